@@ -1,0 +1,1 @@
+"""Everything that ships to Lambda. Internal: callers use the HTTP API or the `duework` package."""

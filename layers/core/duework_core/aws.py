@@ -1,0 +1,36 @@
+import threading
+from typing import Any
+
+import boto3
+from botocore.config import Config
+
+from duework_core.clock import MOST_AT_ONCE
+
+# A provider has no idempotency token, so a resend by the SDK would be a second email.
+PROVIDERS = ("sesv2", "sns", "events")
+
+
+class Aws:
+    """One client a service, made on first use, with timeouts that fit inside a lease."""
+
+    def __init__(self, session: boto3.Session, attempt_deadline_seconds: int) -> None:
+        self._session = session
+        self._deadline = attempt_deadline_seconds
+        self._lock = threading.Lock()  # a session is not thread-safe, though its clients are
+        self._clients: dict[str, Any] = {}
+
+    def client(self, service: Any) -> Any:
+        with self._lock:
+            if service not in self._clients:
+                self._clients[service] = self._session.client(service, config=self._config(service))
+            return self._clients[service]
+
+    def _config(self, service: str) -> Config:
+        provider = service in PROVIDERS
+        return Config(
+            connect_timeout=self._deadline / 5 if provider else 1,
+            read_timeout=self._deadline * 4 / 5 if provider else 3,
+            retries={"mode": "standard", "total_max_attempts": 1 if provider else 3},
+            max_pool_connections=MOST_AT_ONCE,
+            parameter_validation=service != "dynamodb",  # as in PynamoDB's own client
+        )

@@ -1,0 +1,1 @@
+"""The rules of the product. Pure, given `now`; imports no AWS library."""

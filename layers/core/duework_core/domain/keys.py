@@ -1,0 +1,44 @@
+"""Business keys and the ids derived from them. All of this is stored format."""
+
+import hashlib
+import json
+import re
+import zlib
+from datetime import datetime
+
+from duework_core.domain.times import stamp
+
+NAME = r"[A-Za-z0-9][A-Za-z0-9._:@-]{0,127}"
+_RESERVED = re.compile(rf"reservation-{NAME}-(expiry|reminder(/[0-9]+)?)")
+
+
+def reminder_id(key: str) -> str:
+    return "rem_" + hashlib.sha256(key.encode()).hexdigest()[:32]
+
+
+def hold_reminder_key(reservation_id: str, number: int) -> str:
+    return f"reservation-{reservation_id}-reminder" + (f"/{number}" if number > 1 else "")
+
+
+def notice_key(reservation_id: str) -> str:
+    return f"reservation-{reservation_id}-expiry"
+
+
+def occurrence_key(rule_id: str, at: datetime) -> str:
+    return f"{rule_id}/{stamp(at)}"
+
+
+def is_reserved(key: str) -> bool:
+    return _RESERVED.fullmatch(key) is not None
+
+
+def shard_of(name: str, shards: int) -> int:
+    return zlib.crc32(name.encode()) % shards
+
+
+def compact(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+def fingerprint(request: object) -> str:
+    return hashlib.sha256(json.dumps(request, sort_keys=True).encode()).hexdigest()[:32]

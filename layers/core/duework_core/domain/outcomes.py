@@ -1,0 +1,71 @@
+"""What an attempt came to, and what follows from it."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from random import Random
+from typing import Literal
+
+from duework_core.domain import states
+from duework_core.domain.times import after, seconds_between
+
+Outcome = Literal["delivered", "retryable", "throttled", "permanent", "unknown"]
+
+
+@dataclass(frozen=True)
+class Result:
+    outcome: Outcome
+    reason: str | None = None  # a fixed word or a provider's code; safe to log
+    detail: str | None = None  # the provider's own words; may quote content, so never logged
+    wait_seconds: float = 0
+
+
+@dataclass(frozen=True)
+class RetryPolicy:
+    base_seconds: int
+    cap_seconds: int
+    max_attempts: int
+    max_seconds: int
+
+    def backoff_seconds(self, attempts: int, random: Random) -> float:
+        most = min(self.cap_seconds, self.base_seconds << min(attempts - 1, 20))
+        return random.uniform(most / 2, most)
+
+
+@dataclass(frozen=True)
+class Progress:
+    """A reminder's attempts since it was created or an operator last retried it."""
+
+    attempts: int
+    first_at: datetime
+    cancel_asked: bool
+    endless: bool
+
+
+@dataclass(frozen=True)
+class Step:
+    state: str
+    reason: str | None = None
+    next_attempt_at: datetime | None = None
+
+
+def next_step(
+    result: Result, progress: Progress, on_unknown: str, policy: RetryPolicy, *, now: datetime, random: Random
+) -> Step:
+    if result.outcome == "delivered":
+        return Step(states.DELIVERED)
+    if result.outcome == "permanent":
+        return Step(states.FAILED, result.reason if result.reason in OWN_REFUSALS else "rejected")
+    if result.outcome == "unknown" and on_unknown == "hold":
+        return Step(states.UNKNOWN, result.reason)
+    if progress.cancel_asked:
+        return Step(states.CANCELLED, "cancel_requested")
+    spent = progress.attempts >= policy.max_attempts
+    aged = seconds_between(progress.first_at, now) >= policy.max_seconds
+    if (spent or aged) and not progress.endless:
+        return Step(states.FAILED, "retries_exhausted")
+    wait = max(policy.backoff_seconds(progress.attempts, random), min(result.wait_seconds, policy.cap_seconds))
+    return Step(states.PENDING, next_attempt_at=after(now, wait))
+
+
+# Permanent outcomes that duework decides without asking the provider.
+OWN_REFUSALS = ("destination_deleted", "destination_changed")

@@ -1,0 +1,22 @@
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+
+@dataclass(frozen=True)
+class Retention:
+    """How long each class of data outlives the end of its record."""
+
+    content: timedelta
+    transport: timedelta
+    outcome: timedelta
+
+    def keeps_content(self, ended_at: datetime | None, now: datetime) -> bool:
+        return ended_at is None or now < ended_at + self.content
+
+    def keeps_transport(self, ended_at: datetime | None, now: datetime) -> bool:
+        return ended_at is None or now < ended_at + self.transport
+
+    def next_strip_at(self, ended_at: datetime, now: datetime) -> datetime | None:
+        """None once only the outcome is left."""
+        ends = (ended_at + self.content, ended_at + self.transport)
+        return min((at for at in ends if at > now), default=None)

@@ -1,0 +1,46 @@
+"""The states of a reminder, and who moves it on. docs/architecture.md is checked against EDGES."""
+
+PENDING = "pending"  # waits in the table; a pass or a hand-off claims it
+QUEUED = "queued"  # leased, with a message on the queue; a worker starts it
+SENDING = "sending"  # a worker holds the token and finishes it
+DELIVERED = "delivered"  # the provider accepted it
+FAILED = "failed"  # an operator may retry it
+UNKNOWN = "unknown"  # may have been sent; an operator retries, resolves or cancels it
+CANCELLED = "cancelled"
+SUPPRESSED = "suppressed"  # no longer true or useful when its time came
+
+LEASED = (QUEUED, SENDING)
+OPEN = (PENDING, *LEASED)
+UNRESOLVED = (*OPEN, UNKNOWN)
+ENDED = (DELIVERED, FAILED, CANCELLED, SUPPRESSED)
+
+EDGES = {
+    "claim": (OPEN, (QUEUED,)),
+    "put_back": ((QUEUED,), (PENDING,)),
+    "suppress": ((PENDING, QUEUED), (SUPPRESSED,)),
+    "start": ((QUEUED,), (SENDING,)),
+    "finish": ((SENDING,), (DELIVERED, PENDING, FAILED, UNKNOWN, CANCELLED)),
+    "cancel": ((PENDING, QUEUED, UNKNOWN), (CANCELLED,)),
+    "retry": ((FAILED, UNKNOWN), (PENDING,)),
+    "resolve": ((UNKNOWN,), (DELIVERED, FAILED)),
+}
+
+# A reservation leaves HELD once. It may also end as CANCELLED.
+HELD = "held"
+CONFIRMED = "confirmed"
+EXPIRED = "expired"
+
+ACTIVE = "active"
+PAUSED = "paused"
+FINISHED = "ended"  # a rule whose schedule has run out; what it has made still goes
+DELETED = "deleted"
+
+# Types of reminder.
+DUE = "reminder.due"
+EXPIRING = "reservation.expiring"
+NOTICE = "reservation.expired"
+
+
+def allows(verb: str, source: str, target: str) -> bool:
+    sources, targets = EDGES[verb]
+    return source in sources and target in targets

@@ -1,0 +1,76 @@
+"""Metrics, and errors as they may be logged."""
+
+import json
+import threading
+import traceback
+from collections import defaultdict
+from collections.abc import Callable
+from pathlib import PurePath
+
+from aws_lambda_powertools.metrics import EphemeralMetrics, MetricUnit
+
+NAMESPACE = "duework"
+
+# Every billed series of a stack. Nothing that callers name ever becomes a dimension.
+METRICS = {
+    "OldestDueAge": MetricUnit.Seconds,
+    "DueCount": MetricUnit.Count,
+    "UnknownWaiting": MetricUnit.Count,
+    "Lateness": MetricUnit.Seconds,
+    "LeaseAge": MetricUnit.Seconds,
+    "RetryAge": MetricUnit.Seconds,
+    "SendsPerKey": MetricUnit.Count,
+    "Delivered": MetricUnit.Count,
+    "RetriesThrottled": MetricUnit.Count,
+    "RetriesRejected": MetricUnit.Count,
+    "UnknownOutcomes": MetricUnit.Count,
+    "TerminalFailures": MetricUnit.Count,
+    "FailedNotices": MetricUnit.Count,
+    "ClaimConflicts": MetricUnit.Count,
+    "TransitionConflicts": MetricUnit.Count,
+    "LeaseExpirations": MetricUnit.Count,
+    "Errors": MetricUnit.Count,
+    "Purged": MetricUnit.Count,
+    "PurgeFailures": MetricUnit.Count,
+    "ArchiveLookupFailures": MetricUnit.Count,
+}
+
+
+class Meter:
+    """Gathers one value a metric from many threads, since Powertools' Metrics is not thread-safe."""
+
+    def __init__(self, stack: str, write: Callable[[str], object]) -> None:
+        self._stack = stack
+        self._write = write
+        self._lock = threading.Lock()
+        self._values: dict[str, float] = defaultdict(int)
+
+    def count(self, name: str, number: int = 1) -> None:
+        with self._lock:
+            if number:
+                self._values[name] += number
+
+    def peak(self, name: str, value: float) -> None:
+        with self._lock:
+            self._values[name] = max(self._values[name], value)
+
+    def flush(self) -> None:
+        with self._lock:
+            values, self._values = self._values, defaultdict(int)
+        if values:
+            metrics = EphemeralMetrics(namespace=NAMESPACE, service=self._stack)
+            for name, value in values.items():
+                metrics.add_metric(name, METRICS[name], value)
+            self._write(json.dumps(metrics.serialize_metric_set()))
+
+
+def describe(error: BaseException) -> dict[str, object]:
+    """Type, AWS code and place. An exception's message can quote content, so it is left out."""
+    cause = getattr(error, "cause", None) or error
+    response = getattr(cause, "response", None) or {}
+    frames = traceback.extract_tb(error.__traceback__)
+    return {
+        "error": type(cause).__name__,
+        "aws_code": response.get("Error", {}).get("Code"),
+        "stack": [f"{PurePath(frame.filename).name}:{frame.lineno} {frame.name}" for frame in frames],
+    }
