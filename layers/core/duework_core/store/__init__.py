@@ -1,0 +1,1 @@
+"""PynamoDB items, and one conditional write per transition."""
