@@ -1,0 +1,1 @@
+"""One file a channel. Each `send` makes one attempt and sorts the answer into an outcome."""

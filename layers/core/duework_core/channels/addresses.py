@@ -1,0 +1,22 @@
+"""Which addresses a webhook may reach. Judged on the address that is dialled, never on a name."""
+
+from ipaddress import IPv6Address, ip_address, ip_network
+
+# Metadata and credential endpoints. No parameter opens these.
+_NEVER = [ip_network(net) for net in ("169.254.0.0/16", "fe80::/10", "fd00:ec2::/32")]
+_GLOBAL_V6 = ip_network("2000::/3")
+# `is_global` admits some of these on some Pythons. The IPv6 ones tunnel to an IPv4 address.
+_SPECIAL = [ip_network(net) for net in ("192.0.0.0/24", "192.88.99.0/24", "2001::/23", "2002::/16")]
+
+
+def is_allowed(address: str, *, tls: bool, private_ranges: str) -> bool:
+    ip = ip_address(address.partition("%")[0])
+    if isinstance(ip, IPv6Address) and ip.ipv4_mapped:
+        ip = ip.ipv4_mapped
+    if ip.is_multicast or ip.is_unspecified or any(ip in net for net in _NEVER):
+        return False
+    if not tls and not ip.is_loopback:
+        return False
+    if any(ip in ip_network(net) for net in private_ranges.split(",") if net):
+        return True
+    return ip.is_global and (ip.version == 4 or ip in _GLOBAL_V6) and not any(ip in net for net in _SPECIAL)
