@@ -1,0 +1,7 @@
+from typing import Any
+
+from duework_core import deliver, runtime
+
+
+def handler(event: dict[str, Any], context: Any) -> dict[str, Any]:
+    return deliver.handle(runtime.from_environment(), event, context)

@@ -1,0 +1,7 @@
+from typing import Any
+
+from duework_core import reconcile, runtime
+
+
+def handler(event: dict[str, Any], context: Any) -> None:
+    reconcile.handle(runtime.from_environment(), event, context)

@@ -1,0 +1,15 @@
+"""Partial batch responses. Powertools' processor is sequential, so the work is done first and it reports."""
+
+from collections.abc import Callable
+from typing import Any
+
+from aws_lambda_powertools.utilities.batch import BatchProcessor, EventType, process_partial_response
+
+
+def response(event: dict[str, Any], source: str, has_failed: Callable[[Any], bool]) -> dict[str, Any]:
+    def check(record: Any) -> None:
+        if has_failed(record):
+            raise RuntimeError("see the error logged for this record")
+
+    processor = BatchProcessor(EventType(source), raise_on_entire_batch_failure=False)
+    return dict(process_partial_response(event, check, processor))
