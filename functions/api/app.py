@@ -1,0 +1,8 @@
+from typing import Any
+
+from duework_core import runtime
+from duework_core.api import app
+
+
+def handler(event: dict[str, Any], context: Any) -> dict[str, Any]:
+    return app.handle(runtime.from_environment(), event, context)

@@ -1,0 +1,71 @@
+import json
+from typing import Any
+
+from aws_lambda_powertools.event_handler import APIGatewayHttpResolver, Response
+from aws_lambda_powertools.event_handler.exceptions import NotFoundError
+from aws_lambda_powertools.event_handler.middlewares import NextMiddleware
+from aws_lambda_powertools.event_handler.openapi.exceptions import (
+    RequestValidationError,
+    ResponseValidationError,
+)
+
+from duework_core.api import body, fields, openapi
+from duework_core.api.call import Call, current, problem_of
+from duework_core.api.routes import (
+    destinations,
+    operations,
+    reminders,
+    reservations,
+    retention,
+    rules,
+    subjects,
+)
+from duework_core.domain.problems import Problem, invalid, not_found
+from duework_core.runtime import Runtime
+
+app = APIGatewayHttpResolver(enable_validation=True, response_validation_error_http_code=500)
+for family in (destinations, reminders, reservations, rules, operations, subjects, retention):
+    app.include_router(family.router)
+
+
+@app.get("/v1/openapi.json")
+def get_openapi() -> dict[str, Any]:
+    """This document."""
+    return openapi.document(app)
+
+
+def _refuse_unknown_parameters(app: APIGatewayHttpResolver, next_middleware: NextMiddleware) -> Response[Any]:
+    """A misspelt filter would otherwise list everything."""
+    known = [parameter.alias for parameter in app.context["_route"].dependant.query_params]
+    for name in app.current_event.query_string_parameters:
+        if name not in known:
+            raise invalid(f"{name[:64]}: is not a parameter of this route, which takes {', '.join(known) or 'none'}.")
+    return next_middleware(app)
+
+
+app.use([_refuse_unknown_parameters])
+
+
+@app.exception_handler([Exception, NotFoundError, RequestValidationError, ResponseValidationError])  # type: ignore[untyped-decorator]
+def _problem(error: Exception) -> Response[str]:
+    if isinstance(error, NotFoundError):
+        error = not_found("such route. GET /v1/openapi.json lists them")
+    if isinstance(error, RequestValidationError):
+        error = invalid(fields.explain(error.errors()))
+    problem = problem_of(current.get(), error)
+    headers = {"Retry-After": "1"} if problem["status"] == 503 else {}
+    return Response(problem["status"], "application/problem+json", json.dumps(problem), headers)
+
+
+def handle(runtime: Runtime, event: dict[str, Any], context: Any) -> dict[str, Any]:
+    identity = event["requestContext"].get("authorizer", {}).get("iam", {})
+    current.set(Call(runtime, actor=identity.get("userArn") or "unsigned"))
+    with runtime.invocation():
+        try:
+            event = body.checked(event)
+        except Problem as problem:
+            refusal = _problem(problem)
+            return {"statusCode": refusal.status_code, "headers": refusal.headers, "body": refusal.body}
+        # API Gateway may leave a name's ":" or "@" percent-encoded.
+        path = event["rawPath"].replace("%3A", ":").replace("%3a", ":").replace("%40", "@")
+        return app.resolve(event | {"rawPath": path}, context)

@@ -1,0 +1,251 @@
+"""What callers send."""
+
+import base64
+import re
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    SkipValidation,
+    field_validator,
+    model_validator,
+)
+
+from duework_core.api.fields import TEN_YEARS_SECONDS, Flag, Name, Rate, Seconds, Text, TimeIn, Zone
+from duework_core.domain import content, keys
+from duework_core.domain.recurrence import Recurrence
+from duework_core.domain.times import EPOCH
+
+
+class Request(BaseModel):
+    model_config = ConfigDict(extra="forbid", defer_build=True)
+
+    def fingerprint(self) -> str:
+        """Defaults are left out, so that a field added in a later release changes no fingerprint."""
+        return keys.fingerprint(self.model_dump(mode="json", exclude_defaults=True))
+
+    def _one_of(self, first: str, second: str) -> None:
+        if (getattr(self, first) is None) == (getattr(self, second) is None):
+            raise ValueError(f"give either {first} or {second}")
+
+
+class Message(Request):
+    title: str | None = Field(default=None, max_length=256)
+    text: str | None = None
+    timezone: Zone | None = Field(default=None, description="The zone that {{due_at}} and {{expires_at}} show.")
+
+
+class WithContent(Request):
+    subject: Text | None = None
+    recipient: Text | None = None
+    message: Message | None = None
+    payload: dict[str, Any] | None = None
+
+    def content(self) -> content.Content:
+        message = self.message and self.message.model_dump(exclude_none=True)
+        parts = {"recipient": self.recipient, "message": message, "payload": self.payload}
+        return {name: part for name, part in parts.items() if part is not None}
+
+
+class NewReminder(WithContent):
+    key: Text
+    destination: Name
+    due_at: TimeIn | None = None
+    delay_seconds: float | None = Field(default=None, strict=True, ge=0, le=TEN_YEARS_SECONDS)
+    deliver_by: TimeIn | None = None
+
+    @field_validator("key")
+    @classmethod
+    def _not_reserved(cls, key: str) -> str:
+        if keys.is_reserved(key):
+            raise ValueError("has the form of the keys that reservations make. Choose another")
+        return key
+
+    @model_validator(mode="after")
+    def _has_a_time(self) -> Self:
+        self._one_of("due_at", "delay_seconds")
+        if self.due_at and self.deliver_by and self.deliver_by <= self.due_at:
+            raise ValueError("deliver_by: must be later than the due time")
+        return self
+
+
+class Batch(Request):
+    # Each item is checked alone, so that a bad one spoils no other.
+    items: list[SkipValidation[NewReminder]] = Field(min_length=1, max_length=100)
+
+
+class Target(Request):
+    key: Text | None = None
+    id: Name | None = None
+
+    @model_validator(mode="after")
+    def _names_one(self) -> Self:
+        self._one_of("key", "id")
+        return self
+
+    def reminder_id(self) -> str:
+        return self.id or keys.reminder_id(self.key or "")
+
+
+class Retry(Target):
+    allow_duplicate: Flag = False
+
+
+class Resolve(Target):
+    state: Literal["delivered", "failed"]
+    note: Text
+
+
+class Bulk(Request):
+    dry_run: Flag = False
+    limit: int = Field(default=100, strict=True, ge=1, le=100)
+    cursor: str | None = Field(default=None, max_length=4096)
+
+
+class RetryAll(Bulk):
+    destination: Name
+    state: Literal["failed", "unknown"]
+    allow_duplicate: Flag = False
+
+
+class SubjectAction(Bulk):
+    subject: Text
+
+
+class NewReservation(WithContent):
+    id: Name
+    destination: Name
+    expires_at: TimeIn | None = None
+    hold_seconds: Seconds | None = Field(default=None, description="1800 if neither this nor expires_at is given.")
+    remind_before_seconds: list[Seconds] = Field(default=[600], max_length=5)
+    expiry_destination: Name | None = None
+
+    @model_validator(mode="after")
+    def _has_one_end(self) -> Self:
+        if self.expires_at:
+            self._one_of("expires_at", "hold_seconds")
+        return self
+
+
+class Transition(Request):
+    expected_version: int | None = Field(default=None, strict=True, ge=1)
+
+
+class Extend(Transition):
+    expires_at: TimeIn
+
+
+class Schedule(Request):
+    cron: str | None = Field(default=None, max_length=256)
+    every_seconds: int | None = Field(default=None, strict=True, ge=60, le=TEN_YEARS_SECONDS)
+    timezone: Zone = "UTC"
+    starts_at: TimeIn | None = None
+    ends_at: TimeIn | None = None
+    on_gap: Literal["run", "skip"] = "run"
+
+    @field_validator("cron")
+    @classmethod
+    def _parses(cls, expression: str | None) -> str | None:
+        from duework_core.domain import cron
+
+        if expression is not None:
+            cron.parse(expression)
+        return expression
+
+    @model_validator(mode="after")
+    def _fires(self) -> Self:
+        self._one_of("cron", "every_seconds")
+        if self.every_seconds and not self.starts_at:
+            raise ValueError("every_seconds needs starts_at, the first occurrence")
+        # A time that the clock skips every year now may once have existed, so look from recent years on.
+        since = EPOCH if self.starts_at or self.ends_at else EPOCH.replace(year=2026)
+        if Recurrence.of(self.stored()).first_after(since) is None:
+            raise ValueError("never fires: no time fits its fields, starts_at, ends_at and on_gap")
+        return self
+
+    def stored(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude_none=True)
+
+
+class Preview(Request):
+    schedule: Schedule
+    after: TimeIn | None = None
+    count: int = Field(default=5, strict=True, ge=1, le=100)
+
+
+class PutRule(WithContent):
+    destination: Name
+    schedule: Schedule
+    catch_up: Literal["latest", "all", "skip"] = "latest"
+
+
+def _secret(secret: str) -> str:
+    try:
+        if secret.startswith("whsec_") and 24 <= len(base64.b64decode(secret[6:], validate=True)) <= 64:
+            return secret
+    except ValueError:
+        pass
+    raise ValueError("must be whsec_ and then 24 to 64 bytes in base64. Leave it out to have one made")
+
+
+Secret = Annotated[str, Field(max_length=128), AfterValidator(_secret)]
+
+
+class PutDestination(Request):
+    channel: Literal["webhook", "email", "sms", "eventbridge"]
+    url: str | None = Field(default=None, max_length=2048)
+    sender: Text | None = None
+    rate_per_second: Rate | None = None
+    on_unknown: Literal["retry", "hold"] | None = None
+    secret: Secret | None = None
+
+    @field_validator("url")
+    @classmethod
+    def _is_plain_url(cls, url: str | None) -> str | None:
+        if url is not None:
+            parts = urlsplit(url)
+            if not re.fullmatch(r"[!-~]+", url):
+                raise ValueError("must be ASCII with no spaces. Percent-encode the rest")
+            if parts.scheme not in ("https", "http") or not parts.hostname or parts.port == 0:
+                raise ValueError("must be an https URL, as in https://example.com/hooks")
+            if "@" in parts.netloc:
+                raise ValueError("must not hold a user or password. Verify the signature instead")
+        return url
+
+    @field_validator("sender")
+    @classmethod
+    def _is_address(cls, sender: str | None) -> str | None:
+        named = re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9 '&-]* <(.*)>", sender or "")
+        if sender and not content.EMAIL.fullmatch(named[1] if named else sender):
+            raise ValueError("must be an ASCII address, as in a@example.com or Support <a@example.com>")
+        return sender
+
+    @model_validator(mode="after")
+    def _fits_channel(self) -> Self:
+        for field, channel in (("url", "webhook"), ("secret", "webhook"), ("sender", "email")):
+            given = getattr(self, field) is not None
+            if given and self.channel != channel:
+                raise ValueError(f"{field}: only the {channel} channel has one")
+            if not given and self.channel == channel and field != "secret":
+                raise ValueError(f"{field}: the {channel} channel needs one")
+        return self
+
+
+class RotateSecret(Request):
+    secret: Secret | None = None
+
+
+class Scope(Request):
+    destination: Name | None = Field(default=None, description="Every destination if left out.")
+
+
+class SetRate(Scope):
+    rate_per_second: Rate
+
+
+class Sweep(Request):
+    cursor: str | None = Field(default=None, max_length=4096)

@@ -1,0 +1,209 @@
+"""What callers get back. States are plain strings, and unknown fields are kept: later releases may add both."""
+
+from typing import Any, Generic, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from duework_core.api.fields import Time
+
+T = TypeVar("T")
+
+
+class Shape(BaseModel):
+    model_config = ConfigDict(extra="allow", frozen=True, defer_build=True)
+
+
+class ProblemDetails(Shape):
+    type: str
+    title: str
+    status: int
+    code: str
+    detail: str
+
+
+class Page(Shape, Generic[T]):
+    items: list[T]
+    next_cursor: str | None = None
+
+
+class Destination(Shape):
+    name: str
+    channel: str
+    url: str | None
+    sender: str | None
+    rate_per_second: int
+    on_unknown: str
+    paused: bool
+    created_at: Time
+    updated_at: Time
+
+
+class SavedDestination(Destination):
+    secret: str | None = Field(
+        default=None, exclude_if=lambda secret: secret is None, description="Only in the reply that creates a webhook."
+    )
+
+
+class NewSecret(Shape):
+    secret: str
+
+
+class Record(Shape):
+    id: str
+    destination: str
+    state: str
+    subject: str | None
+    recipient: str | None
+    message: dict[str, str | None] | None
+    payload: dict[str, Any] | None
+    created_at: Time
+    updated_at: Time
+    ended_at: Time | None
+    erased_at: Time | None
+
+
+class Attempt(Shape):
+    number: int
+    started_at: Time
+    outcome: str | None = Field(description="delivered, retryable, throttled, permanent, unknown; null while open.")
+    reason: str | None
+    detail: str | None = Field(description="An excerpt of a refusal, or the provider's message id.")
+
+
+class Reminder(Record):
+    key: str
+    type: str
+    reservation_id: str | None
+    rule_id: str | None
+    reason: str | None
+    due_at: Time
+    deliver_by: Time | None
+    next_attempt_at: Time | None
+    attempt_count: int
+    attempts: list[Attempt]
+    possible_duplicate: bool
+    maybe_sent: bool = Field(description="An attempt's outcome was unknown.")
+    cancel_requested: bool
+    why: str
+
+
+class BatchResult(Shape):
+    """`status`, and beside it the fields of the reminder or of the problem."""
+
+    status: int
+    key: str | None = None
+    code: str | None = None
+    detail: str | None = None
+
+
+class BatchResults(Shape):
+    items: list[BatchResult]
+
+
+class Reservation(Record):
+    version: int
+    expires_at: Time
+    expiry_destination: str
+    remind_before_seconds: list[int]
+    reminders: list[str]
+
+
+class Skipped(Shape):
+    first_at: Time
+    last_at: Time
+    count: int
+
+
+class Rule(Record):
+    schedule: dict[str, Any]
+    description: str
+    catch_up: str
+    revision: int
+    revised_at: Time
+    revised_by: str
+    next_at: Time | None
+    skipped_count: int
+    last_skipped: Skipped | None
+    open_reminders: list[str] = Field(description="At most 100.")
+
+
+class Revision(Shape):
+    revision: int
+    revised_at: Time
+    revised_by: str
+    destination: str
+    subject: str | None = None
+    schedule: dict[str, Any]
+    catch_up: str
+
+
+class Occurrence(Shape):
+    at: Time
+    key: str
+    revision: int
+    finding: str
+    state: str | None = Field(description="The reminder's, if there is one.")
+    why: str
+
+
+class Occurrences(Shape):
+    description: str
+    occurrences: list[Time]
+
+
+class Age(Shape):
+    paused: bool
+    last_pass_at: Time | None
+    oldest_due_age_seconds: float
+    oldest_due_key: str | None
+
+
+class DestinationStatus(Age):
+    name: str
+    channel: str
+    rate_per_second: int
+    backlog: int
+    backlog_capped: bool
+    failed: int
+    failed_capped: bool
+    unknown: int
+    unknown_capped: bool
+    drain_seconds: int = Field(description="The backlog at the full rate: a lower bound.")
+    throttled_until: Time | None
+    slow: bool
+    throttled_last_hour: int
+    rejected_last_hour: int
+
+
+class Status(Age):
+    now: Time
+    allowed_lateness_seconds: int
+    overdue_reservations: int
+    overdue_rules: int
+    destinations: list[DestinationStatus]
+
+
+class Switch(Shape):
+    destination: str | None
+    paused: bool
+
+
+class Touched(Shape):
+    kind: str
+    id: str
+    key: str
+    state: str
+    in_flight: bool = Field(description="An attempt had started, and may still arrive.")
+
+
+class Receipt(Page[Touched]):
+    subject: str
+    erased_at: Time | None
+    not_reached: list[str]
+
+
+class AuditEntry(Shape):
+    at: Time
+    actor: str
+    action: str
+    details: dict[str, Any]
