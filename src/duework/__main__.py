@@ -1,0 +1,3 @@
+from duework.cli import main
+
+main()

@@ -1,0 +1,34 @@
+"""The `duework` command. It only calls the HTTP API."""
+
+import typer
+
+from duework.cli import archive, destinations, importing, local, operations, reminders, reservations, rules, smoke
+from duework.cli.command import JsonOption, StackOption, UrlOption
+
+app = typer.Typer(
+    help="Reminders and expiring holds on AWS.",
+    epilog="Exit codes: 0 done, 1 refused, 2 bad input, 3 not found, 4 no answer, 5 not allowed, 6 work is late.",
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+)
+
+
+@app.callback()
+def _options(
+    context: typer.Context, url: UrlOption = None, stack: StackOption = None, json: JsonOption = False
+) -> None:
+    context.obj = (url, stack, json)
+
+
+for commands in (operations.app, importing.app, local.app, smoke.app):
+    app.add_typer(commands)
+app.add_typer(reminders.app, name="reminders")
+app.add_typer(reservations.app, name="reservations")
+app.add_typer(rules.app, name="rules")
+app.add_typer(destinations.app, name="destinations")
+app.add_typer(operations.subjects, name="subjects")
+app.add_typer(archive.app, name="archive")
+
+
+def main() -> None:
+    app(prog_name="duework")

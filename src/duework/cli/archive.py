@@ -1,0 +1,52 @@
+import csv
+import json
+import sys
+from datetime import datetime
+from typing import Annotated, Any
+
+import typer
+
+from duework.cli import options, output
+from duework.cli.command import Service, command
+
+app = typer.Typer(help="Outcomes that the purge has archived.", no_args_is_help=True)
+
+Day = Annotated[datetime | None, typer.Option(formats=["%Y-%m-%d"], help="The UTC day that the record ended on.")]
+COLUMNS = (
+    *("kind", "id", "key", "subject", "type", "destination", "state", "reason", "attempt_count"),
+    *("possible_duplicate", "maybe_sent", "reservation_id", "rule_id", "fingerprint", "created_at", "due_at"),
+    *("expires_at", "first_attempt_at", "ended_at", "facts"),
+)
+
+
+def _cell(value: Any) -> str:
+    """A spreadsheet runs a cell that starts like a formula."""
+    text = output.safe("" if value is None else str(value))
+    return "'" + text if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
+@command(app)
+def export(
+    service: Service,
+    since: Day = None,
+    until: Day = None,
+    key: str | None = None,
+    subject: options.Subject = None,
+    as_csv: Annotated[bool, typer.Option("--csv", help="CSV in place of JSON Lines.")] = False,
+) -> None:
+    """Write archived outcomes to standard output."""
+    days = {"since": since and since.date(), "until": until and until.date()}
+    lines = service.client.search_archive(key=key, subject=subject, **days)
+    if as_csv:
+        # Quoted throughout, or a spreadsheet that splits at semicolons would find a formula inside a cell.
+        writer = csv.writer(sys.stdout, quoting=csv.QUOTE_ALL)
+        writer.writerow(COLUMNS)
+        writer.writerows([_cell(line.get(name)) for name in COLUMNS] for line in lines)
+    else:
+        sys.stdout.writelines(json.dumps(line) + "\n" for line in lines)
+
+
+@command(app)
+def sweep(service: Service) -> None:
+    """Have the purge look again at every row that it should have reached. Reads the whole table."""
+    service.show(service.client.sweep(), lambda marked: output.say(f"Marked {len(marked)} rows for the purge."))

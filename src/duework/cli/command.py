@@ -1,0 +1,103 @@
+"""What every command that calls the service shares: finding it, and ending without a traceback."""
+
+import inspect
+import os
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, wraps
+from typing import Annotated, Any, NoReturn
+
+import typer
+from botocore.exceptions import BotoCoreError
+
+from duework import errors
+from duework.cli import output
+from duework.client import Client
+
+_PANEL = "Service"
+UrlOption = Annotated[str | None, typer.Option(help="The API's URL. Default: DUEWORK_URL.", rich_help_panel=_PANEL)]
+StackOption = Annotated[str | None, typer.Option(help="A deployed stack's name.", rich_help_panel=_PANEL)]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.", rich_help_panel=_PANEL)]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would change, and change nothing.")]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
+Limit = Annotated[int, typer.Option(min=0, help="The most to show. 0 shows all.")]
+
+REFUSED, BAD_INPUT, NOT_FOUND, NO_ANSWER, NOT_ALLOWED, LATE = range(1, 7)
+_EXITS = {
+    errors.Invalid: BAD_INPUT,
+    errors.TooLarge: BAD_INPUT,
+    errors.NotFound: NOT_FOUND,
+    errors.Unavailable: NO_ANSWER,
+    errors.Forbidden: NOT_ALLOWED,
+}
+
+
+@dataclass
+class Service:
+    url: str | None
+    stack: str | None
+    json: bool
+
+    @cached_property
+    def client(self) -> Client:
+        if self.url and self.stack:
+            raise ValueError("Give --url or --stack, not both.")
+        if self.stack:
+            return Client.from_stack(self.stack)
+        if url := self.url or os.environ.get("DUEWORK_URL"):
+            return Client(url)
+        raise ValueError("Name the service with --stack, --url or DUEWORK_URL. `duework dev` starts a local one.")
+
+    def show(self, data: Any, human: Callable[[Any], None] = output.fields) -> None:
+        if self.json:
+            output.as_json(data)
+        else:
+            human(data)
+
+
+def fail(message: str, code: int) -> NoReturn:
+    output.warn(f"Error: {message}")
+    raise typer.Exit(code)
+
+
+def confirm(question: str, yes: bool) -> None:
+    if yes:
+        return
+    if not sys.stdin.isatty():
+        fail(f"{question} Pass --yes to agree, or --dry-run to look.", BAD_INPUT)
+    typer.confirm(output.safe(question), abort=True, err=True)
+
+
+def command(app: typer.Typer, name: str | None = None) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Registers a function whose first argument is a Service. Its options may come before or after the command."""
+
+    def register(function: Callable[..., None]) -> Callable[..., None]:
+        @wraps(function)
+        def run(context: typer.Context, url: str | None, stack: str | None, json: bool, **arguments: Any) -> None:
+            before = context.obj
+            service = Service(url or before[0], stack or before[1], json or before[2])
+            try:
+                function(service, **arguments)
+            except errors.DueworkError as error:
+                if service.json:
+                    output.as_json(error.problem)
+                fail(str(error), _EXITS.get(type(error), REFUSED))
+            except BotoCoreError as error:
+                fail(str(error), NOT_ALLOWED)
+            except BrokenPipeError:
+                raise
+            except (ValueError, OSError) as error:
+                fail(str(error), BAD_INPUT)
+
+        def shared(
+            *, context: typer.Context, url: UrlOption = None, stack: StackOption = None, json: JsonOption = False
+        ) -> None: ...
+
+        own = list(inspect.signature(function).parameters.values())[1:]
+        signature = inspect.Signature([*own, *inspect.signature(shared).parameters.values()])
+        run.__dict__["__signature__"] = signature
+        run.__annotations__ = {each.name: each.annotation for each in signature.parameters.values()}
+        return app.command(name)(run)
+
+    return register

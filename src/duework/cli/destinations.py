@@ -1,0 +1,60 @@
+from typing import Annotated, Literal
+
+import typer
+
+from duework.cli import output
+from duework.cli.command import Service, command
+
+app = typer.Typer(help="The ways out: webhooks, email, SMS and the event bus.", no_args_is_help=True)
+
+Secret = Annotated[str | None, typer.Option(envvar="DUEWORK_SECRET", help="A whsec_ secret. Made up if left out.")]
+
+
+@command(app)
+def put(
+    service: Service,
+    name: str,
+    channel: Literal["webhook", "email", "sms", "eventbridge"] = "webhook",
+    webhook_url: Annotated[str | None, typer.Option(help="Where a webhook is sent.")] = None,
+    sender: Annotated[str | None, typer.Option(help="The From address of email.")] = None,
+    rate: Annotated[int | None, typer.Option(help="Attempts a second.")] = None,
+    on_unknown: Literal["retry", "hold"] | None = None,
+    secret: Secret = None,
+) -> None:
+    """Create or replace a destination. A new webhook's secret is shown once."""
+    saved = service.client.put_destination(
+        name,
+        channel=channel,
+        url=webhook_url,
+        sender=sender,
+        rate_per_second=rate,
+        on_unknown=on_unknown,
+        secret=secret,
+    )
+    service.show(saved)
+
+
+@command(app)
+def get(service: Service, name: str) -> None:
+    """Show a destination."""
+    service.show(service.client.get_destination(name))
+
+
+@command(app, "list")
+def list_(service: Service) -> None:
+    """List destinations."""
+    found = list(service.client.list_destinations())
+    service.show(found, output.columns("name", "channel", "rate_per_second", "on_unknown", "paused"))
+
+
+@command(app)
+def delete(service: Service, name: str) -> None:
+    """Delete a destination that no unresolved reminder uses."""
+    service.client.delete_destination(name)
+    service.show({"deleted": name})
+
+
+@command(app)
+def rotate_secret(service: Service, name: str, secret: Secret = None) -> None:
+    """Give a webhook a new secret. Earlier ones also sign for 24 hours."""
+    service.show({"secret": service.client.rotate_secret(name, secret=secret)})

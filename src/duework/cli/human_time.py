@@ -1,0 +1,72 @@
+"""Times and spans as people type them. What could mean two things is refused."""
+
+import re
+from datetime import UTC, datetime
+from typing import Literal
+
+from dateutil import parser
+
+from duework_core.domain.times import stamp, zone
+
+DateOrder = Literal["day-first", "month-first"]
+
+_UNITS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
+_SPAN = re.compile(r"(\d+) ?(?:(d)(?:ays?)?|(h)(?:ours?|rs?)?|(m)(?:in(?:ute)?s?)?|(s)(?:ec(?:ond)?s?)?) ?")
+_OFFSET = re.compile(r"(.*:\d\d(?:[.,]\d+)?(?: ?[AP]M)?) ?(?:Z|UTC|GMT|(?:UTC|GMT)? ?([+-])(\d\d?):?(\d\d)?)", re.I)
+
+
+def span_seconds(text: str) -> int:
+    words = text.strip().lower()
+    if not words or _SPAN.sub("", words):
+        raise ValueError(f"{text!r} is not a span of time. Write it as 90s, 10m, 1h30m or 2d.")
+    return sum(int(number) * _UNITS["".join(units)] for number, *units in _SPAN.findall(words))
+
+
+def instant(text: str, timezone: str | None, order: DateOrder | None = None) -> datetime:
+    text = " ".join(text.split())
+    if given := _OFFSET.fullmatch(text):
+        offset = f"{given[2]}{given[3]:0>2}{given[4] or '00'}" if given[2] else "Z"
+        return _wall(given[1], order).replace(tzinfo=datetime.strptime(offset, "%z").tzinfo).astimezone(UTC)
+    wall = _wall(text, order)
+    if timezone is None:
+        raise ValueError(f"{text!r} has no time zone. Pass --timezone, or add an offset such as +02:00")
+    first, second = (wall.replace(tzinfo=zone(timezone), fold=fold).astimezone(UTC) for fold in (0, 1))
+    if first > second:
+        raise ValueError(f"{text!r} does not exist in {timezone}: a clock change skips it")
+    if first < second:
+        raise ValueError(f"{text!r} happens twice in {timezone}. Write {stamp(first)} or {stamp(second)}")
+    return first
+
+
+def _wall(text: str, order: DateOrder | None) -> datetime:
+    year_first = re.match(r"\d{4}", text)
+    if not re.search(r"\d:\d\d|\d ?[ap]\.?m|\dT\d", text, re.I):
+        raise ValueError(f"{text!r} has no time of day. Write it as 2026-10-23 17:00")
+    if not re.search(r"(?<![\d:])\d{4}", text):
+        raise ValueError(f"{text!r} has no four-digit year. Write it as 2026-10-23 17:00")
+    if order is None and re.match(r"\d\d?\. ?\d\d?\.", text):  # nobody writes month.day.year
+        order = "day-first"
+    day_first = [False] if year_first else [order == "day-first"] if order else [True, False]
+    try:
+        # A missing part shows as a difference between the two defaults.
+        found = {
+            parser.parse(text, dayfirst=first, default=datetime(year, n, n), tzinfos=_no_zone)  # noqa: DTZ001
+            for first in day_first
+            for year, n in ((2004, 1), (2008, 3))
+        }
+    except (parser.ParserError, OverflowError):
+        raise ValueError(f"{text!r} is not a date and time. Write it as 2026-10-23 17:00") from None
+    if len(found) > 1:
+        if re.search(r"(?<!\d)\d\d?([/-])\d\d?\1\d{4}", text):
+            one, other = (f"{at.day} {at:%B}" for at in sorted(found)[:2])
+            raise ValueError(f"{text!r} could be {one} or {other}. Pass --date-order, or write the year first")
+        raise ValueError(f"{text!r} is not a whole date. Write it as 2026-10-23 17:00")
+    [wall] = found
+    if not 1970 <= wall.year < 2200:
+        raise ValueError(f"{text!r} is not between 1970 and 2200")
+    return wall
+
+
+def _no_zone(name: str | None, offset: int | None) -> None:
+    if name or offset is not None:
+        raise ValueError(f"{name or 'that offset'} can mean more than one zone. Use --timezone, or write +02:00")

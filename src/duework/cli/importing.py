@@ -1,0 +1,108 @@
+"""`duework import`: check the whole file, then create."""
+
+import json
+import tempfile
+from collections import Counter
+from itertools import islice
+from pathlib import Path
+from typing import IO, Annotated, Any
+
+import typer
+from pydantic import ValidationError
+from rich.console import Console
+from rich.progress import Progress
+
+from duework.cli import human_time, options, output
+from duework.cli.command import BAD_INPUT, REFUSED, DryRun, Service, command, fail
+from duework.cli.import_file import Reader
+from duework_core.api import body, fields
+from duework_core.api.requests import NewReminder
+from duework_core.domain import content
+from duework_core.domain.problems import Problem
+from duework_core.domain.times import EPOCH, zone
+
+app = typer.Typer()
+
+MOST_FAULTS_SHOWN = 20
+
+
+@command(app, "import")
+def import_(
+    service: Service,
+    file: Annotated[Path, typer.Argument(help="CSV or JSON Lines, in UTF-8.", dir_okay=False)],
+    timezone: options.Timezone = None,
+    date_order: Annotated[human_time.DateOrder | None, typer.Option(help="How to read 03/04/2026.")] = None,
+    destination: Annotated[str | None, typer.Option("--destination", "--to", help="For rows that name none.")] = None,
+    ignore: Annotated[list[str] | None, typer.Option(help="A column to leave out.")] = None,
+    dry_run: DryRun = False,
+) -> None:
+    """Create reminders from a file. It is checked first, and safe to run again."""
+    reader = Reader(timezone and zone(timezone).key, date_order, destination, ignore or [])
+    channels = {each.name: each.channel for each in service.client.list_destinations()}
+    stderr = Console(stderr=True)
+    with (
+        tempfile.TemporaryFile("w+") as checked,
+        Progress(console=stderr, transient=True, disable=not stderr.is_terminal, redirect_stdout=False) as progress,
+    ):
+        task = progress.add_task("Checking", total=None)
+        total = _check(file, reader, channels, checked)
+        checked.seek(0)
+        if dry_run:
+            progress.stop()
+            if service.json:
+                output.as_json([json.loads(line)[1] for line in checked])
+            else:
+                output.say(f"{total} reminders passed the check. Nothing was created.")
+            return
+        progress.update(task, description="Creating", total=total)
+        counts = Counter({"created": 0, "already_there": 0, "refused": 0})
+        while batch := [json.loads(line) for line in islice(checked, 100)]:
+            results = service.client.create_reminders(request for _, request in batch)
+            for (number, _), result in zip(batch, results, strict=True):
+                counts[{201: "created", 200: "already_there"}.get(result.status, "refused")] += 1
+                if result.status > 201:
+                    output.warn(f"Line {number}: {result.detail} [{result.code}]")
+            progress.advance(task, len(batch))
+    service.show(counts, lambda _: output.say(", ".join(f"{n} {what.replace('_', ' ')}" for what, n in counts.items())))
+    if counts["refused"]:
+        raise typer.Exit(REFUSED)
+
+
+def _check(file: Path, reader: Reader, channels: dict[str, str], checked: IO[str]) -> int:
+    """Writes each good row to `checked`, and ends the command if any is bad."""
+    first_seen: dict[str, tuple[int, str]] = {}
+    faults = 0
+    try:
+        with file.open(encoding="utf-8-sig", newline="") as text:
+            for number, row in reader.rows(text):
+                try:
+                    request = _valid(row, channels)
+                    line, fingerprint = first_seen.setdefault(request.key, (number, request.fingerprint()))
+                    if line == number:
+                        checked.write(json.dumps([number, row]) + "\n")
+                    elif fingerprint != request.fingerprint():
+                        raise ValueError(f"key: line {line} has the same key for a different reminder")
+                except (ValueError, Problem) as error:
+                    faults += 1
+                    if faults <= MOST_FAULTS_SHOWN:
+                        output.warn(f"Line {number}: {error}")
+    except UnicodeDecodeError:
+        fail(f'{file} is not UTF-8 text. In Excel, save it as "CSV UTF-8". Nothing was created.', BAD_INPUT)
+    if faults:
+        fail(f"{faults} of the rows cannot be used. Nothing was created.", BAD_INPUT)
+    return len(first_seen)
+
+
+def _valid(row: dict[str, Any] | ValueError, channels: dict[str, str]) -> NewReminder:
+    """The checks that the API would make, but for a key that is already taken."""
+    if isinstance(row, ValueError):
+        raise row
+    body.check(json.dumps({"items": [row]}).encode())
+    try:
+        request = NewReminder.model_validate(row)
+    except ValidationError as error:
+        raise ValueError(fields.explain(error.errors())) from None
+    if request.destination not in channels:
+        raise ValueError(f"destination: there is no destination {request.destination}")
+    content.encode(request.content(), channels[request.destination], due_at=request.due_at or EPOCH)
+    return request

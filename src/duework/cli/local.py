@@ -1,0 +1,91 @@
+"""Commands that serve something on this machine."""
+
+import json
+import threading
+import webbrowser
+from contextlib import closing, suppress
+from importlib.util import find_spec
+from typing import Annotated, Any
+
+import typer
+
+from duework import console as console_page
+from duework.cli import output
+from duework.cli.command import BAD_INPUT, Service, command, fail
+from duework_core.api.fields import parse_time
+
+app = typer.Typer()
+
+
+def _require_extra() -> None:
+    if not all(map(find_spec, ("moto", "greenlet", "standardwebhooks"))):
+        fail("This needs the `local` extra. Install duework again as duework[local].", BAD_INPUT)
+
+
+def _wait_for_interrupt() -> None:
+    with suppress(KeyboardInterrupt):
+        threading.Event().wait()
+
+
+def _print_log(line: dict[str, Any]) -> None:
+    if line.get("message") in ("attempt", "suppressed") or line.get("level") == "ERROR":
+        noise = ("message", "level", "location", "timestamp", "service")
+        facts = (f"{name}={json.dumps(value)}" for name, value in line.items() if name not in noise)
+        output.say(" ".join([line["message"], *facts]))
+
+
+@app.command()
+def dev(
+    port: Annotated[int, typer.Option(min=0, max=65534, help="The next port serves the emulated AWS. 0 picks.")] = 8600,
+    clock: Annotated[str | None, typer.Option(help="Start here, and move only on POST /dev/clock.")] = None,
+) -> None:
+    """Run the whole service on this machine, in memory. It never touches AWS."""
+    _require_extra()
+    from duework.local import server
+    from duework.local.clock import ManualClock
+    from duework.local.stack import LocalStack
+    from duework_core.clock import Clock
+
+    try:
+        time = ManualClock(parse_time(clock)) if clock else Clock()
+    except ValueError as error:
+        fail(f"--clock {error}.", BAD_INPUT)
+    try:
+        with (
+            LocalStack(time, on_line=_print_log) as stack,
+            closing(server.serve_api(stack, port)) as api,
+            closing(server.serve_aws(stack, port and port + 1)) as aws,
+        ):
+            output.say(f"duework dev is at {api.url} (API under /v1, console at /)", "bold")
+            output.say("Its data lives in memory, and is gone when you stop it. Requests need no signature.")
+            output.say(f"The clock stands at {clock} until you POST /dev/clock." if clock else "It runs on real time.")
+            output.say(f"Emulated AWS: {aws.url}")
+            output.say(f"  export DUEWORK_URL={api.url}")
+            _wait_for_interrupt()
+    except OSError as error:
+        fail(f"Cannot listen on ports {port} and {port + 1}: {error.strerror}. Choose another --port.", BAD_INPUT)
+
+
+@app.command()
+def demo() -> None:
+    """Watch a hold and a rule go through the service, in seconds."""
+    _require_extra()
+    from duework.local.demo import play
+
+    play(print)
+
+
+@command(app)
+def console(
+    service: Service,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 0,
+    open_: Annotated[bool, typer.Option("--open/--no-open", help="Open it in the browser.")] = True,
+) -> None:
+    """Serve the operator's page on this machine, signed with your own credentials."""
+    service.client.status()  # a wrong stack or missing right shows here, not in the browser
+    server, link = console_page.serve(service.client._transport, port)
+    with closing(server):
+        output.say(f"The console for {service.client.url} is at {link}")
+        if open_:
+            webbrowser.open(link)
+        _wait_for_interrupt()

@@ -1,0 +1,183 @@
+"""What whoever is on call runs."""
+
+from typing import Annotated, Any
+
+import typer
+
+from duework.cli import output
+from duework.cli.archive import Day
+from duework.cli.command import LATE, DryRun, Limit, Service, Yes, command, confirm
+from duework.errors import NotFound, error_for
+from duework_core.api.responses import DestinationStatus, Receipt, Reminder, Status
+from duework_core.domain.times import seconds_between, stamp
+
+app = typer.Typer()
+subjects = typer.Typer(help="Cancel or erase everything about a subject.", no_args_is_help=True)
+
+Scope = Annotated[str | None, typer.Argument(help="Every destination if left out.")]
+_TOUCHED = output.columns("kind", "key", "state", "in_flight")
+NO_PASS_SECONDS = 180
+
+
+def _passes_stopped(status: Status) -> bool:
+    return status.last_pass_at is None or seconds_between(status.last_pass_at, status.now) > NO_PASS_SECONDS
+
+
+def _is_late(status: Status) -> bool:
+    return status.oldest_due_age_seconds > status.allowed_lateness_seconds
+
+
+def _condition(each: DestinationStatus) -> str:
+    throttled = f"throttled until {stamp(each.throttled_until)}" if each.throttled_until else ""
+    return ", ".join(filter(None, ["paused" * each.paused, throttled, "slow" * each.slow])) or "on"
+
+
+def _show_status(status: Status) -> None:
+    late, allowed = _is_late(status), output.span(status.allowed_lateness_seconds)
+    verdict = f"LATE, over the {allowed} allowed" if late else f"on time, {allowed} allowed"
+    output.say(
+        f"Oldest due age: {output.span(status.oldest_due_age_seconds)} ({verdict})",
+        "bold red" if late else "bold green",
+    )
+    if status.oldest_due_key:
+        output.say(f"Oldest: {status.oldest_due_key}")
+    last = f"{output.span(seconds_between(status.last_pass_at, status.now))} ago" if status.last_pass_at else "never"
+    output.say(f"Last pass: {last}", "red" if _passes_stopped(status) else "")
+    if status.paused:
+        output.say("Every destination is paused.", "red")
+    if status.overdue_reservations or status.overdue_rules:
+        output.say(f"Overdue: {status.overdue_reservations} holds, {status.overdue_rules} rules")
+    output.say()
+    output.grid(
+        ["destination", "state", "age", "backlog", "rate/s", "drain", "failed", "unknown", "throttled/rejected 1h"],
+        (
+            [
+                each.name,
+                _condition(each),
+                output.span(each.oldest_due_age_seconds),
+                f"{each.backlog}{'+' * each.backlog_capped}",
+                each.rate_per_second,
+                output.span(each.drain_seconds) + "+" * each.backlog_capped,
+                f"{each.failed}{'+' * each.failed_capped}",
+                f"{each.unknown}{'+' * each.unknown_capped}",
+                f"{each.throttled_last_hour}/{each.rejected_last_hour}",
+            ]
+            for each in status.destinations
+        ),
+    )
+
+
+@command(app)
+def status(
+    service: Service,
+    check: Annotated[bool, typer.Option("--check", help="Exit 6 if work is late or no pass runs.")] = False,
+) -> None:
+    """The age of the oldest due work, and each destination's backlog."""
+    found = service.client.status()
+    service.show(found, _show_status)
+    if check and (_is_late(found) or _passes_stopped(found)):
+        raise typer.Exit(LATE)
+
+
+def _tell(reminder: Reminder) -> None:
+    output.say(f"{reminder.key}: {reminder.state}", "bold")
+    output.say(reminder.why)
+    output.say()
+    story = [(reminder.created_at, f"created as {reminder.type} for {reminder.destination}, id {reminder.id}")]
+    story.append((reminder.due_at, "due"))
+    for each in reminder.attempts:
+        facts = filter(None, [each.outcome or "in flight", each.reason, each.detail])
+        story.append((each.started_at, f"attempt {each.number}: {', '.join(facts)}"))
+    if reminder.ended_at:
+        story.append((reminder.ended_at, reminder.state + (f": {reminder.reason}" if reminder.reason else "")))
+    output.grid(["", ""], sorted(story, key=lambda step: step[0]))
+    if gone := reminder.attempt_count - len(reminder.attempts):
+        output.say(f"The details of {gone} attempts are no longer kept.")
+
+
+def _tell_archived(line: dict[str, Any]) -> None:
+    reason = f" ({line['reason']})" if line.get("reason") else ""
+    output.say(f"{line['key']}: {line['state']}{reason} at {line['ended_at']}, from the archive", "bold")
+    output.fields(line)
+
+
+@command(app)
+def why(service: Service, key: str, since: Day = None, until: Day = None) -> None:
+    """Tell the story of a reminder, from the archive if its row has gone. --since and --until narrow that search."""
+    try:
+        service.show(service.client.get_reminder(key), _tell)
+    except NotFound:
+        lines = service.client.search_archive(key=key, since=since and since.date(), until=until and until.date())
+        found = [line for line in lines if line["kind"] == "reminder"]
+        if not found:
+            detail = (
+                f"No reminder has the key {key!r}, in the table or the archive. A hold or rule may not have made it: "
+                "see `duework reservations get` and `duework rules compare`."
+            )
+            raise error_for(404, "not_found", detail) from None
+        service.show(max(found, key=lambda line: line["ended_at"][:19]), _tell_archived)
+
+
+@command(app)
+def pause(service: Service, destination: Scope = None) -> None:
+    """Stop claims and sends. Holds still expire."""
+    service.show(service.client.pause(destination), lambda _: output.say(f"Paused {destination or 'everything'}."))
+
+
+@command(app)
+def resume(service: Service, destination: Scope = None) -> None:
+    """Resume one destination, or lift every pause."""
+    service.show(service.client.resume(destination), lambda _: output.say(f"Resumed {destination or 'everything'}."))
+
+
+@command(app)
+def rate(
+    service: Service, per_second: int, destination: Scope = None, dry_run: DryRun = False, yes: Yes = False
+) -> None:
+    """Change a rate, with no deploy."""
+    columns = output.columns("name", "rate_per_second")
+    if dry_run:
+        found = [each for each in service.client.list_destinations() if destination in (None, each.name)]
+        service.show(found, columns)
+        return
+    confirm(f"Set every destination to {per_second} a second?", yes or destination is not None)
+    service.show(service.client.set_rate(destination, rate_per_second=per_second), columns)
+
+
+@command(app)
+def audit(service: Service, limit: Limit = 50) -> None:
+    """Operator actions and purge summaries, newest first."""
+    service.show(output.first(service.client.list_audit(), limit), output.columns("at", "actor", "action", "details"))
+
+
+@command(app)
+def openapi(service: Service) -> None:
+    """Print the OpenAPI document."""
+    output.as_json(service.client.openapi())
+
+
+@command(subjects)
+def cancel(service: Service, subject: str, dry_run: DryRun = False, yes: Yes = False) -> None:
+    """End a subject's open reminders, rules and holds."""
+    found = service.client.cancel_subject(subject, dry_run=True)
+    if found and not dry_run:
+        confirm(f"End {len(found)} open reminders, rules and holds of {subject}?", yes)
+        found = service.client.cancel_subject(subject)
+    service.show(found, _TOUCHED)
+
+
+def _show_receipt(receipt: Receipt) -> None:
+    _TOUCHED(receipt.items)
+    output.say(f"Erased at {stamp(receipt.erased_at)}." if receipt.erased_at else "Nothing was changed.")
+    for place in receipt.not_reached:
+        output.say(f"Not reached: {place}")
+
+
+@command(subjects)
+def erase(service: Service, subject: str, dry_run: DryRun = False, yes: Yes = False) -> None:
+    """End them, and remove their content and attempt details for good."""
+    receipt = service.client.erase_subject(subject, dry_run=True)
+    if not dry_run:
+        confirm(f"Erase {len(receipt.items)} records of {subject}? It cannot be undone.", yes)
+        receipt = service.client.erase_subject(subject)
+    service.show(receipt, _show_receipt)

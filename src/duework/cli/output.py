@@ -1,0 +1,88 @@
+"""Printing. Callers' text is never markup, and never reaches the terminal as a control sequence."""
+
+import json
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import islice
+from typing import Any, TypeVar
+
+from pydantic_core import to_jsonable_python
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+T = TypeVar("T")
+
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+
+
+def safe(text: str) -> str:
+    return _CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+
+
+def _console(*, stderr: bool = False) -> Console:
+    console = Console(stderr=stderr, markup=False, highlight=False, emoji=False)
+    if not console.is_terminal:
+        console.width = 1000  # a pipe has no width to wrap at
+    return console
+
+
+def say(text: str = "", style: str = "") -> None:
+    _console().print(Text(safe(text), style), soft_wrap=True)
+
+
+def warn(text: str) -> None:
+    _console(stderr=True).print(Text(safe(text), "red"), soft_wrap=True)
+
+
+def as_json(data: Any) -> None:
+    print(json.dumps(to_jsonable_python(data), indent=2))
+
+
+def _cell(value: Any) -> Text:
+    value = to_jsonable_python(value)
+    if isinstance(value, bool):
+        value = "yes" if value else "no"
+    return Text(
+        safe("-" if value is None else value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
+    )
+
+
+def grid(headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    table = Table(box=None, pad_edge=False, show_header=any(headers))
+    for header in headers:
+        table.add_column(header, overflow="fold")
+    for row in rows:
+        table.add_row(*map(_cell, row))
+    _console().print(table)
+
+
+def fields(data: Any) -> None:
+    shown: Mapping[str, Any] = to_jsonable_python(data)
+    grid(["", ""], ((name, value) for name, value in shown.items() if value not in (None, [])))
+
+
+def columns(*names: str) -> Callable[[Sequence[Any]], None]:
+    def show(items: Sequence[Any]) -> None:
+        if items:
+            grid(
+                [name.replace("_", " ") for name in names],
+                ([item.get(name) for name in names] for item in to_jsonable_python(items)),
+            )
+        else:
+            say("None.")
+
+    return show
+
+
+def first(items: Iterable[T], limit: int) -> list[T]:
+    found = list(islice(items, limit + 1 if limit else None))
+    if limit and found[limit:]:
+        _console(stderr=True).print(f"There are more than these {limit}. --limit 0 shows all.")
+    return found[: limit or None]
+
+
+def span(seconds: float) -> str:
+    hours, rest = divmod(int(seconds), 3600)
+    minutes, seconds = divmod(rest, 60)
+    return f"{hours} h {minutes} min" if hours else f"{minutes} min {seconds} s" if minutes else f"{seconds} s"

@@ -1,0 +1,115 @@
+from typing import Annotated, Literal
+
+import typer
+
+from duework.cli import options, output
+from duework.cli.command import DryRun, Limit, Service, Yes, command, confirm
+from duework_core.api.responses import Reminder
+
+app = typer.Typer(help="Create, find, cancel and retry reminders.", no_args_is_help=True)
+
+ById = Annotated[bool, typer.Option("--id", help="KEY is the reminder's id.")]
+AllowDuplicate = Annotated[bool, typer.Option("--allow-duplicate", help="Also one that may have been sent.")]
+
+
+def _target(key: str, by_id: bool) -> dict[str, str]:
+    return {"id" if by_id else "key": key}
+
+
+def _brief(reminder: Reminder) -> None:
+    output.say(f"{reminder.key}: {reminder.state}. {reminder.why}")
+
+
+@command(app)
+def create(
+    service: Service,
+    key: str,
+    destination: options.To,
+    at: options.At = None,
+    in_: options.In = None,
+    timezone: options.Timezone = None,
+    deliver_by: Annotated[str | None, typer.Option(help="Do not send it after this time.")] = None,
+    subject: options.Subject = None,
+    recipient: options.Recipient = None,
+    title: options.Title = None,
+    text: options.Words = None,
+    payload: options.Payload = None,
+) -> None:
+    """Create a reminder. The same command again is safe."""
+    if (at is None) == (in_ is None):
+        raise ValueError("Give either --at or --in.")
+    reminder = service.client.create_reminder(
+        key,
+        destination=destination,
+        due_at=options.when(at, timezone),
+        delay_seconds=options.seconds(in_),
+        deliver_by=options.when(deliver_by, timezone),
+        **options.content(subject, recipient, title, text, payload, timezone),
+    )
+    service.show(reminder, _brief)
+
+
+@command(app)
+def get(service: Service, key: str, by_id: ById = False) -> None:
+    """Show every field of a reminder."""
+    service.show(service.client.get_reminder(**_target(key, by_id)))
+
+
+@command(app, "list")
+def list_(
+    service: Service,
+    subject: options.Subject = None,
+    state: str | None = None,
+    destination: str | None = None,
+    limit: Limit = 100,
+) -> None:
+    """List reminders."""
+    found = service.client.list_reminders(subject=subject, state=state, destination=destination)
+    service.show(output.first(found, limit), output.columns("key", "state", "destination", "due_at", "why"))
+
+
+@command(app)
+def cancel(service: Service, key: str, by_id: ById = False) -> None:
+    """Cancel a reminder."""
+    service.show(service.client.cancel_reminder(**_target(key, by_id)), _brief)
+
+
+@command(app)
+def retry(service: Service, key: str, by_id: ById = False, allow_duplicate: AllowDuplicate = False) -> None:
+    """Send a failed or unknown reminder again, under the same id."""
+    service.show(service.client.retry_reminder(**_target(key, by_id), allow_duplicate=allow_duplicate), _brief)
+
+
+@command(app)
+def retry_all(
+    service: Service,
+    destination: str,
+    state: Literal["failed", "unknown"] = "failed",
+    allow_duplicate: AllowDuplicate = False,
+    dry_run: DryRun = False,
+    yes: Yes = False,
+) -> None:
+    """Retry every failed, or every unknown, reminder of a destination."""
+    keys = service.client.retry_all(destination, state=state, allow_duplicate=allow_duplicate, dry_run=True)
+    if keys and not dry_run:
+        confirm(f"Retry {len(keys)} {state} reminders of {destination}?", yes)
+        keys = service.client.retry_all(destination, state=state, allow_duplicate=allow_duplicate)
+
+    def listed(keys: list[str]) -> None:
+        for key in keys:
+            output.say(key)
+        output.say(f"{'Would retry' if dry_run else 'Retried'} {len(keys)}.")
+
+    service.show(keys, listed)
+
+
+@command(app)
+def resolve(
+    service: Service,
+    key: str,
+    state: Literal["delivered", "failed"],
+    note: Annotated[str, typer.Option(help="How you know. It is kept for good, so put no personal data in it.")],
+    by_id: ById = False,
+) -> None:
+    """Settle an unknown reminder."""
+    service.show(service.client.resolve_reminder(**_target(key, by_id), state=state, note=note), _brief)

@@ -1,0 +1,90 @@
+from typing import Annotated
+
+import typer
+
+from duework.cli import human_time, options, output
+from duework.cli.command import Limit, Service, command
+from duework_core.api.responses import Reservation
+from duework_core.domain.times import after, stamp
+
+app = typer.Typer(help="Holds that expire unless they are confirmed.", no_args_is_help=True)
+
+Version = Annotated[int | None, typer.Option(help="Refuse unless the hold is at this version.")]
+
+
+def _brief(hold: Reservation) -> None:
+    output.say(f"{hold.id}: {hold.state}" + (f" until {stamp(hold.expires_at)}" if hold.state == "held" else ""))
+
+
+@command(app)
+def create(
+    service: Service,
+    id: str,
+    destination: options.To,
+    at: options.At = None,
+    in_: options.In = None,
+    timezone: options.Timezone = None,
+    remind_before: Annotated[list[str] | None, typer.Option(help="A span, or none. Up to five. Default: 10m.")] = None,
+    expiry_destination: Annotated[str | None, typer.Option(help="Where the expiry notice goes.")] = None,
+    subject: options.Subject = None,
+    recipient: options.Recipient = None,
+    title: options.Title = None,
+    text: options.Words = None,
+    payload: options.Payload = None,
+) -> None:
+    """Create a hold that ends --at a time or --in a span (30m)."""
+    hold = service.client.create_reservation(
+        id,
+        destination=destination,
+        expires_at=options.when(at, timezone),
+        hold_seconds=options.seconds(in_),
+        remind_before_seconds=[human_time.span_seconds(each) for each in remind_before if each != "none"]
+        if remind_before
+        else None,
+        expiry_destination=expiry_destination,
+        **options.content(subject, recipient, title, text, payload, timezone),
+    )
+    service.show(hold, _brief)
+
+
+@command(app)
+def get(service: Service, id: str) -> None:
+    """Show every field of a reservation."""
+    service.show(service.client.get_reservation(id))
+
+
+@command(app, "list")
+def list_(service: Service, subject: options.Subject = None, state: str | None = None, limit: Limit = 100) -> None:
+    """List reservations."""
+    found = output.first(service.client.list_reservations(subject=subject, state=state), limit)
+    service.show(found, output.columns("id", "state", "expires_at", "destination", "subject"))
+
+
+@command(app)
+def confirm(service: Service, id: str, expected_version: Version = None) -> None:
+    """Confirm a hold before it expires."""
+    service.show(service.client.confirm_reservation(id, expected_version=expected_version), _brief)
+
+
+@command(app)
+def cancel(service: Service, id: str, expected_version: Version = None) -> None:
+    """Cancel a hold. No notice is sent."""
+    service.show(service.client.cancel_reservation(id, expected_version=expected_version), _brief)
+
+
+@command(app)
+def extend(
+    service: Service,
+    id: str,
+    at: options.At = None,
+    in_: options.In = None,
+    timezone: options.Timezone = None,
+    expected_version: Version = None,
+) -> None:
+    """Move a hold's end to a later time."""
+    if (at is None) == (in_ is None):
+        raise ValueError("Give either --at or --in.")
+    expires_at = options.when(at, timezone) or after(service.client.status().now, options.seconds(in_) or 0)
+    service.show(
+        service.client.extend_reservation(id, expires_at=expires_at, expected_version=expected_version), _brief
+    )

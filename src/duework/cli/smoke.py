@@ -1,0 +1,78 @@
+"""`duework smoke`: real work through a deployed stack. It sends only to the stack's own event bus."""
+
+import time
+import uuid
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Annotated
+from urllib.parse import urlsplit
+
+import typer
+import urllib3
+
+from duework.cli import output
+from duework.cli.command import REFUSED, Service, command
+from duework.client import Client
+from duework.errors import DueworkError, NotFound
+from duework_core.domain import keys
+from duework_core.domain.times import after
+
+app = typer.Typer()
+
+DESTINATION = "duework-smoke"
+
+
+def _checks(client: Client, name: str) -> dict[str, Callable[[], bool]]:
+    client.put_destination(DESTINATION, channel="eventbridge")
+    began_at = client.status().now
+    client.create_reminder(name, destination=DESTINATION, delay_seconds=1, subject=name)
+    client.create_reservation(name, destination=DESTINATION, hold_seconds=20, remind_before_seconds=[18], subject=name)
+    first_at = after(client.status().now, 10)
+    client.put_rule(
+        name, destination=DESTINATION, schedule={"every_seconds": 86400, "starts_at": first_at}, subject=name
+    )
+
+    def delivered(key: str) -> Callable[[], bool]:
+        def check() -> bool:
+            with suppress(NotFound):
+                return client.get_reminder(key).state == "delivered"
+            return False
+
+        return check
+
+    checks = {
+        "a reminder is delivered": delivered(name),
+        "a hold is reminded": delivered(keys.hold_reminder_key(name, 1)),
+        "a rule fires": delivered(keys.occurrence_key(name, first_at)),
+        "the hold expires with a notice": delivered(keys.notice_key(name)),
+        "the schedule runs a pass": lambda: (client.status().last_pass_at or began_at) > began_at,
+        "the archive can be searched": lambda: not list(client.search_archive(key=name, since=began_at.date())),
+    }
+    if urlsplit(client.url).scheme == "https":
+        checks["an unsigned request is refused"] = lambda: (
+            urllib3.request("GET", f"{client.url}/v1/status").status == 403
+        )
+    return checks
+
+
+@command(app)
+def smoke(service: Service, wait: Annotated[int, typer.Option(min=1, help="Seconds to wait in all.")] = 180) -> None:
+    """Check a stack end to end, with the operator policy. Takes up to two minutes, and cleans up after itself."""
+    client, name = service.client, f"smoke-{uuid.uuid4().hex[:8]}"
+    ends = time.monotonic() + wait
+    results = {}
+    try:
+        for what, check in _checks(client, name).items():
+            while not (passed := check()) and time.monotonic() < ends:
+                time.sleep(1)
+            results[what] = passed
+            if not service.json:
+                output.say(f"{'ok    ' if passed else 'FAILED'} {what}", "green" if passed else "red")
+    finally:
+        with suppress(DueworkError):
+            client.erase_subject(name)
+            client.delete_destination(DESTINATION)
+    service.show(results, lambda _: None)
+    if not all(results.values()):
+        output.warn(f"Start with `duework reminders list --subject {name}` and the functions' logs.")
+        raise typer.Exit(REFUSED)

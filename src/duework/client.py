@@ -1,0 +1,296 @@
+"""One method a route. Times are aware datetimes, or RFC 3339 text."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import date, datetime
+from itertools import islice
+from typing import Any, Literal, Self, TypedDict, Unpack
+from urllib.parse import quote, urlencode
+
+import boto3
+from pydantic_core import to_json
+
+from duework.errors import error_for
+from duework.transport import Transport, url_of_stack
+from duework_core.api import responses as shapes
+
+When = datetime | str
+
+
+class Content(TypedDict, total=False):
+    subject: str | None
+    recipient: str | None
+    message: Mapping[str, str] | None
+    payload: Mapping[str, Any] | None
+
+
+def _given(fields: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def _path(family: str, name: str, action: str = "") -> str:
+    return f"/v1/{family}/{quote(name, safe=':@')}" + (action and f"/{action}")
+
+
+class Client:
+    """Signs with the usual AWS credentials, unless `url` is the embedded stack on loopback."""
+
+    def __init__(
+        self, url: str, *, session: boto3.Session | None = None, retries: int = 4, timeout_seconds: float = 35
+    ) -> None:
+        self._transport = Transport(url, session, retries, timeout_seconds)
+        self.url = self._transport.url
+
+    @classmethod
+    def from_stack(cls, stack: str, *, session: boto3.Session | None = None) -> Self:
+        session = session or boto3.Session()
+        return cls(url_of_stack(stack, session), session=session)
+
+    def _call(self, method: str, path: str, /, *, repeatable: bool = True, **fields: Any) -> Any:
+        fields, body = _given(fields), None
+        if method in ("POST", "PUT"):
+            body = to_json(fields)
+        elif fields:
+            path += "?" + urlencode(json.loads(to_json(fields)), quote_via=quote)
+        response = self._transport.send(method, path, body, repeatable=repeatable)
+        if "problem+json" in response.headers.get("Content-Type", ""):
+            raise error_for(**response.json())
+        if response.status == 204:
+            return None
+        if response.status < 300 and "json" in response.headers.get("Content-Type", ""):
+            return response.json()
+        # API Gateway's own answers, or those of something that is not duework.
+        code = "forbidden" if response.status == 403 else "unexpected_reply"
+        text = response.data[:200].decode(errors="replace")
+        raise error_for(response.status, code, f"{self.url} answered {response.status}: {text}")
+
+    def _pages(self, method: str, path: str, /, **fields: Any) -> Iterator[dict[str, Any]]:
+        cursor = None
+        while True:
+            page = self._call(method, path, cursor=cursor, **fields)
+            yield page
+            if not (cursor := page["next_cursor"]):
+                return
+
+    def _items(self, method: str, path: str, /, **fields: Any) -> Iterator[Any]:
+        return (item for page in self._pages(method, path, **fields) for item in page["items"])
+
+    def put_destination(
+        self,
+        name: str,
+        *,
+        channel: str = "webhook",
+        url: str | None = None,
+        sender: str | None = None,
+        rate_per_second: int | None = None,
+        on_unknown: str | None = None,
+        secret: str | None = None,
+    ) -> shapes.SavedDestination:
+        """Only the reply that creates a webhook has its `secret`."""
+        fields = {"url": url, "sender": sender, "rate_per_second": rate_per_second, "on_unknown": on_unknown}
+        # Sent again, it would succeed without the secret that the lost reply held.
+        repeatable = channel != "webhook" or secret is not None
+        path = _path("destinations", name)
+        saved = self._call("PUT", path, repeatable=repeatable, channel=channel, secret=secret, **fields)
+        return shapes.SavedDestination(**saved)
+
+    def get_destination(self, name: str) -> shapes.Destination:
+        return shapes.Destination(**self._call("GET", _path("destinations", name)))
+
+    def list_destinations(self) -> Iterator[shapes.Destination]:
+        return (shapes.Destination(**item) for item in self._items("GET", "/v1/destinations"))
+
+    def delete_destination(self, name: str) -> None:
+        self._call("DELETE", _path("destinations", name), repeatable=False)
+
+    def rotate_secret(self, name: str, *, secret: str | None = None) -> str:
+        path = _path("destinations", name, "rotate-secret")
+        return str(self._call("POST", path, repeatable=secret is not None, secret=secret)["secret"])
+
+    def create_reminder(
+        self,
+        key: str,
+        *,
+        destination: str,
+        due_at: When | None = None,
+        delay_seconds: float | None = None,
+        deliver_by: When | None = None,
+        **content: Unpack[Content],
+    ) -> shapes.Reminder:
+        times: dict[str, Any] = {"due_at": due_at, "delay_seconds": delay_seconds, "deliver_by": deliver_by}
+        created = self._call("POST", "/v1/reminders", key=key, destination=destination, **times, **content)
+        return shapes.Reminder(**created)
+
+    def create_reminders(self, items: Iterable[Mapping[str, Any]]) -> list[shapes.BatchResult]:
+        """Any number, sent 100 at a time. Each has a result with its own `status`; none raises."""
+        results, rest = [], iter(items)
+        while batch := list(islice(rest, 100)):
+            results += self._call("POST", "/v1/reminders/batch", items=batch)["items"]
+        return [shapes.BatchResult(**result) for result in results]
+
+    def get_reminder(self, key: str | None = None, *, id: str | None = None) -> shapes.Reminder:
+        if (key is None) == (id is None):
+            raise TypeError("give either key or id")
+        if id is not None:
+            return shapes.Reminder(**self._call("GET", _path("reminders", id)))
+        for item in self._items("GET", "/v1/reminders", key=key):
+            return shapes.Reminder(**item)
+        raise error_for(404, "not_found", f"There is no reminder with the key {key!r}.")
+
+    def list_reminders(
+        self, *, subject: str | None = None, state: str | None = None, destination: str | None = None
+    ) -> Iterator[shapes.Reminder]:
+        items = self._items("GET", "/v1/reminders", subject=subject, state=state, destination=destination)
+        return (shapes.Reminder(**item) for item in items)
+
+    def cancel_reminder(self, key: str | None = None, *, id: str | None = None) -> shapes.Reminder:
+        """Unless its state is then `cancelled`, an attempt is in flight, and none follows it."""
+        return shapes.Reminder(**self._call("POST", "/v1/reminders/cancel", key=key, id=id))
+
+    def retry_reminder(
+        self, key: str | None = None, *, id: str | None = None, allow_duplicate: bool = False
+    ) -> shapes.Reminder:
+        path = "/v1/reminders/retry"
+        retried = self._call("POST", path, repeatable=False, key=key, id=id, allow_duplicate=allow_duplicate)
+        return shapes.Reminder(**retried)
+
+    def retry_all(
+        self, destination: str, *, state: str = "failed", allow_duplicate: bool = False, dry_run: bool = False
+    ) -> list[str]:
+        fields = {"destination": destination, "state": state, "allow_duplicate": allow_duplicate, "dry_run": dry_run}
+        return list(self._items("POST", "/v1/reminders/retry-all", repeatable=dry_run, **fields))
+
+    def resolve_reminder(
+        self, key: str | None = None, *, id: str | None = None, state: Literal["delivered", "failed"], note: str
+    ) -> shapes.Reminder:
+        return shapes.Reminder(**self._call("POST", "/v1/reminders/resolve", key=key, id=id, state=state, note=note))
+
+    def create_reservation(
+        self,
+        id: str,
+        *,
+        destination: str,
+        expires_at: When | None = None,
+        hold_seconds: int | None = None,
+        remind_before_seconds: list[int] | None = None,
+        expiry_destination: str | None = None,
+        **content: Unpack[Content],
+    ) -> shapes.Reservation:
+        fields: dict[str, Any] = {"id": id, "destination": destination, "expiry_destination": expiry_destination}
+        fields |= {"expires_at": expires_at, "hold_seconds": hold_seconds}
+        fields |= {"remind_before_seconds": remind_before_seconds}
+        return shapes.Reservation(**self._call("POST", "/v1/reservations", **fields, **content))
+
+    def get_reservation(self, id: str) -> shapes.Reservation:
+        return shapes.Reservation(**self._call("GET", _path("reservations", id)))
+
+    def list_reservations(
+        self, *, subject: str | None = None, state: str | None = None
+    ) -> Iterator[shapes.Reservation]:
+        items = self._items("GET", "/v1/reservations", subject=subject, state=state)
+        return (shapes.Reservation(**item) for item in items)
+
+    def _move_reservation(self, id: str, action: str, **fields: Any) -> shapes.Reservation:
+        return shapes.Reservation(**self._call("POST", _path("reservations", id, action), **fields))
+
+    def confirm_reservation(self, id: str, *, expected_version: int | None = None) -> shapes.Reservation:
+        return self._move_reservation(id, "confirm", expected_version=expected_version)
+
+    def cancel_reservation(self, id: str, *, expected_version: int | None = None) -> shapes.Reservation:
+        return self._move_reservation(id, "cancel", expected_version=expected_version)
+
+    def extend_reservation(
+        self, id: str, *, expires_at: When, expected_version: int | None = None
+    ) -> shapes.Reservation:
+        return self._move_reservation(id, "extend", expires_at=expires_at, expected_version=expected_version)
+
+    def put_rule(
+        self,
+        id: str,
+        *,
+        destination: str,
+        schedule: Mapping[str, Any],
+        catch_up: str = "latest",
+        **content: Unpack[Content],
+    ) -> shapes.Rule:
+        fields: dict[str, Any] = {"destination": destination, "schedule": schedule, "catch_up": catch_up}
+        return shapes.Rule(**self._call("PUT", _path("rules", id), **fields, **content))
+
+    def get_rule(self, id: str) -> shapes.Rule:
+        return shapes.Rule(**self._call("GET", _path("rules", id)))
+
+    def list_rules(self, *, subject: str | None = None) -> Iterator[shapes.Rule]:
+        return (shapes.Rule(**item) for item in self._items("GET", "/v1/rules", subject=subject))
+
+    def pause_rule(self, id: str) -> shapes.Rule:
+        return shapes.Rule(**self._call("POST", _path("rules", id, "pause")))
+
+    def resume_rule(self, id: str) -> shapes.Rule:
+        return shapes.Rule(**self._call("POST", _path("rules", id, "resume")))
+
+    def delete_rule(self, id: str) -> None:
+        self._call("DELETE", _path("rules", id), repeatable=False)
+
+    def list_revisions(self, id: str) -> Iterator[shapes.Revision]:
+        return (shapes.Revision(**item) for item in self._items("GET", _path("rules", id, "revisions")))
+
+    def list_occurrences(
+        self, id: str, *, since: When | None = None, until: When | None = None
+    ) -> Iterator[shapes.Occurrence]:
+        items = self._items("GET", _path("rules", id, "occurrences"), since=since, until=until)
+        return (shapes.Occurrence(**item) for item in items)
+
+    def preview_schedule(
+        self, schedule: Mapping[str, Any], *, after: When | None = None, count: int | None = None
+    ) -> shapes.Occurrences:
+        preview = self._call("POST", "/v1/schedules/preview", schedule=schedule, after=after, count=count)
+        return shapes.Occurrences(**preview)
+
+    def status(self) -> shapes.Status:
+        return shapes.Status(**self._call("GET", "/v1/status"))
+
+    def pause(self, destination: str | None = None) -> shapes.Switch:
+        return shapes.Switch(**self._call("POST", "/v1/pause", destination=destination))
+
+    def resume(self, destination: str | None = None) -> shapes.Switch:
+        return shapes.Switch(**self._call("POST", "/v1/resume", destination=destination))
+
+    def set_rate(self, destination: str | None = None, *, rate_per_second: int) -> list[shapes.Destination]:
+        saved = self._call("POST", "/v1/rate", destination=destination, rate_per_second=rate_per_second)
+        return [shapes.Destination(**item) for item in saved["items"]]
+
+    def cancel_subject(self, subject: str, *, dry_run: bool = False) -> list[shapes.Touched]:
+        items = self._items("POST", "/v1/subjects/cancel", subject=subject, dry_run=dry_run)
+        return [shapes.Touched(**item) for item in {(item["kind"], item["id"]): item for item in items}.values()]
+
+    def erase_subject(self, subject: str, *, dry_run: bool = False) -> shapes.Receipt:
+        pages = list(self._pages("POST", "/v1/subjects/erase", subject=subject, dry_run=dry_run))
+        items = {(item["kind"], item["id"]): item for page in pages for item in page["items"]}
+        return shapes.Receipt(**pages[-1] | {"items": list(items.values())})
+
+    def list_audit(self) -> Iterator[shapes.AuditEntry]:
+        return (shapes.AuditEntry(**item) for item in self._items("GET", "/v1/audit"))
+
+    def search_archive(
+        self,
+        *,
+        key: str | None = None,
+        subject: str | None = None,
+        since: date | None = None,
+        until: date | None = None,
+    ) -> Iterator[dict[str, Any]]:
+        """Archived outcomes, by the UTC day that they ended on."""
+        day, seen = "", set[tuple[str, ...]]()
+        for line in self._items("GET", "/v1/archive", key=key, subject=subject, since=since, until=until):
+            if line["ended_at"][:10] != day:  # a purge that was retried in part repeats lines within a day
+                day, seen = line["ended_at"][:10], set()
+            if (identity := (line["kind"], line["id"], line["ended_at"], line.get("state"))) not in seen:
+                seen.add(identity)
+                yield line
+
+    def sweep(self) -> list[str]:
+        """Have the purge look again at every row that it should have reached. Reads the whole table."""
+        return list(self._items("POST", "/v1/retention/sweep"))
+
+    def openapi(self) -> dict[str, Any]:
+        return dict(self._call("GET", "/v1/openapi.json"))

@@ -1,0 +1,46 @@
+"""The operator's page: static files, and a proxy that signs the page's requests."""
+
+import secrets
+from importlib.resources import files
+
+from werkzeug import Request, Response
+
+from duework.errors import DueworkError
+from duework.loopback import LoopbackServer, problem, target_of
+from duework.transport import Transport
+
+_TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript"}
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; img-src data:; base-uri 'none'; frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+    "Cache-Control": "no-store",
+}
+
+
+def page(request: Request) -> Response | None:
+    name = request.path[1:] or "index.html"
+    for file in files(__name__).joinpath("static").iterdir():
+        if request.method == "GET" and file.name == name:
+            return Response(file.read_bytes(), headers=_HEADERS, mimetype=_TYPES[name.rpartition(".")[2]])
+    return None
+
+
+def serve(transport: Transport, port: int = 0) -> tuple[LoopbackServer, str]:
+    """The server, and the link to open. The link's token keeps out other users of the same machine."""
+    token = secrets.token_urlsafe(24)
+
+    def respond(request: Request) -> Response:
+        if static := page(request):
+            return static
+        if not secrets.compare_digest(request.headers.get("X-Duework-Token", "").encode(), token.encode()):
+            return problem(403, "forbidden", "Open the link that `duework console` printed, with its token.")
+        try:
+            body = request.get_data() or None
+            reply = transport.send(request.method, target_of(request), body, repeatable=request.method == "GET")
+        except DueworkError as error:
+            return problem(error.status, error.code, error.detail)
+        return Response(reply.data, reply.status, _HEADERS, content_type="application/json")
+
+    server = LoopbackServer(respond, port)
+    return server, f"{server.url}/?token={token}"

@@ -1,0 +1,119 @@
+"""What AWS does between the functions: the schedule, the queue mappings, TTL and its stream."""
+
+from collections import Counter
+from collections.abc import Callable
+from datetime import datetime
+from functools import partial
+from itertools import count
+from typing import Any
+
+from duework.local import events, resources
+from duework.local.emulator import Emulator
+from duework.local.events import Event
+from duework.local.queue import Message
+from duework_core.domain.times import after, from_millis, second_of, seconds_between, start_of
+from duework_core.settings import TICK_SECONDS
+from duework_core.store.items import EVERY_LANE, Lane, Marker, Reminder
+
+# Runs a function on an event. None if it failed as a whole.
+Invoke = Callable[[str, Event], dict[str, Any] | None]
+
+
+class Pump:
+    def __init__(self, emulator: Emulator, invoke: Invoke, spawn: Callable[[Callable[[], None]], None]) -> None:
+        self.emulator = emulator
+        self.invoke = invoke
+        self.spawn = spawn
+        self.clock = emulator.clock
+        self.next_tick_at = self.clock.now()
+        self.stream: list[Event] = []
+        self.stream_failures: list[Event] = []
+        self.running: Counter[str] = Counter()
+        self._stream_tries = 0
+        self._sequence = count(1)
+        settings = emulator.settings
+        self._mappings = {
+            settings.queue_url: ("deliver", settings.workers, 10),
+            settings.slow_queue_url: ("deliver", settings.slow_workers, 10),
+            settings.pass_queue_url: ("reconcile", settings.pass_workers, 1),
+        }
+
+    def step(self) -> datetime:
+        """Start whatever is due. Returns when something next will be, unless a running function ends first."""
+        with self.emulator.lock:
+            now = self.clock.now()
+            if now >= self.next_tick_at:
+                self.next_tick_at = after(now, TICK_SECONDS)
+                self.tick()
+            coming = [self.next_tick_at]
+            for url, (function, workers, batch_size) in self._mappings.items():
+                queue = self.emulator.queues[url]
+                while self.running[url] < workers and (batch := queue.receive(now, batch_size)):
+                    self.start(url, partial(self._consume, function, url, batch))
+                if self.running[url] < workers and queue.messages:
+                    coming.append(queue.messages[0].visible_at)
+            return min(coming)
+
+    def tick(self) -> None:
+        self.start("tick", partial(self.invoke, "reconcile", events.tick(self.clock.now())))
+        self.expire_items(self.clock.now())
+        if self.stream and not self.running["stream"]:
+            self.start("stream", self._purge)
+
+    def start(self, source: str, work: Callable[[], object]) -> None:
+        def run() -> None:
+            try:
+                work()
+            finally:
+                with self.emulator.lock:
+                    self.running[source] -= 1
+                self.emulator.changed.set()
+
+        self.running[source] += 1
+        self.spawn(run)
+
+    def _consume(self, function: str, url: str, batch: list[Message]) -> None:
+        reply = self.invoke(function, events.sqs(url, batch))
+        with self.emulator.lock:
+            for message in batch:
+                if reply is None or {"itemIdentifier": message.id} in reply.get("batchItemFailures", []):
+                    self.emulator.queues[url].release(message)
+
+    def expire_items(self, until: datetime) -> None:
+        for row in self.emulator.rows():
+            if "ttl" in row and int(row["ttl"]) <= second_of(until):
+                self.emulator.remove(row["pk"], row["sk"])
+                record = events.ttl_removal(row["pk"], row["sk"], next(self._sequence), self.clock.now())
+                if events.passes_filter(resources.STREAM_FILTER, record):
+                    self.stream.append(record)
+
+    def _purge(self) -> None:
+        """A failure is tried again at the next tick, from the first record that failed."""
+        while batch := self.stream[: resources.STREAM_BATCH]:
+            reply = self.invoke("purge", {"Records": batch})
+            numbers = [record["dynamodb"]["SequenceNumber"] for record in batch]
+            failed = numbers if reply is None else [each["itemIdentifier"] for each in reply["batchItemFailures"]]
+            done = numbers.index(min(failed)) if failed else len(batch)
+            self._stream_tries = self._stream_tries + 1 if failed else 0
+            if self._stream_tries > resources.STREAM_RETRIES:
+                self.stream_failures += batch[done:]
+                done, self._stream_tries = len(batch), 0
+            del self.stream[:done]
+            if failed:
+                return
+
+    def skip_idle_ticks(self, until: datetime) -> None:
+        """Drop the ticks that would find nothing, but never the last one before `until`."""
+        if self.stream or any(self.running.values()):
+            return
+        rows, look_ahead = self.emulator.rows(), self.emulator.settings.look_ahead_seconds
+        paused = {row["sk"] for row in rows if row["pk"] == Lane.PK and row.get("p")}
+        needed = [after(until, 0.001 - TICK_SECONDS)]
+        needed += [queue.messages[0].visible_at for queue in self.emulator.queues.values() if queue.messages]
+        for row in rows:
+            if row["sk"].startswith(Marker.PREFIX):
+                needed.append(start_of(int(row["ttl"])))
+            elif "dk" in row and not (row["pk"].startswith(Reminder.KIND) and paused & {row["d"], EVERY_LANE}):
+                needed.append(after(from_millis(int(row["wa"])), 0 if row["dk"].endswith("#leased") else -look_ahead))
+        ticks = -(-seconds_between(self.next_tick_at, min(needed)) // TICK_SECONDS)
+        self.next_tick_at = after(self.next_tick_at, max(0, ticks) * TICK_SECONDS)

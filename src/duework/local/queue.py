@@ -1,0 +1,51 @@
+"""SQS's delay, visibility and dead letters on the stack's own clock. moto's queues read the real one."""
+
+import heapq
+from dataclasses import dataclass, field
+from datetime import datetime
+from itertools import count
+
+from duework.local.resources import MOST_RECEIVES
+from duework_core.domain.times import after
+from duework_core.settings import BATCH_SIZE
+
+
+@dataclass(order=True)
+class Message:
+    visible_at: datetime
+    number: int
+    body: str = field(compare=False)
+    receives: int = 0
+
+    @property
+    def id(self) -> str:
+        return f"00000000-0000-4000-8000-{self.number:012}"
+
+
+class Queue:
+    def __init__(self, visibility_seconds: int) -> None:
+        self.messages: list[Message] = []
+        self.dead_letters: list[Message] = []
+        self._visibility_seconds = visibility_seconds
+        self._numbers = count(1)
+
+    def send(self, body: str, visible_at: datetime) -> Message:
+        message = Message(visible_at, next(self._numbers), body)
+        heapq.heappush(self.messages, message)
+        return message
+
+    def depth(self, now: datetime) -> int:
+        return sum(message.visible_at <= now for message in self.messages)
+
+    def receive(self, now: datetime, most: int = BATCH_SIZE) -> list[Message]:
+        batch: list[Message] = []
+        while self.messages and self.messages[0].visible_at <= now and len(batch) < most:
+            message = heapq.heappop(self.messages)
+            message.receives += 1
+            message.visible_at = after(now, self._visibility_seconds)
+            (self.dead_letters if message.receives > MOST_RECEIVES else batch).append(message)
+        return batch
+
+    def release(self, message: Message) -> None:
+        """A message that was not acknowledged comes back when its visibility timeout ends."""
+        heapq.heappush(self.messages, message)

@@ -1,0 +1,74 @@
+"""A webhook receiver on loopback that verifies signatures and fails on cue."""
+
+import json
+import socket
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from standardwebhooks.webhooks import Webhook, WebhookVerificationError
+from werkzeug import Request, Response
+
+from duework.loopback import LoopbackServer
+from duework_core.store.destinations import make_secret
+
+
+@dataclass(frozen=True)
+class Delivery:
+    at: datetime
+    id: str
+    event: dict[str, Any]
+    headers: dict[str, str]
+    status: int | None  # None if the response was lost
+
+
+class Receiver:
+    def __init__(self, now: Callable[[], datetime]) -> None:
+        self.secret = make_secret()
+        self.deliveries: list[Delivery] = []
+        """Every request with a good signature, in order."""
+        self.on_delivery: Callable[[Delivery], object] | None = None
+        """Called before the response is sent. It may call the API."""
+        self._now = now
+        self._cues: deque[Response | None] = deque()
+        self._server = LoopbackServer(self._respond)
+        self.url = self._server.url + "/webhook"
+
+    @property
+    def events(self) -> list[dict[str, Any]]:
+        """What was accepted, once for each id: what a receiver that deduplicates would act on."""
+        return list({each.id: each.event for each in self.deliveries if (each.status or 200) < 300}.values())
+
+    def fail(self, status: int = 500, *, times: int = 1, retry_after: int | str | None = None, text: str = "") -> None:
+        """Answer the next requests with `status`."""
+        headers = {} if retry_after is None else {"Retry-After": str(retry_after)}
+        self._cues += [Response(text, status, headers) for _ in range(times)]
+
+    def lose_response(self, *, times: int = 1) -> None:
+        """Accept the next requests, and hang up without an answer."""
+        self._cues += [None] * times
+
+    def recover(self) -> None:
+        """Forget the failures that are still to come."""
+        self._cues.clear()
+
+    def _respond(self, request: Request) -> Response:
+        headers = {name.lower(): value for name, value in request.headers}
+        try:
+            Webhook(self.secret).verify(request.get_data(), headers)
+        except WebhookVerificationError:
+            return Response("bad signature", 401)
+        response = self._cues.popleft() if self._cues else Response(status=204)
+        status = None if response is None else response.status_code
+        delivery = Delivery(self._now(), headers["webhook-id"], json.loads(request.get_data()), headers, status)
+        self.deliveries.append(delivery)
+        if self.on_delivery:
+            self.on_delivery(delivery)
+        if response is None:
+            request.environ["werkzeug.socket"].shutdown(socket.SHUT_RDWR)
+        return response or Response()
+
+    def close(self) -> None:
+        self._server.close()

@@ -1,0 +1,64 @@
+"""The embedded stack's copy of what template.yaml declares. A test holds the two together."""
+
+from typing import Any
+
+from duework_core.settings import Settings
+
+ACCOUNT = "000000008600"
+REGION = "us-east-1"
+STACK = "duework-local"
+
+VISIBILITY_TIMEOUTS = 6  # times the function's timeout
+MOST_RECEIVES = 5
+STREAM_BATCH = 500
+STREAM_RETRIES = 10
+
+STREAM_FILTER = {
+    "eventName": ["REMOVE"],
+    "userIdentity": {"type": ["Service"], "principalId": ["dynamodb.amazonaws.com"]},
+    "dynamodb": {"Keys": {"sk": {"S": [{"prefix": "purge#"}]}}},
+}
+
+
+def settings(**overrides: Any) -> Settings:
+    queue = f"https://sqs.{REGION}.amazonaws.com/{ACCOUNT}/{STACK}"
+    defaults = {
+        "stack": STACK,
+        "table": STACK,
+        "idempotency_table": f"{STACK}-idempotency",
+        "queue_url": f"{queue}-work",
+        "slow_queue_url": f"{queue}-slow",
+        "pass_queue_url": f"{queue}-passes",
+        "archive_bucket": f"{STACK}-archive",
+        "event_bus": STACK,
+        "private_ranges": "127.0.0.0/8,::1/128",
+        "email_enabled": True,
+        "sms_enabled": True,
+    }
+    return Settings.model_validate(defaults | overrides)
+
+
+def _keys(*names: str) -> list[dict[str, str]]:
+    return [{"AttributeName": name, "KeyType": type} for name, type in zip(names, ("HASH", "RANGE"), strict=False)]
+
+
+_INDEXES = {"due": ("dk", "wa"), "open": ("ok", "oa"), "subject": ("su", "pk"), "list": ("lk", "pk")}
+
+TABLE = {
+    "BillingMode": "PAY_PER_REQUEST",
+    "KeySchema": _keys("pk", "sk"),
+    "AttributeDefinitions": [
+        {"AttributeName": name, "AttributeType": "N" if name in ("wa", "oa") else "S"}
+        for name in ("pk", "sk", "dk", "wa", "ok", "oa", "su", "lk")
+    ],
+    "GlobalSecondaryIndexes": [
+        {"IndexName": name, "KeySchema": _keys(*keys), "Projection": {"ProjectionType": "KEYS_ONLY"}}
+        for name, keys in _INDEXES.items()
+    ],
+}
+
+IDEMPOTENCY_TABLE = {
+    "BillingMode": "PAY_PER_REQUEST",
+    "KeySchema": _keys("id"),
+    "AttributeDefinitions": [{"AttributeName": "id", "AttributeType": "S"}],
+}

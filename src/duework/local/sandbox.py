@@ -1,0 +1,52 @@
+from contextlib import ExitStack
+from datetime import datetime
+from typing import Any, Self
+
+from duework.client import Client
+from duework.local.clock import ManualClock
+from duework.local.receiver import Receiver
+from duework.local.server import serve_api
+from duework.local.stack import LocalStack
+from duework_core.api.fields import parse_time
+
+
+class Sandbox:
+    """The embedded stack on a manual clock, with a client and receivers. One at a time in a process."""
+
+    def __init__(self, *, start: datetime | str = "2026-10-24T14:00:00Z") -> None:
+        self._cleanup = ExitStack()
+        self._stack = self._cleanup.enter_context(LocalStack(ManualClock(parse_time(start))))
+        server = serve_api(self._stack)
+        self._cleanup.callback(server.close)
+        self.url = server.url
+        self.client = Client(self.url)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._cleanup.close()
+
+    @property
+    def now(self) -> datetime:
+        return self._stack.clock.now()
+
+    @property
+    def outbox(self) -> list[dict[str, Any]]:
+        """The emails, texts and bus events sent."""
+        return self._stack.emulator.outbox
+
+    def advance(self, seconds: float, *, outage: bool = False) -> None:
+        """Run all that falls due in the next `seconds`. In an outage, time passes and nothing runs."""
+        if seconds < 0:
+            raise ValueError("the clock only moves forward")
+        self._stack.advance(seconds, outage=outage)
+
+    def webhook(self, name: str, *, rate_per_second: int | None = None, on_unknown: str | None = None) -> Receiver:
+        """Start a receiver, and create a destination that sends to it."""
+        receiver = Receiver(self._stack.clock.now)
+        self._cleanup.callback(receiver.close)
+        self.client.put_destination(
+            name, url=receiver.url, secret=receiver.secret, rate_per_second=rate_per_second, on_unknown=on_unknown
+        )
+        return receiver

@@ -1,0 +1,138 @@
+"""The deployed handlers around the emulator, on real or manual time."""
+
+import io
+import json
+import logging
+import threading
+import uuid
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime
+from random import Random
+from typing import Any, ClassVar, Self
+
+from aws_lambda_powertools import Logger
+
+from duework.local import events, resources
+from duework.local.clock import ManualClock
+from duework.local.emulator import Emulator
+from duework.local.events import Event
+from duework.local.pump import Pump
+from duework_core import deliver, purge, reconcile
+from duework_core.api import app
+from duework_core.clock import Clock
+from duework_core.domain.times import after, seconds_between
+from duework_core.runtime import Runtime
+
+HANDLERS: dict[str, Callable[[Runtime, Event, Any], Any]] = {
+    "api": app.handle,
+    "reconcile": reconcile.handle,
+    "deliver": deliver.handle,
+    "purge": purge.handle,
+}
+
+
+class _Lines(io.TextIOBase):
+    def __init__(self, take: Callable[[dict[str, Any]], None]) -> None:
+        self._take = take
+
+    def write(self, text: str) -> int:
+        self._take(json.loads(text))
+        return len(text)
+
+
+class LocalStack:
+    # PynamoDB binds its models to one table for the whole process.
+    _only_one: ClassVar[threading.Lock] = threading.Lock()
+
+    def __init__(
+        self,
+        clock: Clock,
+        *,
+        random: Random | None = None,
+        on_line: Callable[[dict[str, Any]], None] = lambda line: None,
+        **settings: Any,
+    ) -> None:
+        """`on_line` gets what the functions would send to CloudWatch: logs, and metrics in their embedded form."""
+        self.clock = clock
+        self.settings = resources.settings(**settings)
+        if not self._only_one.acquire(blocking=False):
+            raise RuntimeError("An embedded stack is already running in this process. Close it first.")
+        self.emulator = Emulator(self.settings, clock)
+        self.emulator.create_resources()
+        lines = _Lines(on_line)
+        log = Logger(service=f"local-{uuid.uuid4()}", level="INFO", logger_handler=logging.StreamHandler(lines))
+        logging.getLogger(log.service).propagate = False
+        self.runtime = Runtime(
+            self.settings,
+            self.emulator.session(),
+            clock=clock,
+            random=random or Random(),
+            log=log,
+            write_metrics=lines.write,
+        )
+        self._api_lock = threading.Lock()  # Powertools' resolver keeps the event on its class
+        self._closed = False
+        self._driver = ThreadPoolExecutor(1)  # the manual clock's tasks must stay on one thread
+        self.pump = Pump(self.emulator, self.invoke, clock.spawn if isinstance(clock, ManualClock) else _in_thread)
+        if not isinstance(clock, ManualClock):
+            self._driver.submit(self._run_in_real_time)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._closed = True
+        self.emulator.changed.set()
+        self._driver.shutdown()
+        self._only_one.release()
+
+    def invoke(self, function: str, event: Event) -> dict[str, Any] | None:
+        """None if the function failed. It has logged why."""
+        # Powertools reads the real clock, so on a manual one its in-progress records must lapse at once.
+        seconds = 0 if isinstance(self.clock, ManualClock) else self.settings.function_timeout_seconds
+        try:
+            return HANDLERS[function](self.runtime, event, events.Context(seconds * 1000)) or {}
+        except RuntimeError:
+            return None
+
+    def request(self, method: str, target: str, body: bytes = b"") -> dict[str, Any]:
+        with self._api_lock:
+            event = events.http(method, target, body, self.clock.now())
+            return app.handle(self.runtime, event, events.Context(29_000))
+
+    def advance(self, seconds: float, *, outage: bool = False) -> datetime:
+        """Move a manual clock, and run what falls due on the way, each at its own time."""
+        return self._driver.submit(self._advance, seconds, outage).result()
+
+    def _advance(self, seconds: float, outage: bool) -> datetime:
+        clock, pump = self.clock, self.pump
+        assert isinstance(clock, ManualClock)
+        until = after(clock.time, seconds)
+        pump.next_tick_at = min(pump.next_tick_at, after(clock.time, 60))
+        while not outage and not self._closed:
+            coming = pump.step()
+            task_at = clock.next_at()
+            if task_at and task_at <= clock.time:
+                clock.run_due()
+                continue
+            if coming == pump.next_tick_at <= until:
+                pump.skip_idle_ticks(until)
+                coming = pump.step()
+            coming = min(coming, task_at or coming)
+            if coming > until:
+                break
+            clock.time = coming
+        clock.time = until
+        return until
+
+    def _run_in_real_time(self) -> None:
+        while not self._closed:
+            self.emulator.changed.clear()
+            coming = self.pump.step()
+            if not self._closed:
+                self.emulator.changed.wait(seconds_between(self.clock.now(), coming))
+
+
+def _in_thread(work: Callable[[], None]) -> None:
+    threading.Thread(target=work, daemon=True).start()

@@ -1,0 +1,60 @@
+"""An HTTP server on 127.0.0.1 that other sites cannot drive."""
+
+import json
+import socket
+import threading
+from collections.abc import Callable
+from http import HTTPStatus
+from typing import Any
+
+from werkzeug import Request, Response
+from werkzeug.serving import WSGIRequestHandler, make_server
+
+MOST_BODY_BYTES = 6 * 1024 * 1024  # Lambda's own limit
+
+
+def problem(status: int, code: str, detail: str) -> Response:
+    fields = {"type": "about:blank", "title": HTTPStatus(status).phrase, "status": status, "code": code}
+    return Response(json.dumps(fields | {"detail": detail}), status, content_type="application/problem+json")
+
+
+def target_of(request: Request) -> str:
+    """Path and query as they were sent."""
+    return str(request.environ["RAW_URI"])
+
+
+class _Quiet(WSGIRequestHandler):
+    disable_nagle_algorithm = True
+
+    def log(self, type: str, message: str, *args: Any) -> None:
+        """A query string holds keys and subjects."""
+
+
+class LoopbackServer:
+    def __init__(self, respond: Callable[[Request], Response], port: int = 0) -> None:
+        self._respond = respond
+        # Bound here, because werkzeug answers a busy port by exiting the process.
+        with socket.create_server(("127.0.0.1", port)) as listener:
+            self.port: int = listener.getsockname()[1]
+            app = Request.application(self._guarded)
+            self._server = make_server(
+                "127.0.0.1", self.port, app, threaded=True, request_handler=_Quiet, fd=listener.fileno()
+            )
+        self.url = f"http://127.0.0.1:{self.port}"
+        threading.Thread(target=self._server.serve_forever, args=[0.02], daemon=True).start()
+
+    def _guarded(self, request: Request) -> Response:
+        # A foreign Host is DNS rebinding; a foreign Origin is another site's script or form.
+        hosts = (f"127.0.0.1:{self.port}", f"localhost:{self.port}")
+        origin, site = request.headers.get("Origin"), request.headers.get("Sec-Fetch-Site", "none")
+        foreign_origin = origin not in (None, *(f"http://{host}" for host in hosts))
+        foreign_site = site not in ("none", "same-origin") and request.path != "/"
+        if request.headers.get("Host") not in hosts or foreign_origin or foreign_site:
+            return problem(403, "forbidden", f"This server answers only its own Host and Origin, {self.url}.")
+        request.max_content_length = MOST_BODY_BYTES
+        if (request.content_length or 0) > MOST_BODY_BYTES:
+            return problem(413, "too_large", f"The body is over {MOST_BODY_BYTES} bytes.")
+        return self._respond(request)
+
+    def close(self) -> None:
+        self._server.shutdown()

@@ -1,0 +1,74 @@
+"""Signed HTTP with safe retries. The client and the console's proxy both send through here."""
+
+import re
+from urllib.parse import urlsplit
+
+import boto3
+import urllib3
+from botocore.auth import SigV4Auth
+from botocore.awsrequest import AWSRequest
+from botocore.exceptions import BotoCoreError, ClientError
+from urllib3.util import Retry
+
+from duework.errors import error_for
+
+_LOOPBACK = ("127.0.0.1", "localhost", "::1")
+
+
+def url_of_stack(stack: str, session: boto3.Session) -> str:
+    try:
+        [found] = session.client("cloudformation").describe_stacks(StackName=stack)["Stacks"]
+    except (BotoCoreError, ClientError) as error:
+        raise error_for(403, "stack_unreadable", f"Cannot read the stack {stack}: {error}") from None
+    for output in found.get("Outputs", []):
+        if output["OutputKey"] == "ApiUrl":
+            return str(output["OutputValue"])
+    raise error_for(404, "not_found", f"The stack {stack} has no ApiUrl output. Is it a duework stack?")
+
+
+class Transport:
+    def __init__(self, url: str, session: boto3.Session | None, retries: int, timeout_seconds: float) -> None:
+        parts = urlsplit(url)
+        if parts.scheme not in ("http", "https") or not parts.hostname:
+            raise ValueError(f"{url!r} is not a URL. Give the stack's ApiUrl output, or http://127.0.0.1:8600")
+        self.url = url.rstrip("/")
+        # The embedded stack is unsigned, so trying it needs no credentials.
+        self._session = session or (None if parts.hostname in _LOOPBACK else boto3.Session())
+        in_host = re.search(r"\.execute-api\.([a-z0-9-]+)\.amazonaws\.", parts.hostname)
+        self._region = in_host[1] if in_host else self._session and self._session.region_name
+        self._retries = retries
+        self._pool = urllib3.PoolManager(timeout=urllib3.Timeout(connect=5, read=timeout_seconds), maxsize=10)
+
+    def send(self, method: str, target: str, body: bytes | None, *, repeatable: bool) -> urllib3.BaseHTTPResponse:
+        """A request that is not repeatable is sent again only where it cannot have arrived."""
+        request = AWSRequest(method, self.url + target, {"Content-Type": "application/json"}, body)
+        if self._session:
+            self._sign(request, self._session)
+        retry = Retry(
+            total=self._retries,
+            read=None if repeatable else 0,
+            other=0,
+            allowed_methods=None,
+            status_forcelist=(429, 502, 503, 504) if repeatable else (429,),
+            respect_retry_after_header=repeatable,
+            backoff_factor=0.2,
+            backoff_jitter=0.2,
+            raise_on_status=False,
+        )
+        try:
+            headers = dict(request.headers)
+            return self._pool.request(method, self.url + target, body, headers=headers, retries=retry, redirect=False)
+        except urllib3.exceptions.HTTPError as error:
+            cause = type(getattr(error, "reason", error)).__name__
+            raise error_for(503, "unavailable", f"No answer from {self.url} ({cause}).") from error
+
+    def _sign(self, request: AWSRequest, session: boto3.Session) -> None:
+        try:
+            credentials = session.get_credentials()
+            frozen = credentials and credentials.get_frozen_credentials()
+        except (BotoCoreError, ClientError) as error:
+            raise error_for(403, "no_credentials", f"Cannot load AWS credentials: {error}") from None
+        if not frozen or not self._region:
+            detail = "Signing needs AWS credentials and a region. Set AWS_PROFILE and AWS_DEFAULT_REGION."
+            raise error_for(403, "no_credentials", detail)
+        SigV4Auth(frozen, "execute-api", self._region).add_auth(request)
