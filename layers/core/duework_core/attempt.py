@@ -2,25 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
-from aws_lambda_powertools.utilities.idempotency import (
-    DynamoDBPersistenceLayer,
-    IdempotencyConfig,
-    idempotent_function,
-)
-from aws_lambda_powertools.utilities.idempotency.exceptions import (
-    IdempotencyAlreadyInProgressError,
-    IdempotencyInconsistentStateError,
-    IdempotencyPersistenceLayerError,
-)
 from botocore.exceptions import BotoCoreError, ClientError
 
 from duework_core.channels import email, eventbridge, sms, webhook
 from duework_core.channels.outgoing import Outgoing
 from duework_core.domain import content, states
 from duework_core.domain.outcomes import Result
-from duework_core.domain.times import after, second_of, seconds_between, stamp, to_millis
+from duework_core.domain.times import after, second_of, seconds_between, stamp
+from duework_core.idempotency import SendOnce
 from duework_core.runtime import Runtime
 from duework_core.store import destinations, lanes, reminders
 from duework_core.store.items import Lane, Reminder
@@ -34,12 +24,7 @@ class Attempted:
     seconds: float = 0
 
 
-class _NotDelivered(Exception):
-    """Powertools would store any returned value as a success."""
-
-
-def run(runtime: Runtime, reminder: Reminder, lane: Lane, permit_second: int | None, context: Any) -> Attempted:
-    """With no permit, it can only settle an open attempt, or fail for a deleted destination."""
+def run(runtime: Runtime, reminder: Reminder, lane: Lane, permit_second: int, once: SendOnce) -> Attempted:
     table, clock = runtime.table, runtime.clock
     text = table.content(reminder)
     lease = _start(runtime, reminder)
@@ -68,7 +53,7 @@ def run(runtime: Runtime, reminder: Reminder, lane: Lane, permit_second: int | N
         return result
 
     permitted = {permit_second}
-    result = _once(runtime, lease, send, context)
+    result = once.run(lease, send)
     now = clock.now()
     if result is None:
         return Attempted(reminders.withdraw(table, lease, was_open=was_open, at=after(now, wait_seconds), now=now))
@@ -116,36 +101,6 @@ def _prepare(runtime: Runtime, lane: Lane, reminder: Reminder, text: str | None)
     if lane.channel == "eventbridge":
         return lambda: eventbridge.send(outgoing, client, runtime.settings.event_bus)
     return lambda: (email if lane.channel == "email" else sms).send(outgoing, client)
-
-
-def _once(runtime: Runtime, lease: Reminder, send: Callable[[], Result | None], context: Any) -> Result | None:
-    """Run `send` unless a success is stored for this reminder. None if nothing was sent or learned."""
-    settings = runtime.settings
-    # Made for each attempt, because threads may not share a layer while it is being configured.
-    store = DynamoDBPersistenceLayer(settings.idempotency_table, boto3_client=runtime.aws.client("dynamodb"))
-    config = IdempotencyConfig(expires_after_seconds=2 * settings.retry_max_seconds, raise_on_no_idempotency_key=True)
-    config.register_lambda_context(context)
-    captured: Result | None = None  # outside the decorator, which can fail after a good send
-
-    def deliver(reminder: dict[str, object]) -> str:
-        nonlocal captured
-        captured = send()
-        if captured is None or captured.outcome != "delivered":
-            raise _NotDelivered
-        return captured.outcome
-
-    once = idempotent_function(
-        deliver, data_keyword_argument="reminder", persistence_store=store, config=config, key_prefix="send"
-    )
-    try:
-        # A key can be used again once its outcome is gone, so the id alone does not name the reminder.
-        once(reminder={"id": lease.id, "created_at": to_millis(lease.created_at)})
-        return captured or Result("delivered")
-    except (_NotDelivered, IdempotencyAlreadyInProgressError, IdempotencyInconsistentStateError):
-        return captured
-    except IdempotencyPersistenceLayerError as error:
-        runtime.report("the idempotency table failed", error, id=lease.id)
-        return captured
 
 
 def _record(runtime: Runtime, lease: Reminder, finished: Reminder | None, result: Result, seconds: float) -> None:

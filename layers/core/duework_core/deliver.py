@@ -12,6 +12,7 @@ from duework_core.attempt import Attempted
 from duework_core.domain import states
 from duework_core.domain.problems import Problem
 from duework_core.domain.times import after, second_of, seconds_between, start_of
+from duework_core.idempotency import SendOnce
 from duework_core.queues import Work
 from duework_core.runtime import Runtime
 from duework_core.settings import BATCH_SIZE
@@ -49,7 +50,7 @@ def handle(runtime: Runtime, event: dict[str, Any], context: Any) -> dict[str, A
 class Batch:
     def __init__(self, runtime: Runtime, context: Any, work: list[Work], *, on_slow_queue: bool) -> None:
         self.runtime = runtime
-        self.context = context
+        self.once = SendOnce(runtime, context)
         self.on_slow_queue = on_slow_queue
         self.hops = max((each.hops for each in work), default=0)
         self.failed: set[str] = set()
@@ -122,9 +123,7 @@ class Batch:
 
     def _attempt(self, lane: Lane, second: int, row: Reminder) -> Attempted:
         self.runtime.clock.sleep_until(row.next_attempt_at)
-        return (
-            self._guarded([row.id], lambda: attempt.run(self.runtime, row, lane, second, self.context)) or Attempted()
-        )
+        return self._guarded([row.id], lambda: attempt.run(self.runtime, row, lane, second, self.once)) or Attempted()
 
     def _put_back(self, rows: list[Reminder]) -> list[Reminder]:
         def put_back(row: Reminder) -> Reminder | None:

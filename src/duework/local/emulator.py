@@ -20,7 +20,10 @@ from botocore.compat import HTTPHeaders
 from moto.backends import get_backend
 from moto.core.botocore_stubber import BotocoreStubber, MockRawResponse
 from moto.core.models import botocore_stubber
+from moto.core.request import normalize_request
+from moto.core.responses import ActionResult
 from moto.dynamodb.models.dynamo_type import DynamoType
+from moto.dynamodb.responses import DynamoHandler
 
 from duework.local import resources
 from duework.local.queue import Queue
@@ -52,6 +55,18 @@ class Call:
 
 def json_reply(status: int, body: object) -> Reply:
     return status, {"Content-Type": "application/x-amz-json-1.0"}, json.dumps(body).encode()
+
+
+class _Dynamo(DynamoHandler):
+    """moto's DynamoDB without its generic codec, which takes half of each call to turn JSON into JSON."""
+
+    def parse_parameters(self, request: Any) -> None:
+        self.params = json.loads(request.data)
+
+    def serialized(self, action_result: ActionResult) -> Any:
+        if isinstance(action_result.result, Exception):
+            return super().serialized(action_result)
+        return 200, self.response_headers, json.dumps(action_result.result, default=lambda value: value.to_json())
 
 
 class Emulator:
@@ -126,7 +141,10 @@ class Emulator:
         for name, value in (call.headers | {"host": host, "x-moto-account-id": ACCOUNT}).items():
             headers[name] = value
         request = AWSPreparedRequest(call.method, f"https://{host}{call.target}", headers, call.body, False)
-        status, reply_headers, body = self._moto.process_request(request) or (404, {}, b"")
+        if service == "dynamodb" and call.operation != "CreateTable":
+            status, reply_headers, body = _Dynamo.dispatch(normalize_request(request))
+        else:
+            status, reply_headers, body = self._moto.process_request(request) or (404, {}, b"")
         return status, {name: str(value) for name, value in dict(reply_headers).items()}, _bytes(body)
 
     @contextmanager

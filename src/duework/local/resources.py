@@ -30,7 +30,7 @@ def settings(**overrides: Any) -> Settings:
         "slow_queue_url": f"{queue}-slow",
         "pass_queue_url": f"{queue}-passes",
         "archive_bucket": f"{STACK}-archive",
-        "event_bus": STACK,
+        "event_bus": f"{STACK}-events",
         "private_ranges": "127.0.0.0/8,::1/128",
         "email_enabled": True,
         "sms_enabled": True,

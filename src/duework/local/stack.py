@@ -99,7 +99,7 @@ class LocalStack:
     def request(self, method: str, target: str, body: bytes = b"") -> dict[str, Any]:
         with self._api_lock:
             event = events.http(method, target, body, self.clock.now())
-            return app.handle(self.runtime, event, events.Context(29_000))
+            return dict(HANDLERS["api"](self.runtime, event, events.Context(29_000)))
 
     def advance(self, seconds: float, *, outage: bool = False) -> datetime:
         """Move a manual clock, and run what falls due on the way, each at its own time."""

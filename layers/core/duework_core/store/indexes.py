@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from itertools import islice
 
 from duework_core.domain.times import after
@@ -38,7 +39,7 @@ class Counted:
 
 def count(lane: str, shards: int, group: str, *, until: datetime | None = None) -> Counted:
     condition = Record.open_at <= until if until else None
-    numbers = [
-        Record.by_age.count(open_key(lane, shard, group), condition, limit=MOST_COUNTED) for shard in range(shards)
-    ]
+    # One page each: PynamoDB's own count reads every page, whatever its limit.
+    query = partial(Record._get_connection().query, index_name="open", select="COUNT", limit=MOST_COUNTED)
+    numbers = [query(open_key(lane, shard, group), condition)["Count"] for shard in range(shards)]
     return Counted(sum(numbers), max(numbers) >= MOST_COUNTED)

@@ -60,8 +60,7 @@ def book(table: Table, lane: Lane, wanted: list[int], *, crowded: bool, now: dat
         booked = {since + n: count for n, count in enumerate(counts) if since + n >= first}
         slots = pacing.book(wanted, booked, rate=lane.rate_per_second, last_second=last)
         # Remembering costs a write, which one reminder with room to spare is not worth.
-        alone = slots == wanted[:1] and not crowded and booked[slots[0]] < lane.rate_per_second
-        if not slots or alone:
+        if not slots or (slots == wanted[:1] and not crowded and booked[slots[0]] < lane.rate_per_second):
             break
         seen = Lane.booked == lane.booked if lane.booked else Lane.booked.does_not_exist()
         plan = [min(booked), [booked.get(second, 0) for second in range(min(booked), max(booked) + 1)]]

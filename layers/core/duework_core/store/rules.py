@@ -63,7 +63,7 @@ def fire(
     if not step.skip:
         return table.commit(moved, *made), made
     span = _span(table, rule, "missed", step.skip[0], step.skip[-1], now, len(step.skip))
-    whole = dict(span.facts)
+    whole = {name: span.facts[name] for name in ("first_at", "last_at", "count")}
     earlier = rule.last_skipped
     if earlier and recurrence.first_after(datetime.fromisoformat(earlier["last_at"])) == step.skip[0]:
         whole |= {"first_at": earlier["first_at"], "count": earlier["count"] + len(step.skip)}

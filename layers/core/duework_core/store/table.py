@@ -13,9 +13,10 @@ from pynamodb.expressions.update import Action
 from pynamodb.transactions import TransactWrite
 
 from duework_core.clock import Clock
+from duework_core.domain.problems import conflict
 from duework_core.domain.times import after
 from duework_core.settings import Settings
-from duework_core.store.items import MAIN, RECORDS, ContentItem, Item, Kept, Marker, Record
+from duework_core.store.items import MAIN, RECORDS, UNREADABLE, ContentItem, Item, Kept, Marker, Record
 from duework_core.telemetry import Meter
 
 T = TypeVar("T", bound=Item)
@@ -95,12 +96,16 @@ class Table:
 
     def get(self, kind: type[R], id: str) -> R | None:
         record = self.read(kind, kind.pk_of(id), MAIN)
+        if record and record.state == UNREADABLE:
+            raise conflict("unreadable", f"The {kind.KIND} is damaged, or in the format of a later release.")
         return record if record and self.is_live(record) else None
 
     def get_many(self, kind: type[R], ids: Iterable[str]) -> list[R]:
-        """Those that exist, once each, in the order asked."""
+        """Those that exist and can be read, once each, in the order asked."""
         wanted = [(kind.pk_of(id), MAIN) for id in dict.fromkeys(ids)]
-        found = {record.pk: record for record in kind.batch_get(wanted, consistent_read=True)}
+        rows = list(kind.batch_get(wanted, consistent_read=True))
+        found = {record.pk: record for record in rows if record.state != UNREADABLE}
+        self._meter.count("Errors", len(rows) - len(found))
         return [found[pk] for pk, _ in wanted if pk in found and self.is_live(found[pk])]
 
     def records(self, pks: Sequence[str]) -> list[Record]:
@@ -171,7 +176,11 @@ class Table:
 
     def _send(self, writes: list["_Write"], guard: Guard | None) -> None:
         if len(writes) == 1 and guard is None:
-            getattr(writes[0].item, writes[0].verb)(**writes[0].arguments())
+            item, arguments = writes[0].item, writes[0].arguments()
+            if writes[0].verb == "update":  # Model.update would have the whole item sent back, and parse it
+                self._connection.update_item(self.settings.table, item.pk, item.sk, **arguments)
+            else:
+                item.save(**arguments)
             return
         with TransactWrite(connection=self._connection) as transaction:
             if guard:

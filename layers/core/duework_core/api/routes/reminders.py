@@ -25,7 +25,7 @@ from duework_core.domain import content, keys, states
 from duework_core.domain.problems import Problem, invalid
 from duework_core.domain.times import after
 from duework_core.store import lanes, reminders
-from duework_core.store.items import MAIN, UNREADABLE, Record, Reminder
+from duework_core.store.items import MAIN, Record, Reminder
 from duework_core.store.lanes import Lanes
 
 router = Router()
@@ -113,7 +113,7 @@ def list_reminders(
     call, known = current.get(), lanes.read()
 
     def matches(row: Record) -> bool:
-        is_reminder = row.sk == MAIN and row.pk.startswith(Reminder.pk_of("")) and row.state != UNREADABLE
+        is_reminder = row.sk == MAIN and row.pk.startswith(Reminder.pk_of(""))
         return is_reminder and state in (None, row.state) and destination in (None, row.destination)
 
     keep: Callable[[Record], bool] | None = None

@@ -13,7 +13,7 @@ from duework_core.domain import content, states
 from duework_core.domain.problems import invalid
 from duework_core.domain.times import after, stamp
 from duework_core.store import lanes, reservations
-from duework_core.store.items import EXPIRIES, MAIN, UNREADABLE, Record, Reservation
+from duework_core.store.items import EXPIRIES, MAIN, Record, Reservation
 from duework_core.store.table import rereading
 
 router = Router()
@@ -84,9 +84,7 @@ def list_reservations(
     nominees, next_cursor = paging.page(sources, limit, cursor, keep)
     holds, now = call.table.get_many(Reservation, (row.id for row in nominees)), call.now()
     holds = [read(call, hold.id, now) if reservations.is_overdue(hold, now) else hold for hold in holds]
-    items = [
-        views.reservation(call, hold) for hold in holds if state in (None, hold.state) and hold.state != UNREADABLE
-    ]
+    items = [views.reservation(call, hold) for hold in holds if state in (None, hold.state)]
     return Page[responses.Reservation](items=items, next_cursor=next_cursor)
 
 

@@ -17,7 +17,7 @@ from duework_core.domain.problems import invalid, not_found
 from duework_core.domain.recurrence import Recurrence
 from duework_core.domain.times import after, from_millis, to_millis
 from duework_core.store import lanes, rules
-from duework_core.store.items import RULES, UNREADABLE, Entry, Record, Rule
+from duework_core.store.items import RULES, Entry, Record, Rule
 from duework_core.store.lanes import Lanes
 from duework_core.store.table import rereading
 
@@ -86,7 +86,7 @@ def list_rules(subject: QueryText = None, limit: Limit = 100, cursor: Cursor = N
     )
     nominees, next_cursor = paging.page(sources, limit, cursor)
     found = call.table.get_many(Rule, (row.id for row in nominees))
-    shown = [rule for rule in found if rule.state not in (states.DELETED, UNREADABLE)]
+    shown = [rule for rule in found if rule.state != states.DELETED]
     return Page[responses.Rule](
         items=call.runtime.clock.each(partial(views.rule, call), shown), next_cursor=next_cursor
     )

@@ -1,0 +1,78 @@
+"""The template's age alarm, evaluated over the metrics that the functions really emit."""
+
+import pytest
+
+from duework_core.domain.times import after
+from tests.support import template
+from tests.support.world import START, crash, writes_state
+
+
+@pytest.fixture
+def world(new_world):
+    return new_world(every_tick=True)
+
+
+def first_alarm_minute(world):
+    alarm = template.properties("OldestDueAgeAlarm")
+    assert (alarm["Statistic"], alarm["ComparisonOperator"]) == ("Maximum", "GreaterThanThreshold")
+    name, period, periods = alarm["MetricName"], alarm["Period"], alarm["EvaluationPeriods"]
+    [dimension] = alarm["Dimensions"]
+    assert dimension["Value"] == {"Ref": "AWS::StackName"}
+
+    def is_this_series(line):
+        [group] = line["_aws"]["CloudWatchMetrics"]
+        same = (group["Namespace"], group["Dimensions"]) == (alarm["Namespace"], [[dimension["Name"]]])
+        return same and name in line and line[dimension["Name"]] == world.settings.stack
+
+    breaches = []
+    for n in range(int(world.seconds_since_start(world.now)) // period):
+        since, until = after(START, n * period), after(START, (n + 1) * period)
+        values = [line[name][0] for line in world.metrics if is_this_series(line) and since <= line["at"] < until]
+        missing = alarm["TreatMissingData"] == "breaching"
+        breaches.append(max(values) > template.default(alarm["Threshold"]) if values else missing)
+        if sum(breaches[-periods:]) >= alarm.get("DatapointsToAlarm", periods):
+            return n + 1
+    return None
+
+
+def test_alarm_fires_for_a_dead_reconciler(world):
+    world.advance(90)
+    world.down.add("reconcile")
+    world.advance(600)
+    assert first_alarm_minute(world) == 5
+
+
+@pytest.mark.parametrize("trouble", ["dead workers", "one reminder fails for ever", "forgotten pause"])
+def test_alarm_fires_when_work_is_late(world, shop, trouble):
+    if trouble == "dead workers":
+        world.down.add("deliver")
+    elif trouble == "forgotten pause":
+        world.post("/v1/pause")
+    else:
+        shop.answer = 500
+    world.remind()
+    world.advance(600)
+    assert first_alarm_minute(world) == 6
+
+
+def test_alarm_is_quiet_when_idle_even_if_a_minute_has_no_tick(world):
+    world.advance(130)
+    world.advance(115, outage=True)
+    world.advance(400)
+    assert first_alarm_minute(world) is None
+
+
+def test_alarm_is_quiet_for_a_reminder_created_with_a_past_due_at(world, shop):
+    for n in range(6):
+        world.post("/v1/reminders", key=f"k{n}", destination="shop", due_at="2020-01-01T00:00:00Z")
+        world.tick()
+        world.advance(60)
+    assert (len(shop.requests), first_alarm_minute(world)) == (6, None)
+
+
+def test_age_is_published_before_the_work_that_may_die(world, shop):
+    world.remind(delay_seconds=200)
+    world.advance(500, outage=True)
+    world.before(writes_state("queued"), crash)
+    world.tick()
+    assert (world.metric("OldestDueAge"), world.metric("DueCount")) == ([300], [1])

@@ -1,0 +1,101 @@
+"""Callers and operators, acting at random times and also at the worst ones."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from functools import partial
+
+from duework_core.domain.times import after, stamp
+from tests.simulation.faults import MARK
+
+BUSY_SECONDS = 240
+RATES = {"retry": 2, "hold": 1}
+
+
+@dataclass
+class Exchange:
+    began_at: datetime
+    ended_at: datetime
+    path: str
+    body: dict
+    reply: object  # None if the API crashed
+
+
+class Callers:
+    def __init__(self, world):
+        self.world, self.dice = world, world.dice
+        self.exchanges = []
+        world.race = self.race
+        for name, rate in RATES.items():
+            world.webhook(name, on_unknown=name, rate_per_second=rate, seconds=0.1).answer = world.faulty_answer
+
+    def call(self, path, method="POST", **body):
+        world, began_at = self.world, self.world.now
+        reply = world.call(method, path, body)
+        self.exchanges.append(Exchange(began_at, world.now, path, body, reply))
+        target = body.get("key") or body.get("id") or body.get("subject") or ""
+        world.note(f"{method} {path} {target} -> {reply.status if reply is not None else 'crash'}")
+
+    def content(self, subject):
+        filler = "x" * self.dice.choice([0, 0, 1500])
+        return {"destination": self.dice.choice(list(RATES)), "subject": subject, "payload": {MARK: filler}}
+
+    def at(self, seconds, act):
+        when = after(self.world.now, seconds)
+        self.world.spawn(lambda: (self.world.clock.sleep_until(when), act()))
+
+    def plan(self):
+        dice, soon = self.dice, self.dice.randrange(5, 170)
+        for n in range(dice.randint(1, 3)):
+            delay = dice.choice([0, soon, soon + 0.97])
+            create = partial(self.call, "/v1/reminders", key=f"k{n}", delay_seconds=delay, **self.content(f"k{n}"))
+            for _ in range(dice.randint(1, 2)):
+                self.at(dice.choice([0, 0, 20]), create)
+        if dice.random() < 0.7:
+            fields = {"hold_seconds": dice.randrange(20, 200), "remind_before_seconds": [dice.choice([1, 15])]}
+            self.at(0, partial(self.call, "/v1/reservations", id="h", **fields, **self.content("h")))
+            self.at(fields["hold_seconds"] + dice.uniform(-2, 2), partial(self.race, "reservation#h"))
+        if dice.random() < 0.4:
+            self.at(0, self.put_rule)
+        for _ in range(dice.randint(0, 3)):
+            self.at(dice.uniform(0, BUSY_SECONDS), self.operate)
+
+    def put_rule(self):
+        start = self.world.now.replace(minute=0, second=self.dice.choice([20, 50]), microsecond=0)
+        schedule = {"every_seconds": 90, "starts_at": stamp(start), "ends_at": stamp(after(start, BUSY_SECONDS))}
+        catch_up = self.dice.choice(["latest", "all", "skip"])
+        self.call("/v1/rules/r", "PUT", schedule=schedule, catch_up=catch_up, **self.content("r"))
+
+    def operate(self):
+        name = self.dice.choice(list(RATES))
+        if self.dice.random() < 0.4:
+            self.call("/v1/pause", destination=name)
+            self.world.clock.sleep(self.dice.uniform(0, 40))
+            self.call("/v1/resume", destination=name)
+        else:
+            state = self.dice.choice(["failed", "unknown"])
+            self.call("/v1/reminders/retry-all", destination=name, state=state, allow_duplicate=True)
+
+    def race(self, pk):
+        """Act on the very row that a function is about to write."""
+        row, choose = self.world.row(pk=pk), self.dice.choice
+        if row is None:
+            return
+        later = stamp(after(self.world.now, self.dice.randrange(20, 100)))
+        acts = [
+            partial(self.call, f"/v1/subjects/{choose(['cancel', 'erase'])}", subject=row["su"]),
+        ]
+        if "k" in row:
+            acts += [
+                partial(self.call, "/v1/reminders/cancel", key=row["k"]),
+                partial(self.call, "/v1/reminders/retry", key=row["k"], allow_duplicate=True),
+                partial(self.call, "/v1/reminders/resolve", key=row["k"], state="failed", note="checked"),
+            ]
+        if row["su"] == "h":
+            acts += [
+                partial(self.call, f"/v1/reservations/h/{choose(['confirm', 'cancel'])}"),
+                partial(self.call, "/v1/reservations/h/extend", expires_at=later),
+                partial(self.call, "/v1/reservations/h", "GET"),
+            ]
+        if row["su"] == "r":
+            acts += [partial(self.call, f"/v1/rules/r/{choose(['pause', 'resume'])}"), self.put_rule]
+        choose(acts)()

@@ -1,0 +1,188 @@
+"""G1 to G11, held against a history. They know the stored format and the wire contract, and no product code."""
+
+import gzip
+import json
+from collections import Counter, defaultdict
+from datetime import timedelta
+
+from tests.simulation.callers import RATES
+from tests.simulation.faults import MARK
+
+ENDED = ("delivered", "failed", "cancelled", "suppressed")
+INJECTED = ("ReadTimeoutError", "IdempotencyPersistenceLayerError", "Conflict")
+
+
+def millis(at):
+    return round(at.timestamp() * 1000)
+
+
+def lines(archive):
+    return [json.loads(line) for body in archive.values() for line in gzip.decompress(body).splitlines()]
+
+
+def has_content(row):
+    return "c" in row or "cx" in row
+
+
+class Run:
+    def __init__(self, world, exchanges):
+        self.world, self.writes = world, world.writes
+        self.answered = [each for each in exchanges if each.reply is not None and each.reply.status < 300]
+        self.exchanges = exchanges
+        self.last = {write.after["pk"]: write.after for write in world.writes}
+        self.reminders = {row["k"]: row for row in self.last.values() if "k" in row}
+        self.starts = [w for w in self.writes if "k" in w.after and int(w.after["n"]) > int(w.before.get("n", 0))]
+        self.sends = defaultdict(list)
+        for endpoint in world.endpoints.values():
+            for request in endpoint.requests:
+                self.sends[request.key].append(request)
+
+    def of(self, key):
+        return [write for write in self.writes if write.after.get("k") == key]
+
+
+def g1_accepted_work_ends_in_a_state_with_a_reason(run):
+    for each in run.answered:
+        if each.path == "/v1/reminders":
+            assert each.body["key"] in run.reminders
+        if each.path == "/v1/reservations":
+            assert set(each.reply["reminders"]) <= set(run.reminders)
+    for row in run.last.values():
+        assert row["s"] not in ("pending", "queued", "sending", "held", "active"), row
+    for key, row in run.reminders.items():
+        if row["s"] == "delivered":
+            assert any(request.accepted for request in run.sends[key]), row
+        else:
+            assert row.get("r"), row
+
+
+def g2_one_key_is_one_reminder_with_one_id(run):
+    for key, row in run.reminders.items():
+        assert sum(not write.before for write in run.of(key)) == 1, key
+        assert {request.id for request in run.sends[key]} <= {row["pk"].removeprefix("reminder#")}
+        assert len(run.sends[key]) <= int(row["n"]), row
+        assert len({request.body for request in run.sends[key]}) <= 1 + ("er" in row), key
+
+
+def g3_nothing_happens_before_its_time(run):
+    for key, row in run.reminders.items():
+        assert all(millis(request.sender_at) >= int(row["da"]) for request in run.sends[key]), key
+    for write in run.starts:
+        assert millis(write.writer_at) >= int(write.before["na"]), write
+    for write in run.writes:
+        if write.after["s"] == "expired":
+            assert int(write.after["ea"]) >= int(write.after["xa"]), write
+
+
+def g4_leases_are_fenced(run):
+    holders = {}
+    for write in run.writes:
+        old, new = write.before, write.after
+        assert int(new["v"]) == int(old.get("v", 0)) + 1, write
+        if "k" not in new:
+            continue
+        if new["s"] == "queued" and old["s"] in ("queued", "sending") and old["wa"] != new["wa"]:
+            assert millis(write.writer_at) >= int(old["wa"]), write
+            # Whoever held the token must be past its timeout.
+            assert old["s"] == "queued" or holders[new["pk"]].ends_at <= write.at, write
+        elif old.get("s") == "sending" and new["s"] != "sending":
+            assert write.writer is holders[new["pk"]], write
+        if new["s"] == "sending" and old["s"] != "sending":
+            holders[new["pk"]] = write.writer
+
+
+def g5_no_attempt_follows_a_cancel_or_the_end_of_its_hold(run):
+    for each in run.answered:
+        if each.path == "/v1/reminders/cancel":
+            key = each.body["key"]
+            assert not [write for write in run.starts if write.after["k"] == key and write.at > each.ended_at], key
+            assert each.reply.status == 202 or not [send for send in run.sends[key] if send.at > each.ended_at], key
+    for write in run.starts:
+        row = write.after
+        assert "cq" not in write.before, write
+        if row["t"] == "reservation.expiring":
+            assert (write.others["s"], write.others["xa"]) == ("held", row["xa"]), write
+            assert int(row["ua"]) < int(row["xa"]), write
+        if "ri" in row:
+            assert write.others["s"] in ("active", "ended"), write
+
+
+def g6_a_hold_ends_once_and_an_expiry_has_one_notice(run):
+    for write in run.writes:
+        old, new = write.before, write.after
+        if new["pk"].startswith("reservation#") and old and old["s"] != new["s"]:
+            assert old["s"] == "held", write
+            assert new["s"] == "expired" or int(new["ea"]) < int(new["xa"]), write
+    state = run.last.get("reservation#h", {}).get("s")
+    assert (state == "expired") == ("reservation-h-expiry" in run.reminders)
+    assert run.reminders.get("reservation-h-expiry", {}).get("s") not in ("cancelled", "suppressed")
+    told = {
+        each.reply.get("state") for each in run.exchanges if each.reply and each.path.startswith("/v1/reservations")
+    }
+    assert told <= {None, "held", state}, told
+
+
+def g7_doubt_is_recorded_and_follows_the_policy(run):
+    for key, row in run.reminders.items():
+        sends = run.sends[key]
+        # Under `retry`, a 502 is taken at its word.
+        arrived = [send for send in sends if send.accepted and (send.status != 502 or row["d"] == "hold")]
+        assert not arrived or row["s"] == "delivered" or "ms" in row, row
+        assert not arrived or arrived[0] is sends[-1] or "pd" in row, row
+        if row["d"] == "hold":
+            reopened = [
+                w for w in run.of(key) if w.before.get("s") in ("unknown", "failed") and w.after["s"] == "pending"
+            ]
+            assert len(arrived) <= 1 + len(reopened), row
+
+
+def g8_no_second_is_over_the_rate(run):
+    for name, rate in RATES.items():
+        requests = run.world.endpoints[f"https://{name}.example.com/hook"].requests
+        seconds = Counter(request.sender_at.replace(microsecond=0) for request in requests)
+        assert max(seconds.values(), default=0) <= rate, seconds
+
+
+def g9_a_reminder_is_never_moved_or_rewritten(run):
+    for write in run.writes:
+        if "k" in write.before:
+            assert all(write.before.get(name) == write.after.get(name) for name in ("da", "d", "su", "rv")), write
+            assert write.after.get("c") in (write.before.get("c"), None), write
+
+
+def g10_only_archived_outcomes_are_purged(run):
+    for write in run.writes:
+        old, new = write.before, write.after
+        if has_content(old) and not has_content(new) and "er" not in new:
+            assert "ea" in new and millis(write.writer_at - timedelta(days=1)) >= int(new["ea"]), write
+        if "ttl" in new and "ttl" not in old:
+            id = new["pk"].partition("#")[2]
+            assert not has_content(new) and "ea" in new, write
+            assert any((line["id"], line.get("state")) == (id, new["s"]) for line in lines(write.archive)), write
+        if "k" in new and new["s"] not in ENDED:
+            assert "ttl" not in new and "ea" not in new, write
+    present = {row["pk"] for row in run.world.emulator.rows() if row["sk"] == "main"}
+    for pk, row in run.last.items():
+        assert pk in present or "ttl" in row, row
+        assert "ea" not in row or not has_content(row), row
+        if "hi" in row and pk in present and "ttl" not in row:
+            assert "ttl" not in run.last["reservation#h"], row
+
+
+def g11_content_stays_in_the_table(run):
+    world = run.world
+    for place in (world.logs, world.metrics, world.messages, lines(world.archive())):
+        assert MARK not in str(place)
+    for write in run.writes:
+        assert "er" not in write.after or not (has_content(write.after) or "at" in write.after), write
+    for row in world.emulator.rows():
+        assert row["sk"] != "content" or "cx" in run.last[row["pk"]], row
+
+
+def only_injected_errors_were_logged(run):
+    assert not [line for line in run.world.errors() if "aws_code" not in line and line["error"] not in INJECTED]
+    assert not [each for each in run.exchanges if each.reply and each.reply.status == 500]
+
+
+CHECKERS = [check for name, check in list(globals().items()) if name[0] == "g" and name[1].isdigit()]
+CHECKERS.append(only_injected_errors_were_logged)

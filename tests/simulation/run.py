@@ -1,0 +1,64 @@
+"""`python -m tests.simulation.run COUNT [FIRST]` runs seeds on every core, and prints any that fail."""
+
+import sys
+import traceback
+from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
+
+from tests.simulation.callers import BUSY_SECONDS, Callers
+from tests.simulation.checkers import CHECKERS, Run
+from tests.simulation.faults import FaultyWorld
+
+DAY = 86400
+
+
+def _settle(world, callers):
+    world.faulty = False
+    world.advance(80)  # longer than any stalled call
+    callers.call("/v1/resume")
+    world.advance(3600)
+
+
+def simulate(seed):
+    """The faults that fired, and the history. A broken guarantee raises, with the history in a note."""
+    with FaultyWorld(seed) as world:
+        callers = Callers(world)
+        try:
+            callers.plan()
+            world.faulty = True
+            world.advance(BUSY_SECONDS)
+            _settle(world, callers)
+            # The purge, with faults again, from just before the first content is due to go.
+            world.advance(DAY - 3600 - BUSY_SECONDS - 80, outage=True)
+            world.faulty = True
+            world.advance(BUSY_SECONDS + 120)
+            _settle(world, callers)
+            for _ in range(3):  # a reopened reminder, then its hold, each wait a day
+                world.advance(DAY + 60, outage=True)
+                world.advance(1)
+            run = Run(world, callers.exchanges)
+            for check in CHECKERS:
+                check(run)
+        except Exception as error:
+            error.add_note("\n".join([*world.history, f"Replay it: make soak SEEDS=1 FIRST={seed}"]))
+            raise
+        world.fired.update({"(writes)": len(world.writes), "(sends)": sum(map(len, run.sends.values()))})
+        return world.fired, world.history
+
+
+def _guarded(seed):
+    try:
+        return simulate(seed)[0]
+    except Exception:
+        print(f"Seed {seed} failed.\n{traceback.format_exc()}", flush=True)
+        return Counter({"(seeds that failed)": 1})
+
+
+if __name__ == "__main__":
+    count, first = int(sys.argv[1]), int(sys.argv[2]) if sys.argv[2:] else 0
+    with ProcessPoolExecutor(max_tasks_per_child=250) as pool:
+        total = sum(pool.map(_guarded, range(first, first + count)), Counter())
+    for fault, times in sorted(total.items()):
+        print(f"{times:>8} {fault}")
+    print(f"{count} seeds from {first}: {total['(seeds that failed)']} failed")
+    sys.exit(total["(seeds that failed)"] > 0)
