@@ -164,7 +164,7 @@ Globals:
     Layers: [!Ref CoreLayer]
     Environment:
       Variables:
-        AWS_ENDPOINT_URL: ""  # `sam local invoke` overrides only a variable that is declared
+        DUEWORK_ENDPOINT_URL: ""  # `sam local invoke` overrides only a variable that is declared
         DUEWORK_STACK: !Ref AWS::StackName
         DUEWORK_TABLE: !Ref Table
         DUEWORK_IDEMPOTENCY_TABLE: !Ref IdempotencyTable
@@ -847,7 +847,8 @@ Resources:
               ["duework", "RetriesThrottled", "service", "${AWS::StackName}"],
               ["duework", "RetriesRejected", "service", "${AWS::StackName}"],
               ["duework", "UnknownOutcomes", "service", "${AWS::StackName}"],
-              ["duework", "TerminalFailures", "service", "${AWS::StackName}"]]}},
+              ["duework", "TerminalFailures", "service", "${AWS::StackName}"],
+              ["duework", "FailedNotices", "service", "${AWS::StackName}"]]}},
           {"type": "metric", "width": 8, "height": 6, "properties": {
             "title": "Longest, seconds", "region": "${AWS::Region}", "stat": "Maximum", "period": 60,
             "metrics": [

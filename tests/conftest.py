@@ -1,11 +1,14 @@
 import contextvars
 import os
+import shlex
 from collections import defaultdict
 from contextlib import ExitStack
 
 import pytest
 from hypothesis import settings
+from typer.testing import CliRunner
 
+from duework.cli import app
 from duework.local import stack
 from duework.local.emulator import Emulator
 from tests.support import rights
@@ -79,3 +82,16 @@ INJECTED = ("ReadTimeoutError", "IdempotencyPersistenceLayerError", "ValidationE
 @pytest.fixture
 def shop(world):
     return world.webhook("shop")
+
+
+@pytest.fixture
+def cli(duework_sandbox, monkeypatch):
+    """Runs a command line against the sandbox, and checks its exit code."""
+    monkeypatch.setenv("DUEWORK_URL", duework_sandbox.url)
+
+    def run(line, code=0):
+        result = CliRunner().invoke(app, shlex.split(line), catch_exceptions=False)
+        assert result.exit_code == code, f"{line}\n{result.output}"
+        return result
+
+    return run

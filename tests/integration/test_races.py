@@ -280,3 +280,8 @@ def test_rule_that_throws_is_put_off_and_blocks_no_other(world, shop):
     assert world.get("/v1/status")["oldest_due_age_seconds"] == 300
     assert {line["id"] for line in world.errors()} == {"broken"}
     world.logs.clear()
+
+
+def test_write_that_times_out_on_every_try_is_a_503(world, shop):
+    world.before(calls("api", "PutItem"), lose_response, times=3)
+    assert world.post("/v1/reminders", key="k", destination="shop", delay_seconds=0).status == 503

@@ -152,7 +152,7 @@ def test_lists_filter_and_page(world, shop):
         return sorted(item["key"] for item in world.items("/v1/reminders", limit=2, **query))
 
     waiting, failed = [f"k{n}" for n in range(7)], [f"f{n}" for n in range(5)]
-    assert found(subject="a, b") == found(state="pending") == waiting
+    assert found(subject="a, b") == found(state="pending") == found(state="open") == waiting
     assert found(state="failed") == found(destination="other") == failed
     assert found(state="delivered") == found(key="done") == ["done"]
     assert found(key="none") == found(key="done", state="failed") == found(state="failed", destination="shop") == []

@@ -1,3 +1,4 @@
+from duework_core.domain.times import after
 from tests.support.world import REFUSE, calls, writes_state
 
 WARNING, NOTICE = "reservation-8472-reminder", "reservation-8472-expiry"
@@ -187,3 +188,15 @@ def test_list_expires_what_is_overdue(world, shop):
     assert found(state="expired") == [("a", "expired")]
     assert found(state="held") == [("b", "held")]
     assert found(subject="s") == found() == [("a", "expired"), ("b", "held")]
+
+
+def test_subject_cancel_judges_and_ends_a_hold_at_one_instant(world, shop):
+    world.hold(hold_seconds=10, subject="s")
+
+    def slow_read(call):
+        world.clock.time = after(world.now, 20)
+
+    world.before(calls("api", "GetItem"), slow_read)
+    world.post("/v1/subjects/cancel", subject="s")
+    hold = world.get("/v1/reservations/8472")
+    assert hold["state"] == "cancelled" and hold["ended_at"] < hold["expires_at"]

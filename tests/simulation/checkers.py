@@ -180,7 +180,8 @@ def g11_content_stays_in_the_table(run):
 
 
 def only_injected_errors_were_logged(run):
-    assert not [line for line in run.world.errors() if "aws_code" not in line and line["error"] not in INJECTED]
+    for line in run.world.errors():
+        assert "aws_code" in line or line["error"] in INJECTED, line
     assert not [each for each in run.exchanges if each.reply and each.reply.status == 500]
 
 

@@ -5,6 +5,7 @@ import boto3
 from botocore.config import Config
 
 from duework_core.clock import MOST_AT_ONCE
+from duework_core.settings import Settings
 
 # A provider has no idempotency token, so a resend by the SDK would be a second email.
 PROVIDERS = ("sesv2", "sns", "events")
@@ -13,16 +14,19 @@ PROVIDERS = ("sesv2", "sns", "events")
 class Aws:
     """One client a service, made on first use, with timeouts that fit inside a lease."""
 
-    def __init__(self, session: boto3.Session, attempt_deadline_seconds: int) -> None:
+    def __init__(self, session: boto3.Session, settings: Settings) -> None:
         self._session = session
-        self._deadline = attempt_deadline_seconds
+        self._deadline = settings.attempt_deadline_seconds
+        self._endpoint = settings.endpoint_url or None
         self._lock = threading.Lock()  # a session is not thread-safe, though its clients are
         self._clients: dict[str, Any] = {}
 
     def client(self, service: Any) -> Any:
         with self._lock:
             if service not in self._clients:
-                self._clients[service] = self._session.client(service, config=self._config(service))
+                self._clients[service] = self._session.client(
+                    service, endpoint_url=self._endpoint, config=self._config(service)
+                )
             return self._clients[service]
 
     def _config(self, service: str) -> Config:

@@ -34,7 +34,7 @@ class Runtime:
         self.random = random
         self.log = log
         self.meter = Meter(settings.stack, write_metrics)
-        self.aws = Aws(session, settings.attempt_deadline_seconds)
+        self.aws = Aws(session, settings)
         self.table = Table(settings, self.aws.client("dynamodb"), clock, random, self.meter)
         self.queues = Queues(settings, self.aws)
         self.secrets = Secrets(settings.stack, self.aws)

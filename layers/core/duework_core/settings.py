@@ -27,6 +27,7 @@ class Settings(BaseModel):
     pass_queue_url: str
     archive_bucket: str
     event_bus: str
+    endpoint_url: str = ""  # an emulator's; empty on AWS
 
     look_ahead_seconds: int = Field(default=150, le=900)
     allowed_lateness_seconds: int = Field(default=120, ge=TICK_SECONDS)

@@ -64,13 +64,19 @@ class Meter:
             self._write(json.dumps(metrics.serialize_metric_set()))
 
 
+def aws_code(error: BaseException) -> str | None:
+    """PynamoDB's own cause_response_code raises on a timeout, whose response is None."""
+    response = getattr(getattr(error, "cause", None) or error, "response", None) or {}
+    code: str | None = response.get("Error", {}).get("Code")
+    return code
+
+
 def describe(error: BaseException) -> dict[str, object]:
     """Type, AWS code and place. An exception's message can quote content, so it is left out."""
     cause = getattr(error, "cause", None) or error
-    response = getattr(cause, "response", None) or {}
     frames = traceback.extract_tb(error.__traceback__)
     return {
         "error": type(cause).__name__,
-        "aws_code": response.get("Error", {}).get("Code"),
+        "aws_code": aws_code(error),
         "stack": [f"{PurePath(frame.filename).name}:{frame.lineno} {frame.name}" for frame in frames],
     }

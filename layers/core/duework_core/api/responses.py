@@ -168,7 +168,7 @@ class DestinationStatus(Age):
     failed_capped: bool
     unknown: int
     unknown_capped: bool
-    drain_seconds: int = Field(description="The backlog at the full rate: a lower bound.")
+    drain_seconds: int = Field(description="Any throttle, then the backlog at the full rate: a lower bound.")
     throttled_until: Time | None
     slow: bool
     throttled_last_hour: int

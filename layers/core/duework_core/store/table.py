@@ -17,7 +17,7 @@ from duework_core.domain.problems import conflict
 from duework_core.domain.times import after
 from duework_core.settings import Settings
 from duework_core.store.items import MAIN, RECORDS, UNREADABLE, ContentItem, Item, Kept, Marker, Record
-from duework_core.telemetry import Meter
+from duework_core.telemetry import Meter, aws_code
 
 T = TypeVar("T", bound=Item)
 R = TypeVar("R", bound=Record)
@@ -69,7 +69,7 @@ def lost_race(error: PynamoDBException) -> bool:
 
 def _codes(error: PynamoDBException) -> set[str | None]:
     reasons = getattr(error.cause, "cancellation_reasons", []) if isinstance(error, TransactWriteError) else []
-    return {reason.code for reason in reasons if reason} or {error.cause_response_code}
+    return {reason.code for reason in reasons if reason} or {aws_code(error)}
 
 
 class Table:

@@ -1,4 +1,5 @@
 from functools import partial
+from math import ceil
 
 from aws_lambda_powertools.event_handler.api_gateway import Router
 
@@ -7,6 +8,7 @@ from duework_core.api import creation, paging, requests, views
 from duework_core.api.call import Call, Cursor, Limit, current
 from duework_core.api.responses import AuditEntry, Destination, DestinationStatus, Page, Status, Switch
 from duework_core.domain import keys, states
+from duework_core.domain.times import seconds_between
 from duework_core.store import destinations, entries, indexes, lanes
 from duework_core.store.items import EXPIRIES, RULES, Entry, Lane, Record, Reminder, Rule
 from duework_core.store.lanes import Lanes
@@ -47,6 +49,7 @@ def get_status() -> Status:
             "failed": indexes.count(lane.name, lane.shards, states.FAILED),
         }
         throttled, rejected = lanes.recent_refusals(lane, now=now)
+        wait = seconds_between(now, lane.throttled_until) if lane.is_throttled(now) else 0
         return DestinationStatus.model_validate(
             age(own)
             | {name: counted.number for name, counted in counts.items()}
@@ -56,7 +59,7 @@ def get_status() -> Status:
                 "channel": lane.channel,
                 "paused": known.is_paused(lane.name),
                 "rate_per_second": lane.rate_per_second,
-                "drain_seconds": -(-own.due.number // lane.rate_per_second),
+                "drain_seconds": ceil(wait + own.due.number / lane.rate_per_second) if own.due.number else 0,
                 "throttled_until": lane.throttled_until if lane.is_throttled(now) else None,
                 "slow": lane.is_slow(now),
                 "throttled_last_hour": throttled,

@@ -30,7 +30,8 @@ from duework_core.store.lanes import Lanes
 
 router = Router()
 
-State = Literal["pending", "queued", "sending", "delivered", "failed", "unknown", "cancelled", "suppressed"]
+# "open" is a filter only: pending, queued or sending.
+State = Literal["open", "pending", "queued", "sending", "delivered", "failed", "unknown", "cancelled", "suppressed"]
 
 
 def _create(call: Call, body: requests.NewReminder, known: Lanes) -> tuple[Reminder, bool]:
@@ -114,12 +115,13 @@ def list_reminders(
 
     def matches(row: Record) -> bool:
         is_reminder = row.sk == MAIN and row.pk.startswith(Reminder.pk_of(""))
-        return is_reminder and state in (None, row.state) and destination in (None, row.destination)
+        in_state = row.state in states.OPEN if state == "open" else state in (None, row.state)
+        return is_reminder and in_state and destination in (None, row.destination)
 
     keep: Callable[[Record], bool] | None = None
     if subject:
         sources = paging.of_subject(subject, Reminder.pk_of(""))
-    elif state in (*states.UNRESOLVED, states.FAILED):
+    elif state in ("open", *states.UNRESOLVED, states.FAILED):
         names = [name for name in known.destinations if destination in (None, name)]
         sources = paging.of_group(reconcile.shards_of(known, names), "open" if state in states.OPEN else state)
     else:

@@ -1,5 +1,6 @@
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 
 from aws_lambda_powertools.event_handler.api_gateway import Router
 
@@ -53,13 +54,13 @@ class Ending:
             row = read(call, row.id, now)
         is_open = _is_open(row)
         if is_open and not self.body.dry_run:
-            row = self._end(row)
+            row = self._end(row, now)
         if self.erase and not self.body.dry_run:
             row = retention.erase(call.table, row, now=now)
         return row, is_open or self.erase
 
-    def _end(self, row: Record) -> Record:
-        call, now = self.call, self.call.now()
+    def _end(self, row: Record, now: datetime) -> Record:
+        call = self.call
         if isinstance(row, Rule):
             return rules.delete(call.table, row, call.actor, now=now)
         if isinstance(row, Reservation):

@@ -1,0 +1,72 @@
+PYTHON ?= python3
+BIN = .venv/bin
+SEEDS ?= 2000
+FIRST ?= 0
+FUNCTION ?= reconcile
+
+.PHONY: demo dev test lint browser-test node-test deploy-test mutants soak bench invoke lock
+
+demo: .venv/.local
+	@$(BIN)/duework demo
+
+dev: .venv/.local
+	$(BIN)/duework dev
+
+invoke: .venv/.local
+	$(BIN)/python scripts/invoke.py $(FUNCTION)
+
+test: .venv/.dev
+	$(BIN)/pytest -n auto --dist worksteal
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+browser-test: .venv/.dev
+	$(BIN)/pytest tests/browser
+
+node-test: .venv/.dev
+	cd examples/node && npm install --no-audit --no-fund
+	$(BIN)/pytest tests/node
+
+deploy-test: .tools/sam .tools/ministack .tools/ric
+	$(BIN)/pytest tests/deploy
+
+mutants: .venv/.dev
+	$(BIN)/python -m tests.mutants
+
+soak: .venv/.dev
+	$(BIN)/python -m tests.simulation.run $(SEEDS) $(FIRST)
+
+bench: .tools/sam .tools/ric .tools/peers
+	$(BIN)/python -m benchmarks $(ONLY)
+
+lock: .venv/.dev
+	$(BIN)/uv pip compile -q pyproject.toml --extra local --group dev --universal --python-version 3.11 \
+		--no-header --no-annotate $(UPGRADE) -o requirements-dev.txt
+	$(BIN)/uv pip compile -q --group layer -c requirements-dev.txt --python-version 3.13 \
+		--no-header --no-annotate --generate-hashes -o layers/core/requirements.txt
+
+$(BIN)/uv:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "duework needs Python 3.11 or later: make PYTHON=python3.13")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install -q -c requirements-dev.txt uv
+
+.venv/.local: pyproject.toml requirements-dev.txt | $(BIN)/uv
+	$(BIN)/uv pip install -q -p .venv -c requirements-dev.txt -e '.[local]'
+	@touch $@
+
+.venv/.dev: .venv/.local
+	$(BIN)/uv pip install -q -p .venv -r requirements-dev.txt
+	@touch $@
+
+# Each tool has an environment of its own: SAM CLI pins old versions, and the others must not see ours.
+sam_PACKAGES = aws-sam-cli==1.170.0
+ministack_PACKAGES = ministack==1.5.33 boto3 aws-sam-translator
+ric_PACKAGES = awslambdaric
+peers_PACKAGES = procrastinate dbos psycopg[binary] matplotlib
+
+.tools/%: | .venv/.dev
+	$(BIN)/uv venv -q --no-python-downloads --python 3.13 $@
+	$(BIN)/uv pip install -q -p $@ $($*_PACKAGES) || { rm -rf $@; exit 1; }

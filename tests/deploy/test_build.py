@@ -1,0 +1,57 @@
+import json
+import queue
+import subprocess
+from contextlib import closing
+
+import pytest
+from werkzeug import Response
+
+from duework.local.server import serve_aws
+from duework.loopback import LoopbackServer
+from tests.deploy.conftest import TOOLS
+from tests.support import samples
+from tests.support.template import ROOT
+
+
+def test_template_validates_and_builds_for_arm64(sam, tmp_path):
+    sam("validate", "--lint")
+    sam("build", "--build-dir", tmp_path)
+    layer = tmp_path / "CoreLayer/python"
+    assert [path.name for path in layer.rglob("*.so")] == ["_pydantic_core.cpython-313-aarch64-linux-gnu.so"]
+    assert len(list(layer.rglob("*.cpython-313.pyc"))) == len(list(layer.rglob("*.py")))
+    assert (layer / "boto3").is_dir() and (layer / "tzdata").is_dir() and not (layer / "duework").exists()
+
+
+@pytest.mark.parametrize("event", samples.EVENTS)
+def test_built_function_runs_under_awslambdaric_with_only_its_layer(build, new_world, event):
+    world, results = samples.prepare(new_world, event), queue.Queue()
+    waiting = [(ROOT / f"events/{event}.json").read_text()]
+
+    def runtime_api(request):
+        if not request.path.endswith("/next"):
+            results.put((request.path.rpartition("/")[2], request.get_data()))
+            return Response(status=202)
+        headers = {"Aws-Request-Id": "1", "Deadline-Ms": int(world.now.timestamp() + 60) * 1000}
+        headers |= {"Invoked-Function-Arn": "arn:aws:lambda:us-east-1:000000008600:function:test"}
+        if not waiting:
+            return Response(status=500)
+        return Response(waiting.pop(), headers={f"Lambda-Runtime-{name}": value for name, value in headers.items()})
+
+    with closing(serve_aws(world)) as aws, closing(LoopbackServer(runtime_api)) as api:
+        environ = json.loads((ROOT / "events/env.json").read_text())["Parameters"] | {
+            "DUEWORK_ENDPOINT_URL": aws.url,
+            "AWS_LAMBDA_RUNTIME_API": f"127.0.0.1:{api.port}",
+            "AWS_ACCESS_KEY_ID": "testing",
+            "AWS_SECRET_ACCESS_KEY": "testing",
+            "AWS_DEFAULT_REGION": "us-east-1",
+            "AWS_EC2_METADATA_DISABLED": "true",
+            "PYTHONPATH": str(build / "CoreLayer/python"),
+        }
+        command = [TOOLS / "ric/bin/python", "-m", "awslambdaric", "app.handler"]
+        with subprocess.Popen(command, cwd=build / f"{event.split('-')[0].title()}Function", env=environ) as process:
+            try:
+                kind, body = results.get(timeout=60)
+            finally:
+                process.kill()
+    assert kind == "response", body
+    samples.check(world, event, json.loads(body))

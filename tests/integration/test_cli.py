@@ -1,0 +1,152 @@
+import csv
+import io
+import json
+import re
+import socket
+
+import pytest
+
+from duework.local import stack
+from duework_core.api.app import app
+
+DAY = 86400
+
+
+def test_every_route_is_reachable_with_json(cli, duework_sandbox, monkeypatch):
+    reached, handle = set(), stack.HANDLERS["api"]
+
+    def recording(runtime, event, context):
+        reached.add((event["requestContext"]["http"]["method"], event["rawPath"]))
+        return handle(runtime, event, context)
+
+    monkeypatch.setitem(stack.HANDLERS, "api", recording)
+    duework_sandbox.webhook("shop", on_unknown="hold").lose_response(times=2)
+    duework_sandbox.client.create_reminders({"key": key, "destination": "shop", "delay_seconds": 0} for key in "uv")
+    duework_sandbox.advance(1)
+    for line in f"""
+        destinations put d --webhook-url https://example.com --rate 5
+        destinations get d
+        destinations list
+        destinations rotate-secret d
+        destinations delete d
+        reminders create k --to shop --in 10m --subject s --text Hi --payload '{{"a": 1}}'
+        reminders get --id {duework_sandbox.client.get_reminder("u").id}
+        reminders list --state pending
+        reminders cancel k
+        reminders retry u --allow-duplicate
+        reminders resolve v delivered --note seen
+        reminders retry-all shop
+        reservations create h --to shop --in 1h --remind-before 5m --remind-before 1m
+        reservations get h
+        reservations list
+        reservations extend h --in 2h
+        reservations confirm h
+        reservations create g --to shop --remind-before none
+        reservations cancel g
+        rules put r --to shop --cron @daily
+        rules preview --every 1h --starts-at '2027-01-01 09:00' --timezone Europe/Berlin
+        rules get r
+        rules list
+        rules pause r
+        rules resume r
+        rules revisions r
+        rules compare r
+        rules delete r
+        status
+        why k
+        pause shop
+        resume
+        rate 9 shop
+        subjects cancel s --yes
+        subjects erase s --yes
+        audit
+        archive sweep
+        openapi
+    """.strip().splitlines():
+        json.loads(cli(f"{line} --json").stdout)
+        if re.search(r"(get|list|preview|revisions|compare|status|audit)\b", line):
+            assert cli(line).stdout.strip()
+    cli("archive export")
+    for route in (*app._static_routes, *app._dynamic_routes):
+        assert any(method == route.method and route.rule.match(path) for method, path in reached), route.path
+
+
+def test_status_leads_with_the_age_and_can_fail_a_check(cli, duework_sandbox):
+    duework_sandbox.webhook("shop")
+    cli("reminders create k --to shop --at '2026-10-24 16:00' --timezone Europe/Berlin")
+    cli("pause")
+    duework_sandbox.advance(100)
+    assert cli("status --check").stdout.startswith("Oldest due age: 1 min 40 s (on time")
+    duework_sandbox.advance(100)
+    assert cli("status --check", 6).stdout.startswith("Oldest due age: 3 min 20 s (LATE")
+    assert json.loads(cli("--json status").stdout)["oldest_due_key"] == "k"
+
+
+def test_why_tells_the_story_and_then_finds_it_in_the_archive(cli, duework_sandbox):
+    duework_sandbox.webhook("shop").fail(422, text="\x1b[2J[bold]no such dock")
+    cli("reminders create k --to shop --in 0s")
+    duework_sandbox.advance(1)
+    story = cli("why k").stdout
+    assert "attempt 1: permanent, http_422, \\u001b[2J[bold]no such dock" in story and "\x1b" not in story
+    duework_sandbox.advance(401 * DAY)
+    assert cli("why k").stdout.startswith("k: failed (rejected) at 2026-10-24T14:00:00Z, from the archive")
+    cli("why k --since 2026-10-25", 3)
+
+
+def test_bulk_change_has_a_dry_run_and_asks_first(cli, duework_sandbox, monkeypatch):
+    duework_sandbox.webhook("shop").fail(400)
+    cli("reminders create k --to shop --in 0s")
+    duework_sandbox.advance(1)
+    assert "Would retry 1" in cli("reminders retry-all shop --dry-run").stdout
+    assert "--yes" in cli("reminders retry-all shop", 2).stderr
+    cli("rate 1", 2)
+    cli("subjects erase s", 2)
+    assert duework_sandbox.client.get_reminder("k").state == "failed"
+    assert "Retried 1" in cli("reminders retry-all shop --yes").stdout
+
+
+def test_exported_csv_is_safe_in_a_spreadsheet(cli, duework_sandbox):
+    duework_sandbox.webhook("shop")
+    cli("reminders create '=1+1' --to shop --in 0s --subject ' @a;=b'")
+    duework_sandbox.advance(8 * DAY)
+    text = cli("archive export --csv --key '=1+1'").stdout
+    [row] = csv.DictReader(io.StringIO(text))
+    assert (row["key"], row["subject"], row["state"]) == ("'=1+1", "' @a;=b", "delivered")
+
+
+@pytest.mark.parametrize(
+    ("line", "code", "words"),
+    [
+        ("reminders create k --to shop", 2, "--at or --in"),
+        ("reminders create k --to shop --in soon", 2, "not a span"),
+        ("reminders create k --to shop --in 1m --payload '{a}'", 2, "not JSON"),
+        ("reminders create k --to shop --at '2027-01-01 09:00' --timezone Berlin", 2, "Europe/Berlin"),
+        ("reminders create k --to nowhere --in 1m", 2, "no destination"),
+        ("reservations get none", 3, "no reservation"),
+        ("status --url not-a-url", 2, "not a URL"),
+        ("status --url http://127.0.0.1:1 --stack s", 2, "not both"),
+        ("import missing.csv", 2, "No such file"),
+        ("dev --clock tomorrow", 2, "RFC 3339"),
+    ],
+)
+def test_mistake_gets_one_line_and_an_exit_code(cli, line, code, words):
+    [message] = cli(line, code).stderr.splitlines()
+    assert words in message
+
+
+def test_service_that_does_not_answer_is_exit_4(cli, monkeypatch):
+    monkeypatch.setattr("urllib3.util.retry.Retry.sleep", lambda *args: None)
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        assert "No answer" in cli(f"status --url http://127.0.0.1:{unused.getsockname()[1]}", 4).stderr
+
+
+@pytest.mark.parametrize("broken", [False, True])
+def test_smoke_passes_only_when_work_goes_through(cli, duework_sandbox, monkeypatch, broken):
+    clock = type("Time", (), {"sleep": duework_sandbox.advance, "monotonic": lambda: duework_sandbox.now.timestamp()})
+    monkeypatch.setattr("duework.cli.smoke.time", clock)
+    if broken:
+        cli("pause")
+    results = json.loads(cli("smoke --json --wait 70", int(broken)).stdout)
+    assert results["a reminder is delivered"] != broken and results["the schedule runs a pass"]
+    assert len(duework_sandbox.outbox) == (0 if broken else 4)

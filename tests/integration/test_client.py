@@ -1,0 +1,105 @@
+from contextlib import closing
+from datetime import datetime, timedelta
+
+import boto3
+import pytest
+from botocore.auth import SigV4Auth
+from botocore.awsrequest import AWSRequest
+from werkzeug import Response
+
+import duework
+from duework.loopback import LoopbackServer, problem, target_of
+
+PAGE = Response('{"items": [], "next_cursor": null}', content_type="application/json")
+
+
+@pytest.fixture
+def scripted(monkeypatch):
+    """A server that gives these replies in turn, and the requests that it got."""
+    monkeypatch.setattr("urllib3.util.retry.Retry.sleep", lambda *args: None)
+    replies, requests = [], []
+
+    def respond(request):
+        requests.append((target_of(request), dict(request.headers), request.get_data()))
+        return replies.pop(0)
+
+    with closing(LoopbackServer(respond)) as server:
+        yield server.url, replies, requests
+
+
+def test_client_returns_typed_records_and_pages_by_itself(duework_sandbox):
+    client, receiver = duework_sandbox.client, duework_sandbox.webhook("shop")
+    due_at = duework_sandbox.now + timedelta(minutes=10)
+    reminder = client.create_reminder("a, b", destination="shop", due_at=due_at, payload={"n": 1})
+    assert isinstance(reminder, duework.Reminder) and reminder.due_at == due_at
+    results = client.create_reminders({"key": f"k{n}", "destination": "shop", "delay_seconds": 900} for n in range(101))
+    assert {each.status for each in results} == {201} and len(list(client.list_reminders(state="pending"))) == 102
+    duework_sandbox.advance(600)
+    assert client.get_reminder("a, b") == client.get_reminder(id=reminder.id)
+    assert [event["data"]["payload"] for event in receiver.events] == [{"n": 1}]
+
+
+def test_each_kind_of_problem_has_its_exception(duework_sandbox):
+    client = duework_sandbox.client
+    duework_sandbox.webhook("shop")
+    client.create_reservation("1", destination="shop")
+    client.cancel_reservation("1")
+    with pytest.raises(duework.Conflict) as refusal:
+        client.confirm_reservation("1")
+    assert (refusal.value.code, refusal.value.problem["state"]) == ("reservation_not_held", "cancelled")
+    with pytest.raises(duework.NotFound):
+        client.get_rule("none")
+    with pytest.raises(duework.Invalid, match="no UTC offset"):
+        client.create_reminder("k", destination="shop", due_at=datetime.fromisoformat("2027-01-01T09:00"))
+    with pytest.raises(duework.TooLarge):
+        client.create_reminder("k", destination="shop", delay_seconds=0, payload={"a": "x" * 20_000})
+
+
+def test_receiver_fails_on_cue_and_refuses_a_wrong_signature(duework_sandbox):
+    client, receiver = duework_sandbox.client, duework_sandbox.webhook("shop")
+    receiver.fail(503)
+    receiver.lose_response()
+    client.create_reminder("k", destination="shop", delay_seconds=0)
+    duework_sandbox.advance(60)
+    assert ([each.status for each in receiver.deliveries], len(receiver.events)) == ([503, None, 204], 1)
+    client.put_destination("other", url=receiver.url)
+    client.create_reminder("unsigned", destination="other", delay_seconds=0)
+    duework_sandbox.advance(0)
+    assert client.get_reminder("unsigned").attempts[0].reason == "http_401"
+
+
+def test_safe_request_is_retried_and_an_unsafe_one_is_not(scripted):
+    url, replies, requests = scripted
+    replies += [problem(503, "unavailable", "busy"), Response("", 502), PAGE, problem(503, "unavailable", "busy")]
+    assert list(duework.Client(url).list_rules()) == []
+    with pytest.raises(duework.Unavailable):
+        duework.Client(url).rotate_secret("shop")
+    assert len(requests) == 4
+
+
+def test_gateway_refusal_is_forbidden(scripted):
+    url, replies, _ = scripted
+    replies.append(Response('{"message": "Forbidden"}', 403, content_type="application/json"))
+    with pytest.raises(duework.Forbidden, match="403"):
+        duework.Client(url).status()
+
+
+def test_signature_covers_the_request_as_it_arrived(scripted):
+    url, replies, requests = scripted
+    replies.append(PAGE)
+    session = boto3.Session("id", "secret", "token", region_name="eu-west-1")
+    list(duework.Client(url, session=session).list_reminders(subject="a b+é"))
+    [(target, headers, body)] = requests
+    assert target == "/v1/reminders?subject=a%20b%2B%C3%A9"
+    signed = {name: headers[name] for name in ("Content-Type", "X-Amz-Date", "X-Amz-Security-Token")}
+    request = AWSRequest("GET", url + target, signed, body)
+    request.context["timestamp"] = headers["X-Amz-Date"]
+    signer = SigV4Auth(session.get_credentials(), "execute-api", "eu-west-1")
+    signature = signer.signature(signer.string_to_sign(request, signer.canonical_request(request)), request)
+    assert headers["Authorization"].endswith(f"Signature={signature}")
+
+
+def test_unknown_fields_and_states_are_put_up_with(duework_sandbox):
+    duework_sandbox.webhook("shop")
+    known = duework_sandbox.client.create_reminder("k", destination="shop", delay_seconds=9).model_dump(mode="json")
+    assert duework.Reminder(**known | {"state": "snoozed", "colour": "red"}).state == "snoozed"

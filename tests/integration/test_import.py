@@ -1,0 +1,94 @@
+import json
+
+import pytest
+
+from duework.cli.import_file import MOST_LINE_CHARACTERS
+
+CLEAN = "key,destination,due_at,text,payload.dock\na,shop,2026-10-26T16:00:00Z,Grüße,7\nb,shop,2026-10-27T08:30:00Z,,\n"
+MESSAGE = {"text": "Grüße", "timezone": "Europe/Berlin"}
+EXPECTED = [
+    {"key": "a", "destination": "shop", "due_at": "2026-10-26T16:00:00Z", "message": MESSAGE, "payload": {"dock": "7"}},
+    {"key": "b", "destination": "shop", "due_at": "2026-10-27T08:30:00Z"},
+]
+HEADER = "key,destination,due_at\n"
+
+
+@pytest.fixture
+def run(cli, duework_sandbox, tmp_path):
+    duework_sandbox.client.put_destination("shop", channel="eventbridge")
+
+    def run(text, options="", code=0):
+        (tmp_path / "file").write_bytes(text if isinstance(text, bytes) else text.encode())
+        return cli(f"import {tmp_path / 'file'} --timezone Europe/Berlin {options}", code)
+
+    return run
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN,
+        "\ufeff" + CLEAN.replace(",", ";").replace("\n", "\r\n"),
+        CLEAN.replace(",", "\t").replace("\n", "\r"),
+        "sep=,\n" + CLEAN.rstrip(),
+        "Pick-ups, October\n,,,\n\n" + CLEAN.replace("\n", ",\n\n,,,,\n"),
+        CLEAN.replace("key,destination,due_at,text", " Key , Destination ,Due At,Message"),
+        CLEAN.replace("due_at", "dueAt").replace(",,\n", "\n") * 2,
+        CLEAN.replace("2026-10-26T16:00:00Z", "2026-10-26 17:00").replace("2026-10-27T08:30:00Z", "10/27/2026 9:30 AM"),
+        "\ufeff\n" + "\r\n\r\n".join(map(json.dumps, EXPECTED)),
+    ],
+)
+def test_file_as_people_save_it_gives_the_same_reminders(run, text):
+    assert json.loads(run(text, "--dry-run --json").stdout) == EXPECTED
+
+
+def test_import_is_safe_to_run_again_and_reports_a_taken_key(run, duework_sandbox):
+    assert run(CLEAN).stdout == "2 created, 0 already there, 0 refused\n"
+    assert run(CLEAN.replace(",", ";")).stdout == "0 created, 2 already there, 0 refused\n"
+    result = run(CLEAN.replace("08:30", "09:30"), code=1)
+    assert result.stderr.startswith("Line 3: A different reminder has this key")
+    assert duework_sandbox.client.get_reminder("a").payload == {"dock": "7"}
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        ("x,shop,03/04/2027 09:00", "Line 3: due_at: '03/04/2027 09:00' could be 4 March or 3 April"),
+        ("x,shop,2027-03-28 02:30", "Line 3: due_at: '2027-03-28 02:30' does not exist"),
+        ("x,shop,2026-10-25 02:30", "Line 3: due_at: '2026-10-25 02:30' happens twice"),
+        ("x,nowhere,2027-01-01 09:00", "Line 3: destination"),
+        ("good,shop,2027-01-02 09:00", "Line 3: key: line 2 has the same key"),
+        ("x,shop,2027-01-01 09:00,extra", "Line 3: a cell has no heading"),
+        ("1.23457E+11,shop,2027-01-01 09:00", "Line 3: key: a spreadsheet has rounded it"),
+        ('x,"shop,2027-01-01 09:00\ny,shop,2027-01-01 09:00', "Line 3: unexpected end of data"),
+        ("x,shop,", "Line 3: give either due_at or delay_seconds"),
+        ("x" * (MOST_LINE_CHARACTERS + 1), "A line is over"),
+    ],
+    ids=lambda value: value[:30],
+)
+def test_bad_row_is_named_and_nothing_is_created(run, duework_sandbox, row, cause):
+    assert cause in run(f"{HEADER}good,shop,2027-01-01 09:00\n{row}\n", code=2).stderr
+    assert list(duework_sandbox.client.list_reminders()) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (CLEAN.encode("cp1252"), "CSV UTF-8"),
+        (CLEAN.encode("utf-16"), "CSV UTF-8"),
+        ("", "No header"),
+        ("[]", "JSON array"),
+        ("key,due_at,Notes\n", "--ignore 'Notes'"),
+        ("key,due_at,Due At\n", "Two columns"),
+        ('{"key": "a"}\n{oops', "Line 2: the line is not JSON"),
+        ('{"key": "a", "destination": "shop", "delay_seconds": 1, "payload": {"a": NaN}}', "Line 1"),
+    ],
+)
+def test_bad_file_is_refused_with_its_cause(run, text, cause):
+    assert cause in run(text, code=2).stderr
+
+
+def test_options_settle_what_the_file_leaves_open(run):
+    text = "Key,Due At,Notes,Time Zone\na,03/04/2027 09:00,call first,Asia/Tokyo\n"
+    result = run(text, "--to shop --date-order day-first --ignore notes --dry-run --json")
+    assert json.loads(result.stdout) == [{"key": "a", "destination": "shop", "due_at": "2027-04-03T00:00:00Z"}]

@@ -1,0 +1,60 @@
+"""conftest.py checks that each role allows every call. This checks that it allows nothing more."""
+
+import pytest
+
+from duework_core.channels.http import Answer
+from tests.support import rights
+from tests.support.world import HANG, calls, lose_response
+
+# Used by Lambda on the function's behalf, or by Powertools when DynamoDB returns no item with a refusal.
+NOT_OUR_CALLS = {
+    "api": set(),
+    "reconcile": {(f"sqs:{verb}", "PassQueue") for verb in ("ReceiveMessage", "DeleteMessage", "GetQueueAttributes")},
+    "deliver": {("dynamodb:GetItem", "IdempotencyTable"), ("ses:SendEmail", "configuration-set/*")}
+    | {
+        (f"sqs:{verb}", queue)
+        for verb in ("ReceiveMessage", "DeleteMessage", "GetQueueAttributes")
+        for queue in ("WorkQueue", "SlowQueue")
+    },
+    "purge": {(f"dynamodb:{verb}", "Table.StreamArn") for verb in ("DescribeStream", "GetRecords", "GetShardIterator")}
+    | {("dynamodb:ListStreams", "*"), ("s3:PutObject", "PurgeFailures/*"), ("s3:ListBucket", "PurgeFailures")},
+}
+
+
+def test_each_role_allows_nothing_that_its_function_never_needs(new_world, grants_used):
+    world = new_world(claims_per_pass=1)
+    shop, large = world.webhook(), {"payload": {"a": "x" * 2000}}
+    world.runtime.secrets.get.cache_clear()
+    world.put("/v1/destinations/mail", channel="email", sender="a@example.com")
+    world.put("/v1/destinations/sms", channel="sms")
+    world.put("/v1/destinations/bus", channel="eventbridge")
+    world.remind("mail", 200, "mail", recipient="a@example.com", message={"text": "Hi"})
+    world.remind("sms", 200, "sms", recipient="+12025550123", message={"text": "Hi"})
+    world.remind("bus", 0, "bus", subject="s", **large)
+    world.rule(cron="@hourly", **large)
+    world.hold(**large)
+    shop.script += [Answer(500), HANG]
+    world.remind("slow")
+    world.remind("claimed when slow", 250)
+    world.advance(30)
+    world.remind("handed off when slow")
+    world.advance(3600)
+    world.post("/v1/resume")
+    world.post("/v1/subjects/erase", subject="s")
+    world.call("DELETE", "/v1/rules/r")
+    world.call("DELETE", "/v1/destinations/shop")
+    world.after(calls("purge", "UpdateItem"), lose_response)
+    world.advance(9 * 86400)
+    world.post("/v1/retention/sweep")
+    world.get("/v1/archive")
+    for function, theirs in NOT_OUR_CALLS.items():
+        ours = {right for right in rights.granted(function) if not right[0].startswith("logs:")}
+        assert ours - grants_used[function] == theirs, function
+
+
+def test_call_outside_the_role_is_caught(world):
+    made = []
+    world.before(calls("api", "Scan"), made.append)
+    world.post("/v1/retention/sweep")
+    with pytest.raises(AssertionError, match="the deliver role does not allow dynamodb:Scan on Table"):
+        rights.grants_used("deliver", made[0], world.settings)

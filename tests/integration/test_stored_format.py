@@ -1,0 +1,64 @@
+"""Today's code opens what each release stored, and carries its work on."""
+
+import gzip
+import json
+from datetime import datetime
+
+import pytest
+
+from duework_core.domain import states
+from tests.support.template import ROOT
+from tests.support.world import Endpoint
+
+
+@pytest.fixture(params=sorted((ROOT / "tests/formats").glob("v*.json")), ids=lambda path: path.stem)
+def snapshot(request):
+    return json.loads(request.param.read_text())
+
+
+@pytest.fixture
+def world(new_world, snapshot):
+    world = new_world(start=datetime.fromisoformat(*snapshot["now"]))
+    aws = world.runtime.aws
+    for table, item in snapshot["items"]:
+        aws.client("dynamodb").put_item(TableName=table, Item=item)
+    for name, value in snapshot["secrets"]:
+        aws.client("ssm").put_parameter(Name=name, Value=value, Type="SecureString")
+    for name, text in snapshot["archive"]:
+        aws.client("s3").put_object(Bucket=world.settings.archive_bucket, Key=name, Body=gzip.compress(text.encode()))
+    for url, body, visible_at in snapshot["messages"]:
+        world.emulator.queues[url].send(body, datetime.fromisoformat(visible_at))
+    world.endpoints = {f"https://{name}.example.com/hook": Endpoint() for name in ("shop", "careful")}
+    return world
+
+
+def test_snapshot_has_every_state(snapshot):
+    stored = {item["s"]["S"] for _, item in snapshot["items"] if "s" in item}
+    owners = ("held", "confirmed", "expired", "active", "paused", "ended", "deleted")
+    assert stored == {*states.UNRESOLVED, *states.ENDED, *owners}
+
+
+def test_everything_reads_as_it_did(world, snapshot):
+    today = {family: world.items(f"/v1/{family}") for family in dict(snapshot["views"])}
+    for family, view in snapshot["views"]:
+        view.pop("why", None)  # its wording may improve
+        assert any(view.items() <= item.items() for item in today[family]), view
+
+
+def test_old_requests_are_still_recognised(world, snapshot):
+    assert {world.post("/v1/reminders", **request).status for request in snapshot["requests"]} == {200}
+
+
+def test_work_carries_on(world):
+    assert world.post("/v1/reminders/retry", key="failed").status == 200
+    world.advance(3600)
+    shop, careful = world.endpoints.values()
+    assert sorted(key.split("/")[0] for key in shop.keys) == [
+        *("active", "backed off", "ended", "failed", "pending", "queued"),
+        *("reservation-claimed-expiry", "reservation-held-expiry", "reservation-held-reminder", "sending"),
+    ]
+    assert (world.reminder("sent, not finished")["state"], careful.keys) == ("delivered", [])
+    world.call("DELETE", "/v1/rules/active")
+    world.advance(8 * 86400)
+    assert [line["state"] for line in world.items("/v1/archive", key="delivered")] == ["delivered"]
+    assert world.errors() == []

@@ -1,0 +1,175 @@
+import json
+import re
+from fnmatch import fnmatch
+
+import pytest
+from cfnlint import api as cfn_lint
+from pydantic import ValidationError
+
+from duework.local import resources
+from duework_core.api.app import app
+from duework_core.settings import BATCH_SIZE, Settings
+from duework_core.telemetry import METRICS
+from tests.support import template
+from tests.support.template import of_type, properties
+
+FUNCTIONS = ("Api", "Reconcile", "Deliver", "Purge")
+
+
+def test_translated_template_passes_cfn_lint():
+    assert cfn_lint.lint(json.dumps(template.translated()), regions=["us-east-1"]) == []
+
+
+def test_every_route_needs_iam():
+    assert len(of_type("AWS::ApiGatewayV2::Api")) == 1
+    routes = of_type("AWS::ApiGatewayV2::Route").values()
+    assert {route["Properties"]["AuthorizationType"] for route in routes} == {"AWS_IAM"}
+    assert not of_type("AWS::Lambda::Url") and not of_type("AWS::ApiGateway::RestApi")
+
+
+@pytest.mark.parametrize("name", FUNCTIONS)
+def test_function_runs_on_its_own_role_and_reserves_nothing(name):
+    function = properties(f"{name}Function")
+    assert (function["Runtime"], function["Architectures"]) == ("python3.13", ["arm64"])
+    assert function["Role"] == {"Fn::GetAtt": [f"{name}Role", "Arn"]}
+    assert "ReservedConcurrentExecutions" not in function
+    assert "RetentionInDays" in properties(function["LoggingConfig"]["LogGroup"]["Ref"])
+    managed = properties(f"{name}Role").get("ManagedPolicyArns")
+    assert managed is None or managed["Fn::If"][0] == "InVpc"
+
+
+def test_sending_rights_come_only_with_their_parameter():
+    [policy] = properties("DeliverRole")["Policies"]
+    statements = policy["PolicyDocument"]["Statement"]
+    conditional = {each["Fn::If"][0]: each["Fn::If"][1]["Action"] for each in statements if "Fn::If" in each}
+    assert conditional == {"SendsEmail": "ses:SendEmail", "SendsSms": "sns:Publish"}
+    assert not re.search('"(ses|sns):', json.dumps([each for each in statements if "Fn::If" not in each]))
+
+
+def test_data_outlives_the_stack_and_is_private():
+    for resource in (of_type("AWS::DynamoDB::Table") | of_type("AWS::S3::Bucket")).values():
+        assert resource["DeletionPolicy"] == resource["UpdateReplacePolicy"] == "Retain"
+    for name in of_type("AWS::DynamoDB::Table"):
+        assert properties(name)["PointInTimeRecoverySpecification"]["PointInTimeRecoveryEnabled"]
+    for name in of_type("AWS::S3::Bucket"):
+        assert list(properties(name)["PublicAccessBlockConfiguration"].values()) == [True] * 4
+        assert properties(name).keys() >= {"BucketEncryption", "LifecycleConfiguration"}
+
+
+def test_every_fixed_name_holds_the_stacks_so_that_it_deploys_twice():
+    names = ("Name", "LayerName", "TableName", "QueueName", "BucketName", "RoleName", "AlarmName", "DashboardName")
+    fixed = [
+        value
+        for resource in template.translated()["Resources"].values()
+        for name, value in resource.get("Properties", {}).items()
+        if name in names
+    ]
+    assert len(fixed) == 4 and all("AWS::StackName" in json.dumps(value) for value in fixed)
+
+
+def test_tick_is_every_minute_and_never_retried():
+    [schedule] = (each["Properties"] for each in of_type("AWS::Scheduler::Schedule").values())
+    [invoke] = (each["Properties"] for each in of_type("AWS::Lambda::EventInvokeConfig").values())
+    assert (schedule["ScheduleExpression"], schedule["FlexibleTimeWindow"]) == ("rate(1 minute)", {"Mode": "OFF"})
+    for policy in (schedule["Target"]["RetryPolicy"], invoke):
+        assert (policy["MaximumRetryAttempts"], policy["MaximumEventAgeInSeconds"]) == (0, 60)
+
+
+def test_embedded_stack_has_the_templates_tables():
+    for name, table in (("Table", resources.TABLE), ("IdempotencyTable", resources.IDEMPOTENCY_TABLE)):
+        assert {field: properties(name)[field] for field in table} == table
+    assert properties("Table")["TimeToLiveSpecification"] == {"AttributeName": "ttl", "Enabled": True}
+
+
+def test_embedded_stack_has_the_templates_queues():
+    for timeout in template.translated()["Parameters"]["FunctionTimeoutSeconds"]["AllowedValues"]:
+        visibility = template.translated()["Mappings"]["ByTimeout"][str(timeout)]["Visibility"]
+        assert visibility == resources.VISIBILITY_TIMEOUTS * timeout
+    for name in ("Work", "Slow"):
+        mapping = properties(f"DeliverFunction{name}")
+        assert (mapping["BatchSize"], mapping["FunctionResponseTypes"]) == (BATCH_SIZE, ["ReportBatchItemFailures"])
+        assert "MaximumBatchingWindowInSeconds" not in mapping
+        assert properties(f"{name}Queue")["RedrivePolicy"]["maxReceiveCount"] == resources.MOST_RECEIVES
+
+
+def test_embedded_stack_has_the_templates_stream():
+    mapping = properties("PurgeFunctionRemovals")
+    [only] = mapping["FilterCriteria"]["Filters"]
+    assert json.loads(only["Pattern"]) == resources.STREAM_FILTER
+    assert resources.STREAM_FILTER["userIdentity"] == {"type": ["Service"], "principalId": ["dynamodb.amazonaws.com"]}
+    assert (mapping["BatchSize"], mapping["MaximumRetryAttempts"]) == (resources.STREAM_BATCH, resources.STREAM_RETRIES)
+    assert mapping["BisectBatchOnFunctionError"] and mapping["FunctionResponseTypes"] == ["ReportBatchItemFailures"]
+    assert mapping["DestinationConfig"]["OnFailure"]["Destination"] == {"Fn::GetAtt": ["PurgeFailures", "Arn"]}
+
+
+def test_template_sets_every_setting_with_the_same_default():
+    variables, parameters = properties("ApiFunction")["Environment"]["Variables"], template.translated()["Parameters"]
+    ours = {name: value for name, value in variables.items() if name.startswith("DUEWORK_")}
+    assert set(ours) == {f"DUEWORK_{name.upper()}" for name in Settings.model_fields}
+    assert ours.pop("DUEWORK_ENDPOINT_URL") == ""
+    environ = {name: str(parameters.get(value["Ref"], {"Default": "x"})["Default"]) for name, value in ours.items()}
+    required = {name: "x" for name, field in Settings.model_fields.items() if field.is_required()}
+    assert Settings.from_environment(environ) == Settings(**required)
+    sample = json.loads((template.ROOT / "events/env.json").read_text())["Parameters"]
+    assert set(sample) <= set(variables)
+    assert Settings.from_environment(sample) == resources.settings(endpoint_url="http://127.0.0.1:8601")
+
+
+def test_default_concurrency_fits_a_new_account():
+    mappings = [each["Properties"] for each in of_type("AWS::Lambda::EventSourceMapping").values()]
+    workers = sum(
+        template.default(each["ScalingConfig"]["MaximumConcurrency"]) for each in mappings if "ScalingConfig" in each
+    )
+    assert workers + len(["tick", "purge", "api"]) <= 10
+
+
+def test_function_timeout_is_shorter_than_the_lease():
+    assert properties("DeliverFunction")["Timeout"] == {"Ref": "FunctionTimeoutSeconds"}
+    with pytest.raises(ValidationError, match="lease_seconds must exceed function_timeout_seconds"):
+        resources.settings(function_timeout_seconds=120)
+
+
+@pytest.mark.parametrize(
+    "clash",
+    [
+        {"look_ahead_seconds": 120},
+        {"attempt_deadline_seconds": 50},
+        {"backoff_cap_seconds": 1},
+        {"outcome_days": 6},
+        {"private_ranges": "10.0.0.1/8"},
+    ],
+)
+def test_settings_that_disagree_are_refused_by_name(clash):
+    with pytest.raises(ValidationError, match=next(iter(clash))):
+        resources.settings(**clash)
+
+
+def test_alarms_and_dashboard_use_real_metrics_and_lead_with_age():
+    alarms = [each["Properties"] for each in of_type("AWS::CloudWatch::Alarm").values()]
+    series = [each for each in alarms if "Namespace" in each]
+    series += [
+        part["MetricStat"]["Metric"] for each in alarms for part in each.get("Metrics", []) if "MetricStat" in part
+    ]
+    assert {each["MetricName"] for each in series if each["Namespace"] == "duework"} <= set(METRICS)
+    assert all(each["AlarmActions"] == [{"Ref": "AlarmTopic"}] for each in alarms)
+    widgets = json.loads(re.sub(r"\$\{.*?}", "1", properties("Dashboard")["DashboardBody"]["Fn::Sub"]))["widgets"]
+    shown = [row[1] for widget in widgets for row in widget["properties"]["metrics"] if row[0] == "duework"]
+    assert (shown[0], set(shown)) == ("OldestDueAge", set(METRICS))
+
+
+def routes_of(policy):
+    [statement] = properties(f"{policy}Policy")["PolicyDocument"]["Statement"]
+    patterns = [each["Fn::Sub"].partition("/$default/")[2] for each in statement["Resource"]]
+    routes = {route.func.__name__: route.method + route.path for route in (*app._static_routes, *app._dynamic_routes)}
+    return {name for name, route in routes.items() if any(fnmatch(route, pattern) for pattern in patterns)}, routes
+
+
+def test_three_policies_divide_the_routes():
+    (producer, routes), (viewer, _), (operator, _) = map(routes_of, ("Producer", "Viewer", "Operator"))
+    assert operator == set(routes)
+    assert viewer == {name for name, route in routes.items() if route.startswith("GET")} | {"preview_schedule"}
+    assert operator - producer == {
+        *("put_destination", "list_destinations", "get_destination", "delete_destination", "rotate_secret"),
+        *("retry_reminder", "retry_all", "resolve_reminder", "pause", "resume", "set_rate", "erase_subject"),
+        *("get_status", "list_audit", "search_archive", "sweep"),
+    }
