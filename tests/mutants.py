@@ -87,6 +87,11 @@ MUTANTS = {
         TABLE,
         ("stored and stored.stamp == stamp", "False"),
     ),
+    "a refused start goes on under its own token": (
+        "test_refused_start_goes_on_if_the_token_is_its_own",
+        REMINDERS,
+        ("stored and stored.token == started.token", "False"),
+    ),
     "doubt stays in the outcome class": (
         "test_each_class_goes_in_its_turn",
         "store/retention.py",

@@ -21,6 +21,8 @@ def sam(tmp_path_factory):
     environ = os.environ | {"__SAM_CLI_APP_DIR": str(home), "UV_PYTHON_DOWNLOADS": "never"}
     environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{environ['PATH']}"
 
+    environ["AWS_ENDPOINT_URL"] = "http://127.0.0.1:0"  # no port can be 0: unless told where, sam reaches nothing
+
     def run(*arguments, **more):
         done = subprocess.run(
             [TOOLS / "sam/bin/sam", *arguments], cwd=ROOT, env=environ | more, capture_output=True, text=True

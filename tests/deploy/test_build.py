@@ -35,7 +35,8 @@ def test_built_function_runs_under_awslambdaric_with_only_its_layer(build, new_w
         headers |= {"Invoked-Function-Arn": "arn:aws:lambda:us-east-1:000000008600:function:test"}
         if not waiting:
             return Response(status=500)
-        return Response(waiting.pop(), headers={f"Lambda-Runtime-{name}": value for name, value in headers.items()})
+        headers = {f"Lambda-Runtime-{name}": value for name, value in headers.items()}
+        return Response(waiting.pop(), headers=headers, content_type="application/json")
 
     with closing(serve_aws(world)) as aws, closing(LoopbackServer(runtime_api)) as api:
         environ = json.loads((ROOT / "events/env.json").read_text())["Parameters"] | {

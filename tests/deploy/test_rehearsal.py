@@ -8,16 +8,20 @@ import subprocess
 import time
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
+from unittest import mock
 
 import boto3
 import pytest
 import urllib3
+from typer.testing import CliRunner
 
 from duework import Client, Forbidden
+from duework.cli import app
 from duework.local import events
 from duework.local.receiver import Receiver
 from duework.transport import url_of_stack
 from tests.deploy.conftest import TOOLS
+from tests.support.template import ROOT
 
 STACK = "duework-dev"
 
@@ -71,8 +75,8 @@ def user_with(policy_arn, name):
 def test_real_template_deploys_and_does_its_work(sam, build, endpoint):
     def deploy(*arguments, overrides=""):
         overrides += " PrivateRanges=127.0.0.0/8"
-        sam("deploy", "--template-file", build / "template.yaml", "--parameter-overrides", overrides, *arguments,
-            "--config-file", TOOLS.parent / "samconfig.toml")  # fmt: skip
+        files = ("--template-file", build / "template.yaml", "--config-file", ROOT / "samconfig.toml")
+        sam("deploy", *files, "--parameter-overrides", overrides, *arguments, AWS_ENDPOINT_URL=endpoint)
 
     aws = boto3.Session()
     deploy()
@@ -88,12 +92,10 @@ def test_real_template_deploys_and_does_its_work(sam, build, endpoint):
     operator = Client(url, session=user_with(outputs["OperatorPolicyArn"], "operator"))
     producer = Client(url, session=user_with(outputs["ProducerPolicyArn"], "producer"))
 
-    # IAM guards the routes, and the functions' roles too.
+    # IAM guards the routes.
     assert urllib3.request("GET", f"{url}/v1/status").status == 403
     with pytest.raises(Forbidden):
         producer.pause()
-    role = aws.client("iam").get_role(RoleName=ids["PurgeRole"])["Role"]["Arn"]
-    assert "PurgeRole" in role
 
     with closing(Receiver(lambda: datetime.now(UTC))) as receiver:
         operator.put_destination("shop", url=receiver.url, secret=receiver.secret)
@@ -128,8 +130,15 @@ def test_real_template_deploys_and_does_its_work(sam, build, endpoint):
         assert operator.status().allowed_lateness_seconds == 180
         assert producer.get_reservation("8472").state == "expired"
         assert list(operator.list_audit())[-1].actor.endswith("user/operator")
-        smoke = subprocess.run([TOOLS.parent / ".venv/bin/duework", "smoke", "--help"], capture_output=True)
+        with mock.patch("duework.cli.command.Client", return_value=operator):  # loopback is otherwise unsigned
+            smoke = CliRunner().invoke(app, ["smoke", "--url", url])
+        assert smoke.exit_code == 0, smoke.output
         eventually(lambda: producer.get_reminder("by the tick").state == "delivered", 180)
+
+    # With a right taken from its role, the function fails: so the roles were in force all along.
+    aws.client("iam").delete_role_policy(RoleName=ids["PurgeRole"], PolicyName="purge")
+    reply = aws.client("lambda").invoke(FunctionName=ids["PurgeFunction"], Payload=payload)
+    assert json.load(reply["Payload"])["batchItemFailures"]
 
     # A second stack in the same region.
     deploy("--config-env", "prod", "--no-confirm-changeset")

@@ -109,3 +109,8 @@ def test_any_printable_key_can_be_found_again(world, shop, key):
     assert [each["key"] for query in ("key", "subject") for each in world.items("/v1/reminders", **{query: key})] == [
         key
     ] * 2
+
+
+def test_longest_subject_can_be_paged(world, shop):
+    world.remind_many(2, 600, subject="🙂" * 256)
+    assert len(world.items("/v1/reminders", subject="🙂" * 256, limit=1)) == 2

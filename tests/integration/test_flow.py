@@ -170,3 +170,8 @@ def test_pass_stops_at_its_time_limit(new_world):
     world.advance(59)
     first = next(line for line in world.logs if line["message"] == "pass")
     assert first["claimed"] < 100 and first["at"] < after(began_at, 40)
+
+
+def test_shards_are_limited_in_all(world):
+    replies = [world.put(f"/v1/destinations/d{n}", channel="sms", rate_per_second=5000) for n in range(7)]
+    assert [reply.get("code") for reply in replies] == [None] * 6 + ["limit_reached"]

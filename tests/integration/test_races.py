@@ -285,3 +285,39 @@ def test_rule_that_throws_is_put_off_and_blocks_no_other(world, shop):
 def test_write_that_times_out_on_every_try_is_a_503(world, shop):
     world.before(calls("api", "PutItem"), lose_response, times=3)
     assert world.post("/v1/reminders", key="k", destination="shop", delay_seconds=0).status == 503
+
+
+def test_refused_start_goes_on_if_the_token_is_its_own(world, shop):
+    def cancel_and_lose_the_response(call):
+        assert world.post("/v1/reminders/cancel", key="k").status == 202
+        lose_response(call)
+
+    world.after(writes_state("sending"), cancel_and_lose_the_response)
+    world.remind()
+    world.advance(1)
+    assert (len(shop.requests), world.reminder()["state"]) == (1, "delivered")
+
+
+def test_failed_second_permit_is_no_unknown_outcome(world, shop):
+    def slip_and_break_the_counter(call):
+        world.before(calls("deliver", containing="permits#"), lambda call: aws_error("Down", 500), times=3)
+        world.clock.sleep(1)
+
+    world.after(writes_state("sending"), slip_and_break_the_counter)
+    world.remind()
+    world.advance(5)
+    assert (len(shop.requests), world.reminder()["attempt_count"], world.reminder()["maybe_sent"]) == (1, 1, False)
+
+
+def test_notice_for_a_destination_newer_than_the_pass_lands_where_passes_read(world):
+    world.webhook("wide", rate_per_second=1000)
+
+    def create_meanwhile(call):
+        world.webhook("new")
+        world.hold(destination="new", hold_seconds=1)
+        world.clock.time = after(world.now, 1)
+
+    world.before(calls("reconcile", "Query", containing="_expiries"), create_meanwhile)
+    world.before(calls("api", "SendMessageBatch"), lambda call: aws_error("Down", 500), times=3)
+    world.tick()
+    assert world.row("reservation-8472-expiry")["dk"] == "new#0"

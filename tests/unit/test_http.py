@@ -134,3 +134,8 @@ def test_certificate_must_match_the_name(serve, monkeypatch, name):
     else:
         with pytest.raises(http.NotSent, match="tls_failed"):
             post(url)
+
+
+def test_ipv6_literal_is_not_taken_for_a_port(serve, monkeypatch):
+    resolving_to(monkeypatch, "127.0.0.1")
+    assert post(f"http://[2001:db8::abcd]:{serve(answering(b'HTTP/1.1 204 OK' + bytes([13, 10]) * 2))}").status == 204

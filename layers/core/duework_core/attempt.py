@@ -43,10 +43,12 @@ def run(runtime: Runtime, reminder: Reminder, lane: Lane, permit_second: int, on
             return prepared
         # The writes since the permit was taken may have run into the next second.
         while (second := second_of(clock.now())) not in permitted:
-            if not lanes.take_permits(lane, 1, second=second):
+            with runtime.best_effort("taking a permit", id=lease.id):
+                if lanes.take_permits(lane, 1, second=second):
+                    permitted.add(second)
+            if second not in permitted:
                 wait_seconds = 0
                 return None
-            permitted.add(second)
         began_at = clock.now()
         result = prepared()
         seconds = seconds_between(began_at, clock.now())

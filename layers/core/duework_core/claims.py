@@ -60,7 +60,7 @@ def hand_off(
         if takes_claims(runtime, known, EXPIRIES):
             claim_holds(runtime, holds, hops=hops)
         for name, waiting in by_lane.items():
-            if takes_claims(runtime, known, name):
+            if name in known.destinations and takes_claims(runtime, known, name):
                 claim_reminders(runtime, known.destinations[name], waiting, hops=hops, crowded=crowded)
 
 

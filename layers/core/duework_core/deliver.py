@@ -95,7 +95,7 @@ class Batch:
         """The reminders of one destination that are due in one second."""
         runtime, clock, lane = self.runtime, self.runtime.clock, self.known.destinations[name]
         if self.known.is_paused(name) or lane.is_throttled(max(second_at, clock.now())):
-            claims.hand_off(runtime, self._put_back(rows), self.known, hops=self.hops)
+            claims.hand_off(runtime, self._put_back(rows), hops=self.hops)
             return
         if lane.is_slow(clock.now()) and not self.on_slow_queue:
             self._put_back(claims.enqueue(runtime, runtime.settings.slow_queue_url, name, rows, hops=self.hops))

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 from itertools import chain
 from typing import Any, TypeVar
 
@@ -28,7 +29,7 @@ LANES_FRESH_SECONDS = 2
 def handle(runtime: Runtime, event: dict[str, Any], context: object) -> None:
     """The schedule's tick, or follow-ups from the queue."""
     with runtime.invocation():
-        known = lanes.read()
+        began_at, known = runtime.clock.now(), lanes.read()
         if "Records" in event:
             asked = [FollowUp.model_validate_json(record["body"]) for record in event["Records"]]
             shards, hops = [(each.lane, each.shard) for each in asked], max(each.hops for each in asked)
@@ -36,7 +37,7 @@ def handle(runtime: Runtime, event: dict[str, Any], context: object) -> None:
             with runtime.best_effort("measuring the backlog"):
                 backlog.publish(runtime, known)
             shards, hops = shards_of(known, known.names()), 0
-        Pass(runtime, known, hops).run(shards)
+        Pass(runtime, known, began_at, hops).run(shards)
 
 
 def shards_of(known: Lanes, names: list[str]) -> list[tuple[str, int]]:
@@ -61,13 +62,13 @@ class Shard:
 
 
 class Pass:
-    def __init__(self, runtime: Runtime, known: Lanes, hops: int) -> None:
+    def __init__(self, runtime: Runtime, known: Lanes, known_at: datetime, hops: int) -> None:
         self.runtime = runtime
         self.table = runtime.table
         self.known = known
         self.hops = hops
-        self.known_at = runtime.clock.now()
-        self.ends_at = after(self.known_at, PASS_SECONDS)
+        self.known_at = known_at
+        self.ends_at = after(runtime.clock.now(), PASS_SECONDS)
         self.claims_left = runtime.settings.claims_per_pass
 
     def run(self, wanted: list[tuple[str, int]]) -> None:

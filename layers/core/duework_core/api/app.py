@@ -20,10 +20,12 @@ from duework_core.api.routes import (
     rules,
     subjects,
 )
+from duework_core.domain.keys import compact
 from duework_core.domain.problems import Problem, invalid, not_found
 from duework_core.runtime import Runtime
 
-app = APIGatewayHttpResolver(enable_validation=True, response_validation_error_http_code=500)
+# Escaped to ASCII, a full page of content could pass Lambda's limit on a response.
+app = APIGatewayHttpResolver(serializer=compact, enable_validation=True, response_validation_error_http_code=500)
 for family in (destinations, reminders, reservations, rules, operations, subjects, retention):
     app.include_router(family.router)
 

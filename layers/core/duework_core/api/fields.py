@@ -44,7 +44,7 @@ Name = Annotated[str, Field(pattern=NAME_PATTERN)]
 Text = Annotated[str, Field(min_length=1, max_length=256), AfterValidator(_printable)]
 Zone = Annotated[str, Field(max_length=64), AfterValidator(_zone)]
 Seconds = Annotated[int, Field(strict=True, ge=1, le=TEN_YEARS_SECONDS)]
-Rate = Annotated[int, Field(strict=True, ge=1, le=10_000)]
+Rate = Annotated[int, Field(strict=True, ge=1, le=5000)]
 Flag = Annotated[bool, Field(strict=True)]
 
 

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 from pynamodb.pagination import ResultIterator
 
+from duework_core.domain.keys import compact
 from duework_core.domain.problems import invalid
 from duework_core.store.items import Item, Record, open_key
 
@@ -19,7 +20,7 @@ MOST_EXAMINED = 2000
 
 
 def encode(position: Any) -> str:
-    data = json.dumps(position).encode()
+    data = compact(position).encode()
     return base64.urlsafe_b64encode(zlib.crc32(data).to_bytes(4) + data).decode().rstrip("=")
 
 

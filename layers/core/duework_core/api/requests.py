@@ -22,7 +22,7 @@ from duework_core.domain.times import EPOCH
 
 
 class Request(BaseModel):
-    model_config = ConfigDict(extra="forbid", defer_build=True)
+    model_config = ConfigDict(extra="forbid")  # no defer_build: a first build is not thread-safe
 
     def fingerprint(self) -> str:
         """Defaults are left out, so that a field added in a later release changes no fingerprint."""

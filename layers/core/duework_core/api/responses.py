@@ -10,7 +10,7 @@ T = TypeVar("T")
 
 
 class Shape(BaseModel):
-    model_config = ConfigDict(extra="allow", frozen=True, defer_build=True)
+    model_config = ConfigDict(extra="allow", frozen=True)
 
 
 class ProblemDetails(Shape):

@@ -27,9 +27,9 @@ def _record(call: Call, record: Record) -> dict[str, Any]:
     return _copied(record, *names) | {name: parts.get(name) for name in ("recipient", "message", "payload")}
 
 
-def destination(lane: Lane, known: Lanes | None = None) -> dict[str, Any]:
+def destination(lane: Lane, known: Lanes) -> dict[str, Any]:
     names = ("name", "channel", "url", "sender", "rate_per_second", "on_unknown", "created_at", "updated_at")
-    return _copied(lane, *names) | {"paused": (known or lanes.read([lane.name])).is_paused(lane.name)}
+    return _copied(lane, *names) | {"paused": known.is_paused(lane.name)}
 
 
 def reminder(call: Call, row: Reminder, known: Lanes | None = None) -> responses.Reminder:

@@ -40,12 +40,13 @@ def post(url: str, headers: dict[str, str], body: bytes, *, deadline_seconds: fl
     ends = time.monotonic() + deadline_seconds
     parts = urlsplit(url)
     tls, host = parts.scheme == "https", parts.hostname or ""
-    found = _resolve(host, parts.port or (443 if tls else 80), deadline_seconds)
+    port = parts.port or (443 if tls else 80)
+    found = _resolve(host, port, deadline_seconds)
     allowed = [info for info in found if addresses.is_allowed(info[4][0], tls=tls, private_ranges=private_ranges)]
     if not allowed:
         raise NotSent("address_refused")
     # TLS takes the socket over, so the timer keeps a duplicate to cut it with.
-    with _connect(allowed, ends) as raw, raw.dup() as handle, closing(HTTPConnection(host)) as connection:
+    with _connect(allowed, ends) as raw, raw.dup() as handle, closing(HTTPConnection(host, port)) as connection:
         timer = threading.Timer(ends - time.monotonic(), _cut, [handle])
         timer.start()
         try:

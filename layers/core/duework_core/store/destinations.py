@@ -17,6 +17,8 @@ from duework_core.store.table import Conflict, Table, rereading
 MOST_DESTINATIONS = 100
 # A deleted destination keeps its lane, which every pass reads.
 MOST_NAMES = 300
+# Every tick queries every shard, and shards never shrink.
+MOST_SHARDS = 400
 MOST_SECRETS = 10
 OVERLAP_SECONDS = 24 * 3600
 
@@ -40,8 +42,8 @@ def make_secret() -> str:
 @rereading
 def put(
     table: Table, secrets: Secrets, name: str, actor: str, secret: str | None, *, now: datetime, **fields: Any
-) -> tuple[Lane, bool]:
-    """The destination, and whether it is new. A different secret is a rotation. No channel: only an edit."""
+) -> tuple[Lane, bool, str | None]:
+    """The destination, whether it is new, and any secret that was set. With no channel, it only edits."""
     known = lanes.read()
     if "channel" not in fields:
         fields["channel"] = require(known, name).channel
@@ -57,13 +59,18 @@ def put(
         detail = f"Its reminders were checked for {lane.channel}. Create a destination under another name."
         raise conflict("channel_conflict", detail)
     shards = max(lane.shards, pacing.shards_for(fields["rate_per_second"]))
+    others = sum(each.shards for each in known.destinations.values() if each.name != name)
+    if others + shards + 2 * max(known.every.shards, shards) > MOST_SHARDS:
+        raise conflict(
+            "limit_reached", f"That rate would take the stack past {MOST_SHARDS} shards. Choose a lower one."
+        )
     changed = lane.changed(shards=shards, **fields)
-    if fields["channel"] == "webhook" and created:
+    if created and fields["channel"] == "webhook":
         secret = secret or make_secret()
     elif secret and secret == secrets.get(lane.secrets[0][0]):
         secret = None
     if not changed.dirty and not secret:
-        return lane, False
+        return lane, False, None
     if "rate_per_second" in changed.dirty:
         changed = changed.changed(booked=None)
     audit = entries.audit(
@@ -77,7 +84,7 @@ def put(
     )
     # Every put moves this version, so two puts cannot both take the last place.
     every = known.every.changed(shards=max(known.every.shards, shards))
-    return _commit(table, secrets, changed, secret, now, every, audit), created
+    return _commit(table, secrets, changed, secret, now, every, audit), created, secret
 
 
 @rereading

@@ -25,7 +25,10 @@ class Lanes:
         return bool(self.every.paused or (lane and lane.paused))
 
     def shards(self, name: str) -> int:
-        return self.destinations.get(name, self.every).shards
+        if name in (EXPIRIES, RULES):
+            return self.every.shards
+        # A destination made since these were read surely has a first shard, and perhaps no other.
+        return self.destinations[name].shards if name in self.destinations else 1
 
     def names(self) -> list[str]:
         return [EXPIRIES, RULES, *self.destinations]
@@ -76,17 +79,22 @@ def book(table: Table, lane: Lane, wanted: list[int], *, crowded: bool, now: dat
     return slots
 
 
+def _key_of(lane: Lane) -> Lane:
+    """Model.update empties and refills its object, which other threads of the batch are reading."""
+    return Lane(Lane.PK, lane.name)
+
+
 def throttle(lane: Lane, until: datetime) -> None:
     later = Lane.throttled_until.does_not_exist() | (Lane.throttled_until < until)
     try:
-        lane.update([Lane.throttled_until.set(until)], condition=Lane.pk.exists() & later)
+        _key_of(lane).update([Lane.throttled_until.set(until)], condition=Lane.pk.exists() & later)
     except UpdateError as error:
         if not lost_race(error):
             raise
 
 
 def mark_slow(lane: Lane, until: datetime) -> None:
-    lane.update([Lane.slow_until.set(until)], condition=Lane.pk.exists())
+    _key_of(lane).update([Lane.slow_until.set(until)], condition=Lane.pk.exists())
 
 
 def record_pass(every: Lane, deep_queues: list[str], *, now: datetime) -> None:

@@ -129,7 +129,14 @@ def start(table: Table, reminder: Reminder, *, now: datetime) -> Reminder:
             attempt = {"n": reminder.attempt_count + 1, "at": to_millis(now)}
             values["attempts"] = [*(reminder.attempts or []), attempt][-ATTEMPTS_KEPT:]
     started = _moved(reminder, "start", Step(states.SENDING), now, **values)
-    return table.commit(started, guard=_owner_guard(reminder))
+    try:
+        return table.commit(started, guard=_owner_guard(reminder))
+    except Conflict:
+        # Our write may have landed unseen, with a cancel on top of it since.
+        stored = table.get(Reminder, reminder.id)
+        if stored and stored.token == started.token:
+            return stored
+        raise
 
 
 def finish(table: Table, lease: Reminder, result: Result, on_unknown: str, *, now: datetime) -> Reminder | None:

@@ -22,7 +22,7 @@ function count(each, state, className) {
 
 function destinationRow(each, allowed) {
   const flags = [each.paused && "paused", each.throttled_until && "throttled", each.slow && "slow"].filter(Boolean);
-  const attributes = { type: "number", min: 1, max: 10000, value: each.rate_per_second };
+  const attributes = { type: "number", min: 1, max: 5000, value: each.rate_per_second };
   const setRate = (rate) => post("rate", { destination: each.name, rate_per_second: Number(rate) });
   const drain = each.paused ? "not draining" : `≥ ${span(each.drain_seconds)}`;
   return [

@@ -38,7 +38,8 @@ def put_destination(name: PathName, body: requests.PutDestination) -> Response[S
     call = current.get()
     _check_reachable(body, call.runtime.settings)
     rate, on_unknown = (50, "retry") if body.channel in NOTICE_CHANNELS else (1, "hold")
-    lane, created = destinations.put(
+    known = lanes.read([name])  # now, so that nothing can fail between the commit and the secret
+    lane, created, secret = destinations.put(
         call.table,
         call.runtime.secrets,
         name,
@@ -51,10 +52,8 @@ def put_destination(name: PathName, body: requests.PutDestination) -> Response[S
         rate_per_second=body.rate_per_second or rate,
         on_unknown=body.on_unknown or on_unknown,
     )
-    fields = views.destination(lane)
-    if created and lane.secrets:
-        fields["secret"] = call.runtime.secrets.get(lane.secrets[0][0])
-    return reply(201 if created else 200, SavedDestination(**fields))
+    saved = SavedDestination(**views.destination(lane, known), secret=secret if created else None)
+    return reply(201 if created else 200, saved)
 
 
 @router.get("/v1/destinations")
