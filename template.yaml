@@ -80,6 +80,12 @@ Parameters:
     Default: 2
     MinValue: 2
     MaxValue: 1000
+  MemoryMegabytes:
+    Description: Each function's memory, which sets its share of a CPU. 1769 is a whole one.
+    Type: Number
+    Default: 1024
+    MinValue: 256
+    MaxValue: 3008
   AttemptDeadlineSeconds:
     Description: The total time for one attempt. At least 15 below FunctionTimeoutSeconds.
     Type: Number
@@ -158,7 +164,7 @@ Globals:
   Function:
     Runtime: python3.13
     Architectures: [arm64]
-    MemorySize: 512
+    MemorySize: !Ref MemoryMegabytes
     CodeUri: functions/
     Handler: app.handler
     Layers: [!Ref CoreLayer]
@@ -783,27 +789,27 @@ Resources:
   PurgeFailuresAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties:
-      AlarmDescription: Data may be kept past its class. See docs/runbook.md#purge-failures
-      Metrics:
-        - {Id: result, Expression: "FILL(records,0) + FILL(crashes,0)"}
-        - Id: records
-          ReturnData: false
-          MetricStat:
-            Metric:
-              Namespace: duework
-              MetricName: PurgeFailures
-              Dimensions: [{Name: service, Value: !Ref AWS::StackName}]
-            Stat: Sum
-            Period: 300
-        - Id: crashes
-          ReturnData: false
-          MetricStat:
-            Metric:
-              Namespace: AWS/Lambda
-              MetricName: Errors
-              Dimensions: [{Name: FunctionName, Value: !Ref PurgeFunction}]
-            Stat: Sum
-            Period: 300
+      AlarmDescription: Some records were not purged. See docs/runbook.md#purge-failures
+      Namespace: duework
+      MetricName: PurgeFailures
+      Dimensions: [{Name: service, Value: !Ref AWS::StackName}]
+      Statistic: Sum
+      Period: 300
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      EvaluationPeriods: 1
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref AlarmTopic]
+
+  PurgeCrashesAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: The purge function failed. See docs/runbook.md#purge-failures
+      Namespace: AWS/Lambda
+      MetricName: Errors
+      Dimensions: [{Name: FunctionName, Value: !Ref PurgeFunction}]
+      Statistic: Sum
+      Period: 300
       ComparisonOperator: GreaterThanThreshold
       Threshold: 0
       EvaluationPeriods: 1

@@ -27,7 +27,7 @@ def sam(tmp_path_factory):
         done = subprocess.run(
             [TOOLS / "sam/bin/sam", *arguments], cwd=ROOT, env=environ | more, capture_output=True, text=True
         )
-        assert done.returncode == 0, done.stdout[-4000:] + done.stderr[-4000:]
+        assert done.returncode == 0, done.stdout[-6000:] + done.stderr[-1000:]
 
     return run
 

@@ -13,6 +13,7 @@ from unittest import mock
 import boto3
 import pytest
 import urllib3
+from samtranslator.yaml_helper import yaml_parse
 from typer.testing import CliRunner
 
 from duework import Client, Forbidden
@@ -21,7 +22,7 @@ from duework.local import events
 from duework.local.receiver import Receiver
 from duework.transport import url_of_stack
 from tests.deploy.conftest import TOOLS
-from tests.support.template import ROOT
+from tests.support.template import ROOT, listed
 
 STACK = "duework-dev"
 
@@ -44,8 +45,7 @@ def endpoint(tmp_path, monkeypatch):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     url = f"http://127.0.0.1:{port}"
-    for name, value in {"AWS_ENDPOINT_URL": url, "AWS_ACCESS_KEY_ID": "test", "AWS_SECRET_ACCESS_KEY": "test"}.items():
-        monkeypatch.setenv(name, value)
+    monkeypatch.setenv("AWS_ENDPOINT_URL", url)
     environ = os.environ | {
         "GATEWAY_PORT": str(port),
         "BIND_HOST": "127.0.0.1",
@@ -72,12 +72,32 @@ def user_with(policy_arn, name):
     return boto3.Session(key["AccessKeyId"], key["SecretAccessKey"])
 
 
+def adapt(built):
+    """The three places where ministack differs from AWS so much that the template must give way."""
+    template = yaml_parse(built.read_text())
+    del template["Resources"]["LeasesAndFailuresAlarm"]  # it refuses metric math
+    del template["Resources"]["ArchivePolicy"]  # it speaks plain HTTP, which this policy refuses
+    for role in ("ApiRole", "ReconcileRole", "DeliverRole"):
+        for statement in template["Resources"][role]["Properties"]["Policies"][0]["PolicyDocument"]["Statement"]:
+            if "sqs:SendMessage" in (actions := listed(statement.get("Action"))):  # on AWS, this covers the batch
+                statement["Action"] = [*actions, "sqs:SendMessageBatch"]
+    built.write_text(json.dumps(template))
+
+
 def test_real_template_deploys_and_does_its_work(sam, build, endpoint):
     def deploy(*arguments, overrides=""):
         overrides += " PrivateRanges=127.0.0.0/8"
         files = ("--template-file", build / "template.yaml", "--config-file", ROOT / "samconfig.toml")
         sam("deploy", *files, "--parameter-overrides", overrides, *arguments, AWS_ENDPOINT_URL=endpoint)
+        # CloudFormation turns a Number parameter into a number. ministack leaves it text, and trips on it.
+        functions = aws.client("lambda")
+        for mapping in functions.list_event_source_mappings()["EventSourceMappings"]:
+            if workers := mapping.get("ScalingConfig", {}).get("MaximumConcurrency"):
+                functions.update_event_source_mapping(
+                    UUID=mapping["UUID"], ScalingConfig={"MaximumConcurrency": int(workers)}
+                )
 
+    adapt(build / "template.yaml")
     aws = boto3.Session()
     deploy()
     cloudformation = aws.client("cloudformation")

@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from typing import Any
 
-from aws_lambda_powertools.utilities.batch import BatchProcessor, EventType, process_partial_response
-
 
 def response(event: dict[str, Any], source: str, has_failed: Callable[[Any], bool]) -> dict[str, Any]:
+    # Slow to import, so on a cold start it loads after the sends and not before them.
+    from aws_lambda_powertools.utilities.batch import BatchProcessor, EventType, process_partial_response
+
     def check(record: Any) -> None:
         if has_failed(record):
             raise RuntimeError("see the error logged for this record")

@@ -13,6 +13,7 @@ from duework_core.aws import Aws
 from duework_core.clock import Clock
 from duework_core.queues import Queues
 from duework_core.settings import Settings
+from duework_core.start_up import uncollected
 from duework_core.store.secrets import Secrets
 from duework_core.store.table import Table
 from duework_core.telemetry import Meter, describe
@@ -64,6 +65,7 @@ class Runtime:
 
 
 @cache
+@uncollected()
 def from_environment() -> Runtime:
     settings = Settings.from_environment(os.environ)
     log = Logger(service=settings.stack)

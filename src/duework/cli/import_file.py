@@ -98,7 +98,7 @@ class Reader:
                 raise ValueError(f"{name}: {error}") from None
         if timezone and isinstance(request.get("message"), dict):
             request["message"].setdefault("timezone", timezone)
-        return ({"destination": self.destination} if self.destination else {}) | request
+        return dict(sorted((({"destination": self.destination} if self.destination else {}) | request).items()))
 
 
 def _lines(file: TextIO) -> Iterator[str]:

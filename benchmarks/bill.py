@@ -1,0 +1,101 @@
+"""Writes for each reminder, and the bill at list prices (us-east-1, November 2026)."""
+
+from collections import Counter
+from functools import partial
+
+from benchmarks.ledger import Ledger
+from duework_core.telemetry import METRICS
+from tests.support import template
+
+DAY, MILLION, GB = 86400, 1e6, 2**30
+MEMORY_GB = template.source()["Parameters"]["MemoryMegabytes"]["Default"] / 1024
+CPU_SECONDS_A_CALL = 0.003  # an assumption: botocore's work, at this memory's share of a CPU
+DOLLARS = {
+    "write units": 0.625 / MILLION,
+    "read units": 0.125 / MILLION,
+    "sqs requests": 0.40 / MILLION,
+    "s3 requests": 5 / MILLION,
+    "api requests": 1 / MILLION,
+    "invocations": 0.20 / MILLION,
+    "lambda seconds": 0.0000133334 * MEMORY_GB,
+    "log bytes": 0.50 / GB,
+}
+CONTENT = {"payload": {"order": 123456, "dock": 7, "note": "x" * 100}}
+
+
+def _dollars(used, times):
+    used = used + Counter(
+        {"lambda seconds": CPU_SECONDS_A_CALL * sum(n for name, n in used.items() if "calls" in name)}
+    )
+    return {name: round(used[name] * times * price, 2) for name, price in DOLLARS.items()}
+
+
+def _with_total(dollars):
+    return dollars | {"total": round(sum(dollars.values()), 2)}
+
+
+def _life(create, count, apart_seconds):
+    """What one record uses up to delivery and in all. Ticks that found nothing are the idle bill's."""
+    idle = _idle_tick()
+    with Ledger() as world:
+        world.webhook(rate_per_second=100, seconds=0.1)
+        world.advance(8 * DAY + 30)
+        world.used.clear()
+        ticks = world.invocations["reconcile"]
+
+        def used():
+            less = Counter({name: n * (world.invocations["reconcile"] - ticks) for name, n in idle.items()})
+            return Counter({name: n / count for name, n in (world.used - less).items()})
+
+        for n in range(count):
+            world.spawn(partial(create, world, n))
+            world.advance(apart_seconds)
+        world.advance(3630)
+        assert all(request.accepted for request in world.endpoints.popitem()[1].requests)
+        delivered = used()
+        world.advance(8 * DAY, outage=True)
+        world.advance(30)
+        assert all("ttl" in row for row in world.emulator.rows() if row["sk"] == "main")
+        storage = world.stored_bytes() / count * MILLION / GB * 0.25 * 400 / 30
+        return {
+            "table_writes_to_delivery": round(delivered["table writes"], 2),
+            "write_units_in_all": round(used()["write units"], 2),
+            "dollars_a_million": _with_total(_dollars(used(), MILLION) | {"400 days of storage": round(storage, 2)}),
+        }
+
+
+def _idle_tick():
+    with Ledger() as world:
+        world.webhook()
+        world.advance(30)
+        world.used.clear()
+        world.advance(60)
+        return world.used
+
+
+def _idle_month():
+    alarms = [each["Properties"] for each in template.of_type("AWS::CloudWatch::Alarm").values()]
+    alarm_metrics = sum(len(each.get("Metrics", "  ")) - 1 for each in alarms)
+    polls = 3 * 5 * 30 * DAY / 20  # an assumption: five 20-second polls at a time on each of three queues
+    used = Counter({name: n * 30 * 1440 for name, n in _idle_tick().items()}) + Counter({"sqs requests": polls})
+    fixed = {"3 metrics": 0.90, "alarms": round(alarm_metrics * 0.10, 2), "dashboard": 3.00}
+    return _with_total(_dollars(used, 1) | fixed) | {
+        "other metrics, if busy every hour": round((len(METRICS) - 3) * 0.3, 2)
+    }
+
+
+def _remind(world, n):
+    world.remind(f"order-{n:06}-pickup", 600, subject=f"order-{n:06}", **CONTENT)
+
+
+def _hold(world, n):
+    world.hold(f"{n:06}", subject=f"order-{n:06}", **CONTENT)
+
+
+def measure():
+    return {
+        "reminders, 200 due together": _life(_remind, 200, 0),
+        "reminders, each due alone": _life(_remind, 50, 2.37),
+        "holds that are reminded and expire, each alone": _life(_hold, 50, 2.37),
+        "idle month, one destination": _idle_month(),
+    }

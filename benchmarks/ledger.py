@@ -1,0 +1,92 @@
+"""A world that bills every call by AWS's rules. moto's own consumed capacity is wrong."""
+
+import json
+from collections import Counter
+from math import ceil
+
+from duework.local import resources
+from duework_core.domain.times import seconds_between
+from tests.support.world import World, running
+
+INDEXES = [[key["AttributeName"] for key in each["KeySchema"]] for each in resources.TABLE["GlobalSecondaryIndexes"]]
+LAMBDA_LOG_BYTES = 300  # START, END and REPORT
+
+
+def size(item):
+    def of(kind, value):
+        return 1 + ceil(len(value.strip("-0")) / 2) if kind == "N" else len(value.encode()) if kind == "S" else 1
+
+    return sum(len(name) + of(*next(iter(value.items()))) for name, value in item.items())
+
+
+def index_writes(before, after):
+    """Keys-only indexes: one write to add or remove an entry, and two to move it."""
+    entries = [
+        [all(name in item for name in keys) and [item[name] for name in keys] for item in (before, after)]
+        for keys in INDEXES
+    ]
+    return sum(bool(old) + bool(new) for old, new in entries if old != new)
+
+
+class Ledger(World):
+    def __init__(self, **options):
+        self.used = Counter()
+        super().__init__(aws_seconds=0.01, **options)
+
+    def item(self, table, key):
+        found = self.emulator.backend("dynamodb").get_item(table, key)
+        return found.to_json()["Attributes"] if found else {}
+
+    def apply(self, call):
+        used, request = self.used, json.loads(call.body) if call.operation else {}
+        used[f"calls by {running.get().function}"] += 1
+        parts = [part for each in request.get("TransactItems", []) for part in each.values()]
+        parts = [request] if call.operation in ("PutItem", "UpdateItem", "DeleteItem") else parts
+        keys = [
+            (
+                part["TableName"],
+                part.get("Key") or {name: part["Item"][name] for name in ("pk", "sk", "id") if name in part["Item"]},
+            )
+            for part in parts
+        ]
+        before = [self.item(*key) for key in keys]
+        reply = super().apply(call)
+        for old, new in zip(before, (self.item(*key) for key in keys), strict=True):
+            # A write that is refused, and a transaction's condition check, are billed too.
+            used["table writes"] += 1
+            used["write units"] += ceil(max(size(old), size(new), 1) / 1024) * (2 if "TransactItems" in request else 1)
+            used["write units"] += index_writes(old, new)
+        answer = json.loads(reply[2]) if call.service == "dynamodb" else {}
+        if call.operation == "GetItem":
+            used["read units"] += ceil(max(size(answer.get("Item", {})), 1) / 4096)
+        elif call.operation == "BatchGetItem":
+            [wanted], [found] = request["RequestItems"].values(), answer["Responses"].values()
+            used["read units"] += len(wanted["Keys"]) + sum(ceil(size(item) / 4096) - 1 for item in found)
+        elif call.operation in ("Query", "Scan"):
+            read = sum(map(size, answer["Items"])) if "Items" in answer else answer["Count"] * 100
+            used["read units"] += ceil(max(read, 1) / 4096) / (1 if request.get("ConsistentRead") else 2)
+        elif call.service in ("sqs", "s3"):
+            used[f"{call.service} requests"] += 1
+        return reply
+
+    def invoke(self, function, event):
+        began_at = self.now
+        reply = super().invoke(function, event)
+        self.used.update({"invocations": 1, "api requests": function == "api", "log bytes": LAMBDA_LOG_BYTES})
+        self.used["sqs requests"] += 2 * ("aws:sqs" in str(event))  # Lambda's receive and delete
+        self.used["lambda seconds"] += seconds_between(began_at, self.now)
+        return reply
+
+    def _take_line(self, line):
+        super()._take_line(line)
+        self.used["log bytes"] += len(json.dumps(line))
+
+    def stored_bytes(self):
+        """With the 100 bytes that DynamoDB adds to each item and index entry."""
+        items = [
+            item.to_json()["Attributes"]
+            for item in self.emulator.backend("dynamodb").tables[self.settings.table].all_items()
+        ]
+        return sum(
+            size(item) + 100 + 170 * index_writes({}, item) for item in items if item["pk"]["S"].startswith("re")
+        )

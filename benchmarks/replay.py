@@ -1,0 +1,109 @@
+"""Runs on the built layer: a handler on recorded replies, then bare botocore making the same calls."""
+
+import json
+import os
+import sys
+import time
+from datetime import datetime
+from io import BytesIO, StringIO
+from random import Random
+from types import SimpleNamespace
+
+import boto3
+from botocore.awsrequest import AWSResponse
+
+
+def signature(operation, body):
+    """What a reply depends on, leaving out tokens and times."""
+    request = json.loads(body) if operation else {}
+    values = request["ExpressionAttributeValues"].values() if operation == "Query" else []
+    key = request.get("Key", {})
+    if operation == "UpdateItem" and key.get("pk") != {"S": "lanes"}:
+        key = key.get("pk", {}).get("S", "").partition("#")[0]
+    parts = [request.get(name) for name in ("IndexName", "Select", "ExclusiveStartKey")]
+    return json.dumps([operation, key, [each.get("S") for each in values], parts], sort_keys=True)
+
+
+def canned_session(replies):
+    def answer(request, **_):
+        operation = request.headers.get("X-Amz-Target", b"").decode().rpartition(".")[2]
+        if operation == "BatchGetItem" and request.body not in replies:  # PynamoDB splits its keys in no fixed way
+            [(table, wanted)] = json.loads(request.body)["RequestItems"].items()
+            items = [replies.get(f"{key['pk']['S']} {key['sk']['S']}") for key in wanted["Keys"]]
+            replies[request.body] = json.dumps({"Responses": {table: list(filter(None, items))}, "UnprocessedKeys": {}})
+        body = (
+            replies[request.body] if operation == "BatchGetItem" else replies[signature(operation, request.body)]
+        ).encode()
+        raw = SimpleNamespace(stream=lambda: [body], read=BytesIO(body).read)
+        return AWSResponse(request.url, 200, {}, raw)
+
+    session = boto3.Session()
+    session.events.register("before-send", answer)
+    return session
+
+
+def peak_megabytes():
+    with open("/proc/self/status") as status:
+        return next(round(int(line.split()[1]) / 1024) for line in status if line.startswith("VmHWM"))
+
+
+def main(recording):
+    from importlib import import_module
+
+    from aws_lambda_powertools import Logger
+
+    from duework_core.clock import Clock
+    from duework_core.runtime import Runtime
+    from duework_core.settings import Settings
+
+    class Stopped(Clock):
+        def now(self):
+            return now
+
+    now, name = datetime.fromisoformat(recording["now"]), recording["function"]
+    handle = import_module("duework_core.api.app" if name == "api" else f"duework_core.{name}").handle
+    session, calls, logs = canned_session(recording["replies"]), [], StringIO()
+    settings, log = Settings.from_environment(os.environ), Logger(stream=logs)
+    runtime = Runtime(settings, session, clock=Stopped(), random=Random(0), log=log, write_metrics=logs.write)
+    context = SimpleNamespace(get_remaining_time_in_millis=lambda: 60_000)
+
+    def note(params, model, **_):
+        calls.append((model.service_model.service_name, model.name, dict(params)))
+
+    clients = [runtime.aws.client(service) for service in recording["services"]]
+    for client in clients:
+        client.meta.events.register("provide-client-params", note)
+    handle(runtime, recording["event"], context)
+    assert '"ERROR"' not in logs.getvalue() and len(calls) == recording["calls"], (len(calls), logs.getvalue()[:2000])
+    figures = {"calls": len(calls), "peak_megabytes": peak_megabytes()}
+    for client in clients:
+        client.meta.events.unregister("provide-client-params", note)
+    plain = canned_session(recording["replies"])
+    bare = {service: plain.client(service, endpoint_url=settings.endpoint_url) for service in recording["services"]}
+
+    def cpu_seconds(work):
+        began = time.process_time()
+        work()
+        return time.process_time() - began
+
+    def ours(each):
+        runtime.clock.each = each
+        return cpu_seconds(lambda: handle(runtime, recording["event"], context))
+
+    def make_calls():
+        for service, operation, params in calls:
+            bare[service]._make_api_call(operation, dict(params))
+
+    runs = [
+        {
+            "threads": ours(Clock().each),
+            "one thread": ours(lambda work, items: [work(item) for item in items]),
+            "bare": cpu_seconds(make_calls),
+        }
+        for _ in range(recording["repeats"])
+    ]
+    print(json.dumps(figures | {"runs": runs}))
+
+
+if __name__ == "__main__":
+    main(json.load(sys.stdin))
