@@ -50,7 +50,7 @@ def _life(create, count, apart_seconds):
         for n in range(count):
             world.spawn(partial(create, world, n))
             world.advance(apart_seconds)
-        world.advance(3630)
+        world.advance(3600)
         assert all(request.accepted for request in world.endpoints.popitem()[1].requests)
         delivered = used()
         world.advance(8 * DAY, outage=True)

@@ -57,6 +57,8 @@ def test_each_kind_of_problem_has_its_exception(duework_sandbox):
 
 def test_receiver_fails_on_cue_and_refuses_a_wrong_signature(duework_sandbox):
     client, receiver = duework_sandbox.client, duework_sandbox.webhook("shop")
+    receiver.fail(400, times=9)
+    receiver.recover()
     receiver.fail(503)
     receiver.lose_response()
     client.create_reminder("k", destination="shop", delay_seconds=0)

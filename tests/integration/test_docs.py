@@ -95,7 +95,7 @@ def test_life_of_a_reminder_is_the_table_of_edges():
 
 def test_parameters_and_metrics_are_listed_as_they_are():
     page = text("operating-contract.md")
-    listed = dict(re.findall(r"(?m)^\| `(\w+)` \| ?(\S*) \|", page.partition("## Metrics")[0]))
+    listed = dict(re.findall(r"(?m)^\| `(\w+)` \| ?(\w*) \|", page.partition("## Metrics")[0]))
     assert listed == {name: str(each["Default"]) for name, each in template.source()["Parameters"].items()}
     assert [name for name in METRICS if f"`{name}`" not in page] == []
 

@@ -107,6 +107,7 @@ def why(service: Service, key: str, since: Day = None, until: Day = None) -> Non
     try:
         service.show(service.client.get_reminder(key), _tell)
     except NotFound:
+        output.note("It is not in the table. Searching the archive, which --since and --until make quicker.")
         lines = service.client.search_archive(key=key, since=since and since.date(), until=until and until.date())
         found = [line for line in lines if line["kind"] == "reminder"]
         if not found:

@@ -35,6 +35,10 @@ def warn(text: str) -> None:
     _console(stderr=True).print(Text(safe(text), "red"), soft_wrap=True)
 
 
+def note(text: str) -> None:
+    _console(stderr=True).print(text, soft_wrap=True)
+
+
 def as_json(data: Any) -> None:
     print(json.dumps(to_jsonable_python(data), indent=2))
 
@@ -78,7 +82,7 @@ def columns(*names: str) -> Callable[[Sequence[Any]], None]:
 def first(items: Iterable[T], limit: int) -> list[T]:
     found = list(islice(items, limit + 1 if limit else None))
     if limit and found[limit:]:
-        _console(stderr=True).print(f"There are more than these {limit}. --limit 0 shows all.")
+        note(f"There are more than these {limit}. --limit 0 shows all.")
     return found[: limit or None]
 
 

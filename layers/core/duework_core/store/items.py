@@ -1,22 +1,18 @@
 """The table's items. Attribute names are stored format: see docs/stored-format.md."""
 
-import json
 from datetime import datetime
 from typing import Any, ClassVar, Self
 
 from pynamodb.attributes import (
-    Attribute,
     BooleanAttribute,
-    JSONAttribute,
     TTLAttribute,
     UnicodeAttribute,
 )
-from pynamodb.constants import NUMBER
 from pynamodb.indexes import GlobalSecondaryIndex, KeysOnlyProjection
 from pynamodb.models import Model
 
 from duework_core.domain import keys, states
-from duework_core.domain.times import from_millis, to_millis
+from duework_core.store.attributes import Count, Instant, Json
 
 FORMAT = 1
 MAIN = "main"
@@ -26,34 +22,6 @@ UNREADABLE = "unreadable"
 EXPIRIES = "_expiries"
 RULES = "_rules"
 EVERY_LANE = "_all"
-
-
-class Instant(Attribute[datetime]):
-    attr_type = NUMBER
-
-    def serialize(self, value: datetime) -> str:
-        return str(to_millis(value))
-
-    def deserialize(self, value: str) -> datetime:
-        return from_millis(int(value))
-
-
-class Count(Attribute[int]):
-    attr_type = NUMBER
-
-    def serialize(self, value: int) -> str:
-        return str(value)
-
-    def deserialize(self, value: str) -> int:
-        return int(value)
-
-
-class Json(JSONAttribute):
-    def serialize(self, value: Any) -> str:
-        return keys.compact(value)
-
-    def deserialize(self, value: str) -> Any:
-        return json.loads(value)
 
 
 class Item(Model):
@@ -71,7 +39,7 @@ class Item(Model):
 
     def changed(self, **values: Any) -> Self:
         """A copy to commit. None removes an attribute."""
-        copy = type(self)(_user_instantiated=False)
+        copy = object.__new__(type(self))  # Model.__init__ would work out every default, only to have it replaced
         copy.attribute_values = {**self.attribute_values, **values}
         copy.dirty = self.dirty | {name for name, value in values.items() if value != getattr(self, name)}
         return copy
