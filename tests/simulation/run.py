@@ -3,7 +3,7 @@
 import sys
 import traceback
 from collections import Counter
-from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import Pool
 
 from tests.simulation.callers import BUSY_SECONDS, Callers
 from tests.simulation.checkers import CHECKERS, Run
@@ -56,8 +56,8 @@ def _guarded(seed):
 
 if __name__ == "__main__":
     count, first = int(sys.argv[1]), int(sys.argv[2]) if sys.argv[2:] else 0
-    with ProcessPoolExecutor(max_tasks_per_child=250) as pool:
-        total = sum(pool.map(_guarded, range(first, first + count)), Counter())
+    with Pool(maxtasksperchild=250) as pool:  # ProcessPoolExecutor hangs on this option in Python 3.11
+        total = sum(pool.imap_unordered(_guarded, range(first, first + count)), Counter())
     for fault, times in sorted(total.items()):
         print(f"{times:>8} {fault}")
     print(f"{count} seeds from {first}: {total['(seeds that failed)']} failed")
