@@ -29,9 +29,9 @@ def url_of_stack(stack: str, session: boto3.Session) -> str:
 class Transport:
     def __init__(self, url: str, session: boto3.Session | None, retries: int, timeout_seconds: float) -> None:
         parts = urlsplit(url)
-        if parts.scheme not in ("http", "https") or not parts.hostname:
+        if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
             raise ValueError(f"{url!r} is not a URL. Give the stack's ApiUrl output, or http://127.0.0.1:8600")
-        self.url = url.rstrip("/")
+        self.url = url.rstrip("/").removesuffix("/v1")
         # The embedded stack is unsigned, so trying it needs no credentials.
         self._session = session or (None if parts.hostname in _LOOPBACK else boto3.Session())
         in_host = re.search(r"\.execute-api\.([a-z0-9-]+)\.amazonaws\.", parts.hostname)
@@ -60,7 +60,8 @@ class Transport:
             return self._pool.request(method, self.url + target, body, headers=headers, retries=retry, redirect=False)
         except urllib3.exceptions.HTTPError as error:
             cause = type(getattr(error, "reason", error)).__name__
-            raise error_for(503, "unavailable", f"No answer from {self.url} ({cause}).") from error
+            hint = "" if self._session else " Is `duework dev` running?"
+            raise error_for(503, "unavailable", f"No answer from {self.url} ({cause}).{hint}") from error
 
     def _sign(self, request: AWSRequest, session: boto3.Session) -> None:
         try:

@@ -125,13 +125,48 @@ def test_exported_csv_is_safe_in_a_spreadsheet(cli, duework_sandbox):
         ("reservations get none", 3, "no reservation"),
         ("status --url not-a-url", 2, "not a URL"),
         ("status --url http://127.0.0.1:1 --stack s", 2, "not both"),
-        ("import missing.csv", 2, "No such file"),
-        ("dev --clock tomorrow", 2, "RFC 3339"),
+        ("status --url http://127.0.0.1:86x0", 2, "86x0"),
+        ("import missing.csv", 2, "missing.csv: No such file"),
+        ("destinations put d", 2, "--webhook-url"),
+        ("rules put r --to shop", 2, "--cron or --every"),
+        ("rate 5 nowhere --dry-run", 3, "no destination"),
+        ("subjects erase s", 2, "--yes"),
     ],
 )
 def test_mistake_gets_one_line_and_an_exit_code(cli, line, code, words):
     [message] = cli(line, code).stderr.splitlines()
     assert words in message
+    assert words in json.loads(cli(f"{line} --json", code).stdout)["detail"]
+
+
+def test_dev_refuses_a_clock_that_is_no_time(cli):
+    assert "RFC 3339" in cli("dev --clock tomorrow", 2).stderr
+
+
+def test_version(cli):
+    assert re.fullmatch(r"duework \d+\.\d+\.\d+\n", cli("--version").stdout)
+
+
+def test_put_says_what_it_reset(cli):
+    assert cli("destinations put shop --channel eventbridge --rate 5").stderr == ""
+    assert cli("destinations put shop --channel eventbridge").stderr == "Changed rate_per_second from 5 to 50.\n"
+    cli("rules put r --to shop --cron @daily --subject s")
+    assert cli("rules put r --to shop --cron @daily").stderr == "Changed subject from s to nothing.\n"
+
+
+def test_erasing_a_mistyped_subject_says_that_nothing_was_erased(cli):
+    said = cli("subjects erase typo --yes").stdout
+    assert "nothing was erased" in said and "Erased at" not in said
+
+
+def test_why_points_from_a_hold_or_rule_to_its_reminders(cli):
+    cli("destinations put shop --channel eventbridge")
+    cli("reservations create h --to shop")
+    cli("reservations confirm h")
+    cli("rules put r --to shop --cron @daily")
+    assert "now confirmed. Its reminders: reservation-h-reminder." in cli("why h", 3).stderr
+    assert "duework rules compare r" in cli("why r", 3).stderr
+    assert "would have been due" in cli("why reservation-h-reminder").stdout
 
 
 def test_service_that_does_not_answer_is_exit_4(cli, monkeypatch):

@@ -70,6 +70,26 @@ def test_receiver_fails_on_cue_and_refuses_a_wrong_signature(duework_sandbox):
     assert client.get_reminder("unsigned").attempts[0].reason == "http_401"
 
 
+@pytest.mark.parametrize("kind", [AssertionError, pytest.fail.Exception])
+def test_handler_that_raises_fails_the_test_and_accepts_nothing(duework_sandbox, kind):
+    def handler(delivery):
+        raise kind("a bug")
+
+    receiver = duework_sandbox.webhook("shop")
+    receiver.on_delivery = handler
+    duework_sandbox.client.create_reminder("k", destination="shop", delay_seconds=0)
+    with pytest.raises(kind, match="a bug"):
+        duework_sandbox.advance(1)
+    assert ([each.status for each in receiver.deliveries], receiver.events) == ([500], [])
+    receiver.on_delivery = None
+    duework_sandbox.advance(10)
+    assert len(receiver.events) == 1
+
+
+def test_url_may_end_in_the_version(duework_sandbox):
+    assert duework.Client(f"{duework_sandbox.url}/v1/").status().now == duework_sandbox.now
+
+
 def test_safe_request_is_retried_and_an_unsafe_one_is_not(scripted):
     url, replies, requests = scripted
     replies += [problem(503, "unavailable", "busy"), Response("", 502), PAGE, problem(503, "unavailable", "busy")]

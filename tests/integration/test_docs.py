@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 import typer
 
-from duework import cli
+from duework import Client, cli
 from duework_core.api.app import app
 from duework_core.domain import states
 from duework_core.store import items
@@ -109,6 +109,11 @@ def test_every_route_code_and_command_is_listed():
     for name, command in typer.main.get_command(cli.app).commands.items():
         row = next(line for line in text("cli.md").splitlines() if line.startswith("|") and f"`duework {name}`" in line)
         assert all(f"`{each}`" in row for each in getattr(command, "commands", []))
+
+
+def test_every_client_method_is_listed():
+    rows = text("python.md").partition("| For | Methods |")[2].partition("\n\n")[0]
+    assert set(re.findall(r"`(\w+)`", rows)) == {name for name in vars(Client) if name[0] != "_"} - {"from_stack"}
 
 
 def test_every_stored_attribute_is_listed():

@@ -88,6 +88,16 @@ def test_bad_file_is_refused_with_its_cause(run, text, cause):
     assert cause in run(text, code=2).stderr
 
 
+def test_bad_rows_are_in_the_json_too(run):
+    problem = json.loads(run(f"{HEADER}x,nowhere,2027-01-01 09:00\n", "--json", code=2).stdout)
+    assert problem["rows"] == [{"line": 2, "detail": "destination: there is no destination nowhere"}]
+
+
+def test_check_counts_times_in_the_past(run):
+    assert run(CLEAN, "--dry-run").stderr == ""
+    assert run(CLEAN.replace("2026-10-26", "2025-10-26"), "--dry-run").stderr.endswith(": 1 reminder.\n")
+
+
 def test_options_settle_what_the_file_leaves_open(run):
     text = "Key,Due At,Notes,Time Zone\na,03/04/2027 09:00,call first,Asia/Tokyo\n"
     result = run(text, "--to shop --date-order day-first --ignore notes --dry-run --json")

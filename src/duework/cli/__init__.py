@@ -1,5 +1,8 @@
 """The `duework` command. It only calls the HTTP API."""
 
+from importlib import metadata
+from typing import Annotated
+
 import typer
 
 from duework.cli import archive, destinations, importing, local, operations, reminders, reservations, rules, smoke
@@ -13,9 +16,19 @@ app = typer.Typer(
 )
 
 
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"duework {metadata.version('duework')}")
+        raise typer.Exit
+
+
 @app.callback()
 def _options(
-    context: typer.Context, url: UrlOption = None, stack: StackOption = None, json: JsonOption = False
+    context: typer.Context,
+    url: UrlOption = None,
+    stack: StackOption = None,
+    json: JsonOption = False,
+    version: Annotated[bool, typer.Option("--version", help="Print the version.", callback=_print_version)] = False,
 ) -> None:
     context.obj = (url, stack, json)
 

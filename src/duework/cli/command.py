@@ -4,9 +4,10 @@ import inspect
 import os
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, wraps
-from typing import Annotated, Any, NoReturn
+from typing import Annotated, Any, NoReturn, TypeVar
 
 import typer
 from botocore.exceptions import BotoCoreError
@@ -14,6 +15,8 @@ from botocore.exceptions import BotoCoreError
 from duework import errors
 from duework.cli import output
 from duework.client import Client
+
+T = TypeVar("T")
 
 _PANEL = "Service"
 UrlOption = Annotated[str | None, typer.Option(help="The API's URL. Default: DUEWORK_URL.", rich_help_panel=_PANEL)]
@@ -65,8 +68,31 @@ def confirm(question: str, yes: bool) -> None:
     if yes:
         return
     if not sys.stdin.isatty():
-        fail(f"{question} Pass --yes to agree, or --dry-run to look.", BAD_INPUT)
+        raise ValueError(f"{question} Pass --yes to agree, or --dry-run to look.")
     typer.confirm(output.safe(question), abort=True, err=True)
+
+
+def replacing(get: Callable[[], T], put: Callable[[], T], *names: str) -> T:
+    """A put resets what it leaves out, so say what it changed."""
+    before = None
+    with suppress(errors.NotFound):
+        before = get()
+    after = put()
+    for name in names if before else ():
+        if getattr(before, name) != getattr(after, name):
+            old, new = (output.shown(getattr(each, name) or "nothing") for each in (before, after))
+            output.note(f"Changed {name} from {old} to {new}.")
+    return after
+
+
+def _as_problem(error: Exception) -> errors.DueworkError:
+    if isinstance(error, errors.DueworkError):
+        return error
+    if isinstance(error, BotoCoreError):
+        return errors.error_for(403, "no_credentials", str(error))
+    if isinstance(error, OSError) and error.strerror:
+        return errors.error_for(422, "invalid", ": ".join(map(str, filter(None, [error.filename, error.strerror]))))
+    return errors.error_for(422, "invalid", str(error))
 
 
 def command(app: typer.Typer, name: str | None = None) -> Callable[[Callable[..., None]], Callable[..., None]]:
@@ -79,16 +105,13 @@ def command(app: typer.Typer, name: str | None = None) -> Callable[[Callable[...
             service = Service(url or before[0], stack or before[1], json or before[2])
             try:
                 function(service, **arguments)
-            except errors.DueworkError as error:
+            except BrokenPipeError:
+                raise
+            except (errors.DueworkError, BotoCoreError, ValueError, OSError) as caught:
+                error = _as_problem(caught)
                 if service.json:
                     output.as_json(error.problem)
                 fail(str(error), _EXITS.get(type(error), REFUSED))
-            except BotoCoreError as error:
-                fail(str(error), NOT_ALLOWED)
-            except BrokenPipeError:
-                raise
-            except (ValueError, OSError) as error:
-                fail(str(error), BAD_INPUT)
 
         def shared(
             *, context: typer.Context, url: UrlOption = None, stack: StackOption = None, json: JsonOption = False

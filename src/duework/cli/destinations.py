@@ -1,9 +1,10 @@
+from functools import partial
 from typing import Annotated, Literal
 
 import typer
 
 from duework.cli import output
-from duework.cli.command import Service, command
+from duework.cli.command import Service, command, replacing
 
 app = typer.Typer(help="The ways out: webhooks, email, SMS and the event bus.", no_args_is_help=True)
 
@@ -21,8 +22,11 @@ def put(
     on_unknown: Literal["retry", "hold"] | None = None,
     secret: Secret = None,
 ) -> None:
-    """Create or replace a destination. A new webhook's secret is shown once."""
-    saved = service.client.put_destination(
+    """Create or replace a destination: options left out are reset. A new webhook's secret is shown once."""
+    if channel == "webhook" and not webhook_url:
+        raise ValueError("Give --webhook-url, or another --channel.")
+    save = partial(
+        service.client.put_destination,
         name,
         channel=channel,
         url=webhook_url,
@@ -31,7 +35,8 @@ def put(
         on_unknown=on_unknown,
         secret=secret,
     )
-    service.show(saved)
+    names = ("channel", "url", "sender", "rate_per_second", "on_unknown")
+    service.show(replacing(partial(service.client.get_destination, name), save, *names))
 
 
 @command(app)

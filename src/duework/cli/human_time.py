@@ -59,7 +59,7 @@ def _wall(text: str, order: DateOrder | None) -> datetime:
     if len(found) > 1:
         if re.search(r"(?<!\d)\d\d?([/-])\d\d?\1\d{4}", text):
             one, other = (f"{at.day} {at:%B}" for at in sorted(found)[:2])
-            raise ValueError(f"{text!r} could be {one} or {other}. Pass --date-order, or write the year first")
+            raise ValueError(f"{text!r} could be {one} or {other}. Write the year first, or give import a --date-order")
         raise ValueError(f"{text!r} is not a whole date. Write it as 2026-10-23 17:00")
     [wall] = found
     if not 1970 <= wall.year < 2200:

@@ -3,6 +3,7 @@
 import json
 import tempfile
 from collections import Counter
+from datetime import datetime
 from itertools import islice
 from pathlib import Path
 from typing import IO, Annotated, Any
@@ -13,8 +14,9 @@ from rich.console import Console
 from rich.progress import Progress
 
 from duework.cli import human_time, options, output
-from duework.cli.command import BAD_INPUT, REFUSED, DryRun, Service, command, fail
+from duework.cli.command import REFUSED, DryRun, Service, command
 from duework.cli.import_file import Reader
+from duework.errors import error_for
 from duework_core.api import body, fields
 from duework_core.api.requests import NewReminder
 from duework_core.domain import content
@@ -38,21 +40,22 @@ def import_(
 ) -> None:
     """Create reminders from a file. It is checked first, and safe to run again."""
     reader = Reader(timezone and zone(timezone).key, date_order, destination, ignore or [])
-    channels = {each.name: each.channel for each in service.client.list_destinations()}
+    status = service.client.status()
+    channels = {each.name: each.channel for each in status.destinations}
     stderr = Console(stderr=True)
     with (
         tempfile.TemporaryFile("w+") as checked,
         Progress(console=stderr, transient=True, disable=not stderr.is_terminal, redirect_stdout=False) as progress,
     ):
         task = progress.add_task("Checking", total=None)
-        total = _check(file, reader, channels, checked)
+        total = _check(file, reader, channels, checked, now=status.now)
         checked.seek(0)
         if dry_run:
             progress.stop()
             if service.json:
                 output.as_json([json.loads(line)[1] for line in checked])
             else:
-                output.say(f"{total} reminders passed the check. Nothing was created.")
+                output.say(f"{output.counted(total, 'reminder')} passed the check. Nothing was created.")
             return
         progress.update(task, description="Creating", total=total)
         counts = Counter({"created": 0, "already_there": 0, "refused": 0})
@@ -68,10 +71,11 @@ def import_(
         raise typer.Exit(REFUSED)
 
 
-def _check(file: Path, reader: Reader, channels: dict[str, str], checked: IO[str]) -> int:
+def _check(file: Path, reader: Reader, channels: dict[str, str], checked: IO[str], *, now: datetime) -> int:
     """Writes each good row to `checked`, and ends the command if any is bad."""
     first_seen: dict[str, tuple[int, str]] = {}
-    faults = 0
+    faults, past = 0, 0
+    shown: list[dict[str, Any]] = []
     try:
         with file.open(encoding="utf-8-sig", newline="") as text:
             for number, row in reader.rows(text):
@@ -80,16 +84,20 @@ def _check(file: Path, reader: Reader, channels: dict[str, str], checked: IO[str
                     line, fingerprint = first_seen.setdefault(request.key, (number, request.fingerprint()))
                     if line == number:
                         checked.write(json.dumps([number, row]) + "\n")
+                        past += bool(request.due_at and request.due_at < now)
                     elif fingerprint != request.fingerprint():
                         raise ValueError(f"key: line {line} has the same key for a different reminder")
                 except (ValueError, Problem) as error:
                     faults += 1
                     if faults <= MOST_FAULTS_SHOWN:
                         output.warn(f"Line {number}: {error}")
+                        shown.append({"line": number, "detail": str(error)})
     except UnicodeDecodeError:
-        fail(f'{file} is not UTF-8 text. In Excel, save it as "CSV UTF-8". Nothing was created.', BAD_INPUT)
+        raise ValueError(f'{file} is not UTF-8 text. In Excel, save it as "CSV UTF-8". Nothing was created.') from None
     if faults:
-        fail(f"{faults} of the rows cannot be used. Nothing was created.", BAD_INPUT)
+        raise error_for(422, "invalid", f"{faults} of the rows cannot be used. Nothing was created.", rows=shown)
+    if past:
+        output.note(f"Due in the past, so sent at once unless already there: {output.counted(past, 'reminder')}.")
     return len(first_seen)
 
 

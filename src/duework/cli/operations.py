@@ -1,5 +1,7 @@
 """What whoever is on call runs."""
 
+import re
+from contextlib import suppress
 from typing import Annotated, Any
 
 import typer
@@ -9,6 +11,7 @@ from duework.cli.archive import Day
 from duework.cli.command import LATE, DryRun, Limit, Service, Yes, command, confirm
 from duework.errors import NotFound, error_for
 from duework_core.api.responses import DestinationStatus, Receipt, Reminder, Status
+from duework_core.domain import keys
 from duework_core.domain.times import seconds_between, stamp
 
 app = typer.Typer()
@@ -46,7 +49,8 @@ def _show_status(status: Status) -> None:
     if status.paused:
         output.say("Every destination is paused.", "red")
     if status.overdue_reservations or status.overdue_rules:
-        output.say(f"Overdue: {status.overdue_reservations} holds, {status.overdue_rules} rules")
+        holds, rules = output.counted(status.overdue_reservations, "hold"), output.counted(status.overdue_rules, "rule")
+        output.say(f"Overdue: {holds}, {rules}")
     output.say()
     output.grid(
         ["destination", "state", "age", "backlog", "rate/s", "drain", "failed", "unknown", "throttled/rejected 1h"],
@@ -84,7 +88,8 @@ def _tell(reminder: Reminder) -> None:
     output.say(reminder.why)
     output.say()
     story = [(reminder.created_at, f"created as {reminder.type} for {reminder.destination}, id {reminder.id}")]
-    story.append((reminder.due_at, "due"))
+    ended_early = reminder.ended_at and reminder.ended_at < reminder.due_at
+    story.append((reminder.due_at, "would have been due" if ended_early else "due"))
     for each in reminder.attempts:
         facts = filter(None, [each.outcome or "in flight", each.reason, each.detail])
         story.append((each.started_at, f"attempt {each.number}: {', '.join(facts)}"))
@@ -101,6 +106,16 @@ def _tell_archived(line: dict[str, Any]) -> None:
     output.fields(line)
 
 
+def _where_else(service: Service, id: str) -> str:
+    if re.fullmatch(keys.NAME, id):
+        with suppress(NotFound):
+            hold = service.client.get_reservation(id)
+            return f"It is a hold, now {hold.state}. Its reminders: {', '.join(hold.reminders) or 'none'}."
+        with suppress(NotFound):
+            return f"It is a rule, now {service.client.get_rule(id).state}. See `duework rules compare {id}`."
+    return "A hold or rule may not have made it: see `duework reservations get` and `duework rules compare`."
+
+
 @command(app)
 def why(service: Service, key: str, since: Day = None, until: Day = None) -> None:
     """Tell the story of a reminder, from the archive if its row has gone. --since and --until narrow that search."""
@@ -111,10 +126,7 @@ def why(service: Service, key: str, since: Day = None, until: Day = None) -> Non
         lines = service.client.search_archive(key=key, since=since and since.date(), until=until and until.date())
         found = [line for line in lines if line["kind"] == "reminder"]
         if not found:
-            detail = (
-                f"No reminder has the key {key!r}, in the table or the archive. A hold or rule may not have made it: "
-                "see `duework reservations get` and `duework rules compare`."
-            )
+            detail = f"No reminder has the key {key!r}, in the table or the archive. {_where_else(service, key)}"
             raise error_for(404, "not_found", detail) from None
         service.show(max(found, key=lambda line: line["ended_at"][:19]), _tell_archived)
 
@@ -138,8 +150,10 @@ def rate(
     """Change a rate, with no deploy."""
     columns = output.columns("name", "rate_per_second")
     if dry_run:
-        found = [each for each in service.client.list_destinations() if destination in (None, each.name)]
-        service.show(found, columns)
+        client = service.client
+        service.show(
+            [client.get_destination(destination)] if destination else list(client.list_destinations()), columns
+        )
         return
     confirm(f"Set every destination to {per_second} a second?", yes or destination is not None)
     service.show(service.client.set_rate(destination, rate_per_second=per_second), columns)
@@ -162,14 +176,17 @@ def cancel(service: Service, subject: str, dry_run: DryRun = False, yes: Yes = F
     """End a subject's open reminders, rules and holds."""
     found = service.client.cancel_subject(subject, dry_run=True)
     if found and not dry_run:
-        confirm(f"End {len(found)} open reminders, rules and holds of {subject}?", yes)
+        confirm(f"End {output.counted(len(found), 'open record')} of {subject}?", yes)
         found = service.client.cancel_subject(subject)
     service.show(found, _TOUCHED)
 
 
 def _show_receipt(receipt: Receipt) -> None:
-    _TOUCHED(receipt.items)
-    output.say(f"Erased at {stamp(receipt.erased_at)}." if receipt.erased_at else "Nothing was changed.")
+    if receipt.items:
+        _TOUCHED(receipt.items)
+        output.say(f"Erased at {stamp(receipt.erased_at)}." if receipt.erased_at else "Nothing was changed.")
+    else:
+        output.say(f"No record has the subject {receipt.subject!r}, so nothing was erased. Check its spelling.", "red")
     for place in receipt.not_reached:
         output.say(f"Not reached: {place}")
 
@@ -179,6 +196,6 @@ def erase(service: Service, subject: str, dry_run: DryRun = False, yes: Yes = Fa
     """End them, and remove their content and attempt details for good."""
     receipt = service.client.erase_subject(subject, dry_run=True)
     if not dry_run:
-        confirm(f"Erase {len(receipt.items)} records of {subject}? It cannot be undone.", yes)
+        confirm(f"Erase {output.counted(len(receipt.items), 'record')} of {subject}? It cannot be undone.", yes)
         receipt = service.client.erase_subject(subject)
     service.show(receipt, _show_receipt)

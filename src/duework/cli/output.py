@@ -43,13 +43,11 @@ def as_json(data: Any) -> None:
     print(json.dumps(to_jsonable_python(data), indent=2))
 
 
-def _cell(value: Any) -> Text:
+def shown(value: Any) -> str:
     value = to_jsonable_python(value)
     if isinstance(value, bool):
         value = "yes" if value else "no"
-    return Text(
-        safe("-" if value is None else value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
-    )
+    return safe("-" if value is None else value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
 
 
 def grid(headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
@@ -57,13 +55,13 @@ def grid(headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     for header in headers:
         table.add_column(header, overflow="fold")
     for row in rows:
-        table.add_row(*map(_cell, row))
+        table.add_row(*(Text(shown(value)) for value in row))
     _console().print(table)
 
 
 def fields(data: Any) -> None:
-    shown: Mapping[str, Any] = to_jsonable_python(data)
-    grid(["", ""], ((name, value) for name, value in shown.items() if value not in (None, [])))
+    plain: Mapping[str, Any] = to_jsonable_python(data)
+    grid(["", ""], ((name, value) for name, value in plain.items() if value not in (None, [])))
 
 
 def columns(*names: str) -> Callable[[Sequence[Any]], None]:
@@ -84,6 +82,10 @@ def first(items: Iterable[T], limit: int) -> list[T]:
     if limit and found[limit:]:
         note(f"There are more than these {limit}. --limit 0 shows all.")
     return found[: limit or None]
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"
 
 
 def span(seconds: float) -> str:

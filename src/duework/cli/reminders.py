@@ -92,7 +92,7 @@ def retry_all(
     """Retry every failed, or every unknown, reminder of a destination."""
     keys = service.client.retry_all(destination, state=state, allow_duplicate=allow_duplicate, dry_run=True)
     if keys and not dry_run:
-        confirm(f"Retry {len(keys)} {state} reminders of {destination}?", yes)
+        confirm(f"Retry {output.counted(len(keys), f'{state} reminder')} of {destination}?", yes)
         keys = service.client.retry_all(destination, state=state, allow_duplicate=allow_duplicate)
 
     def listed(keys: list[str]) -> None:

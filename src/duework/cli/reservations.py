@@ -81,7 +81,7 @@ def extend(
     timezone: options.Timezone = None,
     expected_version: Version = None,
 ) -> None:
-    """Move a hold's end to a later time."""
+    """Move a hold's end later: to --at a time, or --in a span from now."""
     if (at is None) == (in_ is None):
         raise ValueError("Give either --at or --in.")
     expires_at = options.when(at, timezone) or after(service.client.status().now, options.seconds(in_) or 0)

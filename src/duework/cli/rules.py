@@ -1,9 +1,10 @@
+from functools import partial
 from typing import Annotated, Any, Literal
 
 import typer
 
 from duework.cli import options, output
-from duework.cli.command import Limit, Service, command
+from duework.cli.command import Limit, Service, command, replacing
 from duework_core.api.responses import Occurrences, Rule
 from duework_core.domain.times import stamp, zone
 
@@ -17,6 +18,8 @@ OnGap = Annotated[Literal["run", "skip"], typer.Option(help="For a time that a c
 def _schedule(
     cron: str | None, every: str | None, timezone: str | None, starts_at: str | None, ends_at: str | None, on_gap: str
 ) -> dict[str, Any]:
+    if (cron is None) == (every is None):
+        raise ValueError("Give either --cron or --every.")
     fields: dict[str, Any] = {
         "cron": cron,
         "every_seconds": options.seconds(every),
@@ -52,15 +55,17 @@ def put(
     text: options.Words = None,
     payload: options.Payload = None,
 ) -> None:
-    """Create a rule, or replace it with a new revision."""
-    rule = service.client.put_rule(
+    """Create a rule, or replace it with a new revision: options left out are reset."""
+    save = partial(
+        service.client.put_rule,
         id,
         destination=destination,
         schedule=_schedule(cron, every, timezone, starts_at, ends_at, on_gap),
         catch_up=catch_up,
         **options.content(subject, recipient, title, text, payload, timezone),
     )
-    service.show(rule, _brief)
+    names = ("destination", "schedule", "catch_up", "subject", "recipient", "message", "payload")
+    service.show(replacing(partial(service.client.get_rule, id), save, *names), _brief)
 
 
 @command(app)

@@ -4,7 +4,7 @@ import json
 import socket
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
@@ -31,6 +31,7 @@ class Receiver:
         """Every request with a good signature, in order."""
         self.on_delivery: Callable[[Delivery], object] | None = None
         """Called before the response is sent. It may call the API."""
+        self._raised: list[BaseException] = []
         self._now = now
         self._cues: deque[Response | None] = deque()
         self._server = LoopbackServer(self._respond)
@@ -64,11 +65,22 @@ class Receiver:
         status = None if response is None else response.status_code
         delivery = Delivery(self._now(), headers["webhook-id"], json.loads(request.get_data()), headers, status)
         self.deliveries.append(delivery)
-        if self.on_delivery:
-            self.on_delivery(delivery)
+        try:
+            if self.on_delivery:
+                self.on_delivery(delivery)
+        except BaseException as error:  # pytest.fail() raises no Exception
+            self._raised.append(error)
+            self.deliveries[self.deliveries.index(delivery)] = replace(delivery, status=500)
+            return Response(status=500)
         if response is None:
             request.environ["werkzeug.socket"].shutdown(socket.SHUT_RDWR)
         return response or Response()
+
+    def _check(self) -> None:
+        """On the server's thread, a failed assertion would fail no test."""
+        raised, self._raised = self._raised, []
+        if raised:
+            raise raised[0]
 
     def close(self) -> None:
         self._server.close()

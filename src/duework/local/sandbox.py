@@ -20,6 +20,7 @@ class Sandbox:
         self._cleanup.callback(server.close)
         self.url = server.url
         self.client = Client(self.url)
+        self._receivers: list[Receiver] = []
 
     def __enter__(self) -> Self:
         return self
@@ -41,10 +42,13 @@ class Sandbox:
         if seconds < 0:
             raise ValueError("the clock only moves forward")
         self._stack.advance(seconds, outage=outage)
+        for receiver in self._receivers:
+            receiver._check()
 
     def webhook(self, name: str, *, rate_per_second: int | None = None, on_unknown: str | None = None) -> Receiver:
         """Start a receiver, and create a destination that sends to it."""
         receiver = Receiver(self._stack.clock.now)
+        self._receivers.append(receiver)
         self._cleanup.callback(receiver.close)
         self.client.put_destination(
             name, url=receiver.url, secret=receiver.secret, rate_per_second=rate_per_second, on_unknown=on_unknown

@@ -14,7 +14,7 @@ R = TypeVar("R", bound=Record)
 def destination(known: Lanes, name: str, field: str = "destination") -> Lane:
     lane = known.destinations.get(name)
     if lane is None or lane.deleted:
-        raise invalid(f"{field}: there is no destination {name}. Create it with PUT /v1/destinations/{name}.")
+        raise invalid(f"{field}: there is no destination {name}. Check the name, or create the destination first.")
     return lane
 
 
