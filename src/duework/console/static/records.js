@@ -97,9 +97,10 @@ export function searchView({ q }) {
 }
 
 function timeline(reminder) {
+  const endedEarly = Date.parse(reminder.ended_at) < Date.parse(reminder.due_at);
   const steps = [
     [reminder.created_at, "quiet", "Created"],
-    [reminder.due_at, "quiet", "Due"],
+    [reminder.due_at, "quiet", endedEarly ? "Would have been due" : "Due"],
     ...reminder.attempts.map((each) => [
       each.started_at, tone(each.outcome),
       `Attempt ${each.number}: ${each.outcome ?? "in flight"}${each.reason ? ` (${each.reason})` : ""}`, each.detail,
