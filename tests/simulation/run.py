@@ -56,7 +56,8 @@ def _guarded(seed):
 
 if __name__ == "__main__":
     count, first = int(sys.argv[1]), int(sys.argv[2]) if sys.argv[2:] else 0
-    with Pool(maxtasksperchild=250) as pool:  # ProcessPoolExecutor hangs on this option in Python 3.11
+    # Each seed leaves about 3 MB behind. ProcessPoolExecutor hangs on this option in Python 3.11.
+    with Pool(maxtasksperchild=250) as pool:
         total = sum(pool.imap_unordered(_guarded, range(first, first + count)), Counter())
     for fault, times in sorted(total.items()):
         print(f"{times:>8} {fault}")

@@ -19,6 +19,7 @@ from botocore.awsrequest import AWSPreparedRequest, AWSResponse
 from botocore.compat import HTTPHeaders
 from moto.backends import get_backend
 from moto.core.botocore_stubber import BotocoreStubber, MockRawResponse
+from moto.core.model_instances import reset_model_data
 from moto.core.models import botocore_stubber
 from moto.core.request import normalize_request
 from moto.core.responses import ActionResult
@@ -88,6 +89,7 @@ class Emulator:
     def create_resources(self) -> None:
         for service in ("dynamodb", "ssm", "s3", "events"):
             self.backend(service).reset()
+        reset_model_data()  # moto keeps every object that it ever made, for its dashboard
         for name, table in (
             (self.settings.table, resources.TABLE),
             (self.settings.idempotency_table, resources.IDEMPOTENCY_TABLE),
