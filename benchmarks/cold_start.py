@@ -7,7 +7,7 @@ from statistics import median
 
 from benchmarks import built
 
-RUNS = 21
+RUNS = 61
 BARE = "import boto3, socket; boto3.client('dynamodb'); socket.create_connection(('127.0.0.1', {port}))"
 HANDLER = "import app, json; app.handler(json.load(open('{root}/events/{name}.json')), None)"
 

@@ -1,6 +1,8 @@
 """G8, in simulated time: 10 ms for each AWS call and 100 ms for each send."""
 
 import json
+from datetime import datetime
+from random import Random
 
 import pytest
 
@@ -29,6 +31,21 @@ def test_backlog_drains_at_its_rate_through_follow_up_passes(new_world):
     assert max(per_second(shop.requests).values()) <= 100
     assert seconds_between(began_at, shop.requests[-1].at) <= 5 * 1.25
     assert [line["claimed"] for line in world.logs if line["message"] == "pass"] == [150, 150, 150, 50]
+
+
+def test_steady_trickle_is_on_time_though_workers_wait_out_fractions_of_a_second(new_world):
+    world, random = new_world(aws_seconds=0.005), Random(1)
+    shop = world.webhook()
+    due = {}
+    for n in range(200):
+        due[f"k{n}"] = world.remind(f"k{n}", round(random.uniform(10, 25), 3))["due_at"]
+        world.advance(0.037)
+    world.advance(30)
+    late = [
+        seconds_between(datetime.fromisoformat(due[key]), request.at)
+        for key, request in zip(shop.keys, shop.requests, strict=True)
+    ]
+    assert len(late) == 200 and min(late) >= 0 and sum(each > 0.1 for each in late) <= 5
 
 
 def test_drain_paused_half_way_and_given_a_new_rate_ends_the_same(new_world):

@@ -24,7 +24,8 @@ NOT_OUR_CALLS = {
 def test_each_role_allows_nothing_that_its_function_never_needs(new_world, grants_used):
     world = new_world(claims_per_pass=1)
     shop, large = world.webhook(), {"payload": {"a": "x" * 2000}}
-    world.runtime.secrets.get.cache_clear()
+    world.post("/v1/destinations/shop/rotate-secret")
+    world.runtime.secrets.get.cache_clear()  # on AWS, the functions share no cache
     world.put("/v1/destinations/mail", channel="email", sender="a@example.com")
     world.put("/v1/destinations/sms", channel="sms")
     world.put("/v1/destinations/bus", channel="eventbridge")

@@ -19,6 +19,9 @@ from duework_core.store.table import Conflict
 
 R = TypeVar("R", bound=Record)
 
+# Every worker may be waiting out a fraction of a second, so a message that came just in time would be late.
+LEAD_SECONDS = 0.5
+
 
 @dataclass(frozen=True)
 class Claimed:
@@ -120,13 +123,19 @@ def send_time(runtime: Runtime, row: Record) -> datetime:
     return after(row.wake_at, -runtime.settings.lease_seconds)
 
 
+def _delay_seconds(runtime: Runtime, row: Record, now: datetime) -> int:
+    """Rounded down: the worker waits out the rest. A backlog gets no lead, which would idle its workers."""
+    send_at = send_time(runtime, row)
+    on_time = isinstance(row, Reminder) and send_at == row.next_attempt_at
+    return max(0, int(seconds_between(now, send_at) - LEAD_SECONDS * on_time))
+
+
 def enqueue(runtime: Runtime, url: str, lane: str, rows: list[R], *, hops: int) -> list[R]:
     """Returns the rows that may have no message."""
 
     def send(batch: list[R]) -> list[R]:
         now = runtime.clock.now()
-        # Rounded down: the worker waits out the last fraction of a second.
-        delays = [max(0, int(seconds_between(now, send_time(runtime, row)))) for row in batch]
+        delays = [_delay_seconds(runtime, row, now) for row in batch]
         messages = [Work.model_validate({"kind": row.KIND, "id": row.id, "hops": hops + 1}) for row in batch]
         with runtime.best_effort("enqueue", destination=lane):
             refused = runtime.queues.send(url, lane, list(zip(messages, delays, strict=True)))

@@ -20,7 +20,7 @@ from duework_core.store import lanes, reminders, reservations
 from duework_core.store.items import Lane, Reminder, Reservation
 from duework_core.store.table import Conflict
 
-# A message is early by its delay's rounding and by clock skew. One that is earlier still is a stray.
+# A message is early by its lead, its delay's rounding and clock skew. One that is earlier still is a stray.
 MOST_WAIT_SECONDS = 3
 SLOW_SECONDS = 5
 SLOW_FOR_SECONDS = 300

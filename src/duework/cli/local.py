@@ -1,5 +1,6 @@
 """Commands that serve something on this machine."""
 
+import gc
 import json
 import threading
 import webbrowser
@@ -56,6 +57,7 @@ def dev(
             closing(server.serve_api(stack, port)) as api,
             closing(server.serve_aws(stack, port and port + 1)) as aws,
         ):
+            gc.freeze()  # a full collection over moto's objects would hold up deliveries
             output.say(f"duework dev is at {api.url} (API under /v1, console at /)", "bold")
             output.say("Its data lives in memory, and is gone when you stop it. Requests need no signature.")
             output.say(f"The clock stands at {clock} until you POST /dev/clock." if clock else "It runs on real time.")
