@@ -133,6 +133,8 @@ class FaultyWorld(World):
     def apply(self, call):
         if call.operation == "SendMessageBatch":
             return self._faulty_send(json.loads(call.body))
+        if call.operation == "BatchGetItem":
+            return self._shuffled(json.loads(super().apply(call)[2]))
         before = {pk: self._plain(pk) for pk in self._records_in(call)}
         reply = super().apply(call)
         if index := self._index_of(call):
@@ -146,6 +148,13 @@ class FaultyWorld(World):
                 )
                 self.note(f"{new.get('k', pk)}: {old.get('s')} -> {new['s']} v{new['v']} {new.get('r', '')}")
         return reply
+
+    def _shuffled(self, answer):
+        """PynamoDB asks in the order of a set, which differs by process. DynamoDB answers in any order."""
+        for items in answer["Responses"].values():
+            items.sort(key=lambda item: (item["pk"]["S"], item["sk"]["S"]))
+            self.dice.shuffle(items)
+        return json_reply(200, answer)
 
     def _faulty_send(self, request):
         queue, reply = self.emulator.queues[request["QueueUrl"]], {"Successful": [], "Failed": []}

@@ -36,6 +36,8 @@ def simulate(seed):
             for _ in range(3):  # a reopened reminder, then its hold, each wait a day
                 world.advance(DAY + 60, outage=True)
                 world.advance(1)
+                while world.pump.stream:  # the next outage would cut off a purge that is still running
+                    world.advance(1)
             run = Run(world, callers.exchanges)
             for check in CHECKERS:
                 check(run)

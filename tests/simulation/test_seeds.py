@@ -1,3 +1,7 @@
+import json
+import os
+import subprocess
+import sys
 from collections import Counter
 
 import pytest
@@ -12,5 +16,10 @@ def test_guarantees_hold_and_every_kind_of_fault_fires(first):
     assert set(FAULTS) <= set(fired)
 
 
-def test_one_seed_replays_one_history():
-    assert simulate(7) == simulate(7)
+def test_one_seed_replays_one_history_in_any_process():
+    """Each process orders its sets in its own way, and has run other seeds first."""
+    here = [simulate(seed)[1] for seed in (2, 3)]
+    replay = "import json, tests.simulation.run as run; print(json.dumps([run.simulate(n)[1] for n in (2, 3)]))"
+    for hash_seed in ("1", "2"):
+        there = subprocess.check_output([sys.executable, "-c", replay], env=os.environ | {"PYTHONHASHSEED": hash_seed})
+        assert json.loads(there) == here
