@@ -12,7 +12,7 @@ from duework_core.domain.times import after, stamp
 from tests.support.world import CRASH, HANG, LOSE, REFUSE, World, aws_error, crash, lose_response, running
 
 MARK = "M4RKED"
-MOST_SKEW_SECONDS = 2
+MOST_SKEW_SECONDS = 5  # so two clocks differ by up to the 10 s that G4 allows
 
 # The most that each can happen, as a share of its chances. A seed turns some off and scales the rest.
 FAULTS = {
