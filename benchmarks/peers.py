@@ -10,11 +10,13 @@ from datetime import UTC, datetime
 
 JOB = json.loads(sys.argv[1])
 TUNED_POLL_SECONDS = 0.1
+# Built once: each opener loads the CA store, which would count against the peer.
+OPENER = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
 def send(key):
     body = json.dumps({"data": {"key": key}}).encode()
-    urllib.request.build_opener(urllib.request.ProxyHandler({})).open(JOB["url"], body).close()
+    OPENER.open(JOB["url"], body).close()
 
 
 async def run_procrastinate():
