@@ -54,11 +54,11 @@ $(BIN)/uv:
 	$(BIN)/pip install -q -c requirements-dev.txt uv
 
 .venv/.local: pyproject.toml requirements-dev.txt | $(BIN)/uv
-	$(BIN)/uv pip install -q -p .venv -c requirements-dev.txt -e '.[local]'
+	$(BIN)/uv pip install -q --compile-bytecode -p .venv -c requirements-dev.txt -e '.[local]'
 	@touch $@
 
 .venv/.dev: .venv/.local
-	$(BIN)/uv pip install -q -p .venv -r requirements-dev.txt
+	$(BIN)/uv pip install -q --compile-bytecode -p .venv -r requirements-dev.txt
 	@touch $@
 
 # Each tool has an environment of its own: SAM CLI pins old versions, and the others must not see ours.
@@ -69,4 +69,4 @@ peers_PACKAGES = procrastinate dbos psycopg[binary] matplotlib
 
 .tools/%: | .venv/.dev
 	$(BIN)/uv venv -q --no-python-downloads --python 3.13 $@
-	$(BIN)/uv pip install -q -p $@ $($*_PACKAGES) || { rm -rf $@; exit 1; }
+	$(BIN)/uv pip install -q --compile-bytecode -p $@ $($*_PACKAGES) || { rm -rf $@; exit 1; }

@@ -6,10 +6,10 @@ import platform
 import sys
 from pathlib import Path
 
-from benchmarks import bill, cold_start, cpu, drain, growth, lateness, scale
+from benchmarks import bill, cold_start, cpu, drain, growth, idle, lateness, scale
 
 BENCHMARKS = {
-    each.__name__.rpartition(".")[2]: each for each in (lateness, drain, cpu, bill, growth, cold_start, scale)
+    each.__name__.rpartition(".")[2]: each for each in (lateness, drain, cpu, bill, growth, idle, cold_start, scale)
 }
 RESULTS = Path(__file__).with_name("results.json")
 

@@ -9,7 +9,7 @@ from tests.support.world import World
 
 def copy_rows(world, key, count):
     """Many reminders like this one, put straight into moto: the API would take minutes."""
-    backend, pk = world.emulator.backend("dynamodb"), f"reminder#{keys.reminder_id(key)}"
+    pk = f"reminder#{keys.reminder_id(key)}"
     item = world.stored(pk).to_json()["Attributes"]
     shards = int(world.stored("lanes", "shop").attrs["sh"].value)
     for n in range(count - 1):
@@ -20,7 +20,7 @@ def copy_rows(world, key, count):
                 "dk": {"S": f"shop#{n % shards}"},
                 "ok": {"S": f"shop#{n % shards}#open"},
             }
-        backend.put_item(world.settings.table, item | own)
+        world.emulator.dynamo.answer("PutItem", {"TableName": world.settings.table, "Item": item | own})
 
 
 def _run(backlog, finished):

@@ -174,9 +174,8 @@ class FaultyWorld(World):
 
     def _faulty_ttl(self, until):
         waiting = len(self.pump.stream)
-        if any(int(row.get("ttl", 1e12)) <= until.timestamp() for row in self.emulator.rows()) and self.strikes(
-            "late TTL"
-        ):
+        soonest, *_ = next(self.emulator.dynamo.expiring(), [float("inf")])
+        if soonest <= until.timestamp() and self.strikes("late TTL"):
             return
         self._expire(until)
         if (fresh := self.pump.stream[waiting:]) and self.strikes("replayed stream"):

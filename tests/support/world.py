@@ -338,8 +338,7 @@ class World(LocalStack):
     # What was stored and emitted
 
     def row(self, key="k", pk=None):
-        pk = pk or f"reminder#{keys.reminder_id(key)}"
-        return next((row for row in self.emulator.rows() if (row["pk"], row["sk"]) == (pk, "main")), None)
+        return self.emulator.dynamo.row(pk or f"reminder#{keys.reminder_id(key)}", "main")
 
     def stored(self, pk, sk="main"):
         """moto's own item, to read or to tamper with."""

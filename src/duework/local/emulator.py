@@ -3,11 +3,7 @@
 import hashlib
 import json
 import os
-import re
 import threading
-from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from email.utils import parseaddr
 from typing import Any
@@ -21,12 +17,9 @@ from moto.backends import get_backend
 from moto.core.botocore_stubber import BotocoreStubber, MockRawResponse
 from moto.core.model_instances import reset_model_data
 from moto.core.models import botocore_stubber
-from moto.core.request import normalize_request
-from moto.core.responses import ActionResult
-from moto.dynamodb.models.dynamo_type import DynamoType
-from moto.dynamodb.responses import DynamoHandler
 
 from duework.local import resources
+from duework.local.dynamo import Dynamo
 from duework.local.queue import Queue
 from duework.local.resources import ACCOUNT, REGION
 from duework_core.clock import Clock
@@ -35,18 +28,17 @@ from duework_core.settings import BATCH_SIZE, Settings
 
 Reply = tuple[int, dict[str, str], bytes]
 
+_JSON = {"Content-Type": "application/x-amz-json-1.0"}
+_SIGNING_NAMES = {"sesv2": "ses", "eventbridge": "events"}
+
 
 @dataclass(frozen=True)
 class Call:
+    service: str  # its signing name
     method: str
     target: str
     headers: dict[str, str]  # names in lower case
     body: bytes
-
-    @property
-    def service(self) -> str:
-        scope = re.search(r"/([a-z0-9]+)/aws4_request", self.headers.get("authorization", ""))
-        return scope[1] if scope else ""
 
     @property
     def operation(self) -> str:
@@ -55,19 +47,7 @@ class Call:
 
 
 def json_reply(status: int, body: object) -> Reply:
-    return status, {"Content-Type": "application/x-amz-json-1.0"}, json.dumps(body).encode()
-
-
-class _Dynamo(DynamoHandler):
-    """moto's DynamoDB without its generic codec, which takes half of each call to turn JSON into JSON."""
-
-    def parse_parameters(self, request: Any) -> None:
-        self.params = json.loads(request.data)
-
-    def serialized(self, action_result: ActionResult) -> Any:
-        if isinstance(action_result.result, Exception):
-            return super().serialized(action_result)
-        return 200, self.response_headers, json.dumps(action_result.result, default=lambda value: value.to_json())
+    return status, _JSON, json.dumps(body).encode()
 
 
 class Emulator:
@@ -82,11 +62,13 @@ class Emulator:
         self.queues = {url: Queue(visibility) for url in urls}
         self._moto = BotocoreStubber()
         self._account = os.environ.get("MOTO_ACCOUNT_ID", ACCOUNT)
+        self._create_resources()
+        self.dynamo = Dynamo(self.backend("dynamodb"), settings.table)
 
     def backend(self, service: Any) -> Any:
         return get_backend(service)[self._account]["aws" if service == "s3" else REGION]
 
-    def create_resources(self) -> None:
+    def _create_resources(self) -> None:
         for service in ("dynamodb", "ssm", "s3", "events"):
             self.backend(service).reset()
         reset_model_data()  # moto keeps every object that it ever made, for its dashboard
@@ -95,7 +77,7 @@ class Emulator:
             (self.settings.idempotency_table, resources.IDEMPOTENCY_TABLE),
         ):
             headers = {"x-amz-target": "DynamoDB_20120810.CreateTable", "content-type": "application/x-amz-json-1.0"}
-            self._ask_moto("dynamodb", Call("POST", "/", headers, json.dumps({"TableName": name, **table}).encode()))
+            self._ask_moto(Call("dynamodb", "POST", "/", headers, json.dumps({"TableName": name, **table}).encode()))
         self.backend("s3").create_bucket(self.settings.archive_bucket, REGION)
         self.backend("events").create_event_bus(self.settings.event_bus)
 
@@ -110,15 +92,19 @@ class Emulator:
         core.register_component("data_loader", _LOADER)
         core.unregister("before-send", botocore_stubber)  # or a user's own mock_aws would apply each call again
         core.register("before-send", self._intercept)
+        core.register("choose-signer", lambda **_: botocore.UNSIGNED)
         return boto3.Session("local", "local", region_name=REGION, botocore_session=core)
 
-    def _intercept(self, request: Any, **_: Any) -> AWSResponse:
+    def _intercept(self, request: Any, event_name: str, **_: Any) -> AWSResponse:
+        service = event_name.split(".")[1]
         url = urlsplit(request.url)
         bucket = f"/{self.settings.archive_bucket}" if url.netloc.startswith(self.settings.archive_bucket) else ""
         headers = {name.lower(): _text(value) for name, value in request.headers.items()}
         body = request.body.read() if hasattr(request.body, "read") else request.body or b""
         target = bucket + url.path + (url.query and f"?{url.query}")
-        status, headers, data = self.answer(Call(request.method, target, headers, _bytes(body)))
+        status, headers, data = self.answer(
+            Call(_SIGNING_NAMES.get(service, service), request.method, target, headers, _bytes(body))
+        )
         return AWSResponse(request.url, status, headers, MockRawResponse(data))  # type: ignore[arg-type]
 
     def answer(self, call: Call) -> Reply:
@@ -127,44 +113,24 @@ class Emulator:
                 return self._sqs(call.operation, json.loads(call.body))
             if call.service not in ("dynamodb", "ssm", "s3", "ses", "sns", "events"):
                 return json_reply(400, {"__type": "UnknownService", "message": "duework uses no such service"})
-            if call.operation == "TransactWriteItems":
-                with self._only_rows_of(json.loads(call.body)["TransactItems"]):
-                    return self._ask_moto("dynamodb", call)
+            if call.service == "dynamodb":
+                status, text = self.dynamo.answer(call.operation, json.loads(call.body))
+                return status, _JSON, text.encode()
             if call.service == "ses":  # moto, like SES, refuses a sender that nobody verified
                 self.backend("ses").verify_email_identity(parseaddr(json.loads(call.body)["FromEmailAddress"])[1])
-            reply = self._ask_moto(call.service, call)
+            reply = self._ask_moto(call)
             if reply[0] == 200 and call.service in ("ses", "sns", "events"):
                 self.outbox.append({"at": stamp(self.clock.now()), **_sent(call)})
             return reply
 
-    def _ask_moto(self, service: str, call: Call) -> Reply:
-        host = f"{'email' if service == 'ses' else service}.{REGION}.amazonaws.com"
+    def _ask_moto(self, call: Call) -> Reply:
+        host = f"{'email' if call.service == 'ses' else call.service}.{REGION}.amazonaws.com"
         headers = HTTPHeaders()
         for name, value in (call.headers | {"host": host, "x-moto-account-id": ACCOUNT}).items():
             headers[name] = value
         request = AWSPreparedRequest(call.method, f"https://{host}{call.target}", headers, call.body, False)
-        if service == "dynamodb" and call.operation != "CreateTable":
-            status, reply_headers, body = _Dynamo.dispatch(normalize_request(request))
-        else:
-            status, reply_headers, body = self._moto.process_request(request) or (404, {}, b"")
+        status, reply_headers, body = self._moto.process_request(request) or (404, {}, b"")
         return status, {name: str(value) for name, value in dict(reply_headers).items()}, _bytes(body)
-
-    @contextmanager
-    def _only_rows_of(self, operations: list[dict[str, Any]]) -> Iterator[None]:
-        """moto copies the whole table for each item of a transaction, so it is shown only the rows concerned."""
-        tables = self.backend("dynamodb").tables
-        table = tables[self.settings.table]
-        keys = [each.get("Key") or each["Item"] for operation in operations for each in operation.values()]
-        everything, table.items = table.items, defaultdict(dict)
-        for pk, sk in ((DynamoType(key["pk"]), DynamoType(key["sk"])) for key in keys):
-            if sk in everything.get(pk, {}):
-                table.items[pk][sk] = everything[pk].pop(sk)
-        try:
-            yield
-        finally:
-            for pk, rows in tables[self.settings.table].items.items():
-                everything[pk].update(rows)
-            table.items, tables[self.settings.table] = everything, table
 
     def _sqs(self, operation: str, request: dict[str, Any]) -> Reply:
         queue, now = self.queues[request["QueueUrl"]], self.clock.now()
@@ -187,12 +153,12 @@ class Emulator:
     def rows(self) -> list[dict[str, Any]]:
         """The main table, with each value as DynamoDB's wire format has it: numbers are text."""
         with self.lock:
-            items = self.backend("dynamodb").tables[self.settings.table].all_items()
-            return [{name: value.value for name, value in item.attrs.items()} for item in items]
+            return [self.dynamo.row(*key) or {} for key in self.dynamo.partition()]
 
     def remove(self, pk: str, sk: str) -> None:
         with self.lock:
-            self.backend("dynamodb").delete_item(self.settings.table, {"pk": {"S": pk}, "sk": {"S": sk}})
+            key = {"pk": {"S": pk}, "sk": {"S": sk}}
+            self.dynamo.answer("DeleteItem", {"TableName": self.settings.table, "Key": key})
 
 
 _LOADER = botocore.session.Session().get_component("data_loader")  # parses each service's model once

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 from datetime import datetime
 from functools import partial
-from itertools import count
+from itertools import count, islice, takewhile
 from typing import Any
 
 from duework.local import events, resources
@@ -13,7 +13,7 @@ from duework.local.events import Event
 from duework.local.queue import Message
 from duework_core.domain.times import after, from_millis, second_of, seconds_between, start_of
 from duework_core.settings import TICK_SECONDS
-from duework_core.store.items import EVERY_LANE, Lane, Marker, Reminder
+from duework_core.store.items import EVERY_LANE, Lane, Marker
 
 # Runs a function on an event. None if it failed as a whole.
 Invoke = Callable[[str, Event], dict[str, Any] | None]
@@ -80,12 +80,12 @@ class Pump:
                     self.emulator.queues[url].release(message)
 
     def expire_items(self, until: datetime) -> None:
-        for row in self.emulator.rows():
-            if "ttl" in row and int(row["ttl"]) <= second_of(until):
-                self.emulator.remove(row["pk"], row["sk"])
-                record = events.ttl_removal(row["pk"], row["sk"], next(self._sequence), self.clock.now())
-                if events.passes_filter(resources.STREAM_FILTER, record):
-                    self.stream.append(record)
+        expired = takewhile(lambda entry: entry[0] <= second_of(until), self.emulator.dynamo.expiring())
+        for pk, sk in sorted(entry[1:] for entry in expired):
+            self.emulator.remove(pk, sk)
+            record = events.ttl_removal(pk, sk, next(self._sequence), self.clock.now())
+            if events.passes_filter(resources.STREAM_FILTER, record):
+                self.stream.append(record)
 
     def _purge(self) -> None:
         """A failure is tried again at the next tick, from the first record that failed."""
@@ -106,14 +106,17 @@ class Pump:
         """Drop the ticks that would find nothing, but never the last one before `until`."""
         if self.stream or any(self.running.values()):
             return
-        rows, look_ahead = self.emulator.rows(), self.emulator.settings.look_ahead_seconds
-        paused = {row["sk"] for row in rows if row["pk"] == Lane.PK and row.get("p")}
+        dynamo, look_ahead = self.emulator.dynamo, self.emulator.settings.look_ahead_seconds
         needed = [after(until, 0.001 - TICK_SECONDS)]
         needed += [queue.messages[0].visible_at for queue in self.emulator.queues.values() if queue.messages]
-        for row in rows:
-            if row["sk"].startswith(Marker.PREFIX):
-                needed.append(start_of(int(row["ttl"])))
-            elif "dk" in row and not (row["pk"].startswith(Reminder.KIND) and paused & {row["d"], EVERY_LANE}):
-                needed.append(after(from_millis(int(row["wa"])), 0 if row["dk"].endswith("#leased") else -look_ahead))
+        markers = (ttl for ttl, _, sk in dynamo.expiring() if sk.startswith(Marker.PREFIX))
+        needed += map(start_of, islice(markers, 1))
+        for partition, wake_millis in dynamo.heads("due"):
+            if not self._is_paused(partition.partition("#")[0]):
+                needed.append(after(from_millis(wake_millis), 0 if partition.endswith("#leased") else -look_ahead))
         ticks = -(-seconds_between(self.next_tick_at, min(needed)) // TICK_SECONDS)
         self.next_tick_at = after(self.next_tick_at, max(0, ticks) * TICK_SECONDS)
+
+    def _is_paused(self, lane: str) -> bool:
+        switches = (self.emulator.dynamo.row(Lane.PK, name) or {} for name in (lane, EVERY_LANE))
+        return not lane.startswith("_") and any(switch.get("p") for switch in switches)

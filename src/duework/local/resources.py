@@ -42,7 +42,7 @@ def _keys(*names: str) -> list[dict[str, str]]:
     return [{"AttributeName": name, "KeyType": type} for name, type in zip(names, ("HASH", "RANGE"), strict=False)]
 
 
-_INDEXES = {"due": ("dk", "wa"), "open": ("ok", "oa"), "subject": ("su", "pk"), "list": ("lk", "pk")}
+INDEXES = {"due": ("dk", "wa"), "open": ("ok", "oa"), "subject": ("su", "pk"), "list": ("lk", "pk")}
 
 TABLE = {
     "BillingMode": "PAY_PER_REQUEST",
@@ -53,7 +53,7 @@ TABLE = {
     ],
     "GlobalSecondaryIndexes": [
         {"IndexName": name, "KeySchema": _keys(*keys), "Projection": {"ProjectionType": "KEYS_ONLY"}}
-        for name, keys in _INDEXES.items()
+        for name, keys in INDEXES.items()
     ],
 }
 

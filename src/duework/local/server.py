@@ -1,6 +1,7 @@
 """The embedded stack over HTTP: the API, the console and /dev on one port, and AWS itself on another."""
 
 import json
+import re
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -58,9 +59,9 @@ def serve_aws(stack: LocalStack, port: int = 0) -> LoopbackServer:
 
     def respond(request: Request) -> Response:
         headers = {name.lower(): value for name, value in request.headers}
-        status, headers, body = stack.emulator.answer(
-            Call(request.method, target_of(request), headers, request.get_data())
-        )
+        scope = re.search(r"/([a-z0-9]+)/aws4_request", headers.get("authorization", ""))
+        call = Call(scope[1] if scope else "", request.method, target_of(request), headers, request.get_data())
+        status, headers, body = stack.emulator.answer(call)
         return Response(body, status, headers)
 
     return LoopbackServer(respond, port)

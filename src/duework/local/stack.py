@@ -59,7 +59,6 @@ class LocalStack:
         if not self._only_one.acquire(blocking=False):
             raise RuntimeError("An embedded stack is already running in this process. Close it first.")
         self.emulator = Emulator(self.settings, clock)
-        self.emulator.create_resources()
         lines = _Lines(on_line)
         log = Logger(service=f"local-{uuid.uuid4()}", level="INFO", logger_handler=logging.StreamHandler(lines))
         logging.getLogger(log.service).propagate = False

@@ -1,0 +1,239 @@
+"""moto's DynamoDB, kept quick at any size. moto holds the items, checks each request and judges each condition.
+
+Left alone, it sorts the whole table for each query, copies it for each item of a transaction, and walks each
+update's syntax tree ten times. A test holds the ways round those against plain moto.
+"""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
+from typing import Any
+
+from moto.core.exceptions import JsonRESTError
+from moto.core.utils import camelcase_to_underscores
+from moto.dynamodb.exceptions import MockValidationException
+from moto.dynamodb.models.dynamo_type import DynamoType, Item
+from moto.dynamodb.responses import DynamoHandler
+from sortedcontainers import SortedList
+
+from duework.local import resources
+
+Wire = dict[str, Any]  # an item, a key or a request, as DynamoDB's JSON has it
+Key = tuple[str, ...]
+
+# The attributes that each order sorts by. None is the table's own, and "ttl" serves the pump.
+_ORDERS: dict[str | None, tuple[str, ...]] = {
+    None: ("pk", "sk"),
+    "ttl": ("ttl", "pk", "sk"),
+    **{name: (*keys, "pk", "sk") for name, keys in resources.INDEXES.items()},
+}
+_PLAIN_UPDATE = re.compile(r"(SET (?P<sets>#\w+ = :\w+(, #\w+ = :\w+)*))? ?(REMOVE (?P<removes>#\w+(, #\w+)*))?")
+
+
+class _Last:
+    """Sorts after any value."""
+
+    def __lt__(self, other: object) -> bool:
+        return False
+
+    def __gt__(self, other: object) -> bool:
+        return True
+
+
+_LAST = _Last()
+
+
+def _sortable(value: Wire) -> Any:
+    return int(value["N"]) if "N" in value else value["S"]
+
+
+class _Handler(DynamoHandler):
+    """moto's handler without its HTTP layer, which takes half of each call to turn JSON into JSON."""
+
+    def __init__(self, backend: Any, request: Wire) -> None:
+        self._backend, self.body = backend, request
+
+    @property
+    def dynamodb_backend(self) -> Any:
+        return self._backend
+
+
+class Dynamo:
+    """Stands between moto's handler and its backend. Not thread-safe: the emulator holds a lock."""
+
+    def __init__(self, backend: Any, table: str) -> None:
+        self._backend = backend
+        self._table = table
+        self._orders: dict[str | None, SortedList[Any]] = {name: SortedList() for name in _ORDERS}
+        self._entries: dict[Key, dict[str | None, tuple[Any, ...]]] = {}
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._backend, name)
+
+    def answer(self, operation: str, request: Wire) -> tuple[int, str]:
+        parts = request.get("TransactItems", [{operation.removesuffix("Item"): request}])
+        writes = [write for part in parts for verb, write in part.items() if verb in ("Put", "Update", "Delete")]
+        try:
+            if operation == "TransactWriteItems":
+                with self._only_rows_of(parts):
+                    result = self._run(operation, request | {"TransactItems": list(map(self._quickened, parts))})
+            elif operation == "UpdateItem" and (put := self._as_put(request)):
+                self._run("PutItem", put)
+                result = {"Attributes": put["Item"]} if request.get("ReturnValues") == "ALL_NEW" else {}
+            else:
+                result = self._run(operation, request)
+        except JsonRESTError as error:
+            return error.code or 400, str(error.description)
+        finally:
+            Item.instances_tracked.clear()  # type: ignore[attr-defined]  # or moto keeps every old item
+        for write in writes:
+            if write["TableName"] == self._table:
+                key = write.get("Key") or write["Item"]
+                self._reindex(key["pk"]["S"], key["sk"]["S"])
+        return 200, json.dumps(result, default=lambda value: value.to_json())
+
+    def _run(self, operation: str, request: Wire) -> Any:
+        return getattr(_Handler(self, request), camelcase_to_underscores(operation))().result
+
+    def _quickened(self, part: Wire) -> Wire:
+        put = self._as_put(part["Update"]) if "Update" in part else None
+        return {"Put": put} if put else part
+
+    def _as_put(self, update: Wire) -> Wire | None:
+        """The put that does the same as an update that only sets and removes attributes."""
+        plain = _PLAIN_UPDATE.fullmatch(update["UpdateExpression"])
+        if not plain:
+            return None
+        names, values = update["ExpressionAttributeNames"], update.get("ExpressionAttributeValues", {})
+        stored = self._backend.get_item(update["TableName"], update["Key"])
+        item = stored.to_json()["Attributes"] if stored else dict(update["Key"])
+        for name, value in re.findall(r"(#\w+) = (:\w+)", plain["sets"] or ""):
+            item[names[name]] = values[value]
+        for name in re.findall(r"#\w+", plain["removes"] or ""):
+            item.pop(names[name], None)
+        used = set(re.findall(r"[#:]\w+", update.get("ConditionExpression", "")))
+        condition = {
+            "ConditionExpression": update.get("ConditionExpression"),
+            "ExpressionAttributeNames": {name: names[name] for name in used & set(names)},
+            "ExpressionAttributeValues": {name: values[name] for name in used & set(values)},
+        }
+        given = {name: value for name, value in condition.items() if value}
+        return {"TableName": update["TableName"], "Item": item, **given}
+
+    @contextmanager
+    def _only_rows_of(self, parts: list[Wire]) -> Iterator[None]:
+        tables = self._backend.tables
+        table = tables[self._table]
+        keys = [each.get("Key") or each["Item"] for part in parts for each in part.values()]
+        everything, table.items = table.items, defaultdict(dict)
+        for pk, sk in ((DynamoType(key["pk"]), DynamoType(key["sk"])) for key in keys):
+            if sk in everything.get(pk, {}):
+                table.items[pk][sk] = everything[pk].pop(sk)
+        try:
+            yield
+        finally:
+            for pk, rows in tables[self._table].items.items():
+                everything[pk].update(rows)
+            table.items, tables[self._table] = everything, table
+
+    # Sorted orders, in place of moto's scans
+
+    def _stored(self, pk: str, sk: str) -> Any:
+        rows = self._backend.tables[self._table].items.get(DynamoType({"S": pk}), {})
+        return rows.get(DynamoType({"S": sk}))
+
+    def _reindex(self, pk: str, sk: str) -> None:
+        for order, entry in self._entries.pop((pk, sk), {}).items():
+            self._orders[order].remove(entry)
+        if stored := self._stored(pk, sk):
+            self._entries[pk, sk] = {
+                order: tuple(_sortable(stored.attrs[name].to_json()) for name in names)
+                for order, names in _ORDERS.items()
+                if all(name in stored.attrs for name in names)
+            }
+            for order, entry in self._entries[pk, sk].items():
+                self._orders[order].add(entry)
+
+    def query(
+        self,
+        table: str,
+        partition: Wire,
+        comparison: str | None,
+        operands: list[Wire],
+        limit: int | None,
+        start: Wire | None,
+        forward: bool,
+        projection: list[list[str]] | None,
+        index_name: str | None,
+        consistent_read: bool,
+        **_: Any,
+    ) -> tuple[list[Any], int, Wire | None]:
+        if index_name and consistent_read:
+            raise MockValidationException("Consistent reads are not supported on global secondary indexes")
+        low, high = _bounds(_sortable(partition), comparison, [_sortable(operand) for operand in operands])
+        if start:
+            last = tuple(_sortable(start[name]) for name in _ORDERS[index_name])
+            if not low <= last < high:
+                raise MockValidationException("The provided starting key is outside query boundaries")
+            low, high = ((*last, _LAST), high) if forward else (low, last)
+        entries = self._orders[index_name].irange(low, high, inclusive=(True, False), reverse=not forward)
+        return self._page(entries, index_name, limit, projection)
+
+    def scan(
+        self, table: str, filters: Wire, limit: int | None, start: Wire | None, **options: Any
+    ) -> tuple[list[Any], int, Wire | None]:
+        low = start and (start["pk"]["S"], start["sk"]["S"], _LAST)
+        return self._page(self._orders[None].irange(low), None, limit, options["projection_expression"])
+
+    def _page(
+        self, entries: Iterator[Key], index: str | None, limit: int | None, projection: list[list[str]] | None
+    ) -> tuple[list[Any], int, Wire | None]:
+        stored = [self._stored(*entry[-2:]).attrs for entry in islice(entries, limit)]
+        kept = _ORDERS[index] if index else [path[0] for path in projection or []]
+        items = [_Found({name: attrs[name] for name in kept or attrs if name in attrs}) for attrs in stored]
+        # As on DynamoDB, a full page has a next one, even if that is empty.
+        last = {name: stored[-1][name] for name in _ORDERS[index]} if len(stored) == limit else None
+        return items, len(items), last
+
+    # For the pump, and for tests
+
+    def row(self, pk: str, sk: str) -> dict[str, Any] | None:
+        """With each value as DynamoDB's wire format has it: numbers are text."""
+        stored = self._stored(pk, sk)
+        return stored and {name: value.value for name, value in stored.attrs.items()}
+
+    def partition(self, pk: str | None = None) -> list[Key]:
+        """The keys of one partition, or of them all."""
+        return list(self._orders[None].irange(*_bounds(pk, None, [])) if pk else self._orders[None])
+
+    def expiring(self) -> Iterator[tuple[int, str, str]]:
+        """Each item's TTL and key, soonest first."""
+        return iter(self._orders["ttl"])
+
+    def heads(self, index: str) -> Iterator[tuple[str, int]]:
+        """Each partition of an index, with its lowest sort key."""
+        order, position = self._orders[index], 0
+        while position < len(order):
+            partition, lowest, *_ = order[position]
+            yield partition, lowest
+            position = order.bisect((partition, _LAST))
+
+
+class _Found:
+    def __init__(self, attrs: dict[str, Any]) -> None:
+        self.attrs = attrs
+
+
+def _bounds(partition: Any, comparison: str | None, operands: list[Any]) -> tuple[tuple[Any, ...], tuple[Any, ...]]:
+    """The first entry that a key condition admits, and the first beyond it."""
+    first, last = (partition,), (partition, _LAST)
+    if comparison is None:
+        return first, last
+    below, above = (partition, operands[0]), (partition, operands[-1], _LAST)
+    if comparison == "BEGINS_WITH":
+        return below, (partition, operands[0] + "\U0010ffff", _LAST)
+    ranges = {"<": (first, below), "<=": (first, above), ">": (above, last), ">=": (below, last)}
+    return ranges.get(comparison, (below, above))
