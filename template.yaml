@@ -87,17 +87,17 @@ Parameters:
     MinValue: 256
     MaxValue: 3008
   AttemptDeadlineSeconds:
-    Description: The total time for one attempt. At least 15 below FunctionTimeoutSeconds.
+    Description: The total time for one attempt. Lowered if need be to 15 below FunctionTimeoutSeconds.
     Type: Number
     Default: 15
     MinValue: 1
   FunctionTimeoutSeconds:
-    Description: The deliver function's timeout. At least 10 below LeaseSeconds.
+    Description: The deliver function's timeout.
     Type: Number
     Default: 60
     AllowedValues: [30, 60, 120]
   LeaseSeconds:
-    Description: How long claimed work is left alone before a pass claims it again.
+    Description: How long claimed work is left alone before a pass claims it again. Raised if need be to 10 above FunctionTimeoutSeconds.
     Type: Number
     Default: 120
     MinValue: 40
@@ -132,7 +132,7 @@ Parameters:
     Default: 7
     MinValue: 1
   OutcomeDays:
-    Description: Days that an outcome stays in the table and its key deduplicates. No fewer than the two above.
+    Description: Days that an outcome stays in the table and its key deduplicates. Raised if need be to the two above.
     Type: Number
     Default: 400
     MinValue: 1

@@ -4,7 +4,7 @@ from collections import Counter
 from functools import partial
 
 from benchmarks.ledger import Ledger
-from duework_core.telemetry import METRICS
+from duework_core.runtime.telemetry import METRICS
 from tests.support import template
 
 DAY, MILLION, GB = 86400, 1e6, 2**30

@@ -10,6 +10,7 @@ from random import Random
 from types import SimpleNamespace
 
 import boto3
+import botocore.handlers
 from botocore.awsrequest import AWSResponse
 
 
@@ -18,13 +19,13 @@ def signature(operation, body):
     request = json.loads(body) if operation else {}
     values = request["ExpressionAttributeValues"].values() if operation == "Query" else []
     key = request.get("Key", {})
-    if operation == "UpdateItem" and key.get("pk") != {"S": "lanes"}:
+    if operation == "UpdateItem" and not key.get("pk", {}).get("S", "").startswith("learned"):
         key = key.get("pk", {}).get("S", "").partition("#")[0]
     parts = [request.get(name) for name in ("IndexName", "Select", "ExclusiveStartKey")]
     return json.dumps([operation, key, [each.get("S") for each in values], parts], sort_keys=True)
 
 
-def canned_session(replies):
+def canned(replies):
     def answer(request, **_):
         operation = request.headers.get("X-Amz-Target", b"").decode().rpartition(".")[2]
         if operation == "BatchGetItem" and request.body not in replies:  # PynamoDB splits its keys in no fixed way
@@ -37,9 +38,7 @@ def canned_session(replies):
         raw = SimpleNamespace(stream=lambda: [body], read=BytesIO(body).read)
         return AWSResponse(request.url, 200, {}, raw)
 
-    session = boto3.Session()
-    session.events.register("before-send", answer)
-    return session
+    return answer
 
 
 def peak_megabytes():
@@ -52,34 +51,37 @@ def main(recording):
 
     from aws_lambda_powertools import Logger
 
-    from duework_core.clock import Clock
-    from duework_core.runtime import Runtime
-    from duework_core.settings import Settings
+    from duework_core.runtime.clock import Clock
+    from duework_core.runtime.services import Runtime
+    from duework_core.runtime.settings import Settings
+    from duework_core.runtime.threads import Threads
+    from duework_core.store.binding import bind
 
     class Stopped(Clock):
         def now(self):
             return now
 
-    now, name = datetime.fromisoformat(recording["now"]), recording["function"]
-    handle = import_module("duework_core.api.app" if name == "api" else f"duework_core.{name}").handle
-    session, calls, logs = canned_session(recording["replies"]), [], StringIO()
-    settings, log = Settings.from_environment(os.environ), Logger(stream=logs)
-    runtime = Runtime(settings, session, clock=Stopped(), random=Random(0), log=log, write_metrics=logs.write)
-    context = SimpleNamespace(get_remaining_time_in_millis=lambda: 60_000)
-
     def note(params, model, **_):
-        calls.append((model.service_model.service_name, model.name, dict(params)))
+        if not figures:
+            calls.append((model.service_model.service_name, model.name, dict(params)))
 
-    clients = [runtime.aws.client(service) for service in recording["services"]]
-    for client in clients:
-        client.meta.events.register("provide-client-params", note)
+    now, name = datetime.fromisoformat(recording["now"]), recording["function"]
+    handle = import_module("duework_core.api.app" if name == "api" else f"duework_core.duties.{name}").handle
+    calls, figures, logs = [], {}, StringIO()
+    # PynamoDB makes sessions of its own, and these reach them too.
+    botocore.handlers.BUILTIN_HANDLERS += [
+        ("before-send", canned(recording["replies"])),
+        ("provide-client-params", note),
+    ]
+    settings, session = Settings.from_environment(os.environ), boto3.Session()
+    outputs = {"log": Logger(stream=logs), "write_metrics": logs.write}
+    runtime = Runtime(settings, session, clock=Stopped(), threads=Threads(), random=Random(0), **outputs)
+    bind(settings)
+    context = SimpleNamespace(get_remaining_time_in_millis=lambda: 60_000)
     handle(runtime, recording["event"], context)
     assert '"ERROR"' not in logs.getvalue() and len(calls) == recording["calls"], (len(calls), logs.getvalue()[:2000])
-    figures = {"calls": len(calls), "peak_megabytes": peak_megabytes()}
-    for client in clients:
-        client.meta.events.unregister("provide-client-params", note)
-    plain = canned_session(recording["replies"])
-    bare = {service: plain.client(service, endpoint_url=settings.endpoint_url) for service in recording["services"]}
+    figures |= {"calls": len(calls), "peak_megabytes": peak_megabytes()}
+    bare = {service: session.client(service, endpoint_url=settings.endpoint_url) for service in recording["services"]}
 
     def cpu_seconds(work):
         began = time.process_time()
@@ -87,7 +89,7 @@ def main(recording):
         return time.process_time() - began
 
     def ours(each):
-        runtime.clock.each = each
+        runtime.threads.each = each
         return cpu_seconds(lambda: handle(runtime, recording["event"], context))
 
     def make_calls():
@@ -96,7 +98,7 @@ def main(recording):
 
     runs = [
         {
-            "threads": ours(Clock().each),
+            "threads": ours(Threads().each),
             "one thread": ours(lambda work, items: [work(item) for item in items]),
             "bare": cpu_seconds(make_calls),
         }

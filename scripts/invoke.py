@@ -4,7 +4,8 @@ import argparse
 import json
 import os
 import runpy
-from contextlib import ExitStack, closing, suppress
+import socket
+from contextlib import ExitStack, closing
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -12,7 +13,7 @@ from duework.local.clock import ManualClock
 from duework.local.events import Context
 from duework.local.server import serve_aws
 from duework.local.stack import LocalStack
-from duework_core.clock import Clock
+from duework_core.runtime.clock import Clock
 
 ROOT = Path(__file__).parents[1]
 
@@ -29,9 +30,12 @@ def main() -> None:
     os.environ.update(AWS_ACCESS_KEY_ID="local", AWS_SECRET_ACCESS_KEY="local", AWS_CONFIG_FILE=os.devnull)
     with ExitStack() as cleanup:
         # If the port is taken, `duework dev` has it. If not, an empty stack stands in.
-        with suppress(OSError):
+        port = urlsplit(arguments.endpoint).port or 80
+        with socket.socket() as probe:
+            taken = probe.connect_ex(("127.0.0.1", port)) == 0
+        if not taken:
             stack = cleanup.enter_context(LocalStack(ManualClock(Clock().now())))
-            cleanup.enter_context(closing(serve_aws(stack, urlsplit(arguments.endpoint).port or 80)))
+            cleanup.enter_context(closing(serve_aws(stack, port)))
         handler = runpy.run_path(str(ROOT / "functions" / arguments.event.split("-")[0] / "app.py"))["handler"]
         event = json.loads((ROOT / "events" / f"{arguments.event}.json").read_text())
         print(json.dumps(handler(event, Context(60_000))))

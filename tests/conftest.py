@@ -76,7 +76,7 @@ def world(new_world):
     assert not [line for line in world.errors() if "aws_code" not in line and line["error"] not in INJECTED]
 
 
-INJECTED = ("ReadTimeoutError", "IdempotencyPersistenceLayerError", "ValidationError", "Injected")
+INJECTED = ("ReadTimeoutError", "IdempotencyPersistenceLayerError", "UnreadableMessage", "Unreadable", "Injected")
 
 
 @pytest.fixture

@@ -1,8 +1,10 @@
 """Takes out one safeguard at a time, in a copy of the code, and expects its named test to fail.
 
+A mutant quotes an expression or a statement, and is matched by its syntax tree, so formatting does not matter.
 With --simulation, the seeded simulation is the only judge, which shows how much its checkers see.
 """
 
+import ast
 import os
 import shutil
 import subprocess
@@ -12,140 +14,176 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
+CORE = ROOT / "layers/core/duework_core"
 REMINDERS, TABLE = "store/reminders.py", "store/table.py"
 
-# Safeguard: the test that must catch it, the file, and each text with what replaces it.
+# Safeguard: the test that must catch it, the file, some code there, and what replaces it.
 MUTANTS = {
     "the token fence": (
         "test_late_worker_cannot_finish_a_reclaimed_reminder",
         REMINDERS,
-        ("reminder and reminder.token == lease.token", "reminder and reminder.state == states.SENDING"),
+        "reminder.token == lease.token",
+        "reminder.state == states.SENDING",
     ),
     "the re-check before a send": (
         "test_confirm_between_selection_and_start_stops_the_reminder",
-        REMINDERS,
-        ("guard=_owner_guard(reminder)", "guard=None"),
+        "sending/attempt.py",
+        "owners.guard(reminder)",
+        "None",
     ),
     "the expiry's condition": (
         "test_expiry_loses_to_a_confirm_that_landed_first",
         TABLE,
-        (
-            "Item.version == item.version)",
-            'Item.pk.exists() if "expired" in staged.attribute_values.values() else Item.version == item.version)',
-        ),
+        "Item.version == item.version",
+        "Item.pk.exists() if 'expired' in staged.attribute_values.values() else Item.version == item.version",
     ),
     "transitions are conditional on the version": (
         "test_stale_claim_does_not_send_a_backed_off_reminder_early",
         TABLE,
-        (
-            "Item.version == item.version)",
-            "Record.state == self.read(Record, item.pk, item.sk).state if isinstance(item, Record) else Item.pk.exists())",
-        ),
+        "Item.version == item.version",
+        "Glimpse.state == read(Glimpse, item.pk, item.sk).state if isinstance(item, Record) else Item.pk.exists()",
     ),
     "a cancel during a send is stored": (
         "test_cancel_during_a_send_is_honoured_by_finish_and_reclaim",
         REMINDERS,
-        ("reminder.changed(cancel_asked=True, updated_at=now)", "reminder.changed(updated_at=now)"),
+        "reminder.changed(cancel_asked=True, updated_at=now)",
+        "reminder.changed(updated_at=now)",
     ),
     "no retry after a cancel": (
         "test_operator_retry_is_refused_once_a_cancel_was_asked",
         REMINDERS,
-        ("    if reminder.cancel_asked:\n        raise", "    if False:\n        raise"),
+        "raise Conflict('cancel_requested', 'A cancel was asked for it. Create a reminder under a new key.')",
+        "pass",
     ),
     "no retry without content": (
         "test_operator_retry_is_refused_once_the_content_is_gone",
         REMINDERS,
-        ("if not reminder.has_content or not", "if not"),
+        "not reminder.has_content",
+        "False",
     ),
-    "the settings keep the timeout under the lease": (
-        "test_function_timeout_is_shorter_than_the_lease",
-        "settings.py",
-        ("self.lease_seconds >= self.function_timeout_seconds + SKEW_SECONDS", "True"),
+    "the lease follows from the timeout": (
+        "test_whatever_the_template_accepts_can_run",
+        "runtime/settings.py",
+        "self.function_timeout_seconds + SKEW_SECONDS",
+        "0",
     ),
     "start renews a lease shorter than the timeout": (
         "test_stalled_worker_is_dead_before_its_lease_ends",
         REMINDERS,
-        ("if reminder.wake_at < after(now, settings.function_timeout_seconds + SKEW_SECONDS):", "if False:"),
+        "reminder.wake_at < after(now, settings.function_timeout_seconds + SKEW_SECONDS)",
+        "False",
     ),
     "start needs expires_at to be ahead": (
         "test_start_requires_expires_at_to_be_ahead_not_only_held",
-        REMINDERS,
-        ("reminder.type == states.EXPIRING and reminder.expires_at <= now", "False"),
+        "domain/decision.py",
+        "reminder.hold_ends_at <= now",
+        "False",
     ),
     "the outcome is captured outside the decorator": (
         "test_failed_save_of_the_idempotency_record_does_not_send_again",
-        "idempotency.py",
-        ("id=lease.id)\n            return captured", "id=lease.id)\n            return None"),
+        "sending/once.py",
+        "self._runtime.report('the idempotency table failed', error, id=lease.id)",
+        "captured.clear()",
     ),
     "a gateway error under hold is unknown": (
         "test_gateway_error_under_hold_is_unknown",
-        "channels/outgoing.py",
-        ("status in (500, 502, 504)", "False"),
+        "channels/channel.py",
+        "status in (500, 502, 504)",
+        "False",
     ),
     "a refused write reads the row": (
         "test_write_whose_response_was_lost_goes_on_as_its_own",
         TABLE,
-        ("stored and stored.stamp == stamp", "False"),
+        "stored.stamp == stamp",
+        "False",
     ),
     "a refused start goes on under its own token": (
         "test_refused_start_goes_on_if_the_token_is_its_own",
         REMINDERS,
-        ("stored and stored.token == started.token", "False"),
+        "stored.token == started.token",
+        "False",
     ),
     "doubt stays in the outcome class": (
         "test_each_class_goes_in_its_turn",
         "store/retention.py",
-        ("changed(attempts=None)", "changed(attempts=None, possible_duplicate=None, maybe_sent=None)"),
+        "item.changed(attempts=None, retries=None)",
+        "item.changed(attempts=None, possible_duplicate=None, maybe_sent=None)",
     ),
     "the strip is conditional on the version archived": (
         "test_operator_retry_racing_the_purge_keeps_its_content",
-        "purge.py",
-        (
-            "self.table.commit(changed)",
-            "self.table.commit(changed.changed(version=self.table.read(Kept, item.pk, item.sk).version))",
-        ),
+        "duties/purge.py",
+        "table.commit(self.runtime, changed)",
+        "table.commit(self.runtime, changed.changed(version=table.read(Kept, item.pk, item.sk).version))",
     ),
     "finish stores no details on an erased row": (
         "test_finish_stores_no_transport_details_on_an_erased_row",
         REMINDERS,
-        ("        if reminder.erased_at:\n            attempts = []\n", ""),
+        "lease.attempts and not reminder.erased_at",
+        "lease.attempts",
     ),
-    "erasure follows holds and rules": (
+    "erasure follows owners": (
         "test_erasure_follows_reminders_that_the_index_does_not_show_yet",
-        "api/routes/subjects.py",
-        ("ids = [*followed, ", "ids = ["),
+        "actions/subjects.py",
+        "_made_keys(each.row)",
+        "[]",
     ),
     "a reservation's row goes last": (
         "test_reservation_row_goes_only_after_its_reminders",
-        "purge.py",
-        ("isinstance(item, Reservation) and not again_at", "False"),
+        "duties/purge.py",
+        "item.OUTLIVES_REMINDERS",
+        "False",
     ),
     "a send that slips takes a new permit": (
         "test_send_that_slips_into_the_next_second_counts_against_that_one",
-        "attempt.py",
-        ("while (second := second_of(clock.now())) not in permitted:", "while False:"),
+        "sending/attempt.py",
+        "_has_permit(runtime, destination, permit_second)",
+        "True",
     ),
 }
 
 
+def _shape(node):
+    return ast.dump(node).replace("Store()", "Load()")
+
+
+def _parsed(code):
+    [statement] = ast.parse(code).body
+    return statement.value if isinstance(statement, ast.Expr) else statement
+
+
+def mutated(source, old, new):
+    wanted, found = _shape(_parsed(old)), []
+
+    class Swap(ast.NodeTransformer):
+        def visit(self, node):
+            if _shape(node) != wanted:
+                return self.generic_visit(node)
+            found.append(node)
+            return _parsed(new)
+
+    tree = Swap().visit(ast.parse(source))
+    assert len(found) == 1, f"`{old}` is there {len(found)} times"
+    return ast.unparse(tree)
+
+
 def is_caught(name):
-    test, file, (old, new) = MUTANTS[name]
+    test, file, old, new = MUTANTS[name]
     with tempfile.TemporaryDirectory() as folder:
-        core = shutil.copytree(ROOT / "layers/core/duework_core", Path(folder, "duework_core"))
-        source = (core / file).read_text()
-        assert source.count(old) == 1, f"{name}: its text is no longer in {file} exactly once"
-        (core / file).write_text(source.replace(old, new))
+        core = shutil.copytree(CORE, Path(folder, "duework_core"))
+        (core / file).write_text(mutated((core / file).read_text(), old, new))
         [path] = (path for path in ROOT.glob("tests/*/test_*.py") if f"def {test}(" in path.read_text())
         target = "tests/simulation" if "--simulation" in sys.argv else f"{path}::{test}"
         command = [sys.executable, "-m", "pytest", "-x", "-q", "--tb=line", "-p", "no:cacheprovider", target]
         run = subprocess.run(command, cwd=ROOT, env=os.environ | {"PYTHONPATH": folder}, capture_output=True, text=True)
-    caught = run.returncode == 1 and "1 failed" in run.stdout
+    # A mutant that cannot even run proves nothing.
+    caught = run.returncode == 1 and "1 failed" in run.stdout and "NameError" not in run.stdout
     print(f"{'caught  ' if caught else 'SURVIVED'} {name}", flush=True)
     return caught
 
 
 if __name__ == "__main__":
+    words = [word for word in sys.argv[1:] if word != "--simulation"]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        results = list(pool.map(is_caught, MUTANTS))
+        results = list(pool.map(is_caught, [name for name in MUTANTS if all(word in name for word in words)]))
     print(f"{sum(results)} of {len(results)} mutants caught")
     sys.exit(not all(results))

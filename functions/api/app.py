@@ -1,11 +1,15 @@
 from typing import Any
 
-from duework_core.start_up import uncollected
+from duework_core.runtime.start_up import uncollected
 
 with uncollected():
-    from duework_core import runtime
-    from duework_core.api import app
+    from duework_core.api.app import handle
+    from duework_core.runtime.services import from_environment
+    from duework_core.store.binding import bind
+
+    runtime = from_environment()
+    bind(runtime.settings)
 
 
-def handler(event: dict[str, Any], context: Any) -> dict[str, Any]:
-    return app.handle(runtime.from_environment(), event, context)
+def handler(event: dict[str, Any], context: Any) -> Any:
+    return handle(runtime, event, context)

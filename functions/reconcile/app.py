@@ -1,10 +1,15 @@
 from typing import Any
 
-from duework_core.start_up import uncollected
+from duework_core.runtime.start_up import uncollected
 
 with uncollected():
-    from duework_core import reconcile, runtime
+    from duework_core.duties.reconcile import handle
+    from duework_core.runtime.services import from_environment
+    from duework_core.store.binding import bind
+
+    runtime = from_environment()
+    bind(runtime.settings)
 
 
-def handler(event: dict[str, Any], context: Any) -> None:
-    reconcile.handle(runtime.from_environment(), event, context)
+def handler(event: dict[str, Any], context: Any) -> Any:
+    return handle(runtime, event, context)

@@ -1,8 +1,13 @@
 """The Python client of duework. `duework.testing` has a pytest fixture."""
 
-from duework.client import Client
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 from duework.errors import Conflict, DueworkError, Forbidden, Invalid, NotFound, TooLarge, Unavailable
-from duework_core.api.responses import Destination, Reminder, Reservation, Rule, Status
+
+if TYPE_CHECKING:
+    from duework.client import Client
+    from duework_core.api.responses import Destination, Reminder, Reservation, Rule, Status
 
 __all__ = [
     "Client",
@@ -19,3 +24,10 @@ __all__ = [
     "TooLarge",
     "Unavailable",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    """These load on first use, so that the command can catch a Ctrl-C before it has loaded boto3."""
+    if name not in __all__:
+        raise AttributeError(f"module 'duework' has no attribute {name!r}")
+    return getattr(import_module("duework.client" if name == "Client" else "duework_core.api.responses"), name)

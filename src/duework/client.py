@@ -13,6 +13,7 @@ from pydantic_core import to_json
 from duework.errors import error_for
 from duework.transport import Transport, url_of_stack
 from duework_core.api import responses as shapes
+from duework_core.channels import CHANNELS
 
 When = datetime | str
 
@@ -89,7 +90,7 @@ class Client:
         """Only the reply that creates a webhook has its `secret`."""
         fields = {"url": url, "sender": sender, "rate_per_second": rate_per_second, "on_unknown": on_unknown}
         # Sent again, it would succeed without the secret that the lost reply held.
-        repeatable = channel != "webhook" or secret is not None
+        repeatable = secret is not None or not (channel in CHANNELS and CHANNELS[channel].signs)
         path = _path("destinations", name)
         saved = self._call("PUT", path, repeatable=repeatable, channel=channel, secret=secret, **fields)
         return shapes.SavedDestination(**saved)

@@ -3,12 +3,15 @@
 import json
 import os
 import platform
+import signal
+import socket
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
+from tests.deploy.stacks import Stack, eventually, is_listening
 from tests.support.template import ROOT
 
 TOOLS = ROOT / ".tools"
@@ -38,3 +41,27 @@ def build(sam, tmp_path_factory):
     folder = tmp_path_factory.mktemp("build")
     sam("build", "--build-dir", folder, LAYER_MACHINE=platform.machine())
     return folder
+
+
+@pytest.fixture
+def stack(sam, tmp_path, monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    url = f"http://127.0.0.1:{port}"
+    monkeypatch.setenv("AWS_ENDPOINT_URL", url)
+    environ = os.environ | {
+        "GATEWAY_PORT": str(port),
+        "BIND_HOST": "127.0.0.1",
+        "AUTH": "true",
+        "TMPDIR": str(tmp_path),
+    }
+    environ |= {"SFTP_ENABLED": "0", "IOT_MTLS_ENABLED": "0", "DOCKER_HOST": f"unix://{tmp_path}/no-docker"}
+    with open(tmp_path / "ministack.log", "w") as log:
+        command = [TOOLS / "ministack/bin/ministack"]
+        server = subprocess.Popen(command, env=environ, cwd=tmp_path, stdout=log, stderr=log, start_new_session=True)
+    try:
+        eventually(lambda: is_listening(port), 60)
+        yield Stack(sam, url)
+    finally:
+        os.killpg(server.pid, signal.SIGKILL)
+        server.wait()

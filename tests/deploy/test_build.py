@@ -8,7 +8,7 @@ from werkzeug import Response
 
 from duework.local.server import serve_aws
 from duework.loopback import LoopbackServer
-from duework_core.aws import PROVIDERS
+from duework_core.runtime.aws import PROVIDERS
 from tests.deploy.conftest import TOOLS
 from tests.support import samples
 from tests.support.template import ROOT

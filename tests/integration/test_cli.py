@@ -3,6 +3,8 @@ import io
 import json
 import re
 import socket
+import subprocess
+import sys
 
 import pytest
 
@@ -185,3 +187,23 @@ def test_smoke_passes_only_when_work_goes_through(cli, duework_sandbox, monkeypa
     results = json.loads(cli("smoke --json --wait 70", int(broken)).stdout)
     assert results["a reminder is delivered"] != broken and results["the schedule runs a pass"]
     assert len(duework_sandbox.outbox) == (0 if broken else 4)
+
+
+def test_retry_has_a_line_in_the_story(cli, duework_sandbox):
+    duework_sandbox.webhook("shop").fail(400)
+    cli("reminders create k --to shop --in 1s")
+    duework_sandbox.advance(60)
+    cli("reminders retry k")
+    duework_sandbox.advance(1)
+    assert re.search(r"(?s)attempt 1: permanent.*retried by \S+user/local.*attempt 2: delivered", cli("why k").output)
+
+
+@pytest.mark.parametrize("loading", [True, False], ids=["while it loads", "while it waits"])
+def test_ctrl_c_is_a_quiet_exit(loading):
+    interrupt = "sys.addaudithook(lambda event, args: {} and signal.raise_signal(signal.SIGINT))"
+    moment = "event == 'import' and args[0] == 'boto3'" if loading else "event == 'socket.connect'"
+    script = f"import signal, sys; {interrupt.format(moment)}; from duework.__main__ import main; main()"
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        url = f"http://127.0.0.1:{server.getsockname()[1]}"
+        run = subprocess.run([sys.executable, "-c", script, "status", "--url", url], capture_output=True, text=True)
+    assert (run.returncode, run.stderr.strip()) == (130, "")

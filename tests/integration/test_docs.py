@@ -12,8 +12,8 @@ import typer
 from duework import Client, cli
 from duework_core.api.app import app
 from duework_core.domain import states
+from duework_core.runtime.telemetry import METRICS
 from duework_core.store import items
-from duework_core.telemetry import METRICS
 from tests.support import template
 from tests.support.template import ROOT
 
@@ -105,7 +105,7 @@ def test_every_route_code_and_command_is_listed():
     routes = {f"{route.method} {route.openapi_path}" for route in (*app._static_routes, *app._dynamic_routes)}
     assert set(re.findall(r"(?m)^\| `([A-Z]+ /v1\S+)`", page)) == routes
     source = "".join(path.read_text() for path in (ROOT / "layers/core").rglob("*.py"))
-    assert [code for code in re.findall(r'conflict\(\s*"(\w+)"', source) if f"`{code}`" not in page] == []
+    assert [code for code in re.findall(r'Conflict\(\s*"(\w+)"', source) if f"`{code}`" not in page] == []
     for name, command in typer.main.get_command(cli.app).commands.items():
         row = next(line for line in text("cli.md").splitlines() if line.startswith("|") and f"`duework {name}`" in line)
         assert all(f"`{each}`" in row for each in getattr(command, "commands", []))
@@ -117,6 +117,13 @@ def test_every_client_method_is_listed():
 
 
 def test_every_stored_attribute_is_listed():
-    kinds = [each for each in vars(items).values() if isinstance(each, type) and issubclass(each, items.Item)]
+    kinds = [items.Item]
+    for kind in kinds:
+        kinds += kind.__subclasses__()
     names = {attribute.attr_name for kind in kinds for attribute in kind.get_attributes().values()}
     assert [name for name in names if f"`{name}`" not in text("stored-format.md")] == []
+
+
+def test_layout_names_every_folder_of_the_core():
+    folders = {path.name for path in (ROOT / "layers/core/duework_core").iterdir() if (path / "__init__.py").exists()}
+    assert set(re.findall(r"(?m)^\| `(\w+)/` \|", text("architecture.md").partition("duework_core/")[2])) == folders

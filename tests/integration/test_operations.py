@@ -1,5 +1,6 @@
 import pytest
 
+from duework.local import events
 from tests.support.world import CRASH, LOSE
 
 ACTOR = "arn:aws:iam::000000008600:user/local"
@@ -128,3 +129,11 @@ def test_subject_cancel_ends_reminders_rules_and_holds_but_no_notice(world, shop
     assert world.post("/v1/subjects/cancel", subject="s")["items"] == []
     world.advance(3600)
     assert shop.keys == ["reservation-gone-expiry", "theirs"]
+
+
+@pytest.mark.parametrize("authorizer", [None, {}, {"iam": None}, {"iam": {}}, {"jwt": {"claims": {}}}])
+def test_event_with_no_iam_identity_is_refused(world, shop, authorizer):
+    event = events.http("POST", "/v1/pause", b"{}", world.now)
+    event["requestContext"]["authorizer"] = authorizer
+    assert world.invoke("api", event)["statusCode"] == 403
+    assert not world.get("/v1/status")["paused"]

@@ -13,7 +13,6 @@ from duework_core.domain import keys
 from duework_core.domain.outcomes import Result
 from duework_core.domain.times import after
 from duework_core.store import reminders
-from duework_core.store.items import Reminder
 from tests.support.world import CRASH, HANG, LOSE, aws_error, calls, crash, lose_response, writes_state
 
 IDEMPOTENCY = "-idempotency"
@@ -178,13 +177,12 @@ def test_stalled_worker_is_dead_before_its_lease_ends(world, shop):
 
 def test_late_worker_cannot_finish_a_reclaimed_reminder(world, shop):
     world.remind()
-    table = world.runtime.table
-    late = reminders.start(table, table.get(Reminder, keys.reminder_id("k")), now=world.now)
+    late = reminders.start(world.runtime, reminders.require(world.runtime, keys.reminder_id("k")), None, now=world.now)
     shop.answer = HANG
     world.advance(130)
     assert world.row()["s"] == "sending"
     before = world.row()
-    assert reminders.finish(table, late, Result("permanent"), "retry", now=world.now) is None
+    assert reminders.finish(world.runtime, late, Result("permanent"), "retry", now=world.now) is None
     assert world.row() == before
 
 
@@ -320,4 +318,44 @@ def test_notice_for_a_destination_newer_than_the_pass_lands_where_passes_read(wo
     world.before(calls("reconcile", "Query", containing="_expiries"), create_meanwhile)
     world.before(calls("api", "SendMessageBatch"), lambda call: aws_error("Down", 500), times=3)
     world.tick()
-    assert world.row("reservation-8472-expiry")["dk"] == "new#0"
+    assert world.row("reservation-8472-expiry")["dk"].removesuffix("#leased") == "new#0"
+
+
+def test_one_lost_response_is_no_duplicate_until_a_second_attempt_starts(world, shop):
+    shop.script += [LOSE, LOSE]
+    world.remind("cancelled")
+    world.remind("repeated")
+    world.advance(1)
+    cancelled = world.post("/v1/reminders/cancel", key="cancelled")
+    assert (cancelled["maybe_sent"], cancelled["possible_duplicate"]) == (True, False)
+    assert not world.reminder("repeated")["possible_duplicate"]
+    world.advance(10)
+    assert world.reminder("repeated")["possible_duplicate"]
+
+
+def test_second_attempt_that_is_withdrawn_is_no_duplicate(world, shop):
+    shop.script.append(LOSE)
+    world.remind()
+    world.advance(1)
+    world.before(calls("deliver", "PutItem", containing=IDEMPOTENCY), lambda call: aws_error("AccessDeniedException"))
+    world.advance(10)
+    assert (world.reminder()["attempt_count"], world.reminder()["possible_duplicate"]) == (1, False)
+
+
+def test_start_that_lands_though_every_try_times_out_is_not_in_doubt(world):
+    shop = world.webhook(on_unknown="hold")
+    world.after(writes_state("sending"), lose_response, times=3)
+    world.remind()
+    world.advance(1)
+    assert (world.reminder()["state"], world.reminder()["maybe_sent"], shop.keys) == ("delivered", False, ["k"])
+
+
+@pytest.mark.parametrize("hint", ["learned#_all", "learned#shop"])
+def test_pass_goes_on_when_a_hint_cannot_be_written(world, shop, hint):
+    world.remind_many(3, 200)
+    world.advance(200, outage=True)
+    busy = world.before(
+        calls("reconcile", "UpdateItem", containing=hint), lambda call: aws_error("TransactionConflictException"), 99
+    )
+    world.advance(1)
+    assert busy.fired and len(shop.keys) == 3

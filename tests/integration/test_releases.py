@@ -7,6 +7,12 @@ import pytest
 from tests.releases import story, surface
 from tests.support.template import ROOT
 
+# Wrong results of a release that have been put right.
+CORRECTED = {
+    # The second attempt has not started yet.
+    "33. reminders retry lost --allow-duplicate printed possible_duplicate: was True, is False",
+}
+
 
 @pytest.fixture(params=sorted((ROOT / "tests/releases").glob("*.json")), ids=lambda path: path.stem)
 def release(request):
@@ -69,7 +75,8 @@ def test_nothing_that_was_released_has_gone_or_narrowed(release, duework_sandbox
 
 
 def test_same_story_gets_the_same_answers(release, duework_sandbox):
-    assert differences(release["story"], story.told(duework_sandbox)) == []
+    found = differences(release["story"], story.told(duework_sandbox))
+    assert [each for each in found if each.strip() not in CORRECTED] == []
 
 
 @pytest.mark.parametrize(

@@ -35,7 +35,7 @@ def world(new_world, snapshot):
 def test_snapshot_has_every_state(snapshot):
     stored = {item["s"]["S"] for _, item in snapshot["items"] if "s" in item}
     owners = ("held", "confirmed", "expired", "active", "paused", "ended", "deleted")
-    assert stored == {*states.UNRESOLVED, *states.ENDED, *owners}
+    assert stored == {*states.UNRESOLVED, *states.RESOLVED, *owners}
 
 
 def test_everything_reads_as_it_did(world, snapshot):

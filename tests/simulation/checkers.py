@@ -9,7 +9,7 @@ from tests.simulation.callers import RATES
 from tests.simulation.faults import MARK
 
 ENDED = ("delivered", "failed", "cancelled", "suppressed")
-INJECTED = ("ReadTimeoutError", "IdempotencyPersistenceLayerError", "Conflict")
+INJECTED = ("ReadTimeoutError", "IdempotencyPersistenceLayerError", "LostRace")
 
 
 def millis(at):

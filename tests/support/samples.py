@@ -2,7 +2,7 @@
 
 import json
 
-from duework_core.clock import Clock
+from duework_core.runtime.clock import Clock
 from tests.support.template import ROOT
 from tests.support.world import START
 

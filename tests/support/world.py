@@ -20,7 +20,7 @@ from duework.local.stack import HANDLERS, LocalStack
 from duework_core.channels import http
 from duework_core.domain import keys
 from duework_core.domain.times import after, seconds_between
-from duework_core.telemetry import METRICS
+from duework_core.runtime.telemetry import METRICS
 
 START = datetime.fromisoformat("2026-10-24T14:00:00Z")
 
@@ -343,6 +343,12 @@ class World(LocalStack):
     def stored(self, pk, sk="main"):
         """moto's own item, to read or to tamper with."""
         return self.emulator.backend("dynamodb").get_item(self.settings.table, {"pk": {"S": pk}, "sk": {"S": sk}})
+
+    def tamper(self, pk, sk="main", **attributes):
+        """Sets attributes in DynamoDB's wire format. None removes one."""
+        item = self.stored(pk, sk).to_json()["Attributes"] | attributes
+        kept = {name: value for name, value in item.items() if value}
+        assert self.emulator.dynamo.answer("PutItem", {"TableName": self.settings.table, "Item": kept})[0] == 200
 
     def archive(self):
         """Object name to its bytes."""

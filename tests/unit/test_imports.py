@@ -15,9 +15,9 @@ def loaded_by(code):
     ("code", "banned"),
     [
         ("import duework, duework.cli", {"pynamodb", "moto", "aws_lambda_powertools"}),
-        ("from duework_core.domain import content, cron, outcomes, recurrence", {"botocore", "pynamodb"}),
-        ("from duework_core import deliver, purge, reconcile; import duework_core.api.app", {"duework", "moto"}),
+        ("import duework.__main__", {"boto3", "pydantic"}),
+        ("from duework_core.duties import deliver, purge, reconcile", {"pydantic", "cronsim"}),
     ],
 )
-def test_imports_run_one_way(code, banned):
+def test_start_loads_only_what_it_needs(code, banned):
     assert not loaded_by(code) & banned

@@ -1,15 +1,20 @@
 import json
 import re
+from dataclasses import MISSING, fields
 from fnmatch import fnmatch
+from random import Random
 
 import pytest
 from cfnlint import api as cfn_lint
-from pydantic import ValidationError
+from hypothesis import given
+from hypothesis import strategies as st
 
 from duework.local import resources
 from duework_core.api.app import app
-from duework_core.settings import BATCH_SIZE, Settings
-from duework_core.telemetry import METRICS
+from duework_core.channels import addresses
+from duework_core.domain.times import END_OF_TIME, after
+from duework_core.runtime.settings import BATCH_SIZE, SKEW_SECONDS, Settings
+from duework_core.runtime.telemetry import METRICS
 from tests.support import template
 from tests.support.template import of_type, properties
 
@@ -105,10 +110,10 @@ def test_embedded_stack_has_the_templates_stream():
 def test_template_sets_every_setting_with_the_same_default():
     variables, parameters = properties("ApiFunction")["Environment"]["Variables"], template.translated()["Parameters"]
     ours = {name: value for name, value in variables.items() if name.startswith("DUEWORK_")}
-    assert set(ours) == {f"DUEWORK_{name.upper()}" for name in Settings.model_fields}
+    assert set(ours) == {f"DUEWORK_{field.name.upper()}" for field in fields(Settings)}
     assert ours.pop("DUEWORK_ENDPOINT_URL") == ""
     environ = {name: str(parameters.get(value["Ref"], {"Default": "x"})["Default"]) for name, value in ours.items()}
-    required = {name: "x" for name, field in Settings.model_fields.items() if field.is_required()}
+    required = {field.name: "x" for field in fields(Settings) if field.default is MISSING}
     assert Settings.from_environment(environ) == Settings(**required)
     sample = json.loads((template.ROOT / "events/env.json").read_text())["Parameters"]
     assert set(sample) <= set(variables)
@@ -123,25 +128,28 @@ def test_default_concurrency_fits_a_new_account():
     assert workers + len(["tick", "purge", "api"]) <= 10
 
 
-def test_function_timeout_is_shorter_than_the_lease():
+def accepted_by(parameter):
+    if "AllowedValues" in parameter:
+        return st.sampled_from(parameter["AllowedValues"])
+    if parameter["Type"] == "String":
+        return st.from_regex(parameter.get("AllowedPattern", "x"), fullmatch=True)
+    low, high = parameter["MinValue"], parameter.get("MaxValue")
+    return st.just(parameter["Default"]) | st.integers(low, high) | st.floats(low, high, allow_infinity=False)
+
+
+@given(st.data())
+def test_whatever_the_template_accepts_can_run(data):
     assert properties("DeliverFunction")["Timeout"] == {"Ref": "FunctionTimeoutSeconds"}
-    with pytest.raises(ValidationError, match="lease_seconds must exceed function_timeout_seconds"):
-        resources.settings(function_timeout_seconds=120)
-
-
-@pytest.mark.parametrize(
-    "clash",
-    [
-        {"look_ahead_seconds": 120},
-        {"attempt_deadline_seconds": 50},
-        {"backoff_cap_seconds": 1},
-        {"outcome_days": 6},
-        {"private_ranges": "10.0.0.1/8"},
-    ],
-)
-def test_settings_that_disagree_are_refused_by_name(clash):
-    with pytest.raises(ValidationError, match=next(iter(clash))):
-        resources.settings(**clash)
+    variables, parameters = properties("ApiFunction")["Environment"]["Variables"], template.translated()["Parameters"]
+    refs = {name: value["Ref"] for name, value in variables.items() if isinstance(value, dict)}
+    environ = {name: str(data.draw(accepted_by(parameters.get(ref, {"Type": "String"})))) for name, ref in refs.items()}
+    settings = Settings.from_environment(environ)
+    assert 0 < settings.attempt_deadline_seconds < settings.function_timeout_seconds
+    assert settings.function_timeout_seconds + SKEW_SECONDS <= settings.lease_seconds
+    assert settings.retention.outcome >= max(settings.retention.content, settings.retention.transport)
+    longest = max(settings.lease_seconds, settings.retry_policy.backoff_seconds(99, Random(0)))
+    assert after(END_OF_TIME + settings.retention.outcome, longest) > END_OF_TIME
+    assert not addresses.is_allowed("169.254.169.254", tls=True, private_ranges=settings.private_ranges)
 
 
 def test_alarms_and_dashboard_use_real_metrics_and_lead_with_age():

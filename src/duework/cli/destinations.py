@@ -5,6 +5,7 @@ import typer
 
 from duework.cli import output
 from duework.cli.command import Service, command, replacing
+from duework_core.channels import CHANNELS
 
 app = typer.Typer(help="The ways out: webhooks, email, SMS and the event bus.", no_args_is_help=True)
 
@@ -15,7 +16,7 @@ Secret = Annotated[str | None, typer.Option(envvar="DUEWORK_SECRET", help="A whs
 def put(
     service: Service,
     name: str,
-    channel: Literal["webhook", "email", "sms", "eventbridge"] = "webhook",
+    channel: Literal[*CHANNELS] = "webhook",  # type: ignore[valid-type]
     webhook_url: Annotated[str | None, typer.Option(help="Where a webhook is sent.")] = None,
     sender: Annotated[str | None, typer.Option(help="The From address of email.")] = None,
     rate: Annotated[int | None, typer.Option(help="Attempts a second.")] = None,
@@ -23,7 +24,7 @@ def put(
     secret: Secret = None,
 ) -> None:
     """Create or replace a destination: options left out are reset. A new webhook's secret is shown once."""
-    if channel == "webhook" and not webhook_url:
+    if "url" in CHANNELS[channel].needs and not webhook_url:
         raise ValueError("Give --webhook-url, or another --channel.")
     save = partial(
         service.client.put_destination,

@@ -19,8 +19,9 @@ from duework.cli.import_file import Reader
 from duework.errors import error_for
 from duework_core.api import body, fields
 from duework_core.api.requests import NewReminder
+from duework_core.channels import CHANNELS
 from duework_core.domain import content
-from duework_core.domain.problems import Problem
+from duework_core.domain.errors import Refusal
 from duework_core.domain.times import EPOCH, zone
 
 app = typer.Typer()
@@ -87,7 +88,7 @@ def _check(file: Path, reader: Reader, channels: dict[str, str], checked: IO[str
                         past += bool(request.due_at and request.due_at < now)
                     elif fingerprint != request.fingerprint():
                         raise ValueError(f"key: line {line} has the same key for a different reminder")
-                except (ValueError, Problem) as error:
+                except (ValueError, Refusal) as error:
                     faults += 1
                     if faults <= MOST_FAULTS_SHOWN:
                         output.warn(f"Line {number}: {error}")
@@ -112,5 +113,7 @@ def _valid(row: dict[str, Any] | ValueError, channels: dict[str, str]) -> NewRem
         raise ValueError(fields.explain(error.errors())) from None
     if request.destination not in channels:
         raise ValueError(f"destination: there is no destination {request.destination}")
-    content.encode(request.content(), channels[request.destination], due_at=request.due_at or EPOCH)
+    content.encode(request.content())
+    if channel := CHANNELS.get(channels[request.destination]):  # a later release may have more
+        channel.render(request.content(), {"due_at": request.due_at or EPOCH})
     return request

@@ -19,7 +19,7 @@ app = typer.Typer()
 
 
 def _require_extra() -> None:
-    if not all(map(find_spec, ("moto", "greenlet", "standardwebhooks"))):
+    if not all(map(find_spec, ("moto", "greenlet", "sortedcontainers", "standardwebhooks"))):
         fail("This needs the `local` extra. Install duework again as duework[local].", BAD_INPUT)
 
 
@@ -45,7 +45,7 @@ def dev(
     from duework.local import server
     from duework.local.clock import ManualClock
     from duework.local.stack import LocalStack
-    from duework_core.clock import Clock
+    from duework_core.runtime.clock import Clock
 
     try:
         time = ManualClock(parse_time(clock)) if clock else Clock()

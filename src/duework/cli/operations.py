@@ -90,6 +90,7 @@ def _tell(reminder: Reminder) -> None:
     story = [(reminder.created_at, f"created as {reminder.type} for {reminder.destination}, id {reminder.id}")]
     ended_early = reminder.ended_at and reminder.ended_at < reminder.due_at
     story.append((reminder.due_at, "would have been due" if ended_early else "due"))
+    story += [(retry.at, f"retried by {retry.by}") for retry in reminder.retries]
     for each in reminder.attempts:
         facts = filter(None, [each.outcome or "in flight", each.reason, each.detail])
         story.append((each.started_at, f"attempt {each.number}: {', '.join(facts)}"))

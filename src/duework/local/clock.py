@@ -6,14 +6,10 @@ from contextvars import copy_context
 from datetime import datetime
 from functools import partial
 from itertools import count
-from typing import Any, TypeVar
 
 from greenlet import getcurrent, greenlet
 
-from duework_core.clock import MOST_AT_ONCE, Clock
-
-T = TypeVar("T")
-R = TypeVar("R")
+from duework_core.runtime.clock import Clock
 
 
 class _Task(greenlet):
@@ -21,7 +17,7 @@ class _Task(greenlet):
 
 
 class ManualClock(Clock):
-    """Tasks must be spawned and run on one thread. Outside a task, nothing waits and `each` is a loop."""
+    """Tasks must be spawned and run on one thread. Outside a task, nothing waits."""
 
     def __init__(self, start: datetime) -> None:
         self.time = start
@@ -54,29 +50,20 @@ class ManualClock(Clock):
             self._wake(task, at)
             task.parent.switch()
 
-    def each(self, work: Callable[[T], R], items: Sequence[T]) -> list[R]:
-        caller, todo = getcurrent(), enumerate(items)
-        results: list[Any] = [None] * len(items)
-        errors: list[BaseException] = []
-        running = min(len(items), MOST_AT_ONCE)
+    def run_all(self, works: Sequence[Callable[[], object]]) -> None:
+        """Returns when each has. Outside a task, they run one after another."""
+        caller, running = getcurrent(), set(range(len(works)))
 
-        def worker(*, spawned: bool) -> None:
-            nonlocal running
-            for position, item in todo:
-                try:
-                    results[position] = work(item)
-                except BaseException as error:
-                    errors.append(error)
-            running -= 1
-            if spawned and not running:
+        def run(number: int) -> None:
+            works[number]()
+            running.remove(number)
+            if not running:
                 self._wake(caller, self.time)
 
-        if isinstance(caller, _Task) and caller.parent is not None and running > 1:
-            for _ in range(running):
-                self.spawn(partial(worker, spawned=True))
+        if isinstance(caller, _Task) and caller.parent is not None and len(works) > 1:
+            for number in range(len(works)):
+                self.spawn(partial(run, number))
             caller.parent.switch()
         else:
-            worker(spawned=False)
-        if errors:
-            raise errors[0]
-        return results
+            for work in works:
+                work()

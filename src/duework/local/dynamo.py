@@ -175,7 +175,7 @@ class Dynamo:
             raise MockValidationException("Consistent reads are not supported on global secondary indexes")
         low, high = _bounds(_sortable(partition), comparison, [_sortable(operand) for operand in operands])
         if start:
-            last = tuple(_sortable(start[name]) for name in _ORDERS[index_name])
+            last = _starting_key(start, index_name)
             if not low <= last < high:
                 raise MockValidationException("The provided starting key is outside query boundaries")
             low, high = ((*last, _LAST), high) if forward else (low, last)
@@ -185,7 +185,7 @@ class Dynamo:
     def scan(
         self, table: str, filters: Wire, limit: int | None, start: Wire | None, **options: Any
     ) -> tuple[list[Any], int, Wire | None]:
-        low = start and (start["pk"]["S"], start["sk"]["S"], _LAST)
+        low = start and (*_starting_key(start, None), _LAST)
         return self._page(self._orders[None].irange(low), None, limit, options["projection_expression"])
 
     def _page(
@@ -225,6 +225,16 @@ class Dynamo:
 class _Found:
     def __init__(self, attrs: dict[str, Any]) -> None:
         self.attrs = attrs
+
+
+def _starting_key(start: Wire, index: str | None) -> tuple[Any, ...]:
+    types = {each["AttributeName"]: each["AttributeType"] for each in resources.ATTRIBUTES}
+    if {name: list(value) for name, value in start.items()} != {name: [types[name]] for name in _ORDERS[index]}:
+        raise MockValidationException("The provided starting key is invalid")
+    try:
+        return tuple(_sortable(start[name]) for name in _ORDERS[index])
+    except ValueError:
+        raise MockValidationException("The parameter cannot be converted to a numeric value") from None
 
 
 def _bounds(partition: Any, comparison: str | None, operands: list[Any]) -> tuple[tuple[Any, ...], tuple[Any, ...]]:

@@ -1,4 +1,4 @@
-"""AWS, in this process. Every request of our clients is answered here, so none can reach the network."""
+"""AWS, in this process. moto answers most of it, and the queues are our own."""
 
 import hashlib
 import json
@@ -7,29 +7,25 @@ import threading
 from dataclasses import dataclass
 from email.utils import parseaddr
 from typing import Any
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import parse_qsl
 
-import boto3
-import botocore.session
-from botocore.awsrequest import AWSPreparedRequest, AWSResponse
+from botocore.awsrequest import AWSPreparedRequest
 from botocore.compat import HTTPHeaders
 from moto.backends import get_backend
-from moto.core.botocore_stubber import BotocoreStubber, MockRawResponse
+from moto.core.botocore_stubber import BotocoreStubber
 from moto.core.model_instances import reset_model_data
-from moto.core.models import botocore_stubber
 
 from duework.local import resources
 from duework.local.dynamo import Dynamo
 from duework.local.queue import Queue
 from duework.local.resources import ACCOUNT, REGION
-from duework_core.clock import Clock
 from duework_core.domain.times import after, stamp
-from duework_core.settings import BATCH_SIZE, Settings
+from duework_core.runtime.clock import Clock
+from duework_core.runtime.settings import BATCH_SIZE, Settings
 
 Reply = tuple[int, dict[str, str], bytes]
 
 _JSON = {"Content-Type": "application/x-amz-json-1.0"}
-_SIGNING_NAMES = {"sesv2": "ses", "eventbridge": "events"}
 
 
 @dataclass(frozen=True)
@@ -81,32 +77,6 @@ class Emulator:
         self.backend("s3").create_bucket(self.settings.archive_bucket, REGION)
         self.backend("events").create_event_bus(self.settings.event_bus)
 
-    def session(self) -> boto3.Session:
-        """Reads no profile, file or credential of the user's."""
-        nothing = dict.fromkeys(("profile", "config_file", "credentials_file"), (None, None, None, None))
-        fixed = {"config_file": os.devnull, "credentials_file": os.devnull, "ignore_configured_endpoint_urls": True}
-        fixed |= {"defaults_mode": "legacy", "use_fips_endpoint": False, "use_dualstack_endpoint": False}
-        core: Any = botocore.session.Session(
-            nothing | {name: (None, None, value, None) for name, value in fixed.items()}
-        )
-        core.register_component("data_loader", _LOADER)
-        core.unregister("before-send", botocore_stubber)  # or a user's own mock_aws would apply each call again
-        core.register("before-send", self._intercept)
-        core.register("choose-signer", lambda **_: botocore.UNSIGNED)
-        return boto3.Session("local", "local", region_name=REGION, botocore_session=core)
-
-    def _intercept(self, request: Any, event_name: str, **_: Any) -> AWSResponse:
-        service = event_name.split(".")[1]
-        url = urlsplit(request.url)
-        bucket = f"/{self.settings.archive_bucket}" if url.netloc.startswith(self.settings.archive_bucket) else ""
-        headers = {name.lower(): _text(value) for name, value in request.headers.items()}
-        body = request.body.read() if hasattr(request.body, "read") else request.body or b""
-        target = bucket + url.path + (url.query and f"?{url.query}")
-        status, headers, data = self.answer(
-            Call(_SIGNING_NAMES.get(service, service), request.method, target, headers, _bytes(body))
-        )
-        return AWSResponse(request.url, status, headers, MockRawResponse(data))  # type: ignore[arg-type]
-
     def answer(self, call: Call) -> Reply:
         with self.lock:
             if call.service == "sqs":
@@ -130,7 +100,7 @@ class Emulator:
             headers[name] = value
         request = AWSPreparedRequest(call.method, f"https://{host}{call.target}", headers, call.body, False)
         status, reply_headers, body = self._moto.process_request(request) or (404, {}, b"")
-        return status, {name: str(value) for name, value in dict(reply_headers).items()}, _bytes(body)
+        return status, {name: str(value) for name, value in dict(reply_headers).items()}, as_bytes(body)
 
     def _sqs(self, operation: str, request: dict[str, Any]) -> Reply:
         queue, now = self.queues[request["QueueUrl"]], self.clock.now()
@@ -161,14 +131,7 @@ class Emulator:
             self.dynamo.answer("DeleteItem", {"TableName": self.settings.table, "Key": key})
 
 
-_LOADER = botocore.session.Session().get_component("data_loader")  # parses each service's model once
-
-
-def _text(value: str | bytes) -> str:
-    return value.decode() if isinstance(value, bytes) else value
-
-
-def _bytes(value: str | bytes) -> bytes:
+def as_bytes(value: str | bytes) -> bytes:
     return value.encode() if isinstance(value, str) else value
 
 

@@ -12,8 +12,9 @@ from duework.local.emulator import Emulator
 from duework.local.events import Event
 from duework.local.queue import Message
 from duework_core.domain.times import after, from_millis, second_of, seconds_between, start_of
-from duework_core.settings import TICK_SECONDS
-from duework_core.store.items import EVERY_LANE, Lane, Marker
+from duework_core.runtime.settings import TICK_SECONDS
+from duework_core.store.items import Marker
+from duework_core.store.lanes import EVERY_LANE, Destination
 
 # Runs a function on an event. None if it failed as a whole.
 Invoke = Callable[[str, Event], dict[str, Any] | None]
@@ -118,5 +119,5 @@ class Pump:
         self.next_tick_at = after(self.next_tick_at, max(0, ticks) * TICK_SECONDS)
 
     def _is_paused(self, lane: str) -> bool:
-        switches = (self.emulator.dynamo.row(Lane.PK, name) or {} for name in (lane, EVERY_LANE))
+        switches = (self.emulator.dynamo.row(Destination.KIND, name) or {} for name in (lane, EVERY_LANE))
         return not lane.startswith("_") and any(switch.get("p") for switch in switches)

@@ -7,7 +7,7 @@ from itertools import count
 
 from duework.local.resources import MOST_RECEIVES
 from duework_core.domain.times import after
-from duework_core.settings import BATCH_SIZE
+from duework_core.runtime.settings import BATCH_SIZE
 
 
 @dataclass(order=True)

@@ -12,7 +12,7 @@ from standardwebhooks.webhooks import Webhook, WebhookVerificationError
 from werkzeug import Request, Response
 
 from duework.loopback import LoopbackServer
-from duework_core.store.destinations import make_secret
+from duework_core.channels.webhook import make_secret
 
 
 @dataclass(frozen=True)

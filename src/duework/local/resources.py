@@ -2,11 +2,13 @@
 
 from typing import Any
 
-from duework_core.settings import Settings
+from duework_core.runtime.settings import Settings
 
 ACCOUNT = "000000008600"
 REGION = "us-east-1"
 STACK = "duework-local"
+# Requests are answered before they are sent. Should one ever slip through, nothing can listen here.
+NOWHERE = "http://127.0.0.1:0"
 
 VISIBILITY_TIMEOUTS = 6  # times the function's timeout
 MOST_RECEIVES = 5
@@ -22,7 +24,7 @@ STREAM_FILTER = {
 
 def settings(**overrides: Any) -> Settings:
     queue = f"https://sqs.{REGION}.amazonaws.com/{ACCOUNT}/{STACK}"
-    defaults = {
+    defaults: dict[str, Any] = {
         "stack": STACK,
         "table": STACK,
         "idempotency_table": f"{STACK}-idempotency",
@@ -31,11 +33,12 @@ def settings(**overrides: Any) -> Settings:
         "pass_queue_url": f"{queue}-passes",
         "archive_bucket": f"{STACK}-archive",
         "event_bus": f"{STACK}-events",
+        "endpoint_url": NOWHERE,
         "private_ranges": "127.0.0.0/8,::1/128",
         "email_enabled": True,
         "sms_enabled": True,
     }
-    return Settings.model_validate(defaults | overrides)
+    return Settings(**defaults | overrides)
 
 
 def _keys(*names: str) -> list[dict[str, str]]:
@@ -43,14 +46,15 @@ def _keys(*names: str) -> list[dict[str, str]]:
 
 
 INDEXES = {"due": ("dk", "wa"), "open": ("ok", "oa"), "subject": ("su", "pk"), "list": ("lk", "pk")}
+ATTRIBUTES = [
+    {"AttributeName": name, "AttributeType": "N" if name in ("wa", "oa") else "S"}
+    for name in ("pk", "sk", "dk", "wa", "ok", "oa", "su", "lk")
+]
 
 TABLE = {
     "BillingMode": "PAY_PER_REQUEST",
     "KeySchema": _keys("pk", "sk"),
-    "AttributeDefinitions": [
-        {"AttributeName": name, "AttributeType": "N" if name in ("wa", "oa") else "S"}
-        for name in ("pk", "sk", "dk", "wa", "ok", "oa", "su", "lk")
-    ],
+    "AttributeDefinitions": ATTRIBUTES,
     "GlobalSecondaryIndexes": [
         {"IndexName": name, "KeySchema": _keys(*keys), "Projection": {"ProjectionType": "KEYS_ONLY"}}
         for name, keys in INDEXES.items()

@@ -13,16 +13,18 @@ from typing import Any, ClassVar, Self
 
 from aws_lambda_powertools import Logger
 
-from duework.local import events, resources
+from duework.local import clients, events, resources
 from duework.local.clock import ManualClock
 from duework.local.emulator import Emulator
 from duework.local.events import Event
 from duework.local.pump import Pump
-from duework_core import deliver, purge, reconcile
+from duework.local.threads import Tasks
 from duework_core.api import app
-from duework_core.clock import Clock
 from duework_core.domain.times import after, seconds_between
-from duework_core.runtime import Runtime
+from duework_core.duties import deliver, purge, reconcile
+from duework_core.runtime.clock import Clock
+from duework_core.runtime.services import Runtime
+from duework_core.runtime.threads import Threads
 
 HANDLERS: dict[str, Callable[[Runtime, Event, Any], Any]] = {
     "api": app.handle,
@@ -64,8 +66,9 @@ class LocalStack:
         logging.getLogger(log.service).propagate = False
         self.runtime = Runtime(
             self.settings,
-            self.emulator.session(),
+            clients.connect(self.emulator),
             clock=clock,
+            threads=Tasks(clock) if isinstance(clock, ManualClock) else Threads(),
             random=random or Random(),
             log=log,
             write_metrics=lines.write,

@@ -1,1 +1,1 @@
-"""The HTTP API. `requests` and `responses` import only Pydantic and the domain, so the client shares them."""
+"""HTTP, and nothing else. `requests` and `responses` load no AWS client, so the Python client shares them."""

@@ -9,8 +9,9 @@ from aws_lambda_powertools.event_handler.openapi.exceptions import (
     ResponseValidationError,
 )
 
-from duework_core.api import body, fields, openapi
-from duework_core.api.call import Call, current, problem_of
+from duework_core.actions.call import Call
+from duework_core.api import body, fields, openapi, problems
+from duework_core.api.call import current
 from duework_core.api.routes import (
     destinations,
     operations,
@@ -20,9 +21,9 @@ from duework_core.api.routes import (
     rules,
     subjects,
 )
+from duework_core.domain.errors import Forbidden, Invalid, NotFound, Refusal
 from duework_core.domain.keys import compact
-from duework_core.domain.problems import Problem, invalid, not_found
-from duework_core.runtime import Runtime
+from duework_core.runtime.services import Runtime
 
 # Escaped to ASCII, a full page of content could pass Lambda's limit on a response.
 app = APIGatewayHttpResolver(serializer=compact, enable_validation=True, response_validation_error_http_code=500)
@@ -41,7 +42,7 @@ def _refuse_unknown_parameters(app: APIGatewayHttpResolver, next_middleware: Nex
     known = [parameter.alias for parameter in app.context["_route"].dependant.query_params]
     for name in app.current_event.query_string_parameters:
         if name not in known:
-            raise invalid(f"{name[:64]}: is not a parameter of this route, which takes {', '.join(known) or 'none'}.")
+            raise Invalid(f"{name[:64]}: is not a parameter of this route, which takes {', '.join(known) or 'none'}.")
     return next_middleware(app)
 
 
@@ -51,22 +52,25 @@ app.use([_refuse_unknown_parameters])
 @app.exception_handler([Exception, NotFoundError, RequestValidationError, ResponseValidationError])  # type: ignore[untyped-decorator]
 def _problem(error: Exception) -> Response[str]:
     if isinstance(error, NotFoundError):
-        error = not_found("such route. GET /v1/openapi.json lists them")
+        error = NotFound("such route. GET /v1/openapi.json lists them")
     if isinstance(error, RequestValidationError):
-        error = invalid(fields.explain(error.errors()))
-    problem = problem_of(current.get(), error)
+        error = Invalid(fields.explain(error.errors()))
+    problem = problems.of(current.get(), error)
     headers = {"Retry-After": "1"} if problem["status"] == 503 else {}
     return Response(problem["status"], "application/problem+json", json.dumps(problem), headers)
 
 
 def handle(runtime: Runtime, event: dict[str, Any], context: Any) -> dict[str, Any]:
-    identity = event["requestContext"].get("authorizer", {}).get("iam", {})
-    current.set(Call(runtime, actor=identity.get("userArn") or "unsigned"))
+    identity = (event["requestContext"].get("authorizer") or {}).get("iam") or {}
+    actor = identity.get("userArn") or ""
+    current.set(Call(runtime, actor))
     with runtime.invocation():
         try:
+            if not actor:  # the route's authorizer is off, or something other than the API invoked the function
+                raise Forbidden("The request has no IAM identity. Sign it with SigV4.")
             event = body.checked(event)
-        except Problem as problem:
-            refusal = _problem(problem)
+        except Refusal as error:
+            refusal = _problem(error)
             return {"statusCode": refusal.status_code, "headers": refusal.headers, "body": refusal.body}
         # API Gateway may leave a name's ":" or "@" percent-encoded.
         path = event["rawPath"].replace("%3A", ":").replace("%3a", ":").replace("%40", "@")

@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic_core import from_json
 
-from duework_core.domain.problems import invalid, too_large
+from duework_core.domain.errors import Invalid, TooLarge
 
 MOST_BYTES = 2 * 1024 * 1024
 MOST_DEPTH = 32
@@ -17,7 +17,7 @@ def checked(event: dict[str, Any]) -> dict[str, Any]:
     text = event.get("body") or ""
     data = base64.b64decode(text) if event.get("isBase64Encoded") else text.encode()
     if len(data) > MOST_BYTES:
-        raise too_large(f"The body is over {MOST_BYTES} bytes. Send fewer items at a time.")
+        raise TooLarge(f"The body is over {MOST_BYTES} bytes. Send fewer items at a time.")
     data = data.removeprefix(b"\xef\xbb\xbf").strip() or b"{}"
     check(data)
     headers = (event.get("headers") or {}) | {"content-type": "application/json"}
@@ -28,14 +28,14 @@ def check(data: bytes) -> None:
     try:
         document = from_json(data, allow_inf_nan=False)
     except ValueError as error:
-        raise invalid(f"The body is not valid JSON in UTF-8, at most {MOST_DEPTH} deep: {error}.") from None
+        raise Invalid(f"The body is not valid JSON in UTF-8, at most {MOST_DEPTH} deep: {error}.") from None
     if not isinstance(document, dict):
-        raise invalid("The body must be a JSON object.")
+        raise Invalid("The body must be a JSON object.")
     level: list[Any] = [document]
     for _ in range(MOST_DEPTH):
         values = [value for each in level for value in (each.values() if isinstance(each, dict) else each)]
         if any(isinstance(value, float) and math.isinf(value) for value in values):
-            raise invalid("The body holds a number that is too large for JSON readers.")
+            raise Invalid("The body holds a number that is too large for JSON readers.")
         level = [value for value in values if isinstance(value, dict | list)]
     if level:
-        raise invalid(f"The body is nested more than {MOST_DEPTH} deep.")
+        raise Invalid(f"The body is nested more than {MOST_DEPTH} deep.")

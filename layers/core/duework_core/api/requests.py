@@ -16,7 +16,9 @@ from pydantic import (
 )
 
 from duework_core.api.fields import TEN_YEARS_SECONDS, Flag, Name, Rate, Seconds, Text, TimeIn, Zone
-from duework_core.domain import content, keys
+from duework_core.channels import CHANNELS
+from duework_core.domain import keys
+from duework_core.domain.content import Content, Envelope
 from duework_core.domain.recurrence import Recurrence
 from duework_core.domain.times import EPOCH
 
@@ -40,20 +42,23 @@ class Message(Request):
 
 
 class WithContent(Request):
+    destination: Name
     subject: Text | None = None
     recipient: Text | None = None
     message: Message | None = None
     payload: dict[str, Any] | None = None
 
-    def content(self) -> content.Content:
+    def content(self) -> Content:
         message = self.message and self.message.model_dump(exclude_none=True)
         parts = {"recipient": self.recipient, "message": message, "payload": self.payload}
         return {name: part for name, part in parts.items() if part is not None}
 
+    def envelope(self) -> Envelope:
+        return Envelope(self.destination, self.subject, self.content(), self.fingerprint())
+
 
 class NewReminder(WithContent):
     key: Text
-    destination: Name
     due_at: TimeIn | None = None
     delay_seconds: float | None = Field(default=None, strict=True, ge=0, le=TEN_YEARS_SECONDS)
     deliver_by: TimeIn | None = None
@@ -118,7 +123,6 @@ class SubjectAction(Bulk):
 
 class NewReservation(WithContent):
     id: Name
-    destination: Name
     expires_at: TimeIn | None = None
     hold_seconds: Seconds | None = Field(default=None, description="1800 if neither this nor expires_at is given.")
     remind_before_seconds: list[Seconds] = Field(default=[600], max_length=5)
@@ -178,7 +182,6 @@ class Preview(Request):
 
 
 class PutRule(WithContent):
-    destination: Name
     schedule: Schedule
     catch_up: Literal["latest", "all", "skip"] = "latest"
 
@@ -196,7 +199,7 @@ Secret = Annotated[str, Field(max_length=128), AfterValidator(_secret)]
 
 
 class PutDestination(Request):
-    channel: Literal["webhook", "email", "sms", "eventbridge"]
+    channel: Literal[*CHANNELS]  # type: ignore[valid-type]
     url: str | None = Field(default=None, max_length=2048)
     sender: Text | None = None
     rate_per_second: Rate | None = None
@@ -216,23 +219,20 @@ class PutDestination(Request):
                 raise ValueError("must not hold a user or password. Verify the signature instead")
         return url
 
-    @field_validator("sender")
-    @classmethod
-    def _is_address(cls, sender: str | None) -> str | None:
-        named = re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9 '&-]* <(.*)>", sender or "")
-        if sender and not content.EMAIL.fullmatch(named[1] if named else sender):
-            raise ValueError("must be an ASCII address, as in a@example.com or Support <a@example.com>")
-        return sender
-
     @model_validator(mode="after")
     def _fits_channel(self) -> Self:
-        for field, channel in (("url", "webhook"), ("secret", "webhook"), ("sender", "email")):
+        channel = CHANNELS[self.channel]
+        for field in (*self.options(), "secret"):
             given = getattr(self, field) is not None
-            if given and self.channel != channel:
-                raise ValueError(f"{field}: only the {channel} channel has one")
-            if not given and self.channel == channel and field != "secret":
-                raise ValueError(f"{field}: the {channel} channel needs one")
+            if not given and field in channel.needs:
+                raise ValueError(f"{field}: the {channel.name} channel needs one")
+            if given and field not in channel.fields:
+                having = " or ".join(name for name, other in CHANNELS.items() if field in other.fields)
+                raise ValueError(f"{field}: only the {having} channel has one")
         return self
+
+    def options(self) -> dict[str, Any]:
+        return self.model_dump(include={"url", "sender"})
 
 
 class RotateSecret(Request):

@@ -70,6 +70,11 @@ class Attempt(Shape):
     detail: str | None = Field(description="An excerpt of a refusal, or the provider's message id.")
 
 
+class Retry(Shape):
+    at: Time
+    by: str
+
+
 class Reminder(Record):
     key: str
     type: str
@@ -81,6 +86,7 @@ class Reminder(Record):
     next_attempt_at: Time | None
     attempt_count: int
     attempts: list[Attempt]
+    retries: list[Retry] = Field(default=[], description="Each time that an operator retried it.")
     possible_duplicate: bool
     maybe_sent: bool = Field(description="An attempt's outcome was unknown.")
     cancel_requested: bool

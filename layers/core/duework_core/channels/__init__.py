@@ -1,1 +1,9 @@
-"""One file a channel. Each `send` makes one attempt and sorts the answer into an outcome."""
+"""A file a channel, listed here once. Nothing else switches on a channel's name."""
+
+from duework_core.channels.channel import Channel
+from duework_core.channels.email import Email
+from duework_core.channels.eventbridge import EventBridge
+from duework_core.channels.sms import Sms
+from duework_core.channels.webhook import Webhook
+
+CHANNELS: dict[str, Channel] = {channel.name: channel for channel in (Webhook(), Email(), Sms(), EventBridge())}

@@ -1,6 +1,7 @@
 """Which addresses a webhook may reach. Judged on the address that is dialled, never on a name."""
 
-from ipaddress import IPv6Address, ip_address, ip_network
+from contextlib import suppress
+from ipaddress import IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
 
 # Metadata and credential endpoints. No parameter opens these.
 _NEVER = [ip_network(net) for net in ("169.254.0.0/16", "fe80::/10", "fd00:ec2::/32")]
@@ -17,6 +18,15 @@ def is_allowed(address: str, *, tls: bool, private_ranges: str) -> bool:
         return False
     if not tls and not ip.is_loopback:
         return False
-    if any(ip in ip_network(net) for net in private_ranges.split(",") if net):
+    if any(ip in net for net in _opened(private_ranges)):
         return True
     return ip.is_global and (ip.version == 4 or ip in _GLOBAL_V6) and not any(ip in net for net in _SPECIAL)
+
+
+def _opened(private_ranges: str) -> list[IPv4Network | IPv6Network]:
+    """The template's pattern lets through some text that is no range. That opens nothing."""
+    networks = []
+    for text in private_ranges.split(","):
+        with suppress(ValueError):
+            networks.append(ip_network(text.strip(), strict=False))
+    return networks

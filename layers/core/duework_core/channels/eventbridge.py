@@ -1,10 +1,14 @@
 """The stack's own event bus. An event's detail is the webhook body."""
 
-from typing import Any
+from functools import partial
+from typing import TYPE_CHECKING
 
 from duework_core.channels import provider
-from duework_core.channels.outgoing import Outgoing
+from duework_core.channels.channel import Channel, Outgoing, Send
 from duework_core.domain.outcomes import Outcome, Result
+
+if TYPE_CHECKING:
+    from duework_core.runtime.services import Runtime
 
 CODES: dict[str, Outcome] = {
     "AccessDeniedException": "retryable",
@@ -16,13 +20,18 @@ CODES: dict[str, Outcome] = {
 }
 
 
-def send(outgoing: Outgoing, events: Any, bus: str) -> Result:
-    def put_event() -> Result:
-        event = {"Source": "duework", "DetailType": outgoing.reminder.type, "Detail": outgoing.body()}
-        [entry] = events.put_events(Entries=[event | {"EventBusName": bus}])["Entries"]
-        if code := entry.get("ErrorCode"):  # a failed entry comes with HTTP 200
-            status = 500 if code.startswith("Internal") else 400
-            return provider.refusal(code, entry.get("ErrorMessage", ""), status, outgoing, CODES)
-        return Result("delivered", detail=entry["EventId"])
+class EventBridge(Channel):
+    name = "eventbridge"
 
-    return provider.call(put_event, outgoing, CODES)
+    def prepare(self, outgoing: Outgoing, runtime: "Runtime") -> Send:
+        events = runtime.aws.client("events")
+        event = {"Source": "duework", "DetailType": outgoing.type, "Detail": outgoing.body}
+
+        def put_event() -> Result:
+            [entry] = events.put_events(Entries=[event | {"EventBusName": runtime.settings.event_bus}])["Entries"]
+            if code := entry.get("ErrorCode"):  # a failed entry comes with HTTP 200
+                status = 500 if code.startswith("Internal") else 400
+                return provider.refusal(code, entry.get("ErrorMessage", ""), status, outgoing, CODES)
+            return Result("delivered", detail=entry["EventId"])
+
+        return partial(provider.call, put_event, outgoing, CODES)

@@ -9,12 +9,12 @@ import ssl
 import threading
 import time
 from concurrent.futures import Future
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
 from functools import cache
 from http.client import HTTPConnection, HTTPException
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import SplitResult, urlsplit
 
 from duework_core.channels import addresses
 
@@ -38,31 +38,44 @@ class NoAnswer(Exception):
 
 def post(url: str, headers: dict[str, str], body: bytes, *, deadline_seconds: float, private_ranges: str) -> Answer:
     ends = time.monotonic() + deadline_seconds
-    parts = urlsplit(url)
+    with ExitStack() as cleanup:
+        try:
+            parts = urlsplit(url)
+            connection = _open(parts, ends, private_ranges, cleanup)
+            target = (parts.path or "/") + (f"?{parts.query}" if parts.query else "")
+            connection.putrequest("POST", target, skip_host=True)
+            for name, value in {"Host": parts.netloc, "Content-Length": str(len(body)), **headers}.items():
+                connection.putheader(name, value)
+        except NotSent:
+            raise
+        except Exception as error:  # out of threads or files, say: whatever it was, nothing has left
+            raise NotSent("not_prepared") from error
+        return _exchange(connection, body, ends)
+
+
+def _open(parts: SplitResult, ends: float, private_ranges: str, cleanup: ExitStack) -> HTTPConnection:
     tls, host = parts.scheme == "https", parts.hostname or ""
     port = parts.port or (443 if tls else 80)
-    found = _resolve(host, port, deadline_seconds)
+    found = _resolve(host, port, ends - time.monotonic())
     allowed = [info for info in found if addresses.is_allowed(info[4][0], tls=tls, private_ranges=private_ranges)]
     if not allowed:
         raise NotSent("address_refused")
+    raw = cleanup.enter_context(_connect(allowed, ends))
     # TLS takes the socket over, so the timer keeps a duplicate to cut it with.
-    with _connect(allowed, ends) as raw, raw.dup() as handle, closing(HTTPConnection(host, port)) as connection:
-        timer = threading.Timer(ends - time.monotonic(), _cut, [handle])
-        timer.start()
-        try:
-            try:
-                connection.sock = _tls().wrap_socket(raw, server_hostname=host) if tls else raw
-            except OSError:
-                raise NotSent("tls_failed") from None
-            target = (parts.path or "/") + (f"?{parts.query}" if parts.query else "")
-            return _exchange(connection, target, {"Host": parts.netloc, **headers}, body, ends)
-        finally:
-            timer.cancel()
-
-
-def _exchange(connection: HTTPConnection, target: str, headers: dict[str, str], body: bytes, ends: float) -> Answer:
+    timer = threading.Timer(ends - time.monotonic(), _cut, [cleanup.enter_context(raw.dup())])
+    timer.start()
+    cleanup.callback(timer.cancel)
+    connection = cleanup.enter_context(closing(HTTPConnection(host, port)))
     try:
-        connection.request("POST", target, body, headers)
+        connection.sock = _tls().wrap_socket(raw, server_hostname=host) if tls else raw
+    except OSError:
+        raise NotSent("tls_failed") from None
+    return connection
+
+
+def _exchange(connection: HTTPConnection, body: bytes, ends: float) -> Answer:
+    try:
+        connection.endheaders(body)
         response = connection.getresponse()
     except (OSError, HTTPException):
         raise NoAnswer("timeout" if time.monotonic() >= ends else "connection_lost") from None

@@ -1,23 +1,32 @@
-"""What the three AWS channels share: one call, sorted by error code, since a throttle can be a 400."""
+"""What the AWS channels share: one call, sorted by error code, since a throttle can be a 400."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
-from botocore.exceptions import BotoCoreError, ClientError, ConnectTimeoutError, EndpointConnectionError
+from botocore import exceptions
 
-from duework_core.channels.outgoing import EXCERPT_CHARACTERS, Outgoing
+from duework_core.channels.channel import EXCERPT_CHARACTERS, Outgoing, Send
 from duework_core.domain.outcomes import Outcome, Result
 
 _THROTTLES = ("Throttling", "ThrottlingException", "TooManyRequestsException")
+# botocore's other errors, such as for a bad parameter or missing credentials, come before it sends.
+_AFTER_SENDING = (
+    exceptions.HTTPClientError,
+    exceptions.SSLError,
+    exceptions.IncompleteReadError,
+    exceptions.ChecksumError,
+)
 
 
-def call(send: Callable[[], Result], outgoing: Outgoing, codes: Mapping[str, Outcome]) -> Result:
+def call(send: Send, outgoing: Outgoing, codes: Mapping[str, Outcome]) -> Result:
     try:
         return send()
-    except (EndpointConnectionError, ConnectTimeoutError):
-        return Result("retryable", "no_connection")
-    except BotoCoreError:
+    except _AFTER_SENDING:
         return Result("unknown", "connection_lost")
-    except ClientError as error:
+    except exceptions.ConnectionError:
+        return Result("retryable", "no_connection")
+    except exceptions.BotoCoreError as error:
+        return Result("retryable", "not_prepared", type(error).__name__)
+    except exceptions.ClientError as error:
         fault = error.response.get("Error", {})
         status = error.response.get("ResponseMetadata", {}).get("HTTPStatusCode", 500)
         return refusal(fault.get("Code", ""), fault.get("Message", ""), status, outgoing, codes)

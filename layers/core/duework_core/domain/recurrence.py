@@ -12,30 +12,36 @@ from duework_core.domain.times import END_OF_TIME, MILLISECOND, stamp, zone
 MISSED_TO_SEND = {"skip": 0, "latest": 1, "all": 1000}
 # Bounds one step's time, however long the rule was down.
 MOST_SCANNED = 20_000
+_BOUNDS = ("starts_at", "ends_at")
 
 
 @dataclass(frozen=True)
 class Recurrence:
-    cron: str | None
-    every_seconds: int | None
-    timezone: str
-    starts_at: datetime | None
-    ends_at: datetime | None
-    on_gap: str
+    cron: str | None = None
+    every_seconds: int | None = None
+    timezone: str = "UTC"
+    starts_at: datetime | None = None
+    ends_at: datetime | None = None
+    on_gap: str = "run"
 
     @classmethod
     def of(cls, schedule: dict[str, Any]) -> "Recurrence":
-        starts_at, ends_at = (
-            datetime.fromisoformat(schedule[name]) if schedule.get(name) else None for name in ("starts_at", "ends_at")
-        )
-        return cls(
-            schedule.get("cron"),
-            schedule.get("every_seconds"),
-            schedule.get("timezone", "UTC"),
-            starts_at,
-            ends_at,
-            schedule.get("on_gap", "run"),
-        )
+        """ValueError if this release cannot read it. To pass over a field that it doesn't know would be to misread."""
+        from duework_core.domain import cron
+
+        try:
+            bounds: dict[str, Any] = {
+                name: datetime.fromisoformat(schedule[name]) for name in _BOUNDS if name in schedule
+            }
+            recurrence = cls(**schedule | bounds)
+            zone(recurrence.timezone)
+            if recurrence.cron:
+                cron.parse(recurrence.cron)
+            elif not (recurrence.starts_at and recurrence.every_seconds and recurrence.every_seconds > 0):
+                raise ValueError("it has neither cron nor every_seconds with starts_at")
+        except (TypeError, AttributeError) as error:
+            raise ValueError(str(error)) from None
+        return recurrence
 
     def after(self, since: datetime) -> Iterator[datetime]:
         """Occurrences strictly after `since`, from starts_at to ends_at inclusive."""

@@ -10,6 +10,10 @@ class Retention:
     transport: timedelta
     outcome: timedelta
 
+    @property
+    def shortest(self) -> timedelta:
+        return min(self.content, self.transport)
+
     def keeps_content(self, ended_at: datetime | None, now: datetime) -> bool:
         return ended_at is None or now < ended_at + self.content
 

@@ -12,7 +12,8 @@ SUPPRESSED = "suppressed"  # no longer true or useful when its time came
 LEASED = (QUEUED, SENDING)
 OPEN = (PENDING, *LEASED)
 UNRESOLVED = (*OPEN, UNKNOWN)
-ENDED = (DELIVERED, FAILED, CANCELLED, SUPPRESSED)
+RESOLVED = (DELIVERED, FAILED, CANCELLED, SUPPRESSED)
+UNREADABLE = "unreadable"  # of any record: never stored, and no transition accepts it
 
 EDGES = {
     "claim": (OPEN, (QUEUED,)),
@@ -32,7 +33,7 @@ EXPIRED = "expired"
 
 ACTIVE = "active"
 PAUSED = "paused"
-FINISHED = "ended"  # a rule whose schedule has run out; what it has made still goes
+RUN_OUT = "ended"  # a rule whose schedule has no more occurrences; what it has made still goes
 DELETED = "deleted"
 
 # Types of reminder.

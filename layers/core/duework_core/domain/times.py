@@ -32,6 +32,11 @@ def second_of(at: datetime) -> int:
     return (at - EPOCH) // timedelta(seconds=1)
 
 
+def second_from(at: datetime) -> int:
+    """The first whole second that is not before `at`."""
+    return -((EPOCH - at) // timedelta(seconds=1))
+
+
 def start_of(second: int) -> datetime:
     return from_millis(second * 1000)
 

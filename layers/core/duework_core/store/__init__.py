@@ -1,1 +1,1 @@
-"""PynamoDB items, and one conditional write per transition."""
+"""Every item, query and conditional write."""

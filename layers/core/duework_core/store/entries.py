@@ -1,25 +1,37 @@
 """Facts that are written once, in the same transaction as the change that they record."""
 
 import itertools
+from collections.abc import Iterator
 from datetime import datetime
+from functools import partial
 
-from duework_core.domain.times import stamp, to_millis
+from duework_core.domain.times import END_OF_TIME, stamp, to_millis
+from duework_core.runtime.services import Runtime
+from duework_core.store.indexes import Sources
 from duework_core.store.items import Entry
-from duework_core.store.table import Table
 
-AUDIT = "audit"
 _order = itertools.count()  # keeps one process's entries of one millisecond in order
 
 
-def new(table: Table, pk: str, kind: str, *, now: datetime, **facts: object) -> Entry:
-    sk = f"{position(kind, now)}#{next(_order) % 1_000_000:06}{table.token()}"
+def new(runtime: Runtime, pk: str, kind: str, *, now: datetime, **facts: object) -> Entry:
+    sk = f"{_position(kind, now)}#{next(_order) % 1_000_000:06}{runtime.token()}"
     return Entry(pk, sk, ended_at=now, facts={name: value for name, value in facts.items() if value is not None})
 
 
-def position(kind: str, at: datetime) -> str:
+def _position(kind: str, at: datetime) -> str:
     return f"{kind}#{to_millis(at):013}"
 
 
-def audit(table: Table, actor: str, action: str, *, now: datetime, **details: object) -> Entry:
+def audit(runtime: Runtime, actor: str, action: str, *, now: datetime, **details: object) -> Entry:
     details = {name: value for name, value in details.items() if value is not None}
-    return new(table, AUDIT, AUDIT, now=now, at=stamp(now), actor=actor, action=action, details=details)
+    return new(runtime, Entry.AUDIT, Entry.AUDIT, now=now, at=stamp(now), actor=actor, action=action, details=details)
+
+
+def since(pk: str, kind: str, at: datetime) -> Iterator[Entry]:
+    span = Entry.sk.between(_position(kind, at), _position(kind, END_OF_TIME))
+    return (entry for entry in Entry.query(pk, span, consistent_read=True, page_size=100) if entry.readable)
+
+
+def of_kind(pk: str, kind: str, *, newest_first: bool = False) -> Sources[Entry]:
+    starts = Entry.sk.startswith(f"{kind}#")
+    return {kind: partial(Entry.query, pk, starts, consistent_read=True, scan_index_forward=not newest_first)}

@@ -1,34 +1,44 @@
 """Index queries. An index lags, so it only nominates: callers read the row before they act."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 from itertools import islice
+from typing import TypeVar
+
+from pynamodb.pagination import ResultIterator
 
 from duework_core.domain.times import after
-from duework_core.settings import Settings
-from duework_core.store.items import Record, due_key, open_key
+from duework_core.runtime.settings import Settings
+from duework_core.store.items import Glimpse, Item, due_key, open_key
+
+T = TypeVar("T", bound=Item)
+Shard = tuple[str, int]  # a lane's name, and a number
+# The partitions of a list, by name. Each is a query that can start where an earlier one stopped.
+Sources = dict[str, Callable[..., ResultIterator[T]]]
 
 MOST_COUNTED = 1000
 
 
-def due_pages(settings: Settings, lane: str, shard: int, *, now: datetime) -> Iterator[list[Record]]:
+def due_pages(settings: Settings, lane: str, shard: int, *, now: datetime) -> Iterator[list[Glimpse]]:
     """Lapsed leases, then waiting work up to the look-ahead, each oldest first."""
 
-    def nominees() -> Iterator[Record]:
+    def nominees() -> Iterator[Glimpse]:
         for leased, until in ((True, now), (False, after(now, settings.look_ahead_seconds))):
             key = due_key(lane, shard, leased=leased)
-            yield from Record.by_wake.query(key, Record.wake_at <= until, page_size=settings.page_size)
+            yield from Glimpse.by_wake.query(key, Glimpse.wake_at <= until, page_size=settings.page_size)
 
     rows = nominees()
     while page := list(islice(rows, settings.page_size)):
         yield page
 
 
-def oldest(lane: str, shard: int, group: str, *, until: datetime | None = None) -> Iterator[Record]:
-    condition = Record.open_at <= until if until else None
-    return Record.by_age.query(open_key(lane, shard, group), condition, page_size=1)
+def oldest(
+    lane: str, shard: int, group: str, *, until: datetime | None = None, page_size: int = 1
+) -> ResultIterator[Glimpse]:
+    condition = Glimpse.open_at <= until if until else None
+    return Glimpse.by_age.query(open_key(lane, shard, group), condition, page_size=page_size)
 
 
 @dataclass(frozen=True)
@@ -38,8 +48,26 @@ class Counted:
 
 
 def count(lane: str, shards: int, group: str, *, until: datetime | None = None) -> Counted:
-    condition = Record.open_at <= until if until else None
     # One page each: PynamoDB's own count reads every page, whatever its limit.
-    query = partial(Record._get_connection().query, index_name="open", select="COUNT", limit=MOST_COUNTED)
-    numbers = [query(open_key(lane, shard, group), condition)["Count"] for shard in range(shards)]
+    pages = (oldest(lane, shard, group, until=until, page_size=MOST_COUNTED).page_iter for shard in range(shards))
+    numbers = [next(page)["Count"] for page in pages]
     return Counted(sum(numbers), max(numbers) >= MOST_COUNTED)
+
+
+def of_subject(subject: str, prefix: str | None = None) -> Sources[Glimpse]:
+    """Owners, then reminders."""
+    condition = Glimpse.pk.startswith(prefix) if prefix else None
+    return {"subject": partial(Glimpse.by_subject.query, subject, condition, scan_index_forward=False)}
+
+
+def of_group(shards: list[Shard], group: str) -> Sources[Glimpse]:
+    return {key: partial(Glimpse.by_age.query, key) for key in (open_key(*shard, group) for shard in shards)}
+
+
+def of_list(key: str) -> Sources[Glimpse]:
+    return {key: partial(Glimpse.by_list.query, key)}
+
+
+def whole_table() -> Sources[Glimpse]:
+    """Finished rows are in no index, since each index costs every reminder a write."""
+    return {"table": partial(Glimpse.scan, attributes_to_get=["pk", "sk", "s", "d", "ea", "ttl"])}

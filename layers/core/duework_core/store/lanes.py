@@ -1,119 +1,134 @@
-"""Reading lanes, and the counters and hints that pace them."""
+"""Reading lanes. What an operator sets and what workers learn are rows apart, so that their writers never meet."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from pynamodb.exceptions import UpdateError
+from pynamodb.attributes import BooleanAttribute, UnicodeAttribute
 
-from duework_core.domain import pacing
-from duework_core.domain.times import after, second_of, start_of
-from duework_core.store.items import EVERY_LANE, EXPIRIES, FORMAT, RULES, Lane, Tally
-from duework_core.store.table import Table, lost_race
+from duework_core.runtime.services import Runtime
+from duework_core.store import table
+from duework_core.store.attributes import Count, Instant, Json
+from duework_core.store.items import Item
 
-_TALLY_SECONDS = 600
+EVERY_LANE = "_all"
+
+
+class Destination(Item):
+    """Or EVERY_LANE: the switch for all of them, and the shards of the built-in lanes."""
+
+    KIND = "lanes"
+
+    channel = UnicodeAttribute(attr_name="ch", null=True)
+    url = UnicodeAttribute(attr_name="u", null=True)
+    sender = UnicodeAttribute(attr_name="se", null=True)
+    rate_per_second = Count(attr_name="rt", null=True)
+    on_unknown = UnicodeAttribute(attr_name="ou", null=True)
+    secrets = Json(attr_name="sx", default=list)  # [id, end or null]; the values are in SSM
+    shards = Count(attr_name="sh", default=1)
+    paused = BooleanAttribute(attr_name="p", null=True)
+    deleted = BooleanAttribute(attr_name="x", null=True)
+    created_at = Instant(attr_name="ca", null=True)
+    updated_at = Instant(attr_name="ua", null=True)
+
+    # Format 1 kept what it learned on this row. These are read until a Learned row takes over.
+    throttled_until = Instant(attr_name="tu", null=True)
+    last_pass_at = Instant(attr_name="lp", null=True)
+
+    def is_whole(self) -> bool:
+        needed = (self.channel, self.rate_per_second, self.on_unknown, self.created_at, self.updated_at, self.version)
+        return self.shards > 0 and (self.name == EVERY_LANE or all(needed))
+
+    @property
+    def name(self) -> str:
+        return self.sk
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The fields that only some channels have."""
+        return {"url": self.url, "sender": self.sender}
+
+
+class Learned(Item):
+    """Hints about a lane. Losing one costs time, never a guarantee."""
+
+    KIND = "learned"
+    SK = "hints"
+
+    booked = Json(attr_name="bk", null=True)  # the first second, and a count for each from there
+    throttled_until = Instant(attr_name="tu", null=True)
+    slow_until = Instant(attr_name="sl", null=True)
+    # Only of EVERY_LANE.
+    last_pass_at = Instant(attr_name="lp", null=True)
+    deep_queues = Json(attr_name="dq", default=list)
+
+    @classmethod
+    def of(cls, name: str, **hints: Any) -> "Learned":
+        return cls(f"{cls.KIND}#{name}", cls.SK, **hints)
+
+    def is_whole(self) -> bool:
+        first, counts = self.booked or (0, [])
+        return all(type(number) is int for number in (first, *counts)) and isinstance(self.deep_queues, list)
+
+    def is_slow(self, now: datetime) -> bool:
+        return self.slow_until is not None and now < self.slow_until
 
 
 @dataclass(frozen=True)
 class Lanes:
-    every: Lane
-    destinations: dict[str, Lane]  # deleted ones too: their rows must still be seen
+    every: Destination
+    destinations: dict[str, Destination]  # deleted ones too: their rows must still be seen
+    damaged: dict[str, Destination]  # nothing is sent to these, but their work still shows in the age
+    _learned: dict[str, Learned]
+
+    def learned(self, name: str) -> Learned:
+        if name not in self._learned:
+            row = self.destinations.get(name, self.every)
+            self._learned[name] = Learned.of(name, throttled_until=row.throttled_until, last_pass_at=row.last_pass_at)
+        return self._learned[name]
+
+    @property
+    def heartbeat(self) -> Learned:
+        return self.learned(EVERY_LANE)
 
     def is_paused(self, name: str) -> bool:
-        lane = self.destinations.get(name)
-        return bool(self.every.paused or (lane and lane.paused))
+        destination = self.destinations.get(name)
+        return bool(self.every.paused or (destination and destination.paused))
 
     def shards(self, name: str) -> int:
-        if name in (EXPIRIES, RULES):
+        if name.startswith("_"):
             return self.every.shards
         # A destination made since these were read surely has a first shard, and perhaps no other.
-        return self.destinations[name].shards if name in self.destinations else 1
+        row = self.destinations.get(name) or self.damaged.get(name)
+        return max(1, row.shards) if row else 1
 
-    def names(self) -> list[str]:
-        return [EXPIRIES, RULES, *self.destinations]
+    def shards_of(self, names: Iterable[str]) -> list[tuple[str, int]]:
+        return [(name, shard) for name in names for shard in range(self.shards(name))]
 
-    def in_use(self) -> list[Lane]:
-        return [lane for lane in self.destinations.values() if not lane.deleted]
+    def in_use(self) -> list[Destination]:
+        return [destination for destination in self.destinations.values() if not destination.deleted]
 
 
-def read(names: Iterable[str] | None = None) -> Lanes:
+def read(runtime: Runtime, names: Iterable[str] | None = None) -> Lanes:
     """The named destinations, or all of them."""
+    rows: list[Item] = []
     if names is None:
-        rows = list(Lane.query(Lane.PK, consistent_read=True))
+        rows += Destination.query(Destination.KIND, consistent_read=True)
+        wanted = {(Learned.of(name).pk, Learned.SK) for name in (EVERY_LANE, *(row.sk for row in rows))}
     else:
-        rows = list(Lane.batch_get({(Lane.PK, name) for name in (EVERY_LANE, *names)}, consistent_read=True))
-    by_name = {lane.name: lane for lane in rows}
-    return Lanes(by_name.pop(EVERY_LANE, Lane(Lane.PK, EVERY_LANE)), by_name)
-
-
-def take_permits(lane: Lane, wanted: int, *, second: int) -> int:
-    """How many of `wanted` attempts may start in that second. A resend wastes permits; it never adds any."""
-    tally = Tally(f"permits#{lane.name}#{second}", "count")
-    tally.update([Tally.permits.add(wanted), *_tally_upkeep(start_of(second))])
-    return max(0, min(wanted, lane.rate_per_second - (tally.permits - wanted)))
-
-
-def book(table: Table, lane: Lane, wanted: list[int], *, crowded: bool, now: datetime) -> list[int]:
-    """Seconds in which to send, for as many of `wanted` as fit in the look-ahead."""
-    first = second_of(now)
-    last = first + table.settings.look_ahead_seconds
-    for _ in range(4):
-        since, counts = lane.booked or (first, [])
-        booked = {since + n: count for n, count in enumerate(counts) if since + n >= first}
-        slots = pacing.book(wanted, booked, rate=lane.rate_per_second, last_second=last)
-        # Remembering costs a write, which one reminder with room to spare is not worth.
-        if not slots or (slots == wanted[:1] and not crowded and booked[slots[0]] < lane.rate_per_second):
-            break
-        seen = Lane.booked == lane.booked if lane.booked else Lane.booked.does_not_exist()
-        plan = [min(booked), [booked.get(second, 0) for second in range(min(booked), max(booked) + 1)]]
-        try:
-            lane.update([Lane.booked.set(plan)], condition=Lane.pk.exists() & seen)
-            break
-        except UpdateError as error:
-            if not lost_race(error):
-                raise
-            lane.refresh(consistent_read=True)
-            if lane.booked == plan:  # our own write, resent
-                break
-    return slots
-
-
-def _key_of(lane: Lane) -> Lane:
-    """Model.update empties and refills its object, which other threads of the batch are reading."""
-    return Lane(Lane.PK, lane.name)
-
-
-def throttle(lane: Lane, until: datetime) -> None:
-    later = Lane.throttled_until.does_not_exist() | (Lane.throttled_until < until)
-    try:
-        _key_of(lane).update([Lane.throttled_until.set(until)], condition=Lane.pk.exists() & later)
-    except UpdateError as error:
-        if not lost_race(error):
-            raise
-
-
-def mark_slow(lane: Lane, until: datetime) -> None:
-    _key_of(lane).update([Lane.slow_until.set(until)], condition=Lane.pk.exists())
-
-
-def record_pass(every: Lane, deep_queues: list[str], *, now: datetime) -> None:
-    """The first pass creates the item, so it fills in what a commit expects."""
-    defaults = [Lane.version.set(Lane.version | 1), Lane.format.set(Lane.format | FORMAT)]
-    every.update([Lane.last_pass_at.set(now), Lane.deep_queues.set(deep_queues), *defaults])
-
-
-def tally_refusals(lane: Lane, *, throttled: int, rejected: int, now: datetime) -> None:
-    tally = Tally(f"refusals#{lane.name}", str(second_of(now) // _TALLY_SECONDS))
-    tally.update([Tally.throttled.add(throttled), Tally.rejected.add(rejected), *_tally_upkeep(now)])
-
-
-def recent_refusals(lane: Lane, *, now: datetime) -> tuple[int, int]:
-    """Attempts throttled, and attempts rejected, in about the last hour."""
-    since = str(second_of(after(now, -3600)) // _TALLY_SECONDS)
-    tallies = list(Tally.query(f"refusals#{lane.name}", Tally.sk > since))
-    return sum(tally.throttled for tally in tallies), sum(tally.rejected for tally in tallies)
-
-
-def _tally_upkeep(now: datetime) -> list[Any]:
-    return [Tally.ttl.set(after(now, 7200)), Tally.format.set(FORMAT)]
+        wanted = {
+            key
+            for name in (EVERY_LANE, *names)
+            for key in ((Destination.KIND, name), (Learned.of(name).pk, Learned.SK))
+        }
+    rows += Item.batch_get(wanted, consistent_read=True)
+    whole = table.readable(runtime, rows)
+    stored = {row.name: row for row in rows if isinstance(row, Destination)}
+    every = stored.pop(EVERY_LANE, Destination(Destination.KIND, EVERY_LANE))
+    return Lanes(
+        every,
+        {name: row for name, row in stored.items() if row.readable},
+        {name: row for name, row in stored.items() if not row.readable},
+        {row.id: row for row in whole if isinstance(row, Learned)},
+    )

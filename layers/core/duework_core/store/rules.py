@@ -1,53 +1,162 @@
-"""A rule's transitions. Making occurrences and moving the rule past them is one transaction."""
+"""A rule and its transitions. Making occurrences and moving the rule past them is one transaction."""
 
+from contextlib import suppress
 from datetime import datetime
-from typing import Any
+from typing import Any, Self, TypeVar
+
+from pynamodb.attributes import UnicodeAttribute
+from pynamodb.expressions.condition import Condition
 
 from duework_core.domain import keys, states
-from duework_core.domain.problems import invalid, not_found
+from duework_core.domain.errors import Conflict, Invalid, NotFound
 from duework_core.domain.recurrence import Recurrence, plan
 from duework_core.domain.times import after, from_millis, stamp, to_millis
-from duework_core.store import entries, reminders
-from duework_core.store.items import MAIN, Entry, Reminder, Rule
+from duework_core.runtime.services import Runtime
+from duework_core.store import entries, lanes, table
+from duework_core.store.attributes import Count, Instant, Json
+from duework_core.store.items import MAIN, Entry, Glimpse
 from duework_core.store.lanes import Lanes
-from duework_core.store.table import Table
+from duework_core.store.owner import Change, Waker
+from duework_core.store.reminder import Reminder
+
+R = TypeVar("R", bound="Rule")
 
 MOST_A_STEP = 25
+_SENDING = (states.ACTIVE, states.RUN_OUT)
 
 
-def require(table: Table, id: str) -> Rule:
-    rule = table.get(Rule, id)
-    if rule is None or rule.state == states.DELETED:
-        raise not_found(f"rule {id}")
+class _Schedule(Json):
+    """A damaged schedule leaves the rest of its rule readable, so that a put can mend it."""
+
+    def deserialize(self, value: str) -> Any:
+        with suppress(ValueError):
+            if isinstance(schedule := super().deserialize(value), dict):
+                return schedule
+        return {}
+
+
+class Rule(Waker):
+    KIND = "rule"
+    NAMED_IN = "rule_id"
+    OUTLIVES_REMINDERS = False  # its keys hold their time, so a later rule of that id makes others
+    LANE = "_rules"
+    WORKS_AHEAD = True
+
+    schedule = _Schedule(attr_name="sc", default=dict)
+    catch_up = UnicodeAttribute(attr_name="cu")
+    revision = Count(attr_name="rv")
+    revised_at = Instant(attr_name="ra")
+    revised_by = UnicodeAttribute(attr_name="by")
+    next_at = Instant(attr_name="na", null=True)
+    skipped_count = Count(attr_name="sn", default=0)
+    last_skipped = Json(attr_name="ls", null=True)
+    recent = Json(attr_name="rc", default=list)  # the times of the last occurrences made
+
+    @classmethod
+    def condition(cls, reminder: Reminder) -> Condition:
+        return cls.state.is_in(*_SENDING)
+
+    @classmethod
+    def refusal(cls, owner: Self | None, reminder: Reminder) -> str | None:
+        return None if owner and owner.state in _SENDING else "rule_inactive"
+
+    @classmethod
+    def in_event(cls, reminder: Reminder) -> dict[str, Any]:
+        return {"id": reminder.rule_id, "revision": reminder.rule_revision}
+
+    def is_whole(self) -> bool:
+        return super().is_whole() and (self.state != states.ACTIVE or self.next_at is not None)
+
+    @property
+    def is_open(self) -> bool:
+        return self.state in (states.ACTIVE, states.PAUSED)
+
+    @property
+    def due_at(self) -> datetime | None:
+        return self.next_at if self.state == states.ACTIVE else None
+
+    @property
+    def owed_key(self) -> str:
+        return keys.occurrence_key(self.id, self.next_at) if self.next_at else self.id
+
+    @property
+    def made_keys(self) -> list[str]:
+        return [keys.occurrence_key(self.id, from_millis(millis)) for millis in self.recent]
+
+    @property
+    def has_readable_schedule(self) -> bool:
+        try:
+            Recurrence.of(self.schedule)
+        except ValueError:
+            return False
+        return True
+
+    def recurrence(self) -> Recurrence:
+        try:
+            return Recurrence.of(self.schedule)
+        except ValueError:
+            raise Conflict("unreadable", UNREADABLE_SCHEDULE) from None
+
+    def wake(self, runtime: Runtime, *, most: int, now: datetime) -> Change[Self]:
+        return fire(runtime, self, most=most, until=after(now, runtime.settings.look_ahead_seconds), now=now)
+
+    def end(self, runtime: Runtime, actor: str, *, now: datetime) -> Change[Self]:
+        return Change(delete(runtime, self, actor, now=now))
+
+    def derived(self) -> dict[str, Any]:
+        derived = super().derived() | {"list_key": None if self.state == states.DELETED else self.LANE}
+        if self.due_at:
+            derived["open_at"] = max(self.due_at, self.revised_at)
+        return derived
+
+    def archived(self) -> dict[str, Any]:
+        return super().archived() | {"facts": keys.compact(revision_of(self) | {"skipped_count": self.skipped_count})}
+
+
+UNREADABLE_SCHEDULE = "This release cannot read the rule's schedule. Put the rule again, or delete it."
+
+
+def require(runtime: Runtime, id: str, *, even_deleted: bool = False) -> Rule:
+    rule = table.get(runtime, Rule, id)
+    if rule is None or (rule.state == states.DELETED and not even_deleted):
+        raise NotFound(f"rule {id}")
     return rule
 
 
-def _aimed(rule: Rule, next_at: datetime | None, now: datetime, *, paused: bool = False) -> Rule:
-    state = states.FINISHED if next_at is None else states.PAUSED if paused else states.ACTIVE
-    ended_at = None if next_at else rule.ended_at or now
-    return rule.changed(state=state, next_at=next_at, wake_at=next_at, ended_at=ended_at, updated_at=now)
+def _aimed(rule: R, next_at: datetime | None, now: datetime, *, paused: bool = False) -> R:
+    if next_at is None:
+        return rule.changed(state=states.RUN_OUT, next_at=None, ended_at=rule.ended_at or now, updated_at=now)
+    state = states.PAUSED if paused else states.ACTIVE
+    return rule.changed(state=state, next_at=next_at, wake_at=next_at, ended_at=None, updated_at=now)
 
 
-def is_due(rule: Rule, until: datetime) -> bool:
-    return rule.state == states.ACTIVE and rule.next_at <= until
-
-
-def fire(
-    table: Table, rule: Rule, known: Lanes, *, most: int, until: datetime, now: datetime
-) -> tuple[Rule, list[Reminder]]:
+def fire(runtime: Runtime, rule: R, *, most: int, until: datetime, now: datetime) -> Change[R]:
     """One bounded step: make the occurrences up to `until`, and record those that catch-up drops."""
-    missed_before = after(now, -table.settings.allowed_lateness_seconds)
-    recurrence = Recurrence.of(rule.schedule)
-    step = plan(recurrence, rule.next_at, rule.catch_up, missed_before=missed_before, until=until, most=most)
-    wanted = {keys.occurrence_key(rule.id, at): at for at in step.make}
-    standing = {reminder.key for reminder in reminders.by_keys(table, list(wanted))}
+    missed_before = after(now, -runtime.settings.allowed_lateness_seconds)
+    most = min(most, MOST_A_STEP)
+    step = plan(rule.recurrence(), rule.next_at, rule.catch_up, missed_before=missed_before, until=until, most=most)
+    made = _occurrences(runtime, rule, step.make, now)
+    recent = [*rule.recent, *(to_millis(reminder.due_at) for reminder in made)][-MOST_A_STEP:]
+    moved = _aimed(rule, step.next_at, now).changed(recent=recent)
+    if not step.skip:
+        return Change(table.commit(runtime, moved, *made), made)
+    span = _span(runtime, rule, "missed", step.skip[0], step.skip[-1], now, len(step.skip))
+    moved = moved.changed(skipped_count=rule.skipped_count + len(step.skip), last_skipped=_joined(rule, span))
+    return Change(table.commit(runtime, moved, *made, span), made)
+
+
+def _occurrences(runtime: Runtime, rule: Rule, times: list[datetime], now: datetime) -> list[Reminder]:
+    """A reminder for each time whose key is free."""
+    wanted = {keys.occurrence_key(rule.id, at): at for at in times}
+    standing = {row.id for row in table.records(runtime, [Reminder.pk_of(keys.reminder_id(key)) for key in wanted])}
+    shards = lanes.read(runtime, [rule.destination]).shards(rule.destination)
     text = table.content(rule)
-    made = [
-        reminders.new(
+    return [
+        Reminder.new(
             key,
             type=states.DUE,
             destination=rule.destination,
-            shards=known.shards(rule.destination),
+            shards=shards,
             due_at=at,
             subject=rule.subject,
             content=text,
@@ -56,64 +165,58 @@ def fire(
             now=now,
         )
         for key, at in wanted.items()
-        if key not in standing
+        if keys.reminder_id(key) not in standing
     ]
-    recent = [*rule.recent, *(to_millis(reminder.due_at) for reminder in made)][-MOST_A_STEP:]
-    moved = _aimed(rule, step.next_at, now).changed(recent=recent)
-    if not step.skip:
-        return table.commit(moved, *made), made
-    span = _span(table, rule, "missed", step.skip[0], step.skip[-1], now, len(step.skip))
+
+
+def _joined(rule: Rule, span: Entry) -> dict[str, Any]:
+    """The span, with the one before it if nothing was made between them."""
     whole = {name: span.facts[name] for name in ("first_at", "last_at", "count")}
-    earlier = rule.last_skipped
-    if earlier and recurrence.first_after(datetime.fromisoformat(earlier["last_at"])) == step.skip[0]:
-        whole |= {"first_at": earlier["first_at"], "count": earlier["count"] + len(step.skip)}
-    moved = moved.changed(skipped_count=rule.skipped_count + len(step.skip), last_skipped=whole)
-    return table.commit(moved, *made, span), made
+    if earlier := rule.last_skipped:
+        following = rule.recurrence().first_after(datetime.fromisoformat(earlier["last_at"]))
+        if following == datetime.fromisoformat(whole["first_at"]):
+            whole |= {"first_at": earlier["first_at"], "count": earlier["count"] + whole["count"]}
+    return whole
 
 
 def _span(
-    table: Table,
-    rule: Rule,
-    reason: str,
-    first: datetime,
-    last: datetime,
-    now: datetime,
-    count: int | None = None,
+    runtime: Runtime, rule: Rule, reason: str, first: datetime, last: datetime, now: datetime, count: int | None = None
 ) -> Entry:
     facts = {"reason": reason, "first_at": stamp(first), "last_at": stamp(last), "count": count}
-    return entries.new(table, rule.pk, "skip", now=now, **facts)
+    return entries.new(runtime, rule.pk, "skip", now=now, **facts)
 
 
-def _idle_span(table: Table, rule: Rule, now: datetime) -> list[Entry]:
+def _idle_span(runtime: Runtime, rule: Rule, now: datetime) -> list[Entry]:
     """What a paused or deleted rule has let pass."""
     idle = rule.state in (states.PAUSED, states.DELETED) and rule.next_at and rule.next_at <= now
-    return [_span(table, rule, rule.state, rule.next_at, now, now)] if idle else []
+    return [_span(runtime, rule, rule.state, rule.next_at, now, now)] if idle else []
 
 
 def revision_of(rule: Rule) -> dict[str, Any]:
     """Holds no content, so that it can be kept and archived as an outcome."""
     names = ("revision", "revised_by", "destination", "subject", "schedule", "catch_up")
-    return {name: getattr(rule, name) for name in names} | {"revised_at": stamp(rule.revised_at)}
+    return rule.values(*names) | {"revised_at": stamp(rule.revised_at)}
 
 
-def put(table: Table, id: str, rule: Rule | None, known: Lanes, actor: str, *, now: datetime, **fields: Any) -> Rule:
+def put(
+    runtime: Runtime, id: str, rule: Rule | None, known: Lanes, actor: str, *, now: datetime, **fields: Any
+) -> Rule:
     """Create a rule, or replace it with a new revision. Its reminders are left alone."""
     history: list[Entry] = []
     if rule is None:
         shard = keys.shard_of(id, known.every.shards)
         rule = Rule(Rule.pk_of(id), MAIN, shard=shard, revision=0, created_at=now)
     else:
-        history.append(entries.new(table, rule.pk, "revision", now=now, **revision_of(rule)))
-    paused = rule.state == states.PAUSED
+        history.append(entries.new(runtime, rule.pk, "revision", now=now, **revision_of(rule)))
     next_at: datetime | None
-    if rule.state in (states.ACTIVE, states.PAUSED) and rule.schedule == fields["schedule"]:
+    if rule.is_open and rule.schedule == fields["schedule"]:
         next_at = rule.next_at
     else:
-        history += _idle_span(table, rule, now)
+        history += _idle_span(runtime, rule, now)
         next_at = Recurrence.of(fields["schedule"]).first_after(now)
     if next_at is None:
-        raise invalid(f"schedule: it never fires after now, {stamp(now)}.")
-    revised = _aimed(rule, next_at, now, paused=paused).changed(
+        raise Invalid(f"schedule: it never fires after now, {stamp(now)}.")
+    revised = _aimed(rule, next_at, now, paused=rule.state == states.PAUSED).changed(
         revision=rule.revision + 1,
         revised_at=now,
         revised_by=actor,
@@ -122,39 +225,34 @@ def put(table: Table, id: str, rule: Rule | None, known: Lanes, actor: str, *, n
         ttl=None,
         **fields,
     )
-    return table.commit(revised, *history)
+    return table.commit(runtime, revised, *history)
 
 
-def pause(table: Table, rule: Rule, actor: str, *, now: datetime) -> Rule:
+def pause(runtime: Runtime, rule: Rule, actor: str, *, now: datetime) -> Rule:
     if rule.state == states.PAUSED:
         return rule
     # A rule that has run out may still have its last reminder waiting, and a pause must stop that too.
     paused = rule.changed(state=states.PAUSED, updated_at=now)
-    return table.commit(paused, entries.audit(table, actor, "rule.pause", now=now, rule=rule.id))
+    return table.commit(runtime, paused, entries.audit(runtime, actor, "rule.pause", now=now, rule=rule.id))
 
 
-def resume(table: Table, rule: Rule, actor: str, *, now: datetime) -> Rule:
+def resume(runtime: Runtime, rule: Rule, actor: str, *, now: datetime) -> Rule:
     if rule.state != states.PAUSED:
         return rule
-    passed = _idle_span(table, rule, now)
-    next_at = Recurrence.of(rule.schedule).first_after(now) if passed else rule.next_at
-    audit = entries.audit(table, actor, "rule.resume", now=now, rule=rule.id)
-    return table.commit(_aimed(rule, next_at, now), audit, *passed)
+    passed = _idle_span(runtime, rule, now)
+    next_at = rule.recurrence().first_after(now) if passed else rule.next_at
+    audit = entries.audit(runtime, actor, "rule.resume", now=now, rule=rule.id)
+    return table.commit(runtime, _aimed(rule, next_at, now), audit, *passed)
 
 
-def delete(table: Table, rule: Rule, actor: str, *, now: datetime) -> Rule:
-    passed = _idle_span(table, rule, now)
-    next_at = Recurrence.of(rule.schedule).first_after(now) if passed else rule.next_at
+def delete(runtime: Runtime, rule: R, actor: str, *, now: datetime) -> R:
+    passed = _idle_span(runtime, rule, now)
+    next_at = rule.recurrence().first_after(now) if passed and rule.has_readable_schedule else rule.next_at
     deleted = rule.changed(state=states.DELETED, next_at=next_at, ended_at=rule.ended_at or now, updated_at=now)
-    return table.commit(deleted, entries.audit(table, actor, "rule.delete", now=now, rule=rule.id), *passed)
+    return table.commit(runtime, deleted, entries.audit(runtime, actor, "rule.delete", now=now, rule=rule.id), *passed)
 
 
-def open_reminders(table: Table, rule: Rule, most: int) -> list[Reminder]:
-    listed = [row.id for row in Rule.by_list.query(rule.pk, limit=most)]
-    recent = [keys.reminder_id(key) for key in recent_keys(rule)]
-    found = table.get_many(Reminder, [*listed, *recent])
+def open_reminders(runtime: Runtime, rule: Rule, most: int) -> list[Reminder]:
+    listed = [row.id for row in Glimpse.by_list.query(rule.pk, limit=most)]
+    found = table.get_many(runtime, Reminder, [*listed, *map(keys.reminder_id, rule.made_keys)])
     return sorted((each for each in found if each.state in states.UNRESOLVED), key=lambda each: each.due_at)[:most]
-
-
-def recent_keys(rule: Rule) -> list[str]:
-    return [keys.occurrence_key(rule.id, from_millis(millis)) for millis in rule.recent]

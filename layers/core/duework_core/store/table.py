@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import wraps
-from random import Random
 from typing import Any, ParamSpec, TypeVar
 
 from pynamodb.exceptions import DoesNotExist, PynamoDBException, TransactWriteError
@@ -12,12 +11,12 @@ from pynamodb.expressions.condition import Condition
 from pynamodb.expressions.update import Action
 from pynamodb.transactions import TransactWrite
 
-from duework_core.clock import Clock
-from duework_core.domain.problems import conflict
-from duework_core.domain.times import after
-from duework_core.settings import Settings
-from duework_core.store.items import MAIN, RECORDS, UNREADABLE, ContentItem, Item, Kept, Marker, Record
-from duework_core.telemetry import Meter, aws_code
+from duework_core.domain.errors import unreadable
+from duework_core.domain.times import after, second_from, start_of
+from duework_core.runtime.services import Runtime
+from duework_core.runtime.telemetry import aws_code
+from duework_core.store import binding
+from duework_core.store.items import MAIN, ContentItem, Glimpse, Item, Kept, Marker, Record
 
 T = TypeVar("T", bound=Item)
 R = TypeVar("R", bound=Record)
@@ -27,15 +26,10 @@ V = TypeVar("V")
 # Every write is billed on the whole item, so larger content gets an item of its own.
 INLINE_CONTENT_BYTES = 1024
 _TRIES = 8
-_BUSY = {
-    "TransactionConflict",
-    "TransactionConflictException",
-    "ThrottlingError",
-    "ProvisionedThroughputExceeded",
-}
+_BUSY = {"TransactionConflict", "TransactionConflictException", "ThrottlingError", "ProvisionedThroughputExceeded"}
 
 
-class Conflict(Exception):
+class LostRace(Exception):
     """The row is no longer as it was read. Nothing was written."""
 
 
@@ -43,8 +37,7 @@ class Conflict(Exception):
 class Guard:
     """A condition on another row, checked in the same transaction."""
 
-    kind: type[Record]
-    id: str
+    pk: str
     condition: Condition
 
 
@@ -56,14 +49,14 @@ def rereading(step: Callable[P, V]) -> Callable[P, V]:
         for _ in range(_TRIES - 1):
             try:
                 return step(*args, **kwargs)
-            except Conflict:
+            except LostRace:
                 continue
         return step(*args, **kwargs)
 
     return run
 
 
-def lost_race(error: PynamoDBException) -> bool:
+def failed_its_condition(error: PynamoDBException) -> bool:
     return bool(_codes(error) & {"ConditionalCheckFailed", "ConditionalCheckFailedException"})
 
 
@@ -72,121 +65,88 @@ def _codes(error: PynamoDBException) -> set[str | None]:
     return {reason.code for reason in reasons if reason} or {aws_code(error)}
 
 
-class Table:
-    def __init__(self, settings: Settings, client: Any, clock: Clock, random: Random, meter: Meter) -> None:
-        self.settings = settings
-        self.clock = clock
-        self.random = random
-        self._meter = meter
-        # PynamoDB would build a client for each class, and another for transactions. They all share ours.
-        Item.Meta.table_name = settings.table
-        Record._connection = None
-        Item._connection = Record._get_connection()
-        self._connection = Item._connection.connection
-        self._connection._client = client
+# Reading
 
-    def token(self) -> str:
-        return f"{self.random.getrandbits(48):012x}"
 
-    def read(self, kind: type[T], pk: str, sk: str) -> T | None:
-        try:
-            return kind.get(pk, sk, consistent_read=True)
-        except DoesNotExist:
-            return None
+def read(kind: type[T], pk: str, sk: str) -> T | None:
+    try:
+        return kind.get(pk, sk, consistent_read=True)
+    except DoesNotExist:
+        return None
 
-    def get(self, kind: type[R], id: str) -> R | None:
-        record = self.read(kind, kind.pk_of(id), MAIN)
-        if record and record.state == UNREADABLE:
-            raise conflict("unreadable", f"The {kind.KIND} is damaged, or in the format of a later release.")
-        return record if record and self.is_live(record) else None
 
-    def get_many(self, kind: type[R], ids: Iterable[str]) -> list[R]:
-        """Those that exist and can be read, once each, in the order asked."""
-        wanted = [(kind.pk_of(id), MAIN) for id in dict.fromkeys(ids)]
-        rows = list(kind.batch_get(wanted, consistent_read=True))
-        found = {record.pk: record for record in rows if record.state != UNREADABLE}
-        self._meter.count("Errors", len(rows) - len(found))
-        return [found[pk] for pk, _ in wanted if pk in found and self.is_live(found[pk])]
+def get(runtime: Runtime, kind: type[R], id: str) -> R | None:
+    record = read(kind, kind.pk_of(id), MAIN)
+    if record and not readable(runtime, [record]):
+        raise unreadable(kind.KIND)
+    return record if record and is_live(runtime, record) else None
 
-    def records(self, pks: Sequence[str]) -> list[Record]:
-        """The rows that an index nominated, of any kind that this release knows."""
-        names = [pk.partition("#") for pk in pks]
-        found = {
-            record.pk: record
-            for name, kind in RECORDS.items()
-            for record in self.get_many(kind, (id for prefix, _, id in names if prefix == name))
-        }
-        return [found[pk] for pk in pks if pk in found]
 
-    def is_live(self, item: Item) -> bool:
-        """TTL can run days late, so a row past its time counts as gone."""
-        return item.ttl is None or self.clock.now() < item.ttl
+def get_many(runtime: Runtime, kind: type[R], ids: Iterable[str]) -> list[R]:
+    """Those that exist and can be read, once each, in the order asked."""
+    found = records(runtime, [kind.pk_of(id) for id in ids])
+    return [record for record in readable(runtime, found) if isinstance(record, kind)]
 
-    def content(self, record: Record) -> str | None:
-        if record.content is None and record.content_apart:
-            item = self.read(ContentItem, record.pk, ContentItem.SK)
-            return item.text if item else None
-        return record.content
 
-    def mark(self, item: Item, at: datetime) -> None:
-        """Have the purge look at `item` once `at` has passed. TTL is in whole seconds, so round up."""
-        Marker(item.pk, Marker.PREFIX + item.sk, ttl=after(at, 0.999)).save()
+def records(runtime: Runtime, pks: Sequence[str]) -> list[Record]:
+    """Those that exist, of any kind that this release knows, whether or not they can be read."""
+    wanted = [(pk, MAIN) for pk in dict.fromkeys(pks)]
+    found = {row.pk: row for row in Item.batch_get(wanted, consistent_read=True) if isinstance(row, Record)}
+    return [found[pk] for pk, _ in wanted if pk in found and is_live(runtime, found[pk])]
 
-    def commit(self, item: T, *others: Item, guard: Guard | None = None) -> T:
-        """Write new items and changed copies, all or none. Raises Conflict if any is not as it was read."""
-        stamp = self.token()
-        items: list[Item] = [item, *others]
-        writes = [write for each in items for write in self._stage(each, stamp)]
-        for attempt in range(_TRIES):
-            try:
-                self._send(writes, guard)
-                break
-            except PynamoDBException as error:
-                if lost_race(error):
-                    # The SDK resends a write whose response was lost, and it then fails its own condition.
-                    stored = self.read(Item, item.pk, item.sk)
-                    if stored and stored.stamp == stamp:
-                        break
-                    self._meter.count("TransitionConflicts")
-                    raise Conflict from None
-                if not _codes(error) <= _BUSY or attempt == _TRIES - 1:
-                    raise
-                self.clock.sleep_until(after(self.clock.now(), self.random.uniform(0, 0.02 * 2**attempt)))
-        for each, write in zip(items, (w for w in writes if w.condition is not None), strict=True):
-            each.attribute_values, each.dirty = write.item.attribute_values, frozenset()
-        return item
 
-    def _stage(self, item: Item, stamp: str) -> list["_Write"]:
-        is_new = item.version is None
-        if isinstance(item, Kept) and item.ended_at and (is_new or "ended_at" in item.dirty):
-            # Before the end, so that no crash leaves an ended row that the purge never hears of.
-            retention = self.settings.retention
-            self.mark(item, item.ended_at + min(retention.content, retention.transport))
-        staged = item.changed(version=(item.version or 0) + 1, stamp=stamp, **item.index_keys())
-        extra: list[_Write] = []
-        if isinstance(staged, Record) and (is_new or staged.dirty & {"content", "content_apart"}):
-            if staged.content and len(staged.content.encode()) > INLINE_CONTENT_BYTES:
-                extra = [_Write("save", ContentItem(item.pk, ContentItem.SK, text=staged.content))]
-                staged = staged.changed(content=None, content_apart=True)
-            elif "content_apart" in staged.dirty:
-                extra = [_Write("delete", ContentItem(item.pk, ContentItem.SK))]
-        if is_new:
-            return [_Write("save", staged, Item.pk.does_not_exist() | (Item.ttl <= self.clock.now())), *extra]
-        return [_Write("update", staged, Item.version == item.version), *extra]
+def readable(runtime: Runtime, items: Iterable[T]) -> list[T]:
+    """Logs each of the others."""
+    kept = []
+    for item in items:
+        if item.readable:
+            kept.append(item)
+        else:
+            runtime.meter.count("Errors")
+            runtime.log.error("unreadable row", extra={"error": "Unreadable", "id": item.id or item.sk, "pk": item.pk})
+    return kept
 
-    def _send(self, writes: list["_Write"], guard: Guard | None) -> None:
-        if len(writes) == 1 and guard is None:
-            item, arguments = writes[0].item, writes[0].arguments()
-            if writes[0].verb == "update":  # Model.update would have the whole item sent back, and parse it
-                self._connection.update_item(self.settings.table, item.pk, item.sk, **arguments)
-            else:
-                item.save(**arguments)
-            return
-        with TransactWrite(connection=self._connection) as transaction:
-            if guard:
-                transaction.condition_check(guard.kind, guard.kind.pk_of(guard.id), MAIN, guard.condition)
-            for write in writes:
-                getattr(transaction, write.verb)(write.item, **write.arguments())
+
+def is_live(runtime: Runtime, item: Item) -> bool:
+    """TTL can run days late, so a row past its time counts as gone."""
+    return item.ttl is None or runtime.now() < item.ttl
+
+
+def content(record: Record) -> str | None:
+    if record.content is None and record.content_apart:
+        item = read(ContentItem, record.pk, ContentItem.SK)
+        if item and not item.readable:
+            raise unreadable(record.KIND)
+        return item.text if item else None
+    return record.content
+
+
+# Writing
+
+
+def mark(item: Item, at: datetime) -> None:
+    """Have the purge look at `item` once `at` has passed."""
+    Marker(item.pk, Marker.PREFIX + item.sk, ttl=start_of(second_from(at))).save()
+
+
+def commit(runtime: Runtime, item: T, *others: Item, guard: Guard | None = None) -> T:
+    """Write new items and changed copies, all or none. Raises LostRace if any is not as it was read."""
+    stamp = runtime.token()
+    items: list[Item] = [item, *others]
+    staged = [_stage(runtime, each, stamp) for each in items]
+    try:
+        _send_when_free(runtime, [write for writes in staged for write in writes], guard)
+    except PynamoDBException as error:
+        if not failed_its_condition(error):
+            raise
+        # The SDK resends a write whose response was lost, and it then fails its own condition.
+        stored = read(Glimpse, item.pk, item.sk)
+        if not (stored and stored.stamp == stamp):
+            runtime.meter.count("TransitionConflicts")
+            raise LostRace from None
+    for each, (write, *_) in zip(items, staged, strict=True):
+        each.attribute_values, each.dirty = write.item.attribute_values, frozenset()
+    return item
 
 
 @dataclass(frozen=True)
@@ -203,3 +163,49 @@ class _Write:
         values = ((attributes[name], getattr(self.item, name)) for name in sorted(self.item.dirty))
         actions: list[Action] = [field.remove() if value is None else field.set(value) for field, value in values]
         return {"actions": actions, "condition": self.condition}
+
+
+def _stage(runtime: Runtime, item: Item, stamp: str) -> list[_Write]:
+    """The item's own write, and then any for its content."""
+    is_new = item.version is None
+    if isinstance(item, Kept) and item.ended_at and (is_new or "ended_at" in item.dirty):
+        # Before the end, so that no crash leaves an ended row that the purge never hears of.
+        mark(item, item.ended_at + runtime.settings.retention.shortest)
+    staged = item.changed(version=(item.version or 0) + 1, stamp=stamp, **item.derived())
+    apart: list[_Write] = []
+    if isinstance(staged, Record) and (is_new or staged.dirty & {"content", "content_apart"}):
+        if staged.content and len(staged.content.encode()) > INLINE_CONTENT_BYTES:
+            apart = [_Write("save", ContentItem(item.pk, ContentItem.SK, text=staged.content))]
+            staged = staged.changed(content=None, content_apart=True)
+        elif "content_apart" in staged.dirty:
+            apart = [_Write("delete", ContentItem(item.pk, ContentItem.SK))]
+    if is_new:
+        return [_Write("save", staged, Item.pk.does_not_exist() | (Item.ttl <= runtime.now())), *apart]
+    return [_Write("update", staged, Item.version == item.version), *apart]
+
+
+def _send_when_free(runtime: Runtime, writes: list[_Write], guard: Guard | None) -> None:
+    """A conflict with another transaction is no lost race, and the SDK does not retry it."""
+    for tries in range(_TRIES - 1):
+        try:
+            return _send(runtime, writes, guard)
+        except PynamoDBException as error:
+            if not _codes(error) <= _BUSY:
+                raise
+        runtime.clock.sleep_until(after(runtime.now(), runtime.random.uniform(0, 0.02 * 2**tries)))
+    return _send(runtime, writes, guard)
+
+
+def _send(runtime: Runtime, writes: list[_Write], guard: Guard | None) -> None:
+    if len(writes) == 1 and guard is None:
+        [write] = writes
+        if write.verb == "update":  # on a bare key, since Model.update empties and refills its object
+            Item(write.item.pk, write.item.sk).update(**write.arguments())
+        else:
+            write.item.save(**write.arguments())
+        return
+    with TransactWrite(connection=binding.connection(runtime.settings)) as transaction:
+        if guard:
+            transaction.condition_check(Item, guard.pk, MAIN, guard.condition)
+        for write in writes:
+            getattr(transaction, write.verb)(write.item, **write.arguments())

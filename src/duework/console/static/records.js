@@ -101,6 +101,7 @@ function timeline(reminder) {
   const steps = [
     [reminder.created_at, "quiet", "Created"],
     [reminder.due_at, "quiet", endedEarly ? "Would have been due" : "Due"],
+    ...(reminder.retries ?? []).map(({ at, by }) => [at, "quiet", `Retried by ${by}`]),
     ...reminder.attempts.map((each) => [
       each.started_at, tone(each.outcome),
       `Attempt ${each.number}: ${each.outcome ?? "in flight"}${each.reason ? ` (${each.reason})` : ""}`, each.detail,

@@ -1,0 +1,1 @@
+"""What callers and operators ask for, a file a noun. Each returns plain data, and knows no HTTP."""

@@ -1,0 +1,188 @@
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+
+from duework_core.actions import creation, cursors, views
+from duework_core.actions.call import Call, View
+from duework_core.actions.cursors import Millis, Paging
+from duework_core.actions.why import why
+from duework_core.domain import keys, states
+from duework_core.domain.content import Envelope
+from duework_core.domain.errors import Invalid, Refusal
+from duework_core.domain.times import after, from_millis, to_millis
+from duework_core.sending import claims
+from duework_core.store import indexes, lanes, reminders, table
+from duework_core.store.items import MAIN, Glimpse
+from duework_core.store.lanes import Lanes
+from duework_core.store.reminder import Reminder
+
+
+@dataclass(frozen=True)
+class Wanted:
+    key: str
+    envelope: Envelope
+    due_at: datetime | None
+    delay_seconds: float | None
+    deliver_by: datetime | None
+
+
+def view(call: Call, row: Reminder, known: Lanes | None = None) -> View:
+    now, known = call.now(), known or lanes.read(call.runtime, [row.destination])
+    if not call.runtime.settings.retention.keeps_transport(row.ended_at, now):
+        row = row.changed(attempts=None, retries=None)
+    attempts = [
+        {
+            "number": each["n"],
+            "started_at": from_millis(each["at"]),
+            "outcome": each.get("o"),
+            "reason": each.get("r"),
+            "detail": each.get("d"),
+        }
+        for each in row.attempts or []
+    ]
+    return {
+        **views.record(call, row),
+        **row.values("key", "type", "reservation_id", "rule_id", "reason", "due_at", "deliver_by", "attempt_count"),
+        "next_attempt_at": None if row.attempt_open else row.next_attempt_at,
+        "attempts": attempts,
+        "retries": [{"at": from_millis(at), "by": by} for at, by in row.retries or []],
+        "possible_duplicate": bool(row.possible_duplicate),
+        "maybe_sent": bool(row.maybe_sent),
+        "cancel_requested": bool(row.cancel_asked),
+        "why": why(row, known, can_retry=views.has_content(call, row) and not row.cancel_asked, now=now),
+    }
+
+
+def _store(call: Call, wanted: Wanted, known: Lanes) -> tuple[Reminder, bool]:
+    envelope = wanted.envelope
+
+    def create() -> Reminder:
+        now = call.now()
+        destination = creation.destination(known, envelope.destination)
+        due_at = wanted.due_at or after(now, wanted.delay_seconds or 0)
+        if wanted.deliver_by and wanted.deliver_by <= due_at:
+            raise Invalid("deliver_by: must be later than the due time.")
+        reminder = Reminder.new(
+            wanted.key,
+            type=states.DUE,
+            destination=destination.name,
+            shards=destination.shards,
+            due_at=due_at,
+            deliver_by=wanted.deliver_by,
+            subject=envelope.subject,
+            content=creation.checked(known, destination.name, envelope.content, {"due_at": due_at}),
+            fingerprint=envelope.fingerprint,
+            now=now,
+        )
+        return table.commit(call.runtime, reminder)
+
+    return creation.once(call, Reminder, keys.reminder_id(wanted.key), envelope.fingerprint, create, "key")
+
+
+def create(call: Call, wanted: Wanted) -> tuple[View, bool]:
+    """The reminder, and whether it is new."""
+    [result] = create_each(call, [wanted])
+    if isinstance(result, Exception):
+        raise result
+    return result
+
+
+def create_each(call: Call, batch: list[Wanted]) -> list[tuple[View, bool] | Exception]:
+    """A result for each, in order. One that fails spoils no other."""
+    known = lanes.read(call.runtime, (wanted.envelope.destination for wanted in batch))
+    stored: dict[str, Reminder] = {}
+    results: dict[int, tuple[View, bool] | Exception] = {}
+
+    def create_in_order(positions: list[int]) -> None:
+        for position in positions:
+            try:
+                reminder, created = _store(call, batch[position], known)
+                results[position], stored[reminder.id] = (view(call, reminder, known), created), reminder
+            except Exception as error:
+                results[position] = error
+
+    # Items that share a key must not race: the first one wins.
+    by_key: dict[str, list[int]] = {}
+    for position, wanted in enumerate(batch):
+        by_key.setdefault(wanted.key, []).append(position)
+    call.runtime.threads.each(create_in_order, list(by_key.values()))
+    claims.hand_off(call.runtime, list(stored.values()), known)
+    return [results[position] for position in range(len(batch))]
+
+
+def get(call: Call, id: str) -> View:
+    return view(call, reminders.require(call.runtime, id))
+
+
+def find(
+    call: Call, paging: Paging, *, key: str | None, subject: str | None, state: str | None, destination: str | None
+) -> View:
+    """The state "open" stands for pending, queued and sending."""
+    known = lanes.read(call.runtime)
+
+    def matches(row: Glimpse | Reminder) -> bool:
+        in_state = row.state in states.OPEN if state == "open" else state in (None, row.state)
+        return (row.kind, row.sk) == (Reminder.KIND, MAIN) and in_state and destination in (None, row.destination)
+
+    keep: Callable[[Glimpse], bool] | None = None
+    if subject:
+        sources = indexes.of_subject(subject, Reminder.pk_of(""))
+    elif state in ("open", *states.UNRESOLVED, states.FAILED):
+        names = [name for name in (*known.destinations, *known.damaged) if destination in (None, name)]
+        sources = indexes.of_group(known.shards_of(names), "open" if state in states.OPEN else state)
+    else:
+        sources, keep = indexes.whole_table(), matches
+    if key and not paging.cursor:
+        ids, next_cursor = [keys.reminder_id(key)], None
+    else:
+        nominees, next_cursor = cursors.page(("reminders", key, subject, state, destination), sources, paging, keep)
+        ids = [row.id for row in nominees]
+    found = table.get_many(call.runtime, Reminder, ids)
+    rows = [row for row in found if matches(row) and subject in (None, row.subject)]
+    return cursors.paged(views.each(call, lambda row: view(call, row, known), rows), next_cursor)
+
+
+def cancel(call: Call, id: str) -> View:
+    return view(call, reminders.cancel(call.runtime, id, call.actor, now=call.now()))
+
+
+def resolve(call: Call, id: str, state: str, note: str) -> View:
+    return view(call, reminders.resolve(call.runtime, id, call.actor, state, note, now=call.now()))
+
+
+def retry(call: Call, id: str, *, allow_duplicate: bool) -> View:
+    reminder = reminders.retry(call.runtime, id, call.actor, allow_duplicate=allow_duplicate, now=call.now())
+    claims.hand_off(call.runtime, [reminder])
+    return view(call, reminder)
+
+
+def retry_all(
+    call: Call, destination: str, state: str, paging: Paging, *, allow_duplicate: bool, dry_run: bool
+) -> View:
+    runtime, now = call.runtime, call.now()
+    known = lanes.read(runtime, [destination])
+    creation.destination(known, destination)
+    if state == states.UNKNOWN and not allow_duplicate:
+        raise reminders.may_have_been_sent()
+    of = ("retry-all", destination, state)
+    began, inner = cursors.decode(of, paging.cursor, tuple[Millis, str]) if paging.cursor else (to_millis(now), None)
+    sources = indexes.of_group(known.shards_of([destination]), state)
+    nominees, inner = cursors.page(of, sources, Paging(paging.limit, inner))
+
+    def retried(row: Reminder) -> Reminder | None:
+        try:
+            reminders.check_retry(runtime, row, allow_duplicate=allow_duplicate, now=now)
+            return (
+                row
+                if dry_run
+                else reminders.retry(runtime, row.id, call.actor, allow_duplicate=allow_duplicate, now=now)
+            )
+        except Refusal:
+            return None
+
+    rows = [row for row in table.get_many(runtime, Reminder, (row.id for row in nominees)) if row.state == state]
+    if paging.cursor:  # one that fails again at once re-enters the index, and must not be met on a later page
+        rows = [row for row in rows if not row.attempts_before_retry or to_millis(row.opened_at) < began]
+    done = [row for row in runtime.threads.each(retried, rows) if row]
+    claims.hand_off(runtime, done, known)
+    return cursors.paged([row.key for row in done], inner and cursors.encode(of, [began, inner]))

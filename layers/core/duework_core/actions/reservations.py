@@ -1,0 +1,115 @@
+from collections.abc import Callable
+from datetime import datetime
+from functools import partial
+
+from duework_core.actions import creation, cursors, views
+from duework_core.actions.call import Call, View
+from duework_core.actions.cursors import Paging
+from duework_core.domain import states
+from duework_core.domain.content import Envelope
+from duework_core.domain.errors import Invalid, NotFound
+from duework_core.domain.times import after, stamp
+from duework_core.sending import claims, waking
+from duework_core.store import indexes, lanes, reservations, table
+from duework_core.store.items import MAIN, Glimpse
+from duework_core.store.owner import Change
+from duework_core.store.reservations import Reservation
+from duework_core.store.table import rereading
+
+HOLD_SECONDS = 1800
+
+
+def view(call: Call, hold: Reservation) -> View:
+    own = hold.values("expires_at", "expiry_destination", "remind_before_seconds")
+    return views.record(call, hold) | own | {"version": hold.public_version, "reminders": hold.made_keys}
+
+
+def _current(call: Call, id: str, now: datetime) -> Reservation:
+    hold = waking.current(call.runtime, Reservation, id, now=now)
+    if hold is None:
+        raise NotFound(f"reservation {id}")
+    return hold
+
+
+def create(
+    call: Call,
+    id: str,
+    envelope: Envelope,
+    *,
+    expires_at: datetime | None,
+    hold_seconds: int | None,
+    remind_before_seconds: list[int],
+    expiry_destination: str | None,
+) -> tuple[View, bool]:
+    notices_to = expiry_destination or envelope.destination
+
+    def store() -> Reservation:
+        known, now = lanes.read(call.runtime, [envelope.destination, notices_to]), call.now()
+        creation.destination(known, envelope.destination)
+        if not creation.channel(known, notices_to, "expiry_destination").reaches_a_program:
+            raise Invalid("expiry_destination: the notice releases your stock, so name a webhook or the event bus.")
+        ends_at = expires_at or after(now, hold_seconds or HOLD_SECONDS)
+        if ends_at <= now:
+            raise Invalid(f"expires_at: must be later than now, {stamp(now)}.")
+        times = {"due_at": ends_at, "expires_at": ends_at}
+        change = reservations.create(
+            call.runtime,
+            id,
+            known,
+            destination=envelope.destination,
+            expiry_destination=notices_to,
+            expires_at=ends_at,
+            remind_before_seconds=remind_before_seconds,
+            subject=envelope.subject,
+            content=creation.checked(known, envelope.destination, envelope.content, times),
+            fingerprint=envelope.fingerprint,
+            now=now,
+        )
+        claims.hand_off(call.runtime, [change.owner, *change.made], known)
+        return change.owner
+
+    hold, created = creation.once(call, Reservation, id, envelope.fingerprint, store, "id")
+    return view(call, hold if created else _current(call, id, call.now())), created
+
+
+def get(call: Call, id: str) -> View:
+    return view(call, _current(call, id, call.now()))
+
+
+def find(call: Call, paging: Paging, *, subject: str | None, state: str | None) -> View:
+    runtime = call.runtime
+
+    def may_match(row: Glimpse) -> bool:
+        return (row.kind, row.sk) == (Reservation.KIND, MAIN) and (state is None or row.state in (state, states.HELD))
+
+    def shown(hold: Reservation) -> View:
+        return get(call, hold.id) if hold.is_ripe(runtime, call.now()) else view(call, hold)
+
+    keep: Callable[[Glimpse], bool] | None = None
+    if subject:
+        sources = indexes.of_subject(subject, Reservation.pk_of(""))
+    elif state == states.HELD:
+        sources = indexes.of_group(lanes.read(runtime, []).shards_of([Reservation.LANE]), "open")
+    else:
+        sources, keep = indexes.whole_table(), may_match
+    nominees, next_cursor = cursors.page(("reservations", subject, state), sources, paging, keep)
+    items = views.each(call, shown, table.get_many(runtime, Reservation, (row.id for row in nominees)))
+    return cursors.paged([item for item in items if state in (None, item["state"])], next_cursor)
+
+
+@rereading
+def _change(call: Call, id: str, transition: Callable[..., Change[Reservation]]) -> View:
+    now = call.now()
+    change = transition(call.runtime, _current(call, id, now), now=now)
+    with call.runtime.best_effort("suppressing reminders", id=id):
+        reservations.suppress_stale(call.runtime, change.owner, now=now)
+    claims.hand_off(call.runtime, [change.owner, *change.made])
+    return view(call, change.owner)
+
+
+def settle(call: Call, id: str, state: str, expected_version: int | None) -> View:
+    return _change(call, id, partial(reservations.settle, state=state, expected_version=expected_version))
+
+
+def extend(call: Call, id: str, expires_at: datetime, expected_version: int | None) -> View:
+    return _change(call, id, partial(reservations.extend, expires_at=expires_at, expected_version=expected_version))

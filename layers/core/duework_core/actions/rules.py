@@ -1,0 +1,120 @@
+from collections.abc import Callable
+from datetime import datetime
+from functools import partial
+from itertools import islice
+from typing import Any
+
+from duework_core.actions import creation, cursors, views
+from duework_core.actions.call import Call, View
+from duework_core.actions.cursors import Paging
+from duework_core.domain import states
+from duework_core.domain.content import Envelope
+from duework_core.domain.recurrence import Recurrence
+from duework_core.domain.times import after
+from duework_core.sending import claims
+from duework_core.store import entries, indexes, lanes, rules, table
+from duework_core.store.rules import Rule
+from duework_core.store.table import rereading
+
+
+def view(call: Call, rule: Rule) -> View:
+    names = ("schedule", "catch_up", "revision", "revised_at", "revised_by", "skipped_count", "last_skipped")
+    shown = views.record(call, rule) | rule.values(*names)
+    shown["open_reminders"] = [each.key for each in rules.open_reminders(call.runtime, rule, most=100)]
+    if not rule.has_readable_schedule:
+        return shown | {"state": states.UNREADABLE, "description": rules.UNREADABLE_SCHEDULE, "next_at": None}
+    recurrence = rule.recurrence()
+    # The stored next_at is past what the look-ahead has made. Callers mean the next time that it fires.
+    coming = filter(None, (rule.next_at, recurrence.first_after(call.now())))
+    next_at = min(coming, default=None) if rule.state in (states.ACTIVE, states.RUN_OUT) else None
+    return shown | {"description": recurrence.describe(), "next_at": next_at}
+
+
+def _fire(call: Call, rule: Rule, until: datetime) -> Rule:
+    change = rules.fire(call.runtime, rule, most=rules.MOST_A_STEP, until=until, now=call.now())
+    claims.hand_off(call.runtime, change.made)
+    return change.owner
+
+
+def _woken(call: Call, rule: Rule) -> Rule:
+    """An occurrence before the next pass must not wait for it."""
+    if not rule.is_ripe(call.runtime, call.now()):
+        return rule
+    soon = after(call.now(), call.runtime.settings.look_ahead_seconds)
+    return call.runtime.tried("hand-off", partial(_fire, call, rule, soon), id=rule.id) or rule
+
+
+@rereading
+def put(call: Call, id: str, envelope: Envelope, schedule: dict[str, Any], catch_up: str) -> tuple[View, bool]:
+    rule = table.get(call.runtime, Rule, id)
+    created = rule is None or rule.state == states.DELETED
+    if rule and not created and rule.fingerprint == envelope.fingerprint and rule.has_readable_schedule:
+        return view(call, _woken(call, rule)), False
+    known, now = lanes.read(call.runtime, [envelope.destination]), call.now()
+    text = creation.checked(known, envelope.destination, envelope.content, {"due_at": now})
+    # What the old schedule still owes is settled under the old revision.
+    while rule and rule.schedule != schedule and rule.has_readable_schedule and rule.due_at and rule.due_at <= now:
+        rule = _fire(call, rule, now)
+    saved = rules.put(
+        call.runtime,
+        id,
+        rule,
+        known,
+        call.actor,
+        now=now,
+        destination=envelope.destination,
+        schedule=schedule,
+        catch_up=catch_up,
+        subject=envelope.subject,
+        content=text,
+        fingerprint=envelope.fingerprint,
+    )
+    return view(call, _woken(call, saved)), created
+
+
+def get(call: Call, id: str) -> View:
+    rule = rules.require(call.runtime, id)
+    rule.recurrence()  # a list only marks one that cannot be read
+    return view(call, rule)
+
+
+def find(call: Call, paging: Paging, *, subject: str | None) -> View:
+    sources = indexes.of_subject(subject, Rule.pk_of("")) if subject else indexes.of_list(Rule.LANE)
+    nominees, next_cursor = cursors.page(("rules", subject), sources, paging)
+    found = table.get_many(call.runtime, Rule, (row.id for row in nominees))
+    shown = [rule for rule in found if rule.state != states.DELETED]
+    return cursors.paged(views.each(call, partial(view, call), shown), next_cursor)
+
+
+@rereading
+def _change(call: Call, id: str, change: Callable[..., Rule]) -> Rule:
+    return change(call.runtime, rules.require(call.runtime, id), call.actor, now=call.now())
+
+
+def pause(call: Call, id: str) -> View:
+    return view(call, _change(call, id, rules.pause))
+
+
+def resume(call: Call, id: str) -> View:
+    return view(call, _woken(call, _change(call, id, rules.resume)))
+
+
+def delete(call: Call, id: str) -> None:
+    _change(call, id, rules.delete)
+
+
+def revisions(call: Call, id: str, paging: Paging) -> View:
+    rule, of = rules.require(call.runtime, id, even_deleted=True), ("revisions", id)
+    past, next_cursor = cursors.page(of, entries.of_kind(rule.pk, "revision"), paging)
+    facts = [entry.facts for entry in table.readable(call.runtime, past) if table.is_live(call.runtime, entry)]
+    if next_cursor is None and len(past) == paging.limit:  # the present one needs a page more
+        next_cursor = cursors.encode(of, ["revision", {"pk": {"S": rule.pk}, "sk": {"S": past[-1].sk}}])
+    elif next_cursor is None:
+        facts.append(rules.revision_of(rule))
+    return cursors.paged(facts, next_cursor)
+
+
+def preview(call: Call, schedule: dict[str, Any], since: datetime | None, count: int) -> View:
+    recurrence = Recurrence.of(schedule)
+    coming = islice(recurrence.after(since or call.now()), count)
+    return {"description": recurrence.describe(), "occurrences": list(coming)}

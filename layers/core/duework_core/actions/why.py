@@ -1,0 +1,71 @@
+"""One plain sentence on a reminder: what happened, and what happens next."""
+
+from datetime import datetime
+
+from duework_core.domain import states
+from duework_core.domain.decision import Suppress, Wait
+from duework_core.domain.times import stamp
+from duework_core.sending import decisions
+from duework_core.store.lanes import Lanes
+from duework_core.store.reminder import Reminder
+
+_REASONS = {
+    "reservation_not_held": "its reservation was no longer held",
+    "reservation_extended": "its reservation was extended",
+    "rule_inactive": "its rule was paused or deleted",
+    "too_late": "its deliver_by time had passed",
+    "rejected": "the destination rejected it",
+    "retries_exhausted": "it reached the retry ceiling",
+    "resolved": "an operator resolved it so",
+    "destination_deleted": "its destination was deleted",
+    "destination_changed": "its content does not suit the channel that its destination has now",
+}
+_OUTCOMES = {"throttled": "was throttled", "unknown": "got no clear answer"}
+
+
+def why(reminder: Reminder, known: Lanes, *, can_retry: bool, now: datetime) -> str:
+    state, count = reminder.state, reminder.attempt_count
+    last = (reminder.attempts or [{}])[-1]
+    cause = f" ({last['r']})" if last.get("r") else ""
+    reason = _REASONS.get(reminder.reason, reminder.reason)
+    doubt = ", though an earlier attempt may have arrived" if reminder.maybe_sent else ""
+    if state == states.DELIVERED:
+        how = "An operator resolved it as delivered" if reminder.reason else f"Delivered on attempt {count}"
+        twice = "; an earlier attempt may also have arrived" if reminder.possible_duplicate else ""
+        return f"{how} at {stamp(reminder.ended_at)}{twice}."
+    if state == states.FAILED:
+        then = "an operator can retry it" if can_retry else "it cannot be retried"
+        return f"Failed on attempt {count} because {reason}{cause}{doubt}; {then}."
+    if state == states.UNKNOWN:
+        return f"Attempt {count} may or may not have arrived{cause}; it waits for an operator to resolve or retry it."
+    if state == states.CANCELLED:
+        return f"Cancelled at {stamp(reminder.ended_at)}{doubt}; nothing more will be sent."
+    if state == states.SUPPRESSED:
+        return f"Not sent because {reason}{doubt}."
+    if state not in states.OPEN:
+        return "This release does not know its state, and leaves it alone."
+    if reminder.attempt_open:
+        then = "a cancel was asked, so none will follow" if reminder.cancel_asked else "its outcome comes next"
+        return f"Attempt {count} has started; {then}."
+    so_far = f"Attempt {count} {_OUTCOMES.get(last.get('o', ''), 'failed')}{cause}" if count else "Not sent yet"
+    return f"{so_far}; {_next(reminder, known, now)}."
+
+
+def _next(reminder: Reminder, known: Lanes, now: datetime) -> str:
+    name = reminder.destination
+    match decisions.decide(reminder, known, now=now):
+        case Suppress(reason):
+            return f"it will not be sent, because {_REASONS[reason]}"
+        case Wait(None):
+            return f"{name} is paused, so it waits for a resume"
+        case Wait(until, "throttled") if until:
+            return f"{name} asked for a wait until {stamp(until)}"
+        case Wait(until) if until:
+            return f"{'the next is' if reminder.attempt_count else 'it is due'} at {stamp(until)}"
+    if name not in known.destinations:
+        return f"{name} is unreadable, so it waits until an operator puts it again"
+    if reminder.state == states.QUEUED:
+        return f"it is queued for a worker, at {name}'s rate of {known.destinations[name].rate_per_second} a second"
+    last_pass_at = known.heartbeat.last_pass_at
+    last = f"last ran at {stamp(last_pass_at)}" if last_pass_at else "has never run"
+    return f"it has been due since {stamp(reminder.next_attempt_at)} and waits for a pass, which {last}"

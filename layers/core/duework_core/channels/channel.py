@@ -1,0 +1,86 @@
+"""What every channel answers. The CLI imports this too, so it loads no AWS client."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from duework_core.domain import content
+from duework_core.domain.content import Content, Times
+from duework_core.domain.outcomes import Result
+
+if TYPE_CHECKING:
+    from duework_core.runtime.services import Runtime
+    from duework_core.runtime.settings import Settings
+
+EXCERPT_CHARACTERS = 200
+
+# One attempt. Whatever could fail without sending has been done already.
+Send = Callable[[], Result]
+
+
+@dataclass(frozen=True)
+class Outgoing:
+    id: str
+    type: str
+    content: Content  # filled in
+    body: str  # the whole event, the same on every attempt
+    options: Mapping[str, Any]  # the destination's own fields, such as its url
+    secret_ids: list[str]
+    on_unknown: str
+
+    def server_error(self, status: int, reason: str, detail: str | None) -> Result:
+        """A gateway can answer 500, 502 or 504 after the service behind it has accepted."""
+        doubtful = self.on_unknown == "hold" and status in (500, 502, 504)
+        return Result("unknown" if doubtful else "retryable", reason, detail)
+
+
+class Channel(ABC):
+    name: str
+    # A destination's defaults. A program can ignore a repeat, and a person cannot.
+    rate_per_second = 50
+    on_unknown = "retry"
+    reaches_a_program = True
+    # The fields that only some channels have.
+    needs: tuple[str, ...] = ()
+    may_have: tuple[str, ...] = ()
+
+    @property
+    def fields(self) -> tuple[str, ...]:
+        return self.needs + self.may_have
+
+    @property
+    def signs(self) -> bool:
+        return "secret" in self.may_have
+
+    def check_destination(self, options: Mapping[str, Any], settings: "Settings") -> None:  # noqa: B027
+        """ValueError names a field that this stack could not send with."""
+
+    def check_content(self, rendered: Content) -> None:  # noqa: B027
+        """ValueError names a part that does not suit the channel."""
+
+    def render(self, stored: Content, times: Times) -> Content:
+        rendered = content.render(stored, times)
+        self.check_content(rendered)
+        return rendered
+
+    @abstractmethod
+    def prepare(self, outgoing: Outgoing, runtime: "Runtime") -> Send | Result:
+        """The send, or the reason that there cannot be one."""
+
+
+class ToPeople(Channel):
+    """A channel that needs a text, and a right that the stack has only if it was deployed so."""
+
+    rate_per_second = 1
+    on_unknown = "hold"
+    reaches_a_program = False
+
+    def check_destination(self, options: Mapping[str, Any], settings: "Settings") -> None:
+        if not getattr(settings, f"{self.name}_enabled"):
+            parameter = f"{self.name.title()}Enabled"
+            raise ValueError(f"channel: this stack has no right to send {self.name}. Deploy it with {parameter}=true")
+
+    def check_content(self, rendered: Content) -> None:
+        if not (rendered["message"] and rendered["message"]["text"]):
+            raise ValueError(f"message.text: an {self.name} destination needs one")

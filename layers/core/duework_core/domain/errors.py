@@ -1,0 +1,37 @@
+"""Refusals that a caller can act on. `code` is stable, and `detail` names the cause."""
+
+
+class Refusal(Exception):
+    def __init__(self, code: str, detail: str, **extra: object) -> None:
+        super().__init__(detail)
+        self.code = code
+        self.detail = detail
+        self.extra = extra
+
+
+class Invalid(Refusal):
+    def __init__(self, detail: str) -> None:
+        super().__init__("invalid", detail)
+
+
+class TooLarge(Refusal):
+    def __init__(self, detail: str) -> None:
+        super().__init__("too_large", detail)
+
+
+class NotFound(Refusal):
+    def __init__(self, what: str) -> None:
+        super().__init__("not_found", f"There is no {what}.")
+
+
+class Forbidden(Refusal):
+    def __init__(self, detail: str) -> None:
+        super().__init__("forbidden", detail)
+
+
+class Conflict(Refusal):
+    """The request is sound, but what is stored does not allow it."""
+
+
+def unreadable(what: str) -> Conflict:
+    return Conflict("unreadable", f"The {what} is damaged, or in the format of a later release.")

@@ -1,0 +1,122 @@
+"""Retention. A marker's removal by TTL only says "look": what happens depends on the row as it is now."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from datetime import date, datetime, timedelta
+from functools import partial
+from typing import Any, TypeVar
+
+from duework_core.domain import keys
+from duework_core.runtime import batches
+from duework_core.runtime.services import Runtime
+from duework_core.store import archive, entries, owners, table
+from duework_core.store.items import MAIN, Entry, Item, Kept, Marker, Record
+from duework_core.store.owner import Owner
+from duework_core.store.reminder import Reminder
+from duework_core.store.retention import stripped
+from duework_core.store.table import LostRace
+
+T = TypeVar("T")
+Key = tuple[str, str]
+LOOK_AGAIN = timedelta(days=1)
+
+
+def handle(runtime: Runtime, event: dict[str, Any], context: object) -> dict[str, Any]:
+    with runtime.invocation():
+        marked = {record["eventID"]: _marked_key(record) for record in event["Records"]}
+        purge = Purge(runtime)
+        purge.run(list(dict.fromkeys(filter(None, marked.values()))))
+        return batches.response(event, "DynamoDBStreams", lambda record: marked[record.event_id] in purge.failed)
+
+
+def _marked_key(record: dict[str, Any]) -> Key | None:
+    pk, sk = (record["dynamodb"]["Keys"][name]["S"] for name in ("pk", "sk"))
+    return (pk, sk.removeprefix(Marker.PREFIX)) if sk.startswith(Marker.PREFIX) else None
+
+
+class Purge:
+    def __init__(self, runtime: Runtime) -> None:
+        self.runtime = runtime
+        self.now = runtime.now()
+        self.retention = runtime.settings.retention
+        self.failed: set[Key] = set()
+        self.archived: list[str] = []
+
+    def run(self, marked: list[Key]) -> None:
+        runtime = self.runtime
+        by_kind: dict[str, list[Key]] = defaultdict(list)
+        for pk, sk in marked:
+            by_kind[pk.partition("#")[0] if sk == MAIN else "entry"].append((pk, sk))
+        # Reminders first: an owner waits for its own.
+        for kind in (Reminder.KIND, *(owner.KIND for owner in owners.KINDS), "entry"):
+            if by_kind[kind]:
+                self._guarded(by_kind[kind], partial(self._purge, by_kind[kind]))
+        runtime.meter.count("Purged", len(self.archived))
+        runtime.meter.count("PurgeFailures", len(self.failed))
+        summary = {"markers": len(marked), "archived": dict(Counter(self.archived)), "failed": len(self.failed)}
+        runtime.log.info("purge", extra=summary)
+        # A summary is itself an entry, so summing up entries alone would never end.
+        if self.failed or set(self.archived) - {"entry"}:
+            with runtime.best_effort("recording the purge"):
+                table.commit(runtime, entries.audit(runtime, "purge", "purge", now=self.now, **summary))
+
+    def _guarded(self, marked: list[Key], step: Callable[[], T]) -> T | None:
+        try:
+            return step()
+        except Exception as error:
+            self.runtime.report("purge failed", error, ids=[pk for pk, _ in marked[:5]])
+            self.failed.update(marked)
+            return None
+
+    def _each(self, step: Callable[[Kept], T], items: list[Kept]) -> list[T | None]:
+        return self.runtime.threads.each(lambda item: self._guarded([(item.pk, item.sk)], partial(step, item)), items)
+
+    def _purge(self, marked: list[Key]) -> None:
+        found = [item for item in Item.batch_get(marked, consistent_read=True) if isinstance(item, Record | Entry)]
+        for item in found:
+            if not item.readable:  # it may be mended, or a later release may come back
+                table.mark(item, self.now + LOOK_AGAIN)
+        # Unresolved or reopened work has no end. It gets a new marker when it does.
+        ended: list[Kept] = [item for item in table.readable(self.runtime, found) if item.ended_at]
+        ttls = dict(zip(((item.pk, item.sk) for item in ended), self._each(self._ttl, ended), strict=True))
+        by_day: dict[date, list[Kept]] = defaultdict(list)
+        for each in ended:
+            if ttls[each.pk, each.sk]:
+                by_day[each.ended_at.date()].append(each)
+        for items in by_day.values():
+            # Those already done stay in the object, so that a replay repeats its name.
+            if fresh := [item for item in items if item.ttl is None]:
+                archive.write(self.runtime, items)
+                self._each(lambda item: self._strip(item, ttls[item.pk, item.sk]), fresh)
+
+    def _ttl(self, item: Kept) -> datetime | None:
+        """When the row may go. If that cannot be said yet, strips what is past its class and looks again."""
+        if item.ttl:
+            return item.ttl
+        ttl = item.ended_at + self.retention.outcome + timedelta(seconds=1)
+        again_at = self.retention.next_strip_at(item.ended_at, self.now)
+        if isinstance(item, Owner) and item.OUTLIVES_REMINDERS and not again_at:
+            pks = [Reminder.pk_of(keys.reminder_id(key)) for key in item.made_keys]
+            ttls = [reminder.ttl for reminder in table.records(self.runtime, pks)]
+            again_at = None if all(ttls) else self.now + LOOK_AGAIN
+            ttl = max(filter(None, [ttl, *ttls]))
+        if again_at is None:
+            return ttl
+        table.mark(item, again_at)
+        self._strip(item, None)
+        return None
+
+    def _strip(self, item: Kept, ttl: datetime | None) -> None:
+        """One write, conditional on the version that was archived."""
+        content = not self.retention.keeps_content(item.ended_at, self.now)
+        transport = not self.retention.keeps_transport(item.ended_at, self.now)
+        changed = stripped(item, content=content, transport=transport).changed(ttl=ttl)
+        if not changed.dirty:
+            return
+        try:
+            table.commit(self.runtime, changed)
+        except LostRace:
+            table.mark(item, self.now)
+            return
+        if ttl:
+            self.archived.append(type(item).__name__.lower())

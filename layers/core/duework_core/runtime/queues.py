@@ -1,0 +1,77 @@
+"""The SQS messages, which hold ids only. They are stored format."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, fields
+from typing import TypeVar
+
+from duework_core.domain.keys import compact
+from duework_core.runtime.aws import Aws
+from duework_core.runtime.settings import BATCH_SIZE, Settings
+
+FORMAT = 1
+# Lambda cuts a chain of functions and queues at about 16 hops. From here on, work waits for the tick.
+MOST_HOPS = 8
+
+
+@dataclass(frozen=True)
+class Work:
+    """Tells a worker to look at one record."""
+
+    kind: str
+    id: str
+    hops: int
+
+
+@dataclass(frozen=True)
+class FollowUp:
+    """Asks for a pass over one shard."""
+
+    lane: str
+    shard: int
+    hops: int
+
+
+M = TypeVar("M", Work, FollowUp)
+
+
+class UnreadableMessage(Exception):
+    pass
+
+
+def parse(kind: type[M], body: str) -> M:
+    """Fields that a later release has added are passed over."""
+    try:
+        document = json.loads(body)
+        given = [field for field in fields(kind) if field.name in document]
+        if document["format"] == FORMAT and all(type(document[field.name]) is field.type for field in given):
+            return kind(**{field.name: document[field.name] for field in given})
+    except (ValueError, TypeError, KeyError):
+        pass
+    raise UnreadableMessage
+
+
+class Queues:
+    def __init__(self, settings: Settings, aws: Aws) -> None:
+        self._settings = settings
+        self._aws = aws
+
+    def is_deep(self, url: str) -> bool:
+        name = "ApproximateNumberOfMessages"
+        answer = self._aws.client("sqs").get_queue_attributes(QueueUrl=url, AttributeNames=[name])
+        return int(answer["Attributes"][name]) >= self._settings.deep_queue_messages
+
+    def send(self, url: str, lane: str, delayed: Sequence[tuple[Work | FollowUp, int]]) -> list[int]:
+        """Send up to ten messages, each with its delay in seconds. Returns the positions that SQS refused."""
+        assert len(delayed) <= BATCH_SIZE
+        entries = [
+            {
+                "Id": str(position),
+                "MessageBody": compact({"format": FORMAT, **asdict(message)}),
+                "DelaySeconds": delay,
+                "MessageGroupId": lane,  # turns on fair queuing between lanes
+            }
+            for position, (message, delay) in enumerate(delayed)
+        ]
+        answer = self._aws.client("sqs").send_message_batch(QueueUrl=url, Entries=entries)
+        return [int(entry["Id"]) for entry in answer.get("Failed", [])]

@@ -1,0 +1,1 @@
+"""Getting due work out: claim, pace, attempt, and what the answers teach."""

@@ -1,0 +1,140 @@
+"""One attempt at one reminder: start, send at most once, finish."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+
+from duework_core.channels import CHANNELS
+from duework_core.channels.channel import Outgoing, Send
+from duework_core.domain import content, states
+from duework_core.domain.decision import Suppress
+from duework_core.domain.outcomes import Result
+from duework_core.domain.times import after, second_of, seconds_between, stamp
+from duework_core.runtime.services import Runtime
+from duework_core.sending import decisions, event
+from duework_core.sending.once import Answered, Later, SendOnce
+from duework_core.store import destinations, hints, owners, reminders, table
+from duework_core.store.lanes import Destination, Lanes
+from duework_core.store.reminder import Reminder
+from duework_core.store.table import LostRace
+
+
+@dataclass(frozen=True)
+class Attempted:
+    reminder: Reminder | None = None  # as this worker left it; None if it is another's now
+    result: Result | None = None
+    seconds: float = 0
+
+
+def run(runtime: Runtime, reminder: Reminder, known: Lanes, permit_second: int, once: SendOnce) -> Attempted:
+    destination = known.destinations[reminder.destination]
+    text = table.content(reminder)
+    lease = _start(runtime, reminder, known)
+    if lease is None:
+        return Attempted()
+    if reminder.attempt_open:  # unless a success is stored, all we know is that the worker that started it is gone
+        sent = once.run(lease, lambda: Answered(Result("unknown", "worker_lost")))
+    else:
+        sent = once.run(lease, partial(_send, runtime, destination, lease, text, permit_second))
+    now = runtime.now()
+    if isinstance(sent, Later):
+        return Attempted(reminders.withdraw(runtime, lease, reminder, at=after(now, sent.wait_seconds), now=now))
+    finished = reminders.finish(runtime, lease, sent.result, destination.on_unknown, now=now)
+    _record(runtime, lease, finished, sent)
+    return Attempted(finished, sent.result, sent.seconds)
+
+
+def _start(runtime: Runtime, reminder: Reminder, known: Lanes) -> Reminder | None:
+    """None if it was suppressed, or someone else moved it first."""
+    now = runtime.now()
+    reason: str | None
+    if isinstance(decision := decisions.decide(reminder, known, now=now), Suppress):
+        reason = decision.reason
+    else:
+        try:
+            return reminders.start(runtime, reminder, owners.guard(reminder), now=now)
+        except LostRace:
+            reason = owners.refusal(runtime, reminder)
+    if reason:
+        with suppress(LostRace):
+            reminders.suppress(runtime, reminder, reason, now=now)
+            runtime.log.info("suppressed", extra={"id": reminder.id, "key": reminder.key, "reason": reason})
+    return None
+
+
+def _send(
+    runtime: Runtime, destination: Destination, lease: Reminder, text: str | None, permit_second: int
+) -> Answered | Later:
+    try:
+        send = _prepare(runtime, destination, lease, None if lease.erased_at else text)
+    except Exception as error:  # whatever it was, no byte has left
+        runtime.report("preparing a send failed", error, id=lease.id)
+        send = Result("retryable", "not_prepared", type(error).__name__)
+    if isinstance(send, Result):
+        return Answered(send)
+    if not _has_permit(runtime, destination, permit_second):
+        return Later()
+    began_at = runtime.now()
+    return Answered(send(), seconds_between(began_at, runtime.now()))
+
+
+def _prepare(runtime: Runtime, destination: Destination, reminder: Reminder, text: str | None) -> Send | Result:
+    """The send, with everything slow already done; or the reason that there cannot be one."""
+    if destination.deleted:
+        return Result("permanent", "destination_deleted")
+    channel, stored = CHANNELS[destination.channel], content.decode(text)
+    try:
+        rendered = channel.render(stored, reminder.values("due_at", "expires_at"))
+    except ValueError:  # the name was deleted, and now stands for another channel
+        return Result("permanent", "destination_changed")
+    outgoing = Outgoing(
+        id=reminder.id,
+        type=reminder.type,
+        content=rendered,
+        body=event.body(reminder, rendered),
+        options=destination.options,
+        secret_ids=destinations.signing_secrets(destination, runtime.now()),
+        on_unknown=destination.on_unknown,
+    )
+    return channel.prepare(outgoing, runtime)
+
+
+def _has_permit(runtime: Runtime, destination: Destination, permit_second: int) -> bool:
+    """The writes since the permit was taken may have run into another second, and so may taking a new one."""
+    while (second := second_of(runtime.now())) != permit_second:
+        if not runtime.tried("taking a permit", partial(hints.take_permits, destination, 1, second=second)):
+            return False
+        permit_second = second
+    return True
+
+
+def _record(runtime: Runtime, lease: Reminder, finished: Reminder | None, sent: Answered) -> None:
+    meter, result, state = runtime.meter, sent.result, finished.state if finished else None
+    runtime.log.info(
+        "attempt",
+        extra={
+            **lease.values("id", "key", "subject", "destination"),
+            "attempt": lease.attempt_count,
+            "outcome": result.outcome,
+            "reason": result.reason,
+            "seconds": sent.seconds,
+            "state": state or "lease_lost",
+            "next_attempt_at": stamp(finished.next_attempt_at) if finished and state == states.PENDING else None,
+        },
+    )
+    meter.peak("SendsPerKey", lease.attempt_count)
+    meter.peak("LeaseAge", seconds_between(lease.updated_at, runtime.now()))
+    if lease.attempt_count == (lease.attempts_before_retry or 0) + 1:
+        meter.peak("Lateness", seconds_between(lease.opened_at, lease.updated_at))
+    else:
+        meter.peak("RetryAge", seconds_between(lease.first_attempt_at, lease.updated_at))
+    happened = {
+        "Delivered": state == states.DELIVERED,
+        "UnknownOutcomes": result.outcome == "unknown",
+        "RetriesThrottled": state == states.PENDING and result.outcome == "throttled",
+        "RetriesRejected": state == states.PENDING and result.outcome == "retryable",
+        "TerminalFailures": state == states.FAILED,
+        "FailedNotices": state == states.FAILED and lease.is_notice,
+    }
+    for name in filter(happened.get, happened):
+        meter.count(name)

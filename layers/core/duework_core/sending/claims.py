@@ -1,0 +1,169 @@
+"""Leasing work and putting it on a queue. A pass, the API and a worker all hand work off through here."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import partial
+from typing import TypeVar
+
+from duework_core.domain import states
+from duework_core.domain.decision import Send, Suppress, Wait
+from duework_core.domain.times import after, second_from, second_of, seconds_between, start_of
+from duework_core.runtime.queues import MOST_HOPS, Work
+from duework_core.runtime.services import Runtime
+from duework_core.runtime.settings import BATCH_SIZE
+from duework_core.sending import decisions, pace
+from duework_core.store import lanes, reminders, table
+from duework_core.store.items import Record
+from duework_core.store.lanes import Lanes
+from duework_core.store.owner import Waker
+from duework_core.store.reminder import Reminder
+from duework_core.store.table import LostRace
+
+R = TypeVar("R", bound=Record)
+
+# Every worker may be waiting out a fraction of a second, so a message that came just in time would be late.
+LEAD_SECONDS = 0.5
+
+
+@dataclass(frozen=True)
+class Claimed:
+    count: int
+    lane_is_full: bool = False
+
+
+def queue_of(runtime: Runtime, known: Lanes, name: str) -> str:
+    settings = runtime.settings
+    return settings.slow_queue_url if known.learned(name).is_slow(runtime.now()) else settings.queue_url
+
+
+def has_room(runtime: Runtime, known: Lanes, name: str) -> bool:
+    return queue_of(runtime, known, name) not in known.heartbeat.deep_queues
+
+
+def takes_claims(runtime: Runtime, known: Lanes, name: str) -> bool:
+    wait = decisions.held_up(known, name, now=runtime.now())
+    return name in known.destinations and not (wait and wait.until is None) and has_room(runtime, known, name)
+
+
+def hand_off(
+    runtime: Runtime, records: Sequence[Record], known: Lanes | None = None, *, hops: int = 0, crowded: bool = False
+) -> None:
+    """Queue what is due before the next pass. Best effort: the tick is the safety net."""
+    soon = after(runtime.now(), runtime.settings.look_ahead_seconds)
+    by_destination: dict[str, list[Reminder]] = defaultdict(list)
+    for record in records:
+        if isinstance(record, Reminder) and record.state == states.PENDING and record.wake_at <= soon:
+            by_destination[record.destination].append(record)
+    wakers = coming(runtime, [record for record in records if isinstance(record, Waker)])
+    if hops >= MOST_HOPS or not (by_destination or wakers):
+        return
+    with runtime.best_effort("hand-off"):
+        if known is None or not by_destination.keys() <= known.destinations.keys():
+            known = lanes.read(runtime, by_destination)
+        claim_wakers(runtime, known, wakers, hops=hops)
+        for name, waiting in by_destination.items():
+            if takes_claims(runtime, known, name):
+                claim_reminders(runtime, known, name, waiting, hops=hops, crowded=crowded)
+
+
+def claim_reminders(
+    runtime: Runtime, known: Lanes, name: str, rows: list[Reminder], *, hops: int, crowded: bool = False
+) -> Claimed:
+    """`crowded` says that the destination has no permit left in this second."""
+    now = runtime.now()
+    first_second = second_of(now) + 1 if crowded else second_of(now)
+    reasons: dict[str, str] = {}
+    wanted: list[tuple[int, Reminder]] = []
+    for row in sorted(rows, key=lambda row: row.next_attempt_at):
+        match decisions.decide(row, known, now=now):
+            case Suppress(reason):
+                reasons[row.pk] = reason
+            case Wait(until) if until and until > row.next_attempt_at:
+                wanted.append((max(first_second, second_from(until)), row))
+            case Wait() | Send():
+                wanted.append((max(first_second, second_of(row.next_attempt_at)), row))
+    # Before booking, so that what will never be sent takes no second from what will.
+    lapsed = [row for row in rows if row.pk in reasons]
+    lapsed = each_row(runtime, lambda row: reminders.suppress(runtime, row, reasons[row.pk], now=now), lapsed)
+    seconds = [second for second, _ in wanted]
+    slots = pace.book(runtime, known.destinations[name], known.learned(name), seconds, crowded=crowded, now=now)
+    booked = [row for _, row in wanted[: len(slots)]]
+    send_at = {row.pk: max(start_of(slot), row.next_attempt_at, now) for row, slot in zip(booked, slots, strict=True)}
+    claimed = each_row(runtime, lambda row: _claim(runtime, row, send_at[row.pk], now), booked)
+    put_back(runtime, enqueue(runtime, queue_of(runtime, known, name), name, claimed, hops=hops))
+    return Claimed(len(claimed) + len(lapsed), lane_is_full=len(booked) < len(wanted))
+
+
+def _claim(runtime: Runtime, row: Reminder, send_at: datetime, now: datetime) -> Reminder:
+    claimed = reminders.claim(runtime, row, send_at=send_at, now=now)
+    if row.state in states.LEASED:
+        runtime.meter.count("LeaseExpirations")
+        runtime.meter.peak("LeaseAge", seconds_between(row.wake_at, now) + runtime.settings.lease_seconds)
+    return claimed
+
+
+def put_back(runtime: Runtime, rows: list[Reminder]) -> list[Reminder]:
+    return each_row(runtime, lambda row: reminders.put_back(runtime, row, now=runtime.now()), rows)
+
+
+def coming(runtime: Runtime, wakers: list[Waker]) -> list[Waker]:
+    """Those that nobody has leased, and that must wake at their very time, before the next pass."""
+    soon = after(runtime.now(), runtime.settings.look_ahead_seconds)
+    return [each for each in wakers if not each.WORKS_AHEAD and each.due_at and each.due_at == each.wake_at <= soon]
+
+
+def claim_wakers(runtime: Runtime, known: Lanes, wakers: list[Waker], *, hops: int) -> Claimed:
+    if not wakers:
+        return Claimed(0)
+    lane = wakers[0].LANE
+    if not has_room(runtime, known, lane):
+        return Claimed(0, lane_is_full=True)
+
+    def lease(waker: Waker) -> Waker:
+        return table.commit(runtime, waker.changed(wake_at=after(waker.wake_at, runtime.settings.lease_seconds)))
+
+    claimed = each_row(runtime, lease, wakers)
+    unsent = enqueue(runtime, runtime.settings.queue_url, lane, claimed, hops=hops)
+    each_row(runtime, lambda waker: table.commit(runtime, waker.changed(wake_at=waker.due_at)), unsent)
+    return Claimed(len(claimed))
+
+
+def each_row(runtime: Runtime, write: Callable[[R], R], rows: Sequence[R]) -> list[R]:
+    """The rows that were written. Losing a race is an ordinary branch, and an error stops no other row."""
+
+    def guarded(row: R) -> R | None:
+        try:
+            return write(row)
+        except LostRace:
+            runtime.meter.count("ClaimConflicts")
+        except Exception as error:
+            runtime.report("claim failed", error, id=row.id)
+        return None
+
+    return [row for row in runtime.threads.each(guarded, rows) if row]
+
+
+def _delay_seconds(row: Record, now: datetime) -> int:
+    """Rounded down: the worker waits out the rest. A backlog gets no lead, which would idle its workers."""
+    if isinstance(row, Reminder):
+        lead_seconds = 0 if row.booked_at else LEAD_SECONDS
+        return max(0, int(seconds_between(now, row.send_at) - lead_seconds))
+    return max(0, int(seconds_between(now, row.open_at)))
+
+
+def enqueue(runtime: Runtime, url: str, lane: str, rows: list[R], *, hops: int) -> list[R]:
+    """Returns the rows that may have no message."""
+
+    def send(batch: list[R]) -> list[R]:
+        now = runtime.now()
+        messages = [(Work(row.KIND, row.id, hops + 1), _delay_seconds(row, now)) for row in batch]
+        refused = runtime.tried("enqueue", partial(runtime.queues.send, url, lane, messages), destination=lane)
+        if refused is None:
+            return batch
+        runtime.meter.count("Errors", len(refused))
+        return [batch[position] for position in refused]
+
+    batches = [rows[n : n + BATCH_SIZE] for n in range(0, len(rows), BATCH_SIZE)]
+    return [row for unsent in runtime.threads.each(send, batches) for row in unsent]

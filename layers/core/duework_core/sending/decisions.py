@@ -1,0 +1,26 @@
+"""Puts stored rows to the sending decision."""
+
+from datetime import datetime
+
+from duework_core.domain import decision, states
+from duework_core.domain.decision import Decision, Gate, Timing, Wait
+from duework_core.store.lanes import Lanes
+from duework_core.store.reminder import Reminder
+
+
+def decide(reminder: Reminder, known: Lanes, *, now: datetime) -> Decision:
+    timing = Timing(
+        next_attempt_at=reminder.next_attempt_at,
+        attempt_open=bool(reminder.attempt_open),
+        deliver_by=reminder.deliver_by,
+        hold_ends_at=reminder.expires_at if reminder.type == states.EXPIRING else None,
+    )
+    return decision.decide(timing, _gate(known, reminder.destination), now=now)
+
+
+def held_up(known: Lanes, name: str, *, now: datetime) -> Wait | None:
+    return decision.held_up(_gate(known, name), now=now)
+
+
+def _gate(known: Lanes, name: str) -> Gate:
+    return Gate(paused=known.is_paused(name), throttled_until=known.learned(name).throttled_until)

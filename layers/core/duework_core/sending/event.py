@@ -1,0 +1,16 @@
+"""What a receiver is told. It is the same on every attempt: nothing in it depends on the attempt or the time."""
+
+from typing import Any
+
+from duework_core.domain.content import Content
+from duework_core.domain.keys import compact
+from duework_core.domain.times import stamp
+from duework_core.store import owners
+from duework_core.store.reminder import Reminder
+
+
+def body(reminder: Reminder, content: Content) -> str:
+    data: dict[str, Any] = reminder.values("id", "key", "subject") | content | {"reservation": None}
+    if kind := owners.kind_of(reminder):
+        data[kind.KIND] = kind.in_event(reminder)
+    return compact({"type": reminder.type, "timestamp": stamp(reminder.due_at), "data": data})

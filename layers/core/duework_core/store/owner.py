@@ -1,0 +1,95 @@
+"""What every maker of reminders answers. Start, subject cancel, erasure, the purge and the status ask only this."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, ClassVar, Generic, Self, TypeVar
+
+from pynamodb.expressions.condition import Condition
+
+from duework_core.domain.times import after
+from duework_core.runtime.services import Runtime
+from duework_core.store.items import Record, due_key, open_key
+from duework_core.store.reminder import Reminder
+
+W = TypeVar("W", bound="Owner")
+
+
+@dataclass(frozen=True)
+class Change(Generic[W]):
+    """An owner as it is now stored, and the reminders that the same write made."""
+
+    owner: W
+    made: list[Reminder] = field(default_factory=list)
+
+
+class Owner(Record):
+    NAMED_IN: ClassVar[str]  # the attribute of a reminder that holds its owner's id
+    # If its id were used again while its reminders stand, the new owner would meet the old one's keys.
+    OUTLIVES_REMINDERS: ClassVar[bool] = True
+
+    # May this reminder of yours start?
+
+    @classmethod
+    def condition(cls, reminder: Reminder) -> Condition | None:
+        """What must hold of the owner's row, in the transaction that starts the reminder."""
+        raise NotImplementedError
+
+    @classmethod
+    def refusal(cls, owner: Self | None, reminder: Reminder) -> str | None:
+        """The same question of a row that was read, answered with a reason."""
+        raise NotImplementedError
+
+    @classmethod
+    def in_event(cls, reminder: Reminder) -> dict[str, Any]:
+        """What a receiver is told of the owner."""
+        raise NotImplementedError
+
+    # How do you end?
+
+    @property
+    def is_open(self) -> bool:
+        raise NotImplementedError
+
+    @property
+    def made_keys(self) -> list[str]:
+        """Of the reminders that it made last, which an index may not show yet."""
+        raise NotImplementedError
+
+    def current(self, runtime: Runtime, *, now: datetime) -> Change[Self]:
+        """Brought up to date, if time alone has ended it."""
+        return Change(self)
+
+    def end(self, runtime: Runtime, actor: str, *, now: datetime) -> Change[Self]:
+        """For its subject's cancel or erasure."""
+        raise NotImplementedError
+
+
+class Waker(Owner):
+    """An owner that has something to do at a time of its own, and so a lane that passes read."""
+
+    LANE: ClassVar[str]  # a destination's name cannot start with "_"
+    WORKS_AHEAD: ClassVar[bool]  # whether it may wake as soon as the look-ahead reaches its time
+
+    @property
+    def due_at(self) -> datetime | None:
+        raise NotImplementedError
+
+    def wake(self, runtime: Runtime, *, most: int, now: datetime) -> Change[Self]:
+        """One bounded step, which makes at most `most` reminders."""
+        raise NotImplementedError
+
+    def is_ripe(self, runtime: Runtime, now: datetime) -> bool:
+        until = after(now, runtime.settings.look_ahead_seconds) if self.WORKS_AHEAD else now
+        return self.due_at is not None and self.due_at <= until
+
+    def is_whole(self) -> bool:
+        return super().is_whole() and (self.due_at is None or self.wake_at is not None)
+
+    def derived(self) -> dict[str, Any]:
+        if self.due_at is None:
+            return dict.fromkeys(("due_key", "wake_at", "open_key", "open_at"))
+        return {
+            "due_key": due_key(self.LANE, self.shard, leased=self.wake_at > self.due_at),
+            "open_key": open_key(self.LANE, self.shard, "open"),
+            "open_at": self.due_at,
+        }

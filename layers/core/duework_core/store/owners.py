@@ -1,0 +1,32 @@
+"""Every kind of owner, listed once."""
+
+from duework_core.runtime.services import Runtime
+from duework_core.store import table
+from duework_core.store.owner import Owner, Waker
+from duework_core.store.reminder import Reminder
+from duework_core.store.reservations import Reservation
+from duework_core.store.rules import Rule
+from duework_core.store.table import Guard
+
+KINDS: list[type[Owner]] = [Reservation, Rule]
+LANES: dict[str, type[Waker]] = {kind.LANE: kind for kind in KINDS if issubclass(kind, Waker)}
+
+
+def kind_of(reminder: Reminder) -> type[Owner] | None:
+    return next((kind for kind in KINDS if getattr(reminder, kind.NAMED_IN)), None)
+
+
+def guard(reminder: Reminder) -> Guard | None:
+    """None if it has no owner to ask. An attempt that is open is settled whatever its owner says."""
+    kind = kind_of(reminder)
+    if kind is None or reminder.attempt_open or (condition := kind.condition(reminder)) is None:
+        return None
+    return Guard(kind.pk_of(getattr(reminder, kind.NAMED_IN)), condition)
+
+
+def refusal(runtime: Runtime, reminder: Reminder) -> str | None:
+    """Why its owner refuses a start, if it does."""
+    kind = kind_of(reminder)
+    if kind is None or guard(reminder) is None:
+        return None
+    return kind.refusal(table.get(runtime, kind, getattr(reminder, kind.NAMED_IN)), reminder)
