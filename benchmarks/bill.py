@@ -92,10 +92,32 @@ def _hold(world, n):
     world.hold(f"{n:06}", subject=f"order-{n:06}", **CONTENT)
 
 
+def _timer(world, n):
+    for delay_seconds in (1800, 1200, 600):
+        fields = {"destination": "shop", "delay_seconds": delay_seconds, "subject": f"order-{n:06}", **CONTENT}
+        assert world.put(f"/v1/timers/order-{n:06}", **fields).status in (200, 201)
+
+
+def _each_revision(numbers):
+    """What one move of a timer with two steps uses, by the revision that it makes."""
+    steps = [{"name": "day-before", "offset_seconds": -DAY}, {"name": "soon", "offset_seconds": -3600}]
+    with Ledger() as world:
+        world.webhook()
+        used = {}
+        for number in range(1, max(numbers) + 1):
+            world.used.clear()
+            fields = {"destination": "shop", "delay_seconds": 2 * DAY + number, "steps": steps, **CONTENT}
+            assert world.put("/v1/timers/appointment", **fields, subject="patient")["revision"] == number
+            used[number] = {name: world.used[name] for name in ("write units", "read units")}
+        return {f"revision {number}": used[number] for number in numbers}
+
+
 def measure():
     return {
         "reminders, 200 due together": _life(_remind, 200, 0),
         "reminders, each due alone": _life(_remind, 50, 2.37),
         "holds that are reminded and expire, each alone": _life(_hold, 50, 2.37),
+        "timers that are moved twice, each alone": _life(_timer, 50, 2.37),
+        "one move of a timer with two steps": _each_revision([2, 1000]),
         "idle month, one destination": _idle_month(),
     }

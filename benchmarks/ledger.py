@@ -14,7 +14,13 @@ LAMBDA_LOG_BYTES = 300  # START, END and REPORT
 
 def size(item):
     def of(kind, value):
-        return 1 + ceil(len(value.strip("-0")) / 2) if kind == "N" else len(value.encode()) if kind == "S" else 1
+        return (
+            1 + ceil(len(value.strip("-0")) / 2)
+            if kind == "N"
+            else len("".join(value).encode())
+            if kind in ("S", "SS")
+            else 1
+        )
 
     return sum(len(name) + of(*next(iter(value.items()))) for name, value in item.items())
 
@@ -88,5 +94,7 @@ class Ledger(World):
             for item in self.emulator.backend("dynamodb").tables[self.settings.table].all_items()
         ]
         return sum(
-            size(item) + 100 + 170 * index_writes({}, item) for item in items if item["pk"]["S"].startswith("re")
+            size(item) + 100 + 170 * index_writes({}, item)
+            for item in items
+            if item["pk"]["S"].startswith(("re", "timer"))
         )

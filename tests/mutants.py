@@ -22,13 +22,13 @@ MUTANTS = {
     "the token fence": (
         "test_late_worker_cannot_finish_a_reclaimed_reminder",
         REMINDERS,
-        "reminder.token == lease.token",
-        "reminder.state == states.SENDING",
+        "stored.token == lease.token",
+        "stored.state == states.SENDING",
     ),
     "the re-check before a send": (
         "test_confirm_between_selection_and_start_stops_the_reminder",
         "sending/attempt.py",
-        "owners.guard(reminder)",
+        "owners.guard(reminder, now)",
         "None",
     ),
     "the expiry's condition": (
@@ -46,7 +46,7 @@ MUTANTS = {
     "a cancel during a send is stored": (
         "test_cancel_during_a_send_is_honoured_by_finish_and_reclaim",
         REMINDERS,
-        "reminder.changed(cancel_asked=True, updated_at=now)",
+        "reminder.changed(cancel_asked=True, ended_by=actor, updated_at=now)",
         "reminder.changed(updated_at=now)",
     ),
     "no retry after a cancel": (
@@ -139,6 +139,67 @@ MUTANTS = {
         "_has_permit(runtime, destination, permit_second)",
         "True",
     ),
+    "dropping a step is conditional on its version": (
+        "test_step_that_starts_while_it_is_being_dropped_is_not_replaced",
+        TABLE,
+        "Item.version == item.version",
+        "Item.pk.exists() if item.attribute_values.get('reason') == 'timer_changed' else Item.version == item.version",
+    ),
+    "a step under way stays listed": (
+        "test_step_under_way_is_still_retried_after_a_change_that_leaves_its_time",
+        "store/timers.py",
+        "{keys.reminder_id(step['key']) for step in steps if step['key']}",
+        "{each.id for each in fresh}",
+    ),
+    "a step that is listed again gets a new version": (
+        "test_step_that_is_listed_again_while_a_worker_suppresses_it_is_not_lost",
+        "store/timers.py",
+        "each.id in listed - (timer.listed or set())",
+        "False",
+    ),
+    "a step that was owed is made however late": (
+        "test_overdue_warning_is_not_lost_by_a_change_of_words",
+        "store/timers.py",
+        "key and _standing(made.get(key))",
+        "None",
+    ),
+    "a cancel with a sequence is stored for an unknown timer": (
+        "test_cancel_that_overtakes_its_create_is_kept",
+        "actions/timers.py",
+        "sequence is None",
+        "True",
+    ),
+    "a timer's row goes last": (
+        "test_timer_is_archived_and_its_row_goes_only_after_its_reminders",
+        "duties/purge.py",
+        "item.OUTLIVES_REMINDERS",
+        "item.KIND == 'reservation'",
+    ),
+    "a fallback inherits its owner": (
+        "test_fallback_is_bound_as_the_first_reminder_was",
+        "store/endings.py",
+        "Reminder.OF_ITS_OWNER",
+        "()",
+    ),
+    "a cancel stops the fallback": (
+        "test_cancel_that_was_asked_stops_the_fallback",
+        "store/endings.py",
+        "ended.cancel_asked",
+        "False",
+    ),
+    "erasure follows a reminder to its fallback": (
+        "test_erasure_follows_a_reminder_to_its_fresh_fallback",
+        "actions/subjects.py",
+        "each.row.fallback_key",
+        "None",
+    ),
+    "each ending has its own report key": (
+        "test_each_ending_has_its_own_report_and_only_the_first_a_fallback",
+        "store/endings.py",
+        "keys.follower_key('report', ended.id, runtime.token())",
+        "ended.key + '/report'",
+    ),
+    "a report makes no report": ("test_report_makes_no_report", "store/endings.py", "moved.is_report", "False"),
 }
 
 
@@ -174,7 +235,9 @@ def is_caught(name):
         [path] = (path for path in ROOT.glob("tests/*/test_*.py") if f"def {test}(" in path.read_text())
         target = "tests/simulation" if "--simulation" in sys.argv else f"{path}::{test}"
         command = [sys.executable, "-m", "pytest", "-x", "-q", "--tb=line", "-p", "no:cacheprovider", target]
-        run = subprocess.run(command, cwd=ROOT, env=os.environ | {"PYTHONPATH": folder}, capture_output=True, text=True)
+        run = subprocess.run(
+            command, cwd=ROOT, env=os.environ | {"PYTHONPATH": folder}, capture_output=True, text=True, timeout=600
+        )
     # A mutant that cannot even run proves nothing.
     caught = run.returncode == 1 and "1 failed" in run.stdout and "NameError" not in run.stdout
     print(f"{'caught  ' if caught else 'SURVIVED'} {name}", flush=True)

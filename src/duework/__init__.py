@@ -7,7 +7,7 @@ from duework.errors import Conflict, DueworkError, Forbidden, Invalid, NotFound,
 
 if TYPE_CHECKING:
     from duework.client import Client
-    from duework_core.api.responses import Destination, Reminder, Reservation, Rule, Status
+    from duework_core.api.responses import Destination, Reminder, Reservation, Rule, Status, Timer
 
 __all__ = [
     "Client",
@@ -21,6 +21,7 @@ __all__ = [
     "Reservation",
     "Rule",
     "Status",
+    "Timer",
     "TooLarge",
     "Unavailable",
 ]

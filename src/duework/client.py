@@ -18,11 +18,15 @@ from duework_core.channels import CHANNELS
 When = datetime | str
 
 
-class Content(TypedDict, total=False):
+class Wording(TypedDict, total=False):
     subject: str | None
     recipient: str | None
     message: Mapping[str, str] | None
     payload: Mapping[str, Any] | None
+
+
+class Content(Wording, total=False):
+    fallback: Mapping[str, Any] | None
 
 
 def _given(fields: Mapping[str, Any]) -> dict[str, Any]:
@@ -86,13 +90,16 @@ class Client:
         rate_per_second: int | None = None,
         on_unknown: str | None = None,
         secret: str | None = None,
+        reports: Mapping[str, Any] | None = None,
     ) -> shapes.SavedDestination:
         """Only the reply that creates a webhook has its `secret`."""
         fields = {"url": url, "sender": sender, "rate_per_second": rate_per_second, "on_unknown": on_unknown}
         # Sent again, it would succeed without the secret that the lost reply held.
         repeatable = secret is not None or not (channel in CHANNELS and CHANNELS[channel].signs)
         path = _path("destinations", name)
-        saved = self._call("PUT", path, repeatable=repeatable, channel=channel, secret=secret, **fields)
+        saved = self._call(
+            "PUT", path, repeatable=repeatable, channel=channel, secret=secret, reports=reports, **fields
+        )
         return shapes.SavedDestination(**saved)
 
     def get_destination(self, name: str) -> shapes.Destination:
@@ -165,6 +172,38 @@ class Client:
         self, key: str | None = None, *, id: str | None = None, state: Literal["delivered", "failed"], note: str
     ) -> shapes.Reminder:
         return shapes.Reminder(**self._call("POST", "/v1/reminders/resolve", key=key, id=id, state=state, note=note))
+
+    def put_timer(
+        self,
+        name: str,
+        *,
+        destination: str,
+        at: When | None = None,
+        delay_seconds: float | None = None,
+        steps: Iterable[Mapping[str, Any]] | None = None,
+        sequence: int | None = None,
+        max_lateness_seconds: int | None = None,
+        **content: Unpack[Content],
+    ) -> shapes.SavedTimer:
+        """Raises Conflict, with the code `stale_sequence`, if the timer has had a higher `sequence`."""
+        fields: dict[str, Any] = {"destination": destination, "at": at, "delay_seconds": delay_seconds}
+        fields |= {"steps": steps, "sequence": sequence, "max_lateness_seconds": max_lateness_seconds}
+        return shapes.SavedTimer(**self._call("PUT", _path("timers", name), **fields, **content))
+
+    def move_timer(self, name: str, *, at: When, sequence: int | None = None) -> shapes.SavedTimer:
+        return shapes.SavedTimer(**self._call("POST", _path("timers", name, "move"), at=at, sequence=sequence))
+
+    def cancel_timer(self, name: str, *, sequence: int | None = None) -> shapes.SavedTimer:
+        return shapes.SavedTimer(**self._call("POST", _path("timers", name, "cancel"), sequence=sequence))
+
+    def get_timer(self, name: str) -> shapes.Timer:
+        return shapes.Timer(**self._call("GET", _path("timers", name)))
+
+    def list_timers(self, *, subject: str | None = None, state: str | None = None) -> Iterator[shapes.Timer]:
+        return (shapes.Timer(**item) for item in self._items("GET", "/v1/timers", subject=subject, state=state))
+
+    def list_timer_revisions(self, name: str) -> Iterator[shapes.TimerRevision]:
+        return (shapes.TimerRevision(**item) for item in self._items("GET", _path("timers", name, "revisions")))
 
     def create_reservation(
         self,

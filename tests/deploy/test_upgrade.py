@@ -57,9 +57,9 @@ def leave_work(client, shop, careful, hanging):
     client.cancel_reservation("cancelled")
     at = now().replace(microsecond=0) + timedelta(seconds=160)
     for id in ("active", "paused", "deleted"):
-        client.put_rule(id, destination="shop", schedule={"every_seconds": 86400, "starts_at": at})
+        client.put_rule(id, destination="shop", schedule={"every_seconds": 86400, "starts_at": at}, subject=id)
     client.pause_rule("paused")
-    client.delete_rule("deleted")
+    client.cancel_subject("deleted")
     last_at = at - timedelta(seconds=60)
     client.put_rule(
         "ended", destination="shop", schedule={"every_seconds": 60, "starts_at": last_at, "ends_at": last_at}

@@ -45,6 +45,13 @@ def test_every_route_is_reachable_with_json(cli, duework_sandbox, monkeypatch):
         reservations confirm h
         reservations create g --to shop --remind-before none
         reservations cancel g
+        timers put t --to shop --in 4h --step warn=-1h --step due=0 --fallback-to shop
+        timers move t --in 1d
+        timers get t
+        timers list
+        timers cancel t
+        timers revisions t
+        why t
         rules put r --to shop --cron @daily
         rules preview --every 1h --starts-at '2027-01-01 09:00' --timezone Europe/Berlin
         rules get r
@@ -186,7 +193,7 @@ def test_smoke_passes_only_when_work_goes_through(cli, duework_sandbox, monkeypa
         cli("pause")
     results = json.loads(cli("smoke --json --wait 70", int(broken)).stdout)
     assert results["a reminder is delivered"] != broken and results["the schedule runs a pass"]
-    assert len(duework_sandbox.outbox) == (0 if broken else 4)
+    assert len(duework_sandbox.outbox) == (0 if broken else 5)
 
 
 def test_retry_has_a_line_in_the_story(cli, duework_sandbox):
@@ -207,3 +214,15 @@ def test_ctrl_c_is_a_quiet_exit(loading):
         url = f"http://127.0.0.1:{server.getsockname()[1]}"
         run = subprocess.run([sys.executable, "-c", script, "status", "--url", url], capture_output=True, text=True)
     assert (run.returncode, run.stderr.strip()) == (130, "")
+
+
+def test_why_tells_a_timers_story_with_what_each_revision_changed(cli, duework_sandbox):
+    duework_sandbox.webhook("shop")
+    steps = "--step early=-2h --step due=0"
+    for line in (f"put t --to shop --in 1h {steps}", "cancel t", f"put t --to shop --in 90m {steps} --text Hi"):
+        cli(f"timers {line}")
+    told = cli("why t").output
+    assert "early, due 2026-10-24T13:30:00Z: Skipped" in told and "due, due 2026-10-24T15:30:00Z: Not sent yet" in told
+    assert "set again; moved from 2026-10-24T15:00:00Z to 2026-10-24T15:30:00Z; changed message" in told
+    duework_sandbox.advance(420 * DAY)
+    assert "t: done at 2026-10-24T15:30:00Z, from the archive" in cli("why t").output

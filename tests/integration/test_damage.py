@@ -6,11 +6,13 @@ from duework_core.domain import keys
 from duework_core.store.reminder import Reminder
 from duework_core.store.reservations import Reservation
 from duework_core.store.rules import Rule
+from duework_core.store.timers import Timer
 
 INDEX_KEYS = {"pk", "sk", "dk", "wa", "ok", "oa", "su", "lk"}
 K0 = f"reminder#{keys.reminder_id('k0')}"
 LISTS = ["/v1/reminders", "/v1/reminders?state=open", "/v1/reminders?subject=s", "/v1/reservations", "/v1/rules"]
-LISTS += ["/v1/reservations?state=held", "/v1/status", "/v1/destinations", "/v1/audit"]
+LISTS += ["/v1/reservations?state=held", "/v1/status", "/v1/destinations", "/v1/audit", "/v1/timers"]
+TIMER = {"destination": "shop", "delay_seconds": 200, "subject": "s"}
 
 
 @pytest.fixture
@@ -53,11 +55,12 @@ def test_hold_with_no_end_blocks_no_other(world, shop):
 
 
 @pytest.mark.parametrize("damage", [None, {"S": "?"}, {"N": "1"}], ids=["gone", "text", "number"])
-@pytest.mark.parametrize("kind", [Reminder, Reservation, Rule])
+@pytest.mark.parametrize("kind", [Reminder, Reservation, Rule, Timer])
 def test_damage_to_any_attribute_spoils_nothing_else(world, shop, kind, damage):
     make = {
         Reminder: lambda name: "reminder#" + world.remind(name, 200, subject="s")["id"],
         Reservation: lambda name: "reservation#" + world.hold(name, hold_seconds=200, subject="s")["id"],
+        Timer: lambda name: "timer#" + world.put(f"/v1/timers/{name}", **TIMER)["id"],
         Rule: lambda name: "rule#" + world.rule(name, cron="4 14 * * *", subject="s")["id"],
     }[kind]
     for name in sorted({field.attr_name for field in kind.get_attributes().values()} - INDEX_KEYS - {"ttl"}):

@@ -128,3 +128,14 @@ def test_sample_event_runs_through_its_function_in_another_process(new_world, ev
         command = [sys.executable, ROOT / "scripts/invoke.py", event, "--endpoint", aws.url]
         output = subprocess.run(command, capture_output=True, check=True, text=True).stdout
     samples.check(world, event, json.loads(output.splitlines()[-1]))
+
+
+def test_provider_answers_can_be_scripted_over_http(duework_sandbox):
+    client, url = duework_sandbox.client, f"{duework_sandbox.url}/dev/answers"
+    client.put_destination("mail", channel="email", sender="desk@example.com")
+    for outcome in ("throttled", "retryable", "permanent"):
+        assert urllib3.request("POST", url, json={"recipient": "a@example.com", "outcome": outcome}).status == 200
+    assert urllib3.request("POST", url, json={"recipient": "a@example.com", "outcome": "lost"}).status == 422
+    client.create_reminder("k", destination="mail", delay_seconds=0, recipient="a@example.com", message={"text": "Hi"})
+    duework_sandbox.advance(60)
+    assert [each.outcome for each in client.get_reminder("k").attempts] == ["throttled", "retryable", "permanent"]

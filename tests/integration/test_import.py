@@ -102,3 +102,43 @@ def test_options_settle_what_the_file_leaves_open(run):
     text = "Key,Due At,Notes,Time Zone\na,03/04/2027 09:00,call first,Asia/Tokyo\n"
     result = run(text, "--to shop --date-order day-first --ignore notes --dry-run --json")
     assert json.loads(result.stdout) == [{"key": "a", "destination": "shop", "due_at": "2027-04-03T00:00:00Z"}]
+
+
+def test_tomorrows_export_moves_the_appointments_that_changed(run, duework_sandbox):
+    flags = "--as timers --to shop --step day-before=-1d --step late=15m:shop --text 'See you at {{at}}'"
+    today = "Name;At;Subject\na;2026-11-03 09:00;x\nb;2026-11-03 10:00;y\nc;2026-11-03 11:00;z\n"
+    assert run(today, flags).stdout == "3 created, 0 moved, 0 changed, 0 unchanged, 0 refused\n"
+    tomorrow = (
+        today.replace("Name;At", "key;due_at").replace("10:00", "16:00").replace(";z", ";w") + "d;2026-11-04 09:00"
+    )
+    assert run(tomorrow, flags).stdout == "1 created, 1 moved, 1 changed, 1 unchanged, 0 refused\n"
+    duework_sandbox.advance(12 * 86400)
+    texts = [each["detail"]["data"]["message"]["text"] for each in duework_sandbox.outbox]
+    assert (len(texts), texts.count("See you at 2026-11-03 16:00 CET")) == (8, 2)
+
+
+def test_row_that_is_older_than_its_timer_is_refused_alone(run, duework_sandbox):
+    duework_sandbox.client.cancel_timer("a", sequence=5)
+    result = run("name,at,sequence\na,2026-11-03 09:00,4\nb,2026-11-03 09:00,4\n", "--as timers --to shop", code=1)
+    assert result.stdout.startswith("1 created") and "Line 2: The timer is at sequence 5" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        ("--as timers --step a=1h:nowhere", "Line 2: step a: destination"),
+        ("--as timers --step a", "write NAME=OFFSET"),
+        ("--step a=1h", "Pass --as timers"),
+    ],
+)
+def test_bad_step_is_named_before_anything_is_set(run, duework_sandbox, flags, cause):
+    assert cause in run(CLEAN, flags, code=2).stderr
+    assert list(duework_sandbox.client.list_timers()) == []
+
+
+def test_create_that_meets_a_cancelled_reminder_says_so_loudly(run, cli, duework_sandbox):
+    create = "reminders create a --to shop --at 2026-10-26T16:00:00Z"
+    cli(create)
+    cli("reminders cancel a")
+    for said in (cli(create).stderr, run(f"{HEADER}a,shop,2026-10-26T16:00:00Z\n").stderr):
+        assert "NOTHING WILL BE SENT" in said and "duework timers" in said

@@ -12,7 +12,7 @@ from duework_core.channels.http import Answer
 from duework_core.domain import keys
 from duework_core.domain.outcomes import Result
 from duework_core.domain.times import after
-from duework_core.store import reminders
+from duework_core.store import lanes, reminders
 from tests.support.world import CRASH, HANG, LOSE, aws_error, calls, crash, lose_response, writes_state
 
 IDEMPOTENCY = "-idempotency"
@@ -182,7 +182,7 @@ def test_late_worker_cannot_finish_a_reclaimed_reminder(world, shop):
     world.advance(130)
     assert world.row()["s"] == "sending"
     before = world.row()
-    assert reminders.finish(world.runtime, late, Result("permanent"), "retry", now=world.now) is None
+    assert reminders.finish(world.runtime, late, Result("permanent"), lanes.read(world.runtime), now=world.now) is None
     assert world.row() == before
 
 
@@ -247,7 +247,7 @@ def test_only_the_unreadable_message_of_a_batch_fails(world, shop):
     assert (reply, shop.keys) == ({"batchItemFailures": [{"itemIdentifier": batch[0].id}]}, ["k"])
 
 
-@pytest.mark.parametrize("damage", [{"s": {"S": "snoozed"}}, {"f": {"N": "2"}}, {"at": {"S": "{"}}])
+@pytest.mark.parametrize("damage", [{"s": {"S": "snoozed"}}, {"f": {"N": "3"}}, {"at": {"S": "{"}}])
 def test_row_that_this_release_cannot_read_is_left_alone_and_blocks_nothing(world, shop, damage):
     world.remind("other", 200)
     overdue(world)

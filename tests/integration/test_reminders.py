@@ -19,6 +19,7 @@ def test_reminder_is_sent_at_its_time_and_not_a_millisecond_before(world, shop):
             "id": reminder["id"],
             "key": "k",
             "subject": "s",
+            "destination": "shop",
             "recipient": None,
             "message": None,
             "payload": {"dock": 7},

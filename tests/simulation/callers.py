@@ -9,6 +9,7 @@ from tests.simulation.faults import MARK
 
 BUSY_SECONDS = 240
 RATES = {"retry": 2, "hold": 1}
+REPORTS = [[], [], ["failed", "unknown"], ["failed", "unknown", "delivered", "suppressed"]]
 
 
 @dataclass
@@ -27,6 +28,13 @@ class Callers:
         world.race = self.race
         for name, rate in RATES.items():
             world.webhook(name, on_unknown=name, rate_per_second=rate, seconds=0.1).answer = world.faulty_answer
+        # Each reports to the other.
+        world.reports = {name: self.dice.choice(REPORTS) for name in RATES}
+        for name, other in zip(RATES, reversed(RATES), strict=True):
+            if on := world.reports[name]:
+                reports = {"destination": other, "on": on}
+                world.webhook(name, on_unknown=name, rate_per_second=RATES[name], reports=reports)
+        self.timer_requests = []
 
     def call(self, path, method="POST", **body):
         world, began_at = self.world, self.world.now
@@ -37,7 +45,9 @@ class Callers:
 
     def content(self, subject):
         filler = "x" * self.dice.choice([0, 0, 1500])
-        return {"destination": self.dice.choice(list(RATES)), "subject": subject, "payload": {MARK: filler}}
+        fallback = {"destination": self.dice.choice(list(RATES))} if self.dice.random() < 0.5 else None
+        content = {"subject": subject, "payload": {MARK: filler}, "fallback": fallback}
+        return {"destination": self.dice.choice(list(RATES)), **content}
 
     def at(self, seconds, act):
         when = after(self.world.now, seconds)
@@ -56,8 +66,24 @@ class Callers:
             self.at(fields["hold_seconds"] + dice.uniform(-2, 2), partial(self.race, "reservation#h"))
         if dice.random() < 0.4:
             self.at(0, self.put_rule)
+        if dice.random() < 0.5:
+            self.plan_timer()
         for _ in range(dice.randint(0, 3)):
             self.at(dice.uniform(0, BUSY_SECONDS), self.operate)
+
+    def plan_timer(self):
+        """Numbered requests from a queue that repeats and reorders them. Most leave the time alone."""
+        dice, times = self.dice, [stamp(after(self.world.now, self.dice.randrange(20, 150))) for _ in range(2)]
+        steps = [{"name": "before", "offset_seconds": -15}, {"name": "due"}]
+        for number in range(dice.randint(2, 5)):
+            if dice.random() < 0.25:
+                request = partial(self.call, "/v1/timers/t/cancel", sequence=number)
+            else:
+                fields = {"at": dice.choice([*times, times[0]]), "steps": steps, **self.content("t")}
+                request = partial(self.call, "/v1/timers/t", "PUT", sequence=number, **fields)
+            self.timer_requests.append(request)
+            for _ in range(dice.randint(1, 2)):
+                self.at(max(0, 35 * number + dice.uniform(-40, 40)), request)
 
     def put_rule(self):
         start = self.world.now.replace(minute=0, second=self.dice.choice([20, 50]), microsecond=0)
@@ -78,7 +104,7 @@ class Callers:
     def race(self, pk):
         """Act on the very row that a function is about to write."""
         row, choose = self.world.row(pk=pk), self.dice.choice
-        if row is None:
+        if row is None or "su" not in row:
             return
         later = stamp(after(self.world.now, self.dice.randrange(20, 100)))
         acts = [
@@ -98,4 +124,6 @@ class Callers:
             ]
         if row["su"] == "r":
             acts += [partial(self.call, f"/v1/rules/r/{choose(['pause', 'resume'])}"), self.put_rule]
+        if row["su"] == "t":
+            acts += self.timer_requests * 2
         choose(acts)()

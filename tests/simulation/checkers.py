@@ -1,9 +1,10 @@
-"""G1 to G11, held against a history. They know the stored format and the wire contract, and no product code."""
+"""The guarantees, held against a history. They know the stored format and the wire contract, and no product code."""
 
 import gzip
 import json
 from collections import Counter, defaultdict
-from datetime import timedelta
+from datetime import datetime, timedelta
+from itertools import groupby, pairwise
 
 from tests.simulation.callers import RATES
 from tests.simulation.faults import MARK
@@ -36,6 +37,11 @@ class Run:
         for endpoint in world.endpoints.values():
             for request in endpoint.requests:
                 self.sends[request.key].append(request)
+
+    def arrived(self, key):
+        """Under `retry`, a 502 is taken at its word."""
+        is_careful = self.reminders[key]["d"] == "hold"
+        return [send for send in self.sends[key] if send.accepted and (send.status != 502 or is_careful)]
 
     def of(self, key):
         return [write for write in self.writes if write.after.get("k") == key]
@@ -105,6 +111,10 @@ def g5_no_attempt_follows_a_cancel_or_the_end_of_its_hold(run):
             assert int(row["ua"]) < int(row["xa"]), write
         if "ri" in row:
             assert write.others["s"] in ("active", "ended"), write
+        if "ti" in row:
+            first_id = json.loads(row["ff"])["id"] if "ff" in row else row["pk"].partition("#")[2]
+            assert write.others["s"] != "cancelled" and first_id in write.others["li"], write
+            assert int(row["da"]) >= int(row["ta"]) or int(row["ua"]) < int(write.others["ta"]), write
 
 
 def g6_a_hold_ends_once_and_an_expiry_has_one_notice(run):
@@ -125,8 +135,7 @@ def g6_a_hold_ends_once_and_an_expiry_has_one_notice(run):
 def g7_doubt_is_recorded_and_follows_the_policy(run):
     for key, row in run.reminders.items():
         sends = run.sends[key]
-        # Under `retry`, a 502 is taken at its word.
-        arrived = [send for send in sends if send.accepted and (send.status != 502 or row["d"] == "hold")]
+        arrived = run.arrived(key)
         assert not arrived or row["s"] == "delivered" or "ms" in row, row
         assert not arrived or arrived[0] is sends[-1] or "pd" in row, row
         if row["d"] == "hold":
@@ -177,6 +186,58 @@ def g11_content_stays_in_the_table(run):
         assert "er" not in write.after or not (has_content(write.after) or "at" in write.after), write
     for row in world.emulator.rows():
         assert row["sk"] != "content" or "cx" in run.last[row["pk"]], row
+
+
+def g12_a_timer_ends_as_its_highest_number_says(run):
+    asked = [each for each in run.exchanges if each.path.startswith("/v1/timers")]
+    history = [write.after for write in run.writes if write.after["pk"] == "timer#t"]
+    acknowledged = [each.body["sequence"] for each in asked if each in run.answered]
+    if not history:
+        assert not acknowledged
+        return
+    numbers, last = [int(row["sq"]) for row in history], history[-1]
+    assert numbers == sorted(numbers) and numbers[-1] >= max(acknowledged, default=0), numbers
+    winner = next(each.body for each in asked if each.body["sequence"] == numbers[-1])
+    if "at" not in winner:
+        assert last["s"] == "cancelled", last
+    elif not any(each.body.get("subject") == "t" and "subjects" in each.path for each in run.exchanges):
+        assert last["s"] != "cancelled" and int(last["ta"]) == millis(datetime.fromisoformat(winner["at"])), last
+    is_parked = any(row["s"] == "unknown" and "ti" in row for row in run.reminders.values())
+    assert last["s"] != "set" or is_parked, last
+
+
+def g12_a_step_is_sent_once_and_not_lost_while_its_time_stays(run):
+    history = [write.after for write in run.writes if write.after["pk"] == "timer#t"]
+    by_name = defaultdict(list)
+    for row in history:
+        for step in json.loads(row.get("st", "[]")):
+            by_name[step["name"]].append(step | {"cancelled": row["s"] == "cancelled"})
+    for forms in by_name.values():
+        for _, stretch in groupby(forms, key=lambda step: step["due"]):
+            stretch = list(stretch)
+            assert sum(bool(run.arrived(key)) for key in {step["key"] for step in stretch} - {None}) <= 1, stretch
+            for before, after in pairwise(stretch):
+                assert after["key"] or not before["key"] or before["cancelled"], stretch
+        if forms[-1]["key"] and not forms[-1]["cancelled"]:
+            row = run.reminders[forms[-1]["key"]]
+            assert row.get("r") != "timer_changed" and (row.get("r") != "timer_cancelled" or "ms" in row), row
+
+
+def g15_an_ending_has_one_report_and_one_fallback_in_its_own_write(run):
+    owed, made = Counter(), Counter()
+    for write in run.writes:
+        old, new = write.before, write.after
+        if "k" not in new or old.get("s") == new["s"]:
+            continue
+        for kind in ("ro", "ff"):
+            if kind in new and not old:
+                made[kind, json.loads(new[kind])["key"], new["w"]] += 1
+        if new["s"] in run.world.reports[new["d"]] and "ro" not in new:
+            owed["ro", new["k"], new["w"]] += 1
+        is_certain = "ms" not in new or new.get("r") == "resolved"
+        if new["s"] == "failed" and "fb" in new and is_certain and not old.keys() & {"cq", "er", "fk"}:
+            owed["ff", new["k"], new["w"]] += 1
+    assert made == owed
 
 
 def only_injected_errors_were_logged(run):

@@ -12,6 +12,7 @@ from duework_core.domain.times import after, stamp
 from tests.support.world import CRASH, HANG, LOSE, REFUSE, World, aws_error, crash, lose_response, running
 
 MARK = "M4RKED"
+OWNERS = {"hi": "reservation", "ri": "rule", "ti": "timer"}
 MOST_SKEW_SECONDS = 5  # so two clocks differ by up to the 10 s that G4 allows
 
 # The most that each can happen, as a share of its chances. A seed turns some off and scales the rest.
@@ -47,7 +48,7 @@ class Write:
     writer: object
     before: dict
     after: dict
-    others: dict  # the reservation or rule of a reminder, as it stood
+    others: dict  # the owner of a reminder, as it stood
     archive: dict
 
 
@@ -141,7 +142,7 @@ class FaultyWorld(World):
             self._index_replies.setdefault(index, []).append(reply)
         for pk, old in before.items():
             if (new := self._plain(pk)) != old:
-                owner = f"reservation#{new['hi']}" if "hi" in new else f"rule#{new.get('ri')}"
+                owner = next((f"{kind}#{new[name]}" for name, kind in OWNERS.items() if name in new), "none")
                 archive = self.archive() if "ttl" in new else {}
                 self.writes.append(
                     Write(self.now, self.clock.now(), running.get(), old, new, self._plain(owner), archive)

@@ -212,6 +212,16 @@ class World(LocalStack):
         self._hooks["after"].append(Hook(matches, action, times))
         return self._hooks["after"][-1]
 
+    def hide_from_index(self, index, prefix, but="none"):
+        """As if the index lagged behind the rows whose pk starts so."""
+
+        def lagging(call):
+            answer = json.loads(self.apply(call)[2])
+            shown = [row for row in answer["Items"] if not row["pk"]["S"].startswith(prefix) or but in row["pk"]["S"]]
+            return json_reply(200, answer | {"Items": shown, "Count": len(shown)})
+
+        self.before(calls(None, "Query", containing=f'"IndexName": "{index}"'), lagging)
+
     def _run_hooks(self, when, call):
         for hook in self._hooks[when]:
             if hook.fired < hook.times and hook.matches(call):

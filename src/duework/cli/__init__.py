@@ -5,7 +5,18 @@ from typing import Annotated
 
 import typer
 
-from duework.cli import archive, destinations, importing, local, operations, reminders, reservations, rules, smoke
+from duework.cli import (
+    archive,
+    destinations,
+    importing,
+    local,
+    operations,
+    reminders,
+    reservations,
+    rules,
+    smoke,
+    timers,
+)
 from duework.cli.command import JsonOption, StackOption, UrlOption
 
 app = typer.Typer(
@@ -36,6 +47,7 @@ def _options(
 for commands in (operations.app, importing.app, local.app, smoke.app):
     app.add_typer(commands)
 app.add_typer(reminders.app, name="reminders")
+app.add_typer(timers.app, name="timers")
 app.add_typer(reservations.app, name="reservations")
 app.add_typer(rules.app, name="rules")
 app.add_typer(destinations.app, name="destinations")

@@ -22,10 +22,15 @@ def put(
     rate: Annotated[int | None, typer.Option(help="Attempts a second.")] = None,
     on_unknown: Literal["retry", "hold"] | None = None,
     secret: Secret = None,
+    reports_to: Annotated[str | None, typer.Option(help="A destination that is told how reminders end.")] = None,
+    report_on: Annotated[list[str] | None, typer.Option(help="An ending. Default: failed, unknown, bounced.")] = None,
 ) -> None:
     """Create or replace a destination: options left out are reset. A new webhook's secret is shown once."""
     if "url" in CHANNELS[channel].needs and not webhook_url:
         raise ValueError("Give --webhook-url, or another --channel.")
+    if report_on and not reports_to:
+        raise ValueError("--report-on needs --reports-to.")
+    endings = {"on": report_on} if report_on else {}
     save = partial(
         service.client.put_destination,
         name,
@@ -35,8 +40,9 @@ def put(
         rate_per_second=rate,
         on_unknown=on_unknown,
         secret=secret,
+        reports={"destination": reports_to, **endings} if reports_to else None,
     )
-    names = ("channel", "url", "sender", "rate_per_second", "on_unknown")
+    names = ("channel", "url", "sender", "rate_per_second", "on_unknown", "reports")
     service.show(replacing(partial(service.client.get_destination, name), save, *names))
 
 

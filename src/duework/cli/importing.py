@@ -1,4 +1,4 @@
-"""`duework import`: check the whole file, then create."""
+"""`duework import`: check the whole file, then send it."""
 
 import json
 import tempfile
@@ -6,7 +6,7 @@ from collections import Counter
 from datetime import datetime
 from itertools import islice
 from pathlib import Path
-from typing import IO, Annotated, Any
+from typing import IO, Annotated, Any, Literal
 
 import typer
 from pydantic import ValidationError
@@ -16,13 +16,13 @@ from rich.progress import Progress
 from duework.cli import human_time, options, output
 from duework.cli.command import REFUSED, DryRun, Service, command
 from duework.cli.import_file import Reader
+from duework.cli.import_kinds import KINDS, Checked, Kind
 from duework.errors import error_for
 from duework_core.api import body, fields
-from duework_core.api.requests import NewReminder
 from duework_core.channels import CHANNELS
 from duework_core.domain import content
 from duework_core.domain.errors import Refusal
-from duework_core.domain.times import EPOCH, zone
+from duework_core.domain.times import zone
 
 app = typer.Typer()
 
@@ -37,10 +37,19 @@ def import_(
     date_order: Annotated[human_time.DateOrder | None, typer.Option(help="How to read 03/04/2026.")] = None,
     destination: Annotated[str | None, typer.Option("--destination", "--to", help="For rows that name none.")] = None,
     ignore: Annotated[list[str] | None, typer.Option(help="A column to leave out.")] = None,
+    as_: Annotated[Literal["reminders", "timers"], typer.Option("--as", help="Timers can be moved.")] = "reminders",
+    step: options.Steps = None,
+    title: options.Title = None,
+    text: options.Words = None,
     dry_run: DryRun = False,
 ) -> None:
-    """Create reminders from a file. It is checked first, and safe to run again."""
-    reader = Reader(timezone and zone(timezone).key, date_order, destination, ignore or [])
+    """Create reminders, or set timers, from a file. It is checked first, and safe to run again."""
+    if step and as_ != "timers":
+        raise ValueError("Only a timer has steps. Pass --as timers.")
+    kind, message = KINDS[as_], options.content(None, None, title, text, None, None)["message"]
+    given = {"destination": destination, "steps": options.steps(step), "message": message}
+    defaults = {name: value for name, value in given.items() if value}
+    reader = Reader(timezone and zone(timezone).key, date_order, ignore or [], kind, defaults)
     status = service.client.status()
     channels = {each.name: each.channel for each in status.destinations}
     stderr = Console(stderr=True)
@@ -56,16 +65,15 @@ def import_(
             if service.json:
                 output.as_json([json.loads(line)[1] for line in checked])
             else:
-                output.say(f"{output.counted(total, 'reminder')} passed the check. Nothing was created.")
+                output.say(f"{output.counted(total, kind.noun)} passed the check. Nothing was created.")
             return
         progress.update(task, description="Creating", total=total)
-        counts = Counter({"created": 0, "already_there": 0, "refused": 0})
+        counts = Counter(dict.fromkeys(kind.results, 0))
         while batch := [json.loads(line) for line in islice(checked, 100)]:
-            results = service.client.create_reminders(request for _, request in batch)
-            for (number, _), result in zip(batch, results, strict=True):
-                counts[{201: "created", 200: "already_there"}.get(result.status, "refused")] += 1
-                if result.status > 201:
-                    output.warn(f"Line {number}: {result.detail} [{result.code}]")
+            for (number, _), sent in zip(batch, kind.send(service.client, [row for _, row in batch]), strict=True):
+                counts[sent.result] += 1
+                if sent.trouble:
+                    output.warn(f"Line {number}: {sent.trouble}")
             progress.advance(task, len(batch))
     service.show(counts, lambda _: output.say(", ".join(f"{n} {what.replace('_', ' ')}" for what, n in counts.items())))
     if counts["refused"]:
@@ -81,13 +89,14 @@ def _check(file: Path, reader: Reader, channels: dict[str, str], checked: IO[str
         with file.open(encoding="utf-8-sig", newline="") as text:
             for number, row in reader.rows(text):
                 try:
-                    request = _valid(row, channels)
-                    line, fingerprint = first_seen.setdefault(request.key, (number, request.fingerprint()))
+                    valid = _valid(reader.kind, row, channels)
+                    line, fingerprint = first_seen.setdefault(valid.name, (number, valid.request.fingerprint()))
                     if line == number:
                         checked.write(json.dumps([number, row]) + "\n")
-                        past += bool(request.due_at and request.due_at < now)
-                    elif fingerprint != request.fingerprint():
-                        raise ValueError(f"key: line {line} has the same key for a different reminder")
+                        past += bool(valid.at and valid.at < now)
+                    elif fingerprint != valid.request.fingerprint():
+                        name, noun = reader.kind.name, reader.kind.noun
+                        raise ValueError(f"{name}: line {line} has the same {name} for a different {noun}")
                 except (ValueError, Refusal) as error:
                     faults += 1
                     if faults <= MOST_FAULTS_SHOWN:
@@ -98,22 +107,30 @@ def _check(file: Path, reader: Reader, channels: dict[str, str], checked: IO[str
     if faults:
         raise error_for(422, "invalid", f"{faults} of the rows cannot be used. Nothing was created.", rows=shown)
     if past:
-        output.note(f"Due in the past, so sent at once unless already there: {output.counted(past, 'reminder')}.")
+        output.note(f"Due in the past, so sent at once unless already there: {output.counted(past, reader.kind.noun)}.")
     return len(first_seen)
 
 
-def _valid(row: dict[str, Any] | ValueError, channels: dict[str, str]) -> NewReminder:
-    """The checks that the API would make, but for a key that is already taken."""
+def _valid(kind: Kind, row: dict[str, Any] | ValueError, channels: dict[str, str]) -> Checked:
+    """The checks that the API would make, but for those that need what is stored."""
     if isinstance(row, ValueError):
         raise row
     body.check(json.dumps({"items": [row]}).encode())
     try:
-        request = NewReminder.model_validate(row)
+        valid = kind.checked(row)
     except ValidationError as error:
         raise ValueError(fields.explain(error.errors())) from None
-    if request.destination not in channels:
-        raise ValueError(f"destination: there is no destination {request.destination}")
-    content.encode(request.content())
-    if channel := CHANNELS.get(channels[request.destination]):  # a later release may have more
-        channel.render(request.content(), {"due_at": request.due_at or EPOCH})
-    return request
+    content.encode(valid.request.content())
+    sends = dict(valid.sends)
+    for place, (_, parts, times) in valid.sends.items():
+        if "fallback" in parts:
+            sends[f"{place}fallback."] = (parts["fallback"]["destination"], content.for_fallback(parts), times)
+    for place, (destination, parts, times) in sends.items():
+        try:
+            if destination not in channels:
+                raise ValueError(f"destination: there is no destination {destination}")
+            if channel := CHANNELS.get(channels[destination]):  # a later release may have more
+                channel.render(parts, times)
+        except ValueError as error:
+            raise ValueError(f"{place}{error}") from None
+    return valid

@@ -6,11 +6,11 @@ from typing import Annotated, Any
 
 import typer
 
-from duework.cli import output
+from duework.cli import output, timers
 from duework.cli.archive import Day
 from duework.cli.command import LATE, DryRun, Limit, Service, Yes, command, confirm
 from duework.errors import NotFound, error_for
-from duework_core.api.responses import DestinationStatus, Receipt, Reminder, Status
+from duework_core.api.responses import DestinationStatus, Receipt, Reminder, Status, Timer
 from duework_core.domain import keys
 from duework_core.domain.times import seconds_between, stamp
 
@@ -86,6 +86,12 @@ def status(
 def _tell(reminder: Reminder) -> None:
     output.say(f"{reminder.key}: {reminder.state}", "bold")
     output.say(reminder.why)
+    if reminder.fallback_for:
+        output.say(f"It is the fallback for {reminder.fallback_for['key']}.")
+    if reminder.report_of:
+        output.say(f"It reports that {reminder.report_of['key']} ended as {reminder.report_of['state']}.")
+    if reminder.timer_name:
+        output.say(f"It is a step of a timer: see `duework why {reminder.timer_name}`.")
     output.say()
     story = [(reminder.created_at, f"created as {reminder.type} for {reminder.destination}, id {reminder.id}")]
     ended_early = reminder.ended_at and reminder.ended_at < reminder.due_at
@@ -95,7 +101,8 @@ def _tell(reminder: Reminder) -> None:
         facts = filter(None, [each.outcome or "in flight", each.reason, each.detail])
         story.append((each.started_at, f"attempt {each.number}: {', '.join(facts)}"))
     if reminder.ended_at:
-        story.append((reminder.ended_at, reminder.state + (f": {reminder.reason}" if reminder.reason else "")))
+        reason, by = reminder.reason and f": {reminder.reason}", reminder.ended_by and f", by {reminder.ended_by}"
+        story.append((reminder.ended_at, f"{reminder.state}{reason or ''}{by or ''}"))
     output.grid(["", ""], sorted(story, key=lambda step: step[0]))
     if gone := reminder.attempt_count - len(reminder.attempts):
         output.say(f"The details of {gone} attempts are no longer kept.")
@@ -105,6 +112,13 @@ def _tell_archived(line: dict[str, Any]) -> None:
     reason = f" ({line['reason']})" if line.get("reason") else ""
     output.say(f"{line['key']}: {line['state']}{reason} at {line['ended_at']}, from the archive", "bold")
     output.fields(line)
+
+
+def _timer(service: Service, name: str) -> Timer | None:
+    try:
+        return service.client.get_timer(name) if re.fullmatch(keys.NAME, name) else None
+    except NotFound:
+        return None
 
 
 def _where_else(service: Service, id: str) -> str:
@@ -119,13 +133,19 @@ def _where_else(service: Service, id: str) -> str:
 
 @command(app)
 def why(service: Service, key: str, since: Day = None, until: Day = None) -> None:
-    """Tell the story of a reminder, from the archive if its row has gone. --since and --until narrow that search."""
+    """Tell the story of a reminder or a timer, from the archive if need be. --since and --until narrow that search."""
+    timer = _timer(service, key)
     try:
         service.show(service.client.get_reminder(key), _tell)
+        if timer:
+            output.note(f"A timer has this name too: see `duework timers revisions {key}`.")
     except NotFound:
+        if timer:
+            timers.tell(service, timer)
+            return
         output.note("It is not in the table. Searching the archive, which --since and --until make quicker.")
         lines = service.client.search_archive(key=key, since=since and since.date(), until=until and until.date())
-        found = [line for line in lines if line["kind"] == "reminder"]
+        found = [line for line in lines if line["kind"] in ("reminder", "timer")]
         if not found:
             detail = f"No reminder has the key {key!r}, in the table or the archive. {_where_else(service, key)}"
             raise error_for(404, "not_found", detail) from None
@@ -174,7 +194,7 @@ def openapi(service: Service) -> None:
 
 @command(subjects)
 def cancel(service: Service, subject: str, dry_run: DryRun = False, yes: Yes = False) -> None:
-    """End a subject's open reminders, rules and holds."""
+    """End a subject's open reminders, timers, rules and holds."""
     found = service.client.cancel_subject(subject, dry_run=True)
     if found and not dry_run:
         confirm(f"End {output.counted(len(found), 'open record')} of {subject}?", yes)

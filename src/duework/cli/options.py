@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from duework.cli import human_time
-from duework.client import Content
+from duework.client import Wording
 
 To = Annotated[str, typer.Option("--destination", "--to", help="The destination's name.")]
 At = Annotated[str | None, typer.Option("--at", help="A time, as in '2026-10-23 17:00' with --timezone.")]
@@ -18,6 +18,13 @@ Recipient = Annotated[str | None, typer.Option(help="An email address or phone n
 Title = Annotated[str | None, typer.Option(help="The message's title.")]
 Words = Annotated[str | None, typer.Option("--text", help="The message's text.")]
 Payload = Annotated[str | None, typer.Option(help="A JSON object.")]
+FallbackTo = Annotated[str | None, typer.Option(help="A destination to try instead if it fails.")]
+FallbackRecipient = Annotated[str | None, typer.Option(help="The recipient there, if it is another.")]
+MaxLateness = Annotated[str | None, typer.Option(help="Do not send one that is later than this span.")]
+Steps = Annotated[
+    list[str] | None,
+    typer.Option(help="NAME=OFFSET or NAME=OFFSET:DESTINATION, as in day-before=-1d; or a step as JSON. Up to ten."),
+]
 
 
 def when(text: str | None, timezone: str | None) -> datetime | None:
@@ -38,6 +45,28 @@ def json_object(text: str, name: str) -> dict[str, Any]:
     return value
 
 
+def steps(given: list[str] | None) -> list[dict[str, Any]] | None:
+    return [_step(text) for text in given] if given else None
+
+
+def _step(text: str) -> dict[str, Any]:
+    if text.lstrip().startswith("{"):
+        return json_object(text, "--step")
+    name, _, rest = text.partition("=")
+    offset, _, destination = rest.partition(":")
+    if not offset:
+        raise ValueError(f"--step {text}: write NAME=OFFSET, as in day-before=-1d, due=0 or no-show=15m:desk")
+    span = 0 if offset == "0" else human_time.span_seconds(offset.removeprefix("-").removeprefix("+"))
+    step = {"name": name, "offset_seconds": -span if offset.startswith("-") else span}
+    return step | {"destination": destination} if destination else step
+
+
+def fallback(destination: str | None, recipient: str | None) -> dict[str, str] | None:
+    if destination is None and recipient:
+        raise ValueError("--fallback-recipient needs --fallback-to.")
+    return {"destination": destination} | ({"recipient": recipient} if recipient else {}) if destination else None
+
+
 def content(
     subject: str | None,
     recipient: str | None,
@@ -45,7 +74,7 @@ def content(
     text: str | None,
     payload: str | None,
     zone: str | None,
-) -> Content:
+) -> Wording:
     parts = {"title": title, "text": text, "timezone": zone}
     message = {name: part for name, part in parts.items() if part} if title or text else None
     data = None if payload is None else json_object(payload, "--payload")

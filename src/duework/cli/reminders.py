@@ -10,6 +10,7 @@ app = typer.Typer(help="Create, find, cancel and retry reminders.", no_args_is_h
 
 ById = Annotated[bool, typer.Option("--id", help="KEY is the reminder's id.")]
 AllowDuplicate = Annotated[bool, typer.Option("--allow-duplicate", help="Also one that may have been sent.")]
+USE_A_TIMER = "A key is used once. For a time that can move, or come back, use a timer: see `duework timers`."
 
 
 def _target(key: str, by_id: bool) -> dict[str, str]:
@@ -34,6 +35,8 @@ def create(
     title: options.Title = None,
     text: options.Words = None,
     payload: options.Payload = None,
+    fallback_to: options.FallbackTo = None,
+    fallback_recipient: options.FallbackRecipient = None,
 ) -> None:
     """Create a reminder. The same command again is safe."""
     if (at is None) == (in_ is None):
@@ -44,9 +47,12 @@ def create(
         due_at=options.when(at, timezone),
         delay_seconds=options.seconds(in_),
         deliver_by=options.when(deliver_by, timezone),
+        fallback=options.fallback(fallback_to, fallback_recipient),
         **options.content(subject, recipient, title, text, payload, timezone),
     )
     service.show(reminder, _brief)
+    if reminder.state == "cancelled":
+        output.warn(f"NOTHING WILL BE SENT: the key {key} belongs to a cancelled reminder. {USE_A_TIMER}")
 
 
 @command(app)

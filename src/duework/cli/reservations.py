@@ -31,6 +31,8 @@ def create(
     title: options.Title = None,
     text: options.Words = None,
     payload: options.Payload = None,
+    fallback_to: options.FallbackTo = None,
+    fallback_recipient: options.FallbackRecipient = None,
 ) -> None:
     """Create a hold that ends --at a time or --in a span (30m)."""
     hold = service.client.create_reservation(
@@ -42,6 +44,7 @@ def create(
         if remind_before
         else None,
         expiry_destination=expiry_destination,
+        fallback=options.fallback(fallback_to, fallback_recipient),
         **options.content(subject, recipient, title, text, payload, timezone),
     )
     service.show(hold, _brief)

@@ -54,6 +54,8 @@ def put(
     title: options.Title = None,
     text: options.Words = None,
     payload: options.Payload = None,
+    fallback_to: options.FallbackTo = None,
+    fallback_recipient: options.FallbackRecipient = None,
 ) -> None:
     """Create a rule, or replace it with a new revision: options left out are reset."""
     save = partial(
@@ -62,9 +64,10 @@ def put(
         destination=destination,
         schedule=_schedule(cron, every, timezone, starts_at, ends_at, on_gap),
         catch_up=catch_up,
+        fallback=options.fallback(fallback_to, fallback_recipient),
         **options.content(subject, recipient, title, text, payload, timezone),
     )
-    names = ("destination", "schedule", "catch_up", "subject", "recipient", "message", "payload")
+    names = ("destination", "schedule", "catch_up", "subject", "recipient", "message", "payload", "fallback")
     service.show(replacing(partial(service.client.get_rule, id), save, *names), _brief)
 
 

@@ -31,6 +31,8 @@ def _checks(client: Client, name: str) -> dict[str, Callable[[], bool]]:
     client.put_rule(
         name, destination=DESTINATION, schedule={"every_seconds": 86400, "starts_at": first_at}, subject=name
     )
+    client.put_timer(name, destination=DESTINATION, delay_seconds=3600, subject=name)
+    [step] = client.move_timer(name, at=first_at).steps
 
     def delivered(key: str) -> Callable[[], bool]:
         def check() -> bool:
@@ -43,6 +45,7 @@ def _checks(client: Client, name: str) -> dict[str, Callable[[], bool]]:
     checks = {
         "a reminder is delivered": delivered(name),
         "a hold is reminded": delivered(keys.hold_reminder_key(name, 1)),
+        "a timer that was moved fires": delivered(step.key or ""),
         "a rule fires": delivered(keys.occurrence_key(name, first_at)),
         "the hold expires with a notice": delivered(keys.notice_key(name)),
         "the schedule runs a pass": lambda: (client.status().last_pass_at or began_at) > began_at,

@@ -11,11 +11,12 @@ from urllib.parse import parse_qsl
 
 from botocore.awsrequest import AWSPreparedRequest
 from botocore.compat import HTTPHeaders
+from botocore.exceptions import ReadTimeoutError
 from moto.backends import get_backend
 from moto.core.botocore_stubber import BotocoreStubber
 from moto.core.model_instances import reset_model_data
 
-from duework.local import resources
+from duework.local import answers, resources
 from duework.local.dynamo import Dynamo
 from duework.local.queue import Queue
 from duework.local.resources import ACCOUNT, REGION
@@ -53,6 +54,7 @@ class Emulator:
         self.lock = threading.RLock()  # moto's conditional writes are not atomic across threads
         self.changed = threading.Event()
         self.outbox: list[dict[str, Any]] = []
+        self.script = answers.Script()
         visibility = resources.VISIBILITY_TIMEOUTS * settings.function_timeout_seconds
         urls = (settings.queue_url, settings.slow_queue_url, settings.pass_queue_url)
         self.queues = {url: Queue(visibility) for url in urls}
@@ -86,12 +88,21 @@ class Emulator:
             if call.service == "dynamodb":
                 status, text = self.dynamo.answer(call.operation, json.loads(call.body))
                 return status, _JSON, text.encode()
-            if call.service == "ses":  # moto, like SES, refuses a sender that nobody verified
-                self.backend("ses").verify_email_identity(parseaddr(json.loads(call.body)["FromEmailAddress"])[1])
-            reply = self._ask_moto(call)
-            if reply[0] == 200 and call.service in ("ses", "sns", "events"):
-                self.outbox.append({"at": stamp(self.clock.now()), **_sent(call)})
-            return reply
+            return self._provider(call) if call.service in ("ses", "sns", "events") else self._ask_moto(call)
+
+    def _provider(self, call: Call) -> Reply:
+        sent = _sent(call)
+        scripted = self.script.take(sent.get("recipient", ""))
+        if scripted and scripted != "unknown":
+            return answers.refusal(call.service, scripted)
+        if "sender" in sent:  # moto, like SES, refuses a sender that nobody verified
+            self.backend("ses").verify_email_identity(parseaddr(sent["sender"])[1])
+        reply = self._ask_moto(call)
+        if reply[0] == 200:
+            self.outbox.append({"at": stamp(self.clock.now()), **sent})
+        if scripted:
+            raise ReadTimeoutError(endpoint_url=call.service)
+        return reply
 
     def _ask_moto(self, call: Call) -> Reply:
         host = f"{'email' if call.service == 'ses' else call.service}.{REGION}.amazonaws.com"

@@ -3,6 +3,7 @@ from datetime import datetime
 from typing import Any, Self
 
 from duework.client import Client
+from duework.local.answers import Answer, Outcome
 from duework.local.clock import ManualClock
 from duework.local.receiver import Receiver
 from duework.local.server import serve_api
@@ -44,6 +45,10 @@ class Sandbox:
         self._stack.advance(seconds, outage=outage)
         for receiver in self._receivers:
             receiver._check()
+
+    def answer(self, recipient: str, outcome: Outcome, *, times: int = 1) -> None:
+        """Have the next emails or texts to `recipient` end so. An `unknown` one arrives, and its answer is lost."""
+        self._stack.emulator.script.add(Answer(recipient=recipient, outcome=outcome, times=times))
 
     def webhook(self, name: str, *, rate_per_second: int | None = None, on_unknown: str | None = None) -> Receiver:
         """Start a receiver, and create a destination that sends to it."""

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from werkzeug import Request, Response
 
 from duework import console
+from duework.local.answers import Answer
 from duework.local.clock import ManualClock
 from duework.local.emulator import Call
 from duework.local.stack import LocalStack
@@ -28,6 +29,8 @@ def serve_api(stack: LocalStack, port: int = 0) -> LoopbackServer:
         route = (request.method, request.path)
         if route == ("POST", "/dev/clock"):
             return _advance(stack, request.get_data())
+        if route == ("POST", "/dev/answers"):
+            return _script(stack, request.get_data())
         if route == ("GET", "/dev/outbox"):
             return _json({"items": stack.emulator.outbox, "next_cursor": None})
         if page := console.page(request):
@@ -40,6 +43,15 @@ def serve_api(stack: LocalStack, port: int = 0) -> LoopbackServer:
 
 def _json(body: Any) -> Response:
     return Response(json.dumps(body), content_type="application/json")
+
+
+def _script(stack: LocalStack, body: bytes) -> Response:
+    try:
+        answer = Answer.model_validate_json(body)
+    except ValidationError as error:
+        return problem(422, "invalid", fields.explain(error.errors()))
+    stack.emulator.script.add(answer)
+    return _json(answer.model_dump())
 
 
 def _advance(stack: LocalStack, body: bytes) -> Response:

@@ -1,13 +1,13 @@
 """What creating a reminder and creating an owner have in common."""
 
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from duework_core.actions.call import Call
 from duework_core.channels import CHANNELS
 from duework_core.channels.channel import Channel
 from duework_core.domain import content
-from duework_core.domain.content import Content, Times
+from duework_core.domain.content import Content, Envelope, Times
 from duework_core.domain.errors import Conflict, Invalid, Refusal, unreadable
 from duework_core.store import table
 from duework_core.store.items import Record
@@ -33,14 +33,30 @@ def channel(known: Lanes, name: str, field: str = "destination") -> Channel:
     return found
 
 
-def checked(known: Lanes, name: str, given: Content, times: Times) -> str:
-    """The content as it is stored, once it is known that it can be sent to that destination."""
-    to, text = channel(known, name), content.encode(given)
+def check(known: Lanes, name: str, given: Content, times: Times) -> None:
+    """That the content can be sent to that destination, and its fallback to its own."""
     try:
-        to.render(given, times)
+        channel(known, name).render(given, times)
     except ValueError as error:
         raise Invalid(f"{error}.") from None
-    return text
+    if "fallback" in given:
+        try:
+            check(known, given["fallback"]["destination"], content.for_fallback(given), times)
+        except Invalid as error:
+            raise Invalid(f"fallback.{error.detail}") from None
+
+
+def fields(envelope: Envelope) -> dict[str, Any]:
+    """What every record stores of its envelope."""
+    names = ("destination", "subject", "fingerprint", "fallback_to")
+    return {name: getattr(envelope, name) for name in names} | {"content": content.encode(envelope.content)}
+
+
+def checked(known: Lanes, envelope: Envelope, times: Times) -> dict[str, Any]:
+    destination(known, envelope.destination)
+    stored = fields(envelope)  # first, since it refuses what is too large to be worth checking
+    check(known, envelope.destination, envelope.content, times)
+    return stored
 
 
 def once(call: Call, kind: type[R], id: str, fingerprint: str, create: Callable[[], R], handle: str) -> tuple[R, bool]:

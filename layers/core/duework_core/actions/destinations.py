@@ -12,7 +12,7 @@ from duework_core.store.lanes import Destination, Lanes
 
 
 def view(destination: Destination, known: Lanes) -> View:
-    names = ("name", "channel", "rate_per_second", "on_unknown", "created_at", "updated_at")
+    names = ("name", "channel", "rate_per_second", "on_unknown", "reports", "created_at", "updated_at")
     own = {name: getattr(destination, name) for name in names}
     return own | destination.options | {"paused": known.is_paused(destination.name)}
 
@@ -26,6 +26,7 @@ def put(
     secret: str | None,
     rate_per_second: int | None,
     on_unknown: str | None,
+    reports: dict[str, Any] | None,
 ) -> tuple[View, bool]:
     """The destination, and whether it is new. Only a new one shows its secret."""
     defaults = CHANNELS[channel]
@@ -33,7 +34,12 @@ def put(
         defaults.check_destination(options, call.runtime.settings)
     except ValueError as error:
         raise Invalid(f"{error}.") from None
-    known = lanes.read(call.runtime, [name])  # now, so that nothing can fail between the commit and the secret
+    reports_to = reports["destination"] if reports else name
+    known = lanes.read(call.runtime, [name, reports_to])  # now, so that nothing can fail once there is a secret
+    if reports:
+        to = defaults if reports_to == name else creation.channel(known, reports_to, "reports.destination")
+        if not to.reaches_a_program:
+            raise Invalid("reports.destination: a report is for a program, so name a webhook or the event bus.")
     saved = destinations.put(
         call.runtime,
         name,
@@ -43,6 +49,7 @@ def put(
         channel=channel,
         rate_per_second=rate_per_second or defaults.rate_per_second,
         on_unknown=on_unknown or defaults.on_unknown,
+        reports=reports,
         **options,
     )
     return view(saved.destination, known) | {"secret": saved.secret if saved.created else None}, saved.created

@@ -43,6 +43,8 @@ def view(call: Call, row: Reminder, known: Lanes | None = None) -> View:
     return {
         **views.record(call, row),
         **row.values("key", "type", "reservation_id", "rule_id", "reason", "due_at", "deliver_by", "attempt_count"),
+        **row.values("timer_name", "fallback_key", "fallback_for", "report_of"),
+        "ended_by": row.ended_by if row.ended_at else None,
         "next_attempt_at": None if row.attempt_open else row.next_attempt_at,
         "attempts": attempts,
         "retries": [{"at": from_millis(at), "by": by} for at, by in row.retries or []],
@@ -65,14 +67,11 @@ def _store(call: Call, wanted: Wanted, known: Lanes) -> tuple[Reminder, bool]:
         reminder = Reminder.new(
             wanted.key,
             type=states.DUE,
-            destination=destination.name,
             shards=destination.shards,
             due_at=due_at,
             deliver_by=wanted.deliver_by,
-            subject=envelope.subject,
-            content=creation.checked(known, destination.name, envelope.content, {"due_at": due_at}),
-            fingerprint=envelope.fingerprint,
             now=now,
+            **creation.checked(known, envelope, {"due_at": due_at}),
         )
         return table.commit(call.runtime, reminder)
 
@@ -89,7 +88,7 @@ def create(call: Call, wanted: Wanted) -> tuple[View, bool]:
 
 def create_each(call: Call, batch: list[Wanted]) -> list[tuple[View, bool] | Exception]:
     """A result for each, in order. One that fails spoils no other."""
-    known = lanes.read(call.runtime, (wanted.envelope.destination for wanted in batch))
+    known = lanes.read(call.runtime, (name for wanted in batch for name in wanted.envelope.destinations))
     stored: dict[str, Reminder] = {}
     results: dict[int, tuple[View, bool] | Exception] = {}
 
@@ -147,7 +146,9 @@ def cancel(call: Call, id: str) -> View:
 
 
 def resolve(call: Call, id: str, state: str, note: str) -> View:
-    return view(call, reminders.resolve(call.runtime, id, call.actor, state, note, now=call.now()))
+    reminder = reminders.resolve(call.runtime, id, call.actor, state, note, now=call.now())
+    claims.hand_off(call.runtime, [reminder])
+    return view(call, reminder)
 
 
 def retry(call: Call, id: str, *, allow_duplicate: bool) -> View:

@@ -44,7 +44,7 @@ def create(
     notices_to = expiry_destination or envelope.destination
 
     def store() -> Reservation:
-        known, now = lanes.read(call.runtime, [envelope.destination, notices_to]), call.now()
+        known, now = lanes.read(call.runtime, [*envelope.destinations, notices_to]), call.now()
         creation.destination(known, envelope.destination)
         if not creation.channel(known, notices_to, "expiry_destination").reaches_a_program:
             raise Invalid("expiry_destination: the notice releases your stock, so name a webhook or the event bus.")
@@ -56,14 +56,11 @@ def create(
             call.runtime,
             id,
             known,
-            destination=envelope.destination,
             expiry_destination=notices_to,
             expires_at=ends_at,
             remind_before_seconds=remind_before_seconds,
-            subject=envelope.subject,
-            content=creation.checked(known, envelope.destination, envelope.content, times),
-            fingerprint=envelope.fingerprint,
             now=now,
+            **creation.checked(known, envelope, times),
         )
         claims.hand_off(call.runtime, [change.owner, *change.made], known)
         return change.owner
@@ -102,7 +99,9 @@ def _change(call: Call, id: str, transition: Callable[..., Change[Reservation]])
     now = call.now()
     change = transition(call.runtime, _current(call, id, now), now=now)
     with call.runtime.best_effort("suppressing reminders", id=id):
-        reservations.suppress_stale(call.runtime, change.owner, now=now)
+        known = lanes.read(call.runtime, [change.owner.destination])
+        suppressed = reservations.suppress_stale(call.runtime, change.owner, known, call.actor, now=now)
+        claims.hand_off(call.runtime, suppressed, known)
     claims.hand_off(call.runtime, [change.owner, *change.made])
     return view(call, change.owner)
 

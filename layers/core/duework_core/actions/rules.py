@@ -50,25 +50,12 @@ def put(call: Call, id: str, envelope: Envelope, schedule: dict[str, Any], catch
     created = rule is None or rule.state == states.DELETED
     if rule and not created and rule.fingerprint == envelope.fingerprint and rule.has_readable_schedule:
         return view(call, _woken(call, rule)), False
-    known, now = lanes.read(call.runtime, [envelope.destination]), call.now()
-    text = creation.checked(known, envelope.destination, envelope.content, {"due_at": now})
+    known, now = lanes.read(call.runtime, envelope.destinations), call.now()
+    fields = creation.checked(known, envelope, {"due_at": now}) | {"schedule": schedule, "catch_up": catch_up}
     # What the old schedule still owes is settled under the old revision.
     while rule and rule.schedule != schedule and rule.has_readable_schedule and rule.due_at and rule.due_at <= now:
         rule = _fire(call, rule, now)
-    saved = rules.put(
-        call.runtime,
-        id,
-        rule,
-        known,
-        call.actor,
-        now=now,
-        destination=envelope.destination,
-        schedule=schedule,
-        catch_up=catch_up,
-        subject=envelope.subject,
-        content=text,
-        fingerprint=envelope.fingerprint,
-    )
+    saved = rules.put(call.runtime, id, rule, known, call.actor, now=now, **fields)
     return view(call, _woken(call, saved)), created
 
 
@@ -106,7 +93,7 @@ def delete(call: Call, id: str) -> None:
 def revisions(call: Call, id: str, paging: Paging) -> View:
     rule, of = rules.require(call.runtime, id, even_deleted=True), ("revisions", id)
     past, next_cursor = cursors.page(of, entries.of_kind(rule.pk, "revision"), paging)
-    facts = [entry.facts for entry in table.readable(call.runtime, past) if table.is_live(call.runtime, entry)]
+    facts = views.facts(call, past)
     if next_cursor is None and len(past) == paging.limit:  # the present one needs a page more
         next_cursor = cursors.encode(of, ["revision", {"pk": {"S": rule.pk}, "sk": {"S": past[-1].sk}}])
     elif next_cursor is None:

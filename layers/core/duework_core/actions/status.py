@@ -3,7 +3,7 @@
 from datetime import datetime
 from math import ceil
 
-from duework_core.actions import cursors
+from duework_core.actions import cursors, views
 from duework_core.actions.call import Call, View
 from duework_core.actions.cursors import Paging
 from duework_core.domain import states
@@ -68,5 +68,4 @@ def _destination(destination: Destination, known: Lanes, own: Backlog, now: date
 
 def audit(call: Call, paging: Paging) -> View:
     found, next_cursor = cursors.page("audit", entries.of_kind(Entry.AUDIT, Entry.AUDIT, newest_first=True), paging)
-    shown = [entry for entry in table.readable(call.runtime, found) if table.is_live(call.runtime, entry)]
-    return cursors.paged([entry.facts for entry in shown], next_cursor)
+    return cursors.paged(views.facts(call, found), next_cursor)

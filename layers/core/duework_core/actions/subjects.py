@@ -1,5 +1,6 @@
 """Ending, or erasing, all that belongs to one subject."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -60,9 +61,13 @@ class _Ending:
         found = table.records(runtime, [row.pk for row in nominees])
         # Owners first, so that they make nothing more. The index may not show what they made last.
         owners = runtime.threads.each(self._settle, [row for row in found if isinstance(row, Owner)])
-        followed = [Reminder.pk_of(keys.reminder_id(key)) for each in owners for key in _made_keys(each.row)]
+        followed = _pks(key for each in owners for key in _made_keys(each.row))
         pks = [*followed, *(row.pk for row in found if isinstance(row, Reminder))]
         settled = owners + runtime.threads.each(self._settle, table.records(runtime, pks))
+        # And a reminder may have failed a moment ago, and passed its content on.
+        fallbacks = [each.row.fallback_key for each in settled if isinstance(each.row, Reminder)]
+        fresh = [pk for pk in _pks(filter(None, fallbacks)) if pk not in pks]
+        settled += runtime.threads.each(self._settle, table.records(runtime, fresh))
         return cursors.paged([_touched(each.row) for each in settled if each.listed], next_cursor)
 
     def _settle(self, nominee: Record) -> _Settled:
@@ -100,7 +105,11 @@ class _Ending:
             return change.owner
         with suppress(Refusal):  # it has just finished
             return reminders.cancel(runtime, row.id, actor, now=now)
-        return row
+        return reminders.require(runtime, row.id)
+
+
+def _pks(of: Iterable[str]) -> list[str]:
+    return [Reminder.pk_of(keys.reminder_id(key)) for key in of]
 
 
 def _made_keys(row: Record) -> list[str]:
@@ -109,7 +118,7 @@ def _made_keys(row: Record) -> list[str]:
 
 def _is_open(row: Record) -> bool:
     if isinstance(row, Reminder):
-        return row.state in states.UNRESOLVED and not row.is_notice
+        return row.state in states.UNRESOLVED and not (row.is_notice or row.is_report)
     return isinstance(row, Owner) and row.is_open
 
 

@@ -8,7 +8,7 @@ from duework_core.domain import content
 from duework_core.domain.content import Content
 from duework_core.domain.errors import unreadable
 from duework_core.store import table
-from duework_core.store.items import Record
+from duework_core.store.items import Entry, Record
 
 R = TypeVar("R", bound=Record)
 
@@ -24,10 +24,14 @@ def content_of(call: Call, row: Record) -> Content:
         raise unreadable(row.KIND) from None
 
 
-def record(call: Call, row: Record) -> View:
-    parts = content_of(call, row)
+def record(call: Call, row: Record, parts: Content | None = None) -> View:
+    parts = content_of(call, row) if parts is None else parts
     names = ("id", "destination", "state", "subject", "created_at", "updated_at", "ended_at", "erased_at")
-    return row.values(*names) | {name: parts.get(name) for name in ("recipient", "message", "payload")}
+    return row.values(*names) | {name: parts.get(name) for name in ("recipient", "message", "payload", "fallback")}
+
+
+def facts(call: Call, found: list[Entry]) -> list[View]:
+    return [entry.facts for entry in table.readable(call.runtime, found) if table.is_live(call.runtime, entry)]
 
 
 def each(call: Call, view: Callable[[R], View], rows: list[R]) -> list[View]:

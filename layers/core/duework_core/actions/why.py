@@ -13,6 +13,8 @@ _REASONS = {
     "reservation_not_held": "its reservation was no longer held",
     "reservation_extended": "its reservation was extended",
     "rule_inactive": "its rule was paused or deleted",
+    "timer_changed": "its timer was changed",
+    "timer_cancelled": "its timer was cancelled",
     "too_late": "its deliver_by time had passed",
     "rejected": "the destination rejected it",
     "retries_exhausted": "it reached the retry ceiling",
@@ -27,7 +29,7 @@ def why(reminder: Reminder, known: Lanes, *, can_retry: bool, now: datetime) -> 
     state, count = reminder.state, reminder.attempt_count
     last = (reminder.attempts or [{}])[-1]
     cause = f" ({last['r']})" if last.get("r") else ""
-    reason = _REASONS.get(reminder.reason, reminder.reason)
+    reason = _in_words(reminder, reminder.reason)
     doubt = ", though an earlier attempt may have arrived" if reminder.maybe_sent else ""
     if state == states.DELIVERED:
         how = "An operator resolved it as delivered" if reminder.reason else f"Delivered on attempt {count}"
@@ -35,6 +37,10 @@ def why(reminder: Reminder, known: Lanes, *, can_retry: bool, now: datetime) -> 
         return f"{how} at {stamp(reminder.ended_at)}{twice}."
     if state == states.FAILED:
         then = "an operator can retry it" if can_retry else "it cannot be retried"
+        if reminder.fallback_key:
+            then = f"its fallback to {reminder.fallback_to} has the key {reminder.fallback_key}"
+        elif reminder.fallback_to and reminder.maybe_sent:
+            then = f"so its fallback was not sent, and {then}"
         return f"Failed on attempt {count} because {reason}{cause}{doubt}; {then}."
     if state == states.UNKNOWN:
         return f"Attempt {count} may or may not have arrived{cause}; it waits for an operator to resolve or retry it."
@@ -51,11 +57,17 @@ def why(reminder: Reminder, known: Lanes, *, can_retry: bool, now: datetime) -> 
     return f"{so_far}; {_next(reminder, known, now)}."
 
 
+def _in_words(reminder: Reminder, reason: str) -> str:
+    if reason == "too_late" and reminder.warns_of_timer and not reminder.deliver_by:
+        return "its timer's time had come"
+    return _REASONS.get(reason, reason)
+
+
 def _next(reminder: Reminder, known: Lanes, now: datetime) -> str:
     name = reminder.destination
     match decisions.decide(reminder, known, now=now):
         case Suppress(reason):
-            return f"it will not be sent, because {_REASONS[reason]}"
+            return f"it will not be sent, because {_in_words(reminder, reason)}"
         case Wait(None):
             return f"{name} is paused, so it waits for a resume"
         case Wait(until, "throttled") if until:

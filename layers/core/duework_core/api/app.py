@@ -20,6 +20,7 @@ from duework_core.api.routes import (
     retention,
     rules,
     subjects,
+    timers,
 )
 from duework_core.domain.errors import Forbidden, Invalid, NotFound, Refusal
 from duework_core.domain.keys import compact
@@ -27,7 +28,7 @@ from duework_core.runtime.services import Runtime
 
 # Escaped to ASCII, a full page of content could pass Lambda's limit on a response.
 app = APIGatewayHttpResolver(serializer=compact, enable_validation=True, response_validation_error_http_code=500)
-for family in (destinations, reminders, reservations, rules, operations, subjects, retention):
+for family in (destinations, reminders, reservations, rules, timers, operations, subjects, retention):
     app.include_router(family.router)
 
 

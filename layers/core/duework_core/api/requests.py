@@ -10,16 +10,19 @@ from pydantic import (
     BaseModel,
     ConfigDict,
     Field,
+    ModelWrapValidatorHandler,
     SkipValidation,
+    ValidationError,
     field_validator,
     model_validator,
 )
 
-from duework_core.api.fields import TEN_YEARS_SECONDS, Flag, Name, Rate, Seconds, Text, TimeIn, Zone
+from duework_core.api.fields import TEN_YEARS_SECONDS, Flag, Name, Rate, Seconds, Text, TimeIn, Zone, explain
 from duework_core.channels import CHANNELS
 from duework_core.domain import keys
 from duework_core.domain.content import Content, Envelope
 from duework_core.domain.recurrence import Recurrence
+from duework_core.domain.timers import MOST_STEPS
 from duework_core.domain.times import EPOCH
 
 
@@ -28,7 +31,7 @@ class Request(BaseModel):
 
     def fingerprint(self) -> str:
         """Defaults are left out, so that a field added in a later release changes no fingerprint."""
-        return keys.fingerprint(self.model_dump(mode="json", exclude_defaults=True))
+        return keys.fingerprint(self.model_dump(mode="json", exclude_defaults=True, exclude={"sequence"}))
 
     def _one_of(self, first: str, second: str) -> None:
         if (getattr(self, first) is None) == (getattr(self, second) is None):
@@ -38,7 +41,15 @@ class Request(BaseModel):
 class Message(Request):
     title: str | None = Field(default=None, max_length=256)
     text: str | None = None
-    timezone: Zone | None = Field(default=None, description="The zone that {{due_at}} and {{expires_at}} show.")
+    timezone: Zone | None = Field(default=None, description="The zone that {{due_at}} and the other times show.")
+
+
+class Fallback(Request):
+    """Where a reminder goes instead if it fails. What is left out is the first reminder's."""
+
+    destination: Name
+    recipient: Text | None = None
+    message: Message | None = None
 
 
 class WithContent(Request):
@@ -47,11 +58,11 @@ class WithContent(Request):
     recipient: Text | None = None
     message: Message | None = None
     payload: dict[str, Any] | None = None
+    fallback: Fallback | None = None
 
     def content(self) -> Content:
-        message = self.message and self.message.model_dump(exclude_none=True)
-        parts = {"recipient": self.recipient, "message": message, "payload": self.payload}
-        return {name: part for name, part in parts.items() if part is not None}
+        parts = self.model_dump(include={"recipient", "message", "fallback"}, exclude_none=True)
+        return parts if self.payload is None else parts | {"payload": self.payload}
 
     def envelope(self) -> Envelope:
         return Envelope(self.destination, self.subject, self.content(), self.fingerprint())
@@ -186,6 +197,57 @@ class PutRule(WithContent):
     catch_up: Literal["latest", "all", "skip"] = "latest"
 
 
+class Sequenced(Request):
+    sequence: int | None = Field(
+        default=None, strict=True, ge=0, lt=2**63, description="The caller's own version. A lower one is refused."
+    )
+
+
+class Step(Request):
+    name: Annotated[Name, Field(max_length=64)]
+    offset_seconds: int = Field(default=0, strict=True, ge=-TEN_YEARS_SECONDS, le=TEN_YEARS_SECONDS)
+    destination: Name | None = None
+    recipient: Text | None = None
+    message: Message | None = None
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _named_in_errors(cls, given: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
+        try:
+            return validate(given)
+        except ValidationError as error:
+            if isinstance(given, dict) and re.fullmatch(keys.NAME, str(given.get("name", ""))):
+                raise ValueError(f"step {given['name']}: {explain(error.errors())}") from None
+            raise
+
+    def outline(self) -> dict[str, Any]:
+        return self.model_dump(include={"name", "offset_seconds", "destination"}, exclude_none=True)
+
+
+class PutTimer(WithContent, Sequenced):
+    at: TimeIn | None = None
+    delay_seconds: float | None = Field(default=None, strict=True, ge=0, le=TEN_YEARS_SECONDS)
+    steps: list[Step] = Field(default=[Step(name="due")], min_length=1, max_length=MOST_STEPS)
+    max_lateness_seconds: Seconds | None = None
+
+    @model_validator(mode="after")
+    def _is_clear(self) -> Self:
+        self._one_of("at", "delay_seconds")
+        names = [step.name for step in self.steps]
+        if twice := [name for name in names if names.count(name) > 1]:
+            raise ValueError(f"step {twice[0]}: two steps have this name")
+        return self
+
+    def content(self) -> Content:
+        parts = {step.name: step.model_dump(include={"recipient", "message"}, exclude_none=True) for step in self.steps}
+        own = {name: part for name, part in parts.items() if part}
+        return super().content() | ({"steps": own} if own else {})
+
+
+class MoveTimer(Sequenced):
+    at: TimeIn
+
+
 def _secret(secret: str) -> str:
     try:
         if secret.startswith("whsec_") and 24 <= len(base64.b64decode(secret[6:], validate=True)) <= 64:
@@ -198,12 +260,20 @@ def _secret(secret: str) -> str:
 Secret = Annotated[str, Field(max_length=128), AfterValidator(_secret)]
 
 
+class Reports(Request):
+    destination: Name
+    on: list[Literal["failed", "unknown", "bounced", "delivered", "suppressed", "complained"]] = Field(
+        default=["failed", "unknown", "bounced"], min_length=1, max_length=6
+    )
+
+
 class PutDestination(Request):
     channel: Literal[*CHANNELS]  # type: ignore[valid-type]
     url: str | None = Field(default=None, max_length=2048)
     sender: Text | None = None
     rate_per_second: Rate | None = None
     on_unknown: Literal["retry", "hold"] | None = None
+    reports: Reports | None = None
     secret: Secret | None = None
 
     @field_validator("url")

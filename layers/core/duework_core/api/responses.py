@@ -33,6 +33,7 @@ class Destination(Shape):
     sender: str | None
     rate_per_second: int
     on_unknown: str
+    reports: dict[str, Any] | None = None
     paused: bool
     created_at: Time
     updated_at: Time
@@ -48,18 +49,22 @@ class NewSecret(Shape):
     secret: str
 
 
-class Record(Shape):
+class Stored(Shape):
     id: str
-    destination: str
     state: str
     subject: str | None
     recipient: str | None
     message: dict[str, str | None] | None
     payload: dict[str, Any] | None
+    fallback: dict[str, Any] | None = None
     created_at: Time
     updated_at: Time
     ended_at: Time | None
     erased_at: Time | None
+
+
+class Record(Stored):
+    destination: str
 
 
 class Attempt(Shape):
@@ -80,6 +85,7 @@ class Reminder(Record):
     type: str
     reservation_id: str | None
     rule_id: str | None
+    timer_name: str | None = None
     reason: str | None
     due_at: Time
     deliver_by: Time | None
@@ -90,6 +96,10 @@ class Reminder(Record):
     possible_duplicate: bool
     maybe_sent: bool = Field(description="An attempt's outcome was unknown.")
     cancel_requested: bool
+    ended_by: str | None = Field(default=None, description="The caller or operator who ended it, if one did.")
+    fallback_key: str | None = Field(default=None, description="Once its fallback has been made.")
+    fallback_for: dict[str, str] | None = None
+    report_of: dict[str, Any] | None = Field(default=None, description="If it is a report, the ending that it tells.")
     why: str
 
 
@@ -112,6 +122,45 @@ class Reservation(Record):
     expiry_destination: str
     remind_before_seconds: list[int]
     reminders: list[str]
+
+
+class StepTime(Shape):
+    name: str
+    due_at: Time
+    key: str | None = Field(description="Its reminder's. Null if it was skipped.")
+
+
+class Step(StepTime):
+    offset_seconds: int
+    destination: str
+    recipient: str | None
+    message: dict[str, str | None] | None
+    state: str = Field(description="Its reminder's; or skipped, or purged.")
+
+
+class Timer(Stored):
+    name: str
+    destination: str | None = Field(description="Null, like `at`, if it was cancelled before it was ever set.")
+    at: Time | None
+    revision: int
+    sequence: int | None
+    max_lateness_seconds: int | None
+    steps: list[Step]
+
+
+class SavedTimer(Timer):
+    result: str = Field(description="What this request did: created, moved, changed, cancelled or unchanged.")
+
+
+class TimerRevision(Shape):
+    revision: int
+    revised_at: Time
+    revised_by: str
+    state: str
+    changed: list[str]
+    at: Time | None = None
+    sequence: int | None = None
+    steps: list[StepTime]
 
 
 class Skipped(Shape):

@@ -11,7 +11,7 @@ from duework_core.domain.errors import TooLarge
 from duework_core.domain.keys import compact
 from duework_core.domain.times import zone
 
-# recipient, message and payload, each only where given.
+# recipient, message, payload and fallback, each only where given. A timer's has its steps' own under "steps".
 Content = dict[str, Any]
 # The times that a message may name, by placeholder.
 Times = Mapping[str, datetime | None]
@@ -19,7 +19,7 @@ Times = Mapping[str, datetime | None]
 MAX_BYTES = 16 * 1024
 
 _PLACEHOLDER = re.compile(r"\{\{([^{}]*)\}\}")
-_ONLY_ON = {"expires_at": "a reservation"}
+_ONLY_ON = {"expires_at": "a reservation", "at": "a timer"}
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,15 @@ class Envelope:
     subject: str | None
     content: Content
     fingerprint: str  # of the whole request, to know it when it comes again
+
+    @property
+    def fallback_to(self) -> str | None:
+        name: str | None = self.content.get("fallback", {}).get("destination")
+        return name
+
+    @property
+    def destinations(self) -> list[str]:
+        return list(filter(None, [self.destination, self.fallback_to]))
 
 
 def encode(content: Content) -> str:
@@ -47,7 +56,19 @@ def decode(text: str | None) -> Content:
 
 
 def for_notice(content: Content) -> Content:
-    return {name: value for name, value in content.items() if name != "message"}
+    return _without(content, "message", "fallback")
+
+
+def for_step(content: Content, name: str) -> Content:
+    return _without(content, "steps") | dict(content.get("steps", {}).get(name, {}))
+
+
+def for_fallback(content: Content) -> Content:
+    return _without(content, "fallback") | _without(content["fallback"], "destination")
+
+
+def _without(content: Content, *names: str) -> Content:
+    return {name: value for name, value in content.items() if name not in names}
 
 
 def render(content: Content, times: Times) -> Content:
@@ -84,7 +105,7 @@ def _value(field: str, name: str, content: Content, times: Times) -> str:
         if not isinstance(value, dict) or value.get(part) is None:
             raise ValueError(
                 f"message.{field}: {{{{{name[:64]}}}}} has no value. A message may name {{{{due_at}}}}, "
-                "{{expires_at}} and {{payload.<field>}} for a field that the payload has"
+                "{{expires_at}}, {{at}} and {{payload.<field>}} for a field that the payload has"
             )
         value = value[part]
     return value if isinstance(value, str) else compact(value)

@@ -12,6 +12,7 @@ class Timing:
     attempt_open: bool = False
     deliver_by: datetime | None = None
     hold_ends_at: datetime | None = None  # for a warning of that end
+    timer_at: datetime | None = None  # for a step that comes before it
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,8 @@ def decide(reminder: Timing, destination: Gate, *, now: datetime) -> Decision:
     if not reminder.attempt_open:  # an attempt whose worker died is settled whatever the time
         if reminder.hold_ends_at and reminder.hold_ends_at <= now:
             return Suppress("reservation_not_held")
+        if reminder.timer_at and reminder.timer_at <= now:
+            return Suppress("too_late")
         if reminder.deliver_by and reminder.deliver_by < now:
             return Suppress("too_late")
     if wait := held_up(destination, now=max(now, reminder.next_attempt_at)):

@@ -28,6 +28,15 @@ def occurrence_key(rule_id: str, at: datetime) -> str:
     return f"{rule_id}/{stamp(at)}"
 
 
+def step_key(timer_name: str, revision: int, step_name: str) -> str:
+    return f"timer/{timer_name}/{revision}/{step_name}"
+
+
+def follower_key(kind: str, reminder_id: str, token: str) -> str:
+    """Random, since a reminder can end more than once, and a caller may have any key that could be foreseen."""
+    return f"{kind}/{reminder_id}/{token}"
+
+
 def is_reserved(key: str) -> bool:
     return _RESERVED.fullmatch(key) is not None
 

@@ -36,10 +36,15 @@ PAUSED = "paused"
 RUN_OUT = "ended"  # a rule whose schedule has no more occurrences; what it has made still goes
 DELETED = "deleted"
 
-# Types of reminder.
+SET = "set"
+DONE = "done"
+OF_A_TIMER = (SET, DONE, CANCELLED)
+
+# Types of reminder. A report's is "reminder." and the ending that it tells of.
 DUE = "reminder.due"
 EXPIRING = "reservation.expiring"
 NOTICE = "reservation.expired"
+TIMER_DUE = "timer.due"
 
 
 def allows(verb: str, source: str, target: str) -> bool:

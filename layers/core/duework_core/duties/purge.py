@@ -72,12 +72,16 @@ class Purge:
         return self.runtime.threads.each(lambda item: self._guarded([(item.pk, item.sk)], partial(step, item)), items)
 
     def _purge(self, marked: list[Key]) -> None:
-        found = [item for item in Item.batch_get(marked, consistent_read=True) if isinstance(item, Record | Entry)]
+        found: list[Kept] = [
+            item for item in Item.batch_get(marked, consistent_read=True) if isinstance(item, Record | Entry)
+        ]
         for item in found:
             if not item.readable:  # it may be mended, or a later release may come back
                 table.mark(item, self.now + LOOK_AGAIN)
         # Unresolved or reopened work has no end. It gets a new marker when it does.
-        ended: list[Kept] = [item for item in table.readable(self.runtime, found) if item.ended_at]
+        ended = [
+            item for item in self._each(self._current, table.readable(self.runtime, found)) if item and item.ended_at
+        ]
         ttls = dict(zip(((item.pk, item.sk) for item in ended), self._each(self._ttl, ended), strict=True))
         by_day: dict[date, list[Kept]] = defaultdict(list)
         for each in ended:
@@ -88,6 +92,18 @@ class Purge:
             if fresh := [item for item in items if item.ttl is None]:
                 archive.write(self.runtime, items)
                 self._each(lambda item: self._strip(item, ttls[item.pk, item.sk]), fresh)
+
+    def _current(self, item: Kept) -> Kept:
+        if not isinstance(item, Owner) or item.could_end_at is None:
+            return item
+        try:
+            owner = item.current(self.runtime, now=self.now).owner
+        except LostRace:
+            table.mark(item, self.now)
+            return item
+        if owner.could_end_at:
+            table.mark(owner, max(owner.could_end_at + self.retention.shortest, self.now + LOOK_AGAIN))
+        return owner
 
     def _ttl(self, item: Kept) -> datetime | None:
         """When the row may go. If that cannot be said yet, strips what is past its class and looks again."""

@@ -1,6 +1,5 @@
 """One attempt at one reminder: start, send at most once, finish."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
@@ -30,8 +29,8 @@ def run(runtime: Runtime, reminder: Reminder, known: Lanes, permit_second: int, 
     destination = known.destinations[reminder.destination]
     text = table.content(reminder)
     lease = _start(runtime, reminder, known)
-    if lease is None:
-        return Attempted()
+    if lease is None or lease.state == states.SUPPRESSED:
+        return Attempted(lease)
     if reminder.attempt_open:  # unless a success is stored, all we know is that the worker that started it is gone
         sent = once.run(lease, lambda: Answered(Result("unknown", "worker_lost")))
     else:
@@ -39,27 +38,29 @@ def run(runtime: Runtime, reminder: Reminder, known: Lanes, permit_second: int, 
     now = runtime.now()
     if isinstance(sent, Later):
         return Attempted(reminders.withdraw(runtime, lease, reminder, at=after(now, sent.wait_seconds), now=now))
-    finished = reminders.finish(runtime, lease, sent.result, destination.on_unknown, now=now)
+    finished = reminders.finish(runtime, lease, sent.result, known, now=now)
     _record(runtime, lease, finished, sent)
     return Attempted(finished, sent.result, sent.seconds)
 
 
 def _start(runtime: Runtime, reminder: Reminder, known: Lanes) -> Reminder | None:
-    """None if it was suppressed, or someone else moved it first."""
+    """The reminder started or suppressed. None if someone else moved it first."""
     now = runtime.now()
     reason: str | None
     if isinstance(decision := decisions.decide(reminder, known, now=now), Suppress):
         reason = decision.reason
     else:
         try:
-            return reminders.start(runtime, reminder, owners.guard(reminder), now=now)
+            return reminders.start(runtime, reminder, owners.guard(reminder, now), now=now)
         except LostRace:
-            reason = owners.refusal(runtime, reminder)
-    if reason:
-        with suppress(LostRace):
-            reminders.suppress(runtime, reminder, reason, now=now)
-            runtime.log.info("suppressed", extra={"id": reminder.id, "key": reminder.key, "reason": reason})
-    return None
+            reason = owners.refusal(runtime, reminder, now)
+    try:
+        suppressed = reminders.suppress(runtime, reminder, reason, known, now=now) if reason else None
+    except LostRace:
+        return None
+    if suppressed:
+        runtime.log.info("suppressed", extra=suppressed.values("id", "key", "reason"))
+    return suppressed
 
 
 def _send(
@@ -84,7 +85,7 @@ def _prepare(runtime: Runtime, destination: Destination, reminder: Reminder, tex
         return Result("permanent", "destination_deleted")
     channel, stored = CHANNELS[destination.channel], content.decode(text)
     try:
-        rendered = channel.render(stored, reminder.values("due_at", "expires_at"))
+        rendered = channel.render(stored, reminder.values("due_at", "expires_at") | {"at": reminder.timer_at})
     except ValueError:  # the name was deleted, and now stands for another channel
         return Result("permanent", "destination_changed")
     outgoing = Outgoing(
@@ -134,7 +135,7 @@ def _record(runtime: Runtime, lease: Reminder, finished: Reminder | None, sent: 
         "RetriesThrottled": state == states.PENDING and result.outcome == "throttled",
         "RetriesRejected": state == states.PENDING and result.outcome == "retryable",
         "TerminalFailures": state == states.FAILED,
-        "FailedNotices": state == states.FAILED and lease.is_notice,
+        "FailedNotices": state == states.FAILED and (lease.is_notice or lease.is_report),
     }
     for name in filter(happened.get, happened):
         meter.count(name)

@@ -53,7 +53,8 @@ def hand_off(
     """Queue what is due before the next pass. Best effort: the tick is the safety net."""
     soon = after(runtime.now(), runtime.settings.look_ahead_seconds)
     by_destination: dict[str, list[Reminder]] = defaultdict(list)
-    for record in records:
+    followers = [each for record in records if isinstance(record, Reminder) for each in record.followers]
+    for record in (*records, *followers):
         if isinstance(record, Reminder) and record.state == states.PENDING and record.wake_at <= soon:
             by_destination[record.destination].append(record)
     wakers = coming(runtime, [record for record in records if isinstance(record, Waker)])
@@ -86,7 +87,8 @@ def claim_reminders(
                 wanted.append((max(first_second, second_of(row.next_attempt_at)), row))
     # Before booking, so that what will never be sent takes no second from what will.
     lapsed = [row for row in rows if row.pk in reasons]
-    lapsed = each_row(runtime, lambda row: reminders.suppress(runtime, row, reasons[row.pk], now=now), lapsed)
+    lapsed = each_row(runtime, lambda row: reminders.suppress(runtime, row, reasons[row.pk], known, now=now), lapsed)
+    hand_off(runtime, lapsed, known, hops=hops)
     seconds = [second for second, _ in wanted]
     slots = pace.book(runtime, known.destinations[name], known.learned(name), seconds, crowded=crowded, now=now)
     booked = [row for _, row in wanted[: len(slots)]]

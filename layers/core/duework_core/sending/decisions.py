@@ -14,6 +14,7 @@ def decide(reminder: Reminder, known: Lanes, *, now: datetime) -> Decision:
         attempt_open=bool(reminder.attempt_open),
         deliver_by=reminder.deliver_by,
         hold_ends_at=reminder.expires_at if reminder.type == states.EXPIRING else None,
+        timer_at=reminder.timer_at if reminder.warns_of_timer else None,
     )
     return decision.decide(timing, _gate(known, reminder.destination), now=now)
 

@@ -10,7 +10,11 @@ from duework_core.store.reminder import Reminder
 
 
 def body(reminder: Reminder, content: Content) -> str:
-    data: dict[str, Any] = reminder.values("id", "key", "subject") | content | {"reservation": None}
+    data: dict[str, Any] = reminder.values("id", "key", "subject", "destination") | content | {"reservation": None}
     if kind := owners.kind_of(reminder):
         data[kind.KIND] = kind.in_event(reminder)
+    if reminder.fallback_for:
+        data["fallback_for"] = reminder.fallback_for
+    if reminder.report_of:
+        data["reminder"] = reminder.report_of
     return compact({"type": reminder.type, "timestamp": stamp(reminder.due_at), "data": data})

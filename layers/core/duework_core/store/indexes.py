@@ -64,8 +64,8 @@ def of_group(shards: list[Shard], group: str) -> Sources[Glimpse]:
     return {key: partial(Glimpse.by_age.query, key) for key in (open_key(*shard, group) for shard in shards)}
 
 
-def of_list(key: str) -> Sources[Glimpse]:
-    return {key: partial(Glimpse.by_list.query, key)}
+def of_list(*keys: str) -> Sources[Glimpse]:
+    return {key: partial(Glimpse.by_list.query, key) for key in keys}
 
 
 def whole_table() -> Sources[Glimpse]:

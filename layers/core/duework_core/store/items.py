@@ -1,6 +1,7 @@
 """What all of the table's items share. Attribute names are stored format: see docs/stored-format.md."""
 
 from contextlib import suppress
+from datetime import datetime
 from typing import Any, ClassVar, Self
 
 from pynamodb.attributes import BooleanAttribute, TTLAttribute, UnicodeAttribute
@@ -8,9 +9,10 @@ from pynamodb.indexes import GlobalSecondaryIndex, KeysOnlyProjection
 from pynamodb.models import Model
 
 from duework_core.domain import states
+from duework_core.domain.times import second_from, start_of
 from duework_core.store.attributes import Count, Instant, Json
 
-FORMAT = 1
+FORMAT = 2  # the latest that this release reads
 MAIN = "main"
 
 
@@ -150,6 +152,10 @@ class Marker(Item):
 
     PREFIX = "purge#"
 
+    @classmethod
+    def of(cls, item: Item, at: datetime) -> "Marker":
+        return cls(item.pk, cls.PREFIX + item.sk, ttl=start_of(second_from(at)))
+
 
 class ContentItem(Item):
     SK = "content"
@@ -191,6 +197,7 @@ class Record(Kept):
     content = UnicodeAttribute(attr_name="c", null=True)
     content_apart = BooleanAttribute(attr_name="cx", null=True)
     fingerprint = UnicodeAttribute(attr_name="fp", null=True)
+    fallback_to = UnicodeAttribute(attr_name="fb", null=True)  # the rest of its fallback is content
     created_at = Instant(attr_name="ca")
     updated_at = Instant(attr_name="ua")
     erased_at = Instant(attr_name="er", null=True)
@@ -207,6 +214,18 @@ class Record(Kept):
 
     def is_whole(self) -> bool:
         return super().is_whole() and self.version is not None
+
+    @property
+    def needs_format_2(self) -> bool:
+        """Whether release 1.0 would misread it. That release leaves a row of a later format alone."""
+        return self.fallback_to is not None
+
+    def derived(self) -> dict[str, Any]:
+        return {"format": 2 if self.needs_format_2 else 1}
+
+    def passed_on(self, *, fallback: bool = True) -> dict[str, Any]:
+        """What a reminder inherits from the record that makes it."""
+        return {"subject": self.subject, "fallback_to": self.fallback_to if fallback else None}
 
     @property
     def has_content(self) -> bool:

@@ -25,6 +25,7 @@ class Destination(Item):
     sender = UnicodeAttribute(attr_name="se", null=True)
     rate_per_second = Count(attr_name="rt", null=True)
     on_unknown = UnicodeAttribute(attr_name="ou", null=True)
+    reports = Json(attr_name="rp", null=True)  # destination, and on
     secrets = Json(attr_name="sx", default=list)  # [id, end or null]; the values are in SSM
     shards = Count(attr_name="sh", default=1)
     paused = BooleanAttribute(attr_name="p", null=True)
@@ -38,6 +39,8 @@ class Destination(Item):
 
     def is_whole(self) -> bool:
         needed = (self.channel, self.rate_per_second, self.on_unknown, self.created_at, self.updated_at, self.version)
+        if self.reports and not (self.reports["destination"] and self.reports["on"]):
+            return False
         return self.shards > 0 and (self.name == EVERY_LANE or all(needed))
 
     @property
@@ -111,18 +114,16 @@ class Lanes:
 
 
 def read(runtime: Runtime, names: Iterable[str] | None = None) -> Lanes:
-    """The named destinations, or all of them."""
+    """The named destinations and those that they report to, or all of them."""
     rows: list[Item] = []
     if names is None:
         rows += Destination.query(Destination.KIND, consistent_read=True)
-        wanted = {(Learned.of(name).pk, Learned.SK) for name in (EVERY_LANE, *(row.sk for row in rows))}
+        rows += _fetch((Learned.of(name).pk, Learned.SK) for name in {EVERY_LANE, *(row.sk for row in rows)})
     else:
-        wanted = {
-            key
-            for name in (EVERY_LANE, *names)
-            for key in ((Destination.KIND, name), (Learned.of(name).pk, Learned.SK))
-        }
-    rows += Item.batch_get(wanted, consistent_read=True)
+        asked = {EVERY_LANE, *names}
+        rows += _of_names(asked)
+        reporting = (row for row in rows if isinstance(row, Destination) and row.readable and row.reports)
+        rows += _of_names({row.reports["destination"] for row in reporting} - asked)
     whole = table.readable(runtime, rows)
     stored = {row.name: row for row in rows if isinstance(row, Destination)}
     every = stored.pop(EVERY_LANE, Destination(Destination.KIND, EVERY_LANE))
@@ -132,3 +133,11 @@ def read(runtime: Runtime, names: Iterable[str] | None = None) -> Lanes:
         {name: row for name, row in stored.items() if not row.readable},
         {row.id: row for row in whole if isinstance(row, Learned)},
     )
+
+
+def _of_names(names: set[str]) -> list[Item]:
+    return _fetch(key for name in names for key in ((Destination.KIND, name), (Learned.of(name).pk, Learned.SK)))
+
+
+def _fetch(keys: Iterable[tuple[str, str]]) -> list[Item]:
+    return list(Item.batch_get(keys, consistent_read=True))

@@ -30,12 +30,12 @@ class Owner(Record):
     # May this reminder of yours start?
 
     @classmethod
-    def condition(cls, reminder: Reminder) -> Condition | None:
+    def condition(cls, reminder: Reminder, now: datetime) -> Condition | None:
         """What must hold of the owner's row, in the transaction that starts the reminder."""
         raise NotImplementedError
 
     @classmethod
-    def refusal(cls, owner: Self | None, reminder: Reminder) -> str | None:
+    def refusal(cls, owner: Self | None, reminder: Reminder, now: datetime) -> str | None:
         """The same question of a row that was read, answered with a reason."""
         raise NotImplementedError
 
@@ -54,6 +54,11 @@ class Owner(Record):
     def made_keys(self) -> list[str]:
         """Of the reminders that it made last, which an index may not show yet."""
         raise NotImplementedError
+
+    @property
+    def could_end_at(self) -> datetime | None:
+        """For one that ends with no write of its own: when the purge, which then asks `current`, may find it so."""
+        return None
 
     def current(self, runtime: Runtime, *, now: datetime) -> Change[Self]:
         """Brought up to date, if time alone has ended it."""
@@ -87,8 +92,8 @@ class Waker(Owner):
 
     def derived(self) -> dict[str, Any]:
         if self.due_at is None:
-            return dict.fromkeys(("due_key", "wake_at", "open_key", "open_at"))
-        return {
+            return super().derived() | dict.fromkeys(("due_key", "wake_at", "open_key", "open_at"))
+        return super().derived() | {
             "due_key": due_key(self.LANE, self.shard, leased=self.wake_at > self.due_at),
             "open_key": open_key(self.LANE, self.shard, "open"),
             "open_at": self.due_at,

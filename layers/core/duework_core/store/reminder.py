@@ -1,5 +1,6 @@
 """A reminder's row. Its transitions are in reminders.py."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
@@ -30,6 +31,10 @@ class Reminder(Record):
     cancel_asked = BooleanAttribute(attr_name="cq", null=True)
     maybe_sent = BooleanAttribute(attr_name="ms", null=True)
     possible_duplicate = BooleanAttribute(attr_name="pd", null=True)
+    ended_by = UnicodeAttribute(attr_name="eb", null=True)
+    fallback_key = UnicodeAttribute(attr_name="fk", null=True)  # once its fallback is made
+    fallback_for = Json(attr_name="ff", null=True)  # id and key, if it is one
+    report_of = Json(attr_name="ro", null=True)  # the ending that it tells of, if it is a report
 
     # What its owner was when it made this.
     reservation_id = UnicodeAttribute(attr_name="hi", null=True)
@@ -37,6 +42,18 @@ class Reminder(Record):
     expires_at = Instant(attr_name="xa", null=True)
     rule_id = UnicodeAttribute(attr_name="ri", null=True)
     rule_revision = Count(attr_name="rv", null=True)
+    timer_name = UnicodeAttribute(attr_name="ti", null=True)
+    timer_revision = Count(attr_name="tv", null=True)
+    timer_step = UnicodeAttribute(attr_name="ts", null=True)
+    timer_at = Instant(attr_name="ta", null=True)
+    OF_ITS_OWNER = (
+        *("reservation_id", "reservation_version", "expires_at"),
+        *("rule_id", "rule_revision"),
+        *("timer_name", "timer_revision", "timer_step", "timer_at"),
+    )
+
+    # What its last commit made beside it, for whoever hands work off. Not stored.
+    followers: Sequence["Reminder"] = ()
 
     @classmethod
     def new(cls, key: str, *, due_at: datetime, shards: int, now: datetime, **fields: Any) -> "Reminder":
@@ -63,6 +80,8 @@ class Reminder(Record):
             (self.state in states.RESOLVED, self.ended_at),
             (self.attempt_open, self.first_attempt_at),
             (self.type in (states.EXPIRING, states.NOTICE), self.reservation_id and self.expires_at),
+            (self.timer_name, self.timer_at),
+            (self.fallback_for, self.first_id),
             (self.attempts, all(each["n"] and each["at"] for each in self.attempts or [])),
         ]
         return super().is_whole() and all(present for applies, present in needs if applies)
@@ -80,11 +99,28 @@ class Reminder(Record):
         """A notice tells a program what became of its work. It is never cancelled, and never given up."""
         return self.type == states.NOTICE
 
+    @property
+    def is_report(self) -> bool:
+        return self.report_of is not None
+
+    @property
+    def first_id(self) -> str:
+        """The id that its owner knows it by."""
+        return str(self.fallback_for["id"]) if self.fallback_for else self.id
+
+    @property
+    def warns_of_timer(self) -> bool:
+        return self.timer_at is not None and self.due_at < self.timer_at
+
+    @property
+    def needs_format_2(self) -> bool:
+        return super().needs_format_2 or any((self.timer_name, self.fallback_for, self.report_of))
+
     def derived(self) -> dict[str, Any]:
         group = "open" if self.state in states.OPEN else self.state
         listed = group in ("open", states.UNKNOWN, states.FAILED)
         leased = self.state in states.LEASED
-        return {
+        return super().derived() | {
             "due_key": due_key(self.destination, self.shard, leased=leased) if group == "open" else None,
             "open_key": open_key(self.destination, self.shard, group) if listed else None,
             "open_at": self.opened_at if listed else None,
@@ -94,4 +130,4 @@ class Reminder(Record):
     def archived(self) -> dict[str, Any]:
         names = ("type", "due_at", "attempt_count", "first_attempt_at", "reservation_id", "rule_id")
         doubts = {"possible_duplicate": bool(self.possible_duplicate), "maybe_sent": bool(self.maybe_sent)}
-        return super().archived() | self.values(*names) | doubts
+        return super().archived() | self.values(*names, "timer_name", "ended_by", "fallback_key") | doubts

@@ -10,7 +10,8 @@ from duework_core.domain.outcomes import Progress, Result, Step, next_step
 from duework_core.domain.times import after, to_millis
 from duework_core.runtime.services import Runtime
 from duework_core.runtime.settings import SKEW_SECONDS
-from duework_core.store import entries, table
+from duework_core.store import endings, entries, lanes, table
+from duework_core.store.lanes import Lanes
 from duework_core.store.reminder import Reminder
 from duework_core.store.table import Guard, LostRace, rereading
 
@@ -33,6 +34,8 @@ def _moved(reminder: Reminder, verb: str, step: Step, now: datetime, **values: A
     if step.state not in states.LEASED:
         values |= {"wake_at": step.next_attempt_at, "next_attempt_at": step.next_attempt_at}
         values |= {"token": None, "booked_at": None}
+    if verb == "finish" and step.state not in (states.CANCELLED, states.PENDING):
+        values["ended_by"] = None  # a cancel came too late to be what ended it
     ended_at = now if step.state in states.RESOLVED else None
     return reminder.changed(state=step.state, reason=step.reason, updated_at=now, ended_at=ended_at, **values)
 
@@ -55,8 +58,19 @@ def put_back(runtime: Runtime, reminder: Reminder, *, now: datetime) -> Reminder
     return table.commit(runtime, _moved(reminder, "put_back", step, now))
 
 
-def suppress(runtime: Runtime, reminder: Reminder, reason: str, *, now: datetime) -> Reminder:
-    return table.commit(runtime, _moved(reminder, "suppress", Step(states.SUPPRESSED, reason), now))
+def suppressed(
+    runtime: Runtime, reminder: Reminder, reason: str, known: Lanes, actor: str | None, *, now: datetime
+) -> Reminder:
+    """A copy to commit, together with its followers."""
+    moved = _moved(reminder, "suppress", Step(states.SUPPRESSED, reason), now, ended_by=actor)
+    return endings.with_followers(runtime, moved, known, now=now)
+
+
+def suppress(
+    runtime: Runtime, reminder: Reminder, reason: str, known: Lanes, actor: str | None = None, *, now: datetime
+) -> Reminder:
+    ended = suppressed(runtime, reminder, reason, known, actor, now=now)
+    return table.commit(runtime, ended, *ended.followers)
 
 
 def start(runtime: Runtime, reminder: Reminder, guard: Guard | None, *, now: datetime) -> Reminder:
@@ -85,8 +99,9 @@ def start(runtime: Runtime, reminder: Reminder, guard: Guard | None, *, now: dat
         raise
 
 
-def finish(runtime: Runtime, lease: Reminder, result: Result, on_unknown: str, *, now: datetime) -> Reminder | None:
+def finish(runtime: Runtime, lease: Reminder, result: Result, known: Lanes, *, now: datetime) -> Reminder | None:
     """Record an attempt's result. None if the lease was lost, and another worker owns the reminder."""
+    on_unknown = known.destinations[lease.destination].on_unknown
 
     def finished(reminder: Reminder) -> Reminder:
         progress = Progress(
@@ -103,7 +118,8 @@ def finish(runtime: Runtime, lease: Reminder, result: Result, on_unknown: str, *
         if lease.attempts and not reminder.erased_at:
             *earlier, last = lease.attempts
             attempts = [*earlier, last | {name: value for name, value in facts.items() if value}]
-        return _moved(reminder, "finish", step, now, attempt_open=None, attempts=attempts)
+        moved = _moved(reminder, "finish", step, now, attempt_open=None, attempts=attempts)
+        return endings.with_followers(runtime, moved, known, now=now)
 
     return _fenced(runtime, lease, finished)
 
@@ -123,13 +139,18 @@ def withdraw(runtime: Runtime, lease: Reminder, before: Reminder, *, at: datetim
 
 def _fenced(runtime: Runtime, lease: Reminder, change: Callable[[Reminder], Reminder]) -> Reminder | None:
     """A cancel or an erasure changes the version but not the token, and the write then goes ahead."""
-    reminder: Reminder | None = lease
-    while reminder and reminder.token == lease.token:
+    reminder = lease
+    while True:
         try:
-            return table.commit(runtime, change(reminder))
+            moved = change(reminder)
+            return table.commit(runtime, moved, *moved.followers)
         except LostRace:
-            reminder = table.get(runtime, Reminder, lease.id)
-    return None
+            stored = table.get(runtime, Reminder, lease.id)
+            if not (stored and stored.token == lease.token):
+                return None
+            if stored.version == reminder.version:  # it was a follower that lost, and it would again
+                raise
+            reminder = stored
 
 
 @rereading
@@ -139,12 +160,15 @@ def cancel(runtime: Runtime, id: str, actor: str, *, now: datetime) -> Reminder:
     if reminder.state == states.CANCELLED:
         return reminder
     if reminder.state not in states.UNRESOLVED:
-        raise Conflict("already_finished", f"The reminder is already {reminder.state}.", state=reminder.state)
+        instead = f" Its fallback has the key {reminder.fallback_key}." if reminder.fallback_key else ""
+        detail = f"The reminder is already {reminder.state}.{instead}"
+        raise Conflict("already_finished", detail, **reminder.values("state", "fallback_key"))
     if reminder.is_notice:
         raise Conflict("not_cancellable", "An expiry notice releases the caller's stock, so it cannot be cancelled.")
     if reminder.attempt_open:
-        return table.commit(runtime, reminder.changed(cancel_asked=True, updated_at=now))
-    cancelled = _moved(reminder, "cancel", Step(states.CANCELLED, "cancel_requested"), now, cancel_asked=True)
+        return table.commit(runtime, reminder.changed(cancel_asked=True, ended_by=actor, updated_at=now))
+    step = Step(states.CANCELLED, "cancel_requested")
+    cancelled = _moved(reminder, "cancel", step, now, cancel_asked=True, ended_by=actor)
     if reminder.state == states.UNKNOWN:
         audit = entries.audit(runtime, actor, "reminder.cancel", now=now, key=reminder.key)
         return table.commit(runtime, cancelled, audit)
@@ -162,6 +186,9 @@ def check_retry(runtime: Runtime, reminder: Reminder, *, allow_duplicate: bool, 
         raise Conflict("cancel_requested", "A cancel was asked for it. Create a reminder under a new key.")
     if state == states.UNKNOWN and not allow_duplicate:
         raise may_have_been_sent()
+    if reminder.fallback_key and not allow_duplicate:
+        detail = f'Its fallback was made, as {reminder.fallback_key}. Pass "allow_duplicate": true to send both.'
+        raise Conflict("possible_duplicate", detail)
 
 
 def may_have_been_sent() -> Conflict:
@@ -180,6 +207,7 @@ def retry(runtime: Runtime, id: str, actor: str, *, allow_duplicate: bool, now: 
         opened_at=now,
         attempts_before_retry=reminder.attempt_count,
         first_attempt_at=None,
+        ended_by=None,
         retries=[*(reminder.retries or []), [to_millis(now), actor]][-ATTEMPTS_KEPT:],
     )
     audit = entries.audit(runtime, actor, "reminder.retry", now=now, key=reminder.key, was=reminder.state)
@@ -195,4 +223,6 @@ def resolve(runtime: Runtime, id: str, actor: str, state: str, note: str, *, now
         detail = f"The reminder is {reminder.state}. Only an unknown one can be resolved."
         raise Conflict("not_unknown", detail, state=reminder.state)
     audit = entries.audit(runtime, actor, "reminder.resolve", now=now, key=reminder.key, state=state, note=note)
-    return table.commit(runtime, _moved(reminder, "resolve", Step(state, "resolved"), now), audit)
+    moved = _moved(reminder, "resolve", Step(state, "resolved"), now, ended_by=actor)
+    resolved = endings.with_followers(runtime, moved, lanes.read(runtime, [reminder.destination]), now=now)
+    return table.commit(runtime, resolved, *resolved.followers, audit)

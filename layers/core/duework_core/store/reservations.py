@@ -36,13 +36,13 @@ class Reservation(Waker):
     reminder_count = Count(attr_name="n")
 
     @classmethod
-    def condition(cls, reminder: Reminder) -> Condition | None:
+    def condition(cls, reminder: Reminder, now: datetime) -> Condition | None:
         if reminder.is_notice:
             return None
         return And(cls.state == states.HELD, cls.expires_at == reminder.expires_at)
 
     @classmethod
-    def refusal(cls, owner: Self | None, reminder: Reminder) -> str | None:
+    def refusal(cls, owner: Self | None, reminder: Reminder, now: datetime) -> str | None:
         if owner is None or owner.state != states.HELD:
             return "reservation_not_held"
         return "reservation_extended" if owner.expires_at != reminder.expires_at else None
@@ -129,12 +129,12 @@ def _reminder(
         destination=hold.destination if type == states.EXPIRING else hold.expiry_destination,
         shards=shards,
         due_at=due_at,
-        subject=hold.subject,
         content=text,
         reservation_id=hold.id,
         reservation_version=hold.public_version,
         expires_at=hold.expires_at,
         now=now,
+        **(hold.passed_on() if type == states.EXPIRING else {"subject": hold.subject}),
     )
 
 
@@ -172,10 +172,12 @@ def extend(
     return Change(table.commit(runtime, extended.changed(reminder_count=hold.reminder_count + len(made)), *made), made)
 
 
-def suppress_stale(runtime: Runtime, hold: Reservation, *, now: datetime) -> None:
+def suppress_stale(runtime: Runtime, hold: Reservation, known: Lanes, actor: str, *, now: datetime) -> list[Reminder]:
     """Shows at once what `start` would find later. It is `start` that guarantees it."""
+    suppressed = []
     for reminder in reminders.by_keys(runtime, hold.made_keys[-2 * MOST_AT_A_TIME :]):
         waiting = reminder.state in (states.PENDING, states.QUEUED) and not reminder.attempt_open
-        if waiting and not reminder.is_notice and (reason := Reservation.refusal(hold, reminder)):
+        if waiting and not reminder.is_notice and (reason := Reservation.refusal(hold, reminder, now)):
             with suppress(LostRace):
-                reminders.suppress(runtime, reminder, reason, now=now)
+                suppressed.append(reminders.suppress(runtime, reminder, reason, known, actor, now=now))
+    return suppressed

@@ -53,11 +53,11 @@ class Rule(Waker):
     recent = Json(attr_name="rc", default=list)  # the times of the last occurrences made
 
     @classmethod
-    def condition(cls, reminder: Reminder) -> Condition:
+    def condition(cls, reminder: Reminder, now: datetime) -> Condition:
         return cls.state.is_in(*_SENDING)
 
     @classmethod
-    def refusal(cls, owner: Self | None, reminder: Reminder) -> str | None:
+    def refusal(cls, owner: Self | None, reminder: Reminder, now: datetime) -> str | None:
         return None if owner and owner.state in _SENDING else "rule_inactive"
 
     @classmethod
@@ -158,11 +158,11 @@ def _occurrences(runtime: Runtime, rule: Rule, times: list[datetime], now: datet
             destination=rule.destination,
             shards=shards,
             due_at=at,
-            subject=rule.subject,
             content=text,
             rule_id=rule.id,
             rule_revision=rule.revision,
             now=now,
+            **rule.passed_on(),
         )
         for key, at in wanted.items()
         if keys.reminder_id(key) not in standing

@@ -12,7 +12,7 @@ from pynamodb.expressions.update import Action
 from pynamodb.transactions import TransactWrite
 
 from duework_core.domain.errors import unreadable
-from duework_core.domain.times import after, second_from, start_of
+from duework_core.domain.times import after
 from duework_core.runtime.services import Runtime
 from duework_core.runtime.telemetry import aws_code
 from duework_core.store import binding
@@ -126,7 +126,7 @@ def content(record: Record) -> str | None:
 
 def mark(item: Item, at: datetime) -> None:
     """Have the purge look at `item` once `at` has passed."""
-    Marker(item.pk, Marker.PREFIX + item.sk, ttl=start_of(second_from(at))).save()
+    Marker.of(item, at).save()
 
 
 def commit(runtime: Runtime, item: T, *others: Item, guard: Guard | None = None) -> T:
@@ -167,6 +167,8 @@ class _Write:
 
 def _stage(runtime: Runtime, item: Item, stamp: str) -> list[_Write]:
     """The item's own write, and then any for its content."""
+    if isinstance(item, Marker):
+        return [_Write("save", item)]
     is_new = item.version is None
     if isinstance(item, Kept) and item.ended_at and (is_new or "ended_at" in item.dirty):
         # Before the end, so that no crash leaves an ended row that the purge never hears of.

@@ -11,7 +11,7 @@ router = Router()
 
 @router.post("/v1/subjects/cancel")
 def cancel_subject(body: requests.SubjectAction) -> Page[Touched]:
-    """End a page of a subject's open rules, holds and reminders. An expiry notice still goes."""
+    """End a page of a subject's open timers, rules, holds and reminders. Notices and reports still go."""
     paging = Paging(body.limit, body.cursor)
     return Page[Touched](**subjects.cancel(current.get(), body.subject, paging, dry_run=body.dry_run))
 

@@ -1,0 +1,144 @@
+from typing import Annotated
+
+import typer
+
+from duework.cli import options, output
+from duework.cli.command import Limit, Service, command
+from duework_core.api.responses import SavedTimer, Timer, TimerRevision
+from duework_core.domain.times import after, stamp
+
+app = typer.Typer(help="Named times that can be moved, with steps before and after.", no_args_is_help=True)
+
+Sequence = Annotated[int | None, typer.Option(help="Your own version of the thing. A lower one is refused.")]
+_STEPS = output.columns("name", "due_at", "destination", "state", "key")
+
+
+def _heading(timer: Timer) -> str:
+    at = f" for {stamp(timer.at)}" if timer.at else ""
+    return f"{timer.name}: {timer.state}{at}, revision {timer.revision}"
+
+
+def _brief(timer: SavedTimer) -> None:
+    output.say(f"{_heading(timer)} ({timer.result})")
+    if timer.steps:
+        _STEPS(timer.steps)
+
+
+def _in_words(revision: TimerRevision, before: TimerRevision | None) -> str:
+    if revision.state == "cancelled":
+        return "cancelled"
+    at = revision.at and stamp(revision.at)
+    if before is None or before.at is None:
+        return f"set for {at}"
+    moved = [f"moved from {stamp(before.at)} to {at}"] if "at" in revision.changed else []
+    others = [name for name in revision.changed if name not in ("at", "state")]
+    again = ["set again"] if "state" in revision.changed else []
+    return "; ".join(again + moved + ([f"changed {', '.join(others)}"] if others else []))
+
+
+def _show_revisions(found: list[TimerRevision]) -> None:
+    rows = [
+        [each.revised_at, each.revision, each.sequence, _in_words(each, before), each.revised_by]
+        for each, before in zip(found, [None, *found], strict=False)
+    ]
+    output.grid(["when", "revision", "sequence", "what", "by"], rows)
+
+
+def tell(service: Service, timer: Timer) -> None:
+    """For `duework why`."""
+    found = list(service.client.list_timer_revisions(timer.name))
+
+    def story(_: object) -> None:
+        output.say(_heading(timer), "bold")
+        for step in timer.steps:
+            made = step.key and step.state not in ("purged", "unreadable")
+            why = service.client.get_reminder(step.key).why if made else _NO_REMINDER[step.state]
+            output.say(f"{step.name}, due {stamp(step.due_at)}: {why}")
+        output.say()
+        _show_revisions(found)
+
+    service.show(timer.model_dump() | {"revisions": found}, story)
+
+
+_NO_REMINDER = {
+    "skipped": "Skipped, because its time had passed when the timer was set.",
+    "purged": "Its outcome is in the archive.",
+    "unreadable": "Its reminder cannot be read.",
+}
+
+
+@command(app)
+def put(
+    service: Service,
+    name: str,
+    destination: options.To,
+    at: options.At = None,
+    in_: options.In = None,
+    timezone: options.Timezone = None,
+    step: options.Steps = None,
+    sequence: Sequence = None,
+    max_lateness: options.MaxLateness = None,
+    subject: options.Subject = None,
+    recipient: options.Recipient = None,
+    title: options.Title = None,
+    text: options.Words = None,
+    payload: options.Payload = None,
+    fallback_to: options.FallbackTo = None,
+    fallback_recipient: options.FallbackRecipient = None,
+) -> None:
+    """Set a timer, or change it: options left out are reset. The same command again changes nothing."""
+    if (at is None) == (in_ is None):
+        raise ValueError("Give either --at or --in.")
+    timer = service.client.put_timer(
+        name,
+        destination=destination,
+        at=options.when(at, timezone),
+        delay_seconds=options.seconds(in_),
+        steps=options.steps(step),
+        sequence=sequence,
+        max_lateness_seconds=options.seconds(max_lateness),
+        fallback=options.fallback(fallback_to, fallback_recipient),
+        **options.content(subject, recipient, title, text, payload, timezone),
+    )
+    service.show(timer, _brief)
+
+
+@command(app)
+def move(
+    service: Service,
+    name: str,
+    at: options.At = None,
+    in_: options.In = None,
+    timezone: options.Timezone = None,
+    sequence: Sequence = None,
+) -> None:
+    """Move a timer to --at a time, or snooze it until --in a span from now."""
+    if (at is None) == (in_ is None):
+        raise ValueError("Give either --at or --in.")
+    to = options.when(at, timezone) or after(service.client.status().now, options.seconds(in_) or 0)
+    service.show(service.client.move_timer(name, at=to, sequence=sequence), _brief)
+
+
+@command(app)
+def cancel(service: Service, name: str, sequence: Sequence = None) -> None:
+    """Cancel a timer, and its steps that have not started."""
+    service.show(service.client.cancel_timer(name, sequence=sequence), _brief)
+
+
+@command(app)
+def get(service: Service, name: str) -> None:
+    """Show every field of a timer."""
+    service.show(service.client.get_timer(name))
+
+
+@command(app, "list")
+def list_(service: Service, subject: options.Subject = None, state: str | None = None, limit: Limit = 100) -> None:
+    """List timers."""
+    found = output.first(service.client.list_timers(subject=subject, state=state), limit)
+    service.show(found, output.columns("name", "state", "at", "revision", "destination", "subject"))
+
+
+@command(app)
+def revisions(service: Service, name: str) -> None:
+    """List who changed a timer, when, and what."""
+    service.show(list(service.client.list_timer_revisions(name)), _show_revisions)

@@ -1,0 +1,50 @@
+"""Scripted answers of the email and SMS providers, so that users can test a send that fails."""
+
+import json
+from collections import defaultdict, deque
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+Outcome = Literal["retryable", "throttled", "permanent", "unknown"]
+
+_CODES = {
+    "ses": {
+        "retryable": "SendingPausedException",
+        "throttled": "TooManyRequestsException",
+        "permanent": "BadRequestException",
+    },
+    "sns": {"retryable": "AuthorizationError", "throttled": "Throttling", "permanent": "InvalidParameter"},
+}
+
+
+class Answer(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+    recipient: str = Field(min_length=1, max_length=256)
+    outcome: Outcome
+    times: int = Field(default=1, ge=1, le=10_000)
+
+
+class Script:
+    def __init__(self) -> None:
+        self._coming: dict[str, deque[Outcome]] = defaultdict(deque)
+
+    def add(self, answer: Answer) -> None:
+        self._coming[answer.recipient].extend([answer.outcome] * answer.times)
+
+    def take(self, recipient: str) -> Outcome | None:
+        coming = self._coming.get(recipient)
+        return coming.popleft() if coming else None
+
+
+def refusal(service: str, outcome: Outcome) -> tuple[int, dict[str, str], bytes]:
+    """In the provider's own protocol."""
+    code, words = _CODES[service][outcome], f"Scripted to be {outcome}"
+    if service == "ses":
+        return 400, {"x-amzn-errortype": code}, json.dumps({"message": words}).encode()
+    return (
+        400,
+        {},
+        f"<ErrorResponse><Error><Code>{code}</Code><Message>{words}</Message></Error></ErrorResponse>".encode(),
+    )
