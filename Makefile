@@ -16,6 +16,7 @@ invoke: .venv/.local
 	$(BIN)/python scripts/invoke.py $(FUNCTION)
 
 test: .venv/.dev
+	@$(BIN)/python -m compileall -q src layers/core/duework_core  # the manual's examples start many processes
 	$(BIN)/pytest -n auto --dist worksteal
 
 lint: .venv/.dev

@@ -76,7 +76,7 @@ MUTANTS = {
     "start needs expires_at to be ahead": (
         "test_start_requires_expires_at_to_be_ahead_not_only_held",
         "domain/decision.py",
-        "reminder.hold_ends_at <= now",
+        "reminder.hold_ends_at <= at",
         "False",
     ),
     "the outcome is captured outside the decorator": (
@@ -198,6 +198,24 @@ MUTANTS = {
         "store/endings.py",
         "keys.follower_key('report', ended.id, runtime.token())",
         "ended.key + '/report'",
+    ),
+    "the window is judged again at start": (
+        "test_window_is_judged_again_at_start",
+        "sending/attempt.py",
+        "decisions.decide(reminder, known, now=now)",
+        "None",
+    ),
+    "waiting for a window does not run down the ceiling": (
+        "test_weekend_between_two_attempts_does_not_run_down_the_ceiling",
+        REMINDERS,
+        "after(reminder.first_attempt_at, reminder.excused_seconds or 0)",
+        "reminder.first_attempt_at",
+    ),
+    "a calendar's old form lasts through the look-ahead": (
+        "test_last_working_day_fires_once_however_the_calendar_is_edited",
+        "store/calendars.py",
+        "runtime.settings.look_ahead_seconds + SKEW_SECONDS",
+        "0",
     ),
     "a report makes no report": ("test_report_makes_no_report", "store/endings.py", "moved.is_report", "False"),
 }

@@ -7,9 +7,10 @@ from duework.errors import Conflict, DueworkError, Forbidden, Invalid, NotFound,
 
 if TYPE_CHECKING:
     from duework.client import Client
-    from duework_core.api.responses import Destination, Reminder, Reservation, Rule, Status, Timer
+    from duework_core.api.responses import Calendar, Destination, Reminder, Reservation, Rule, Status, Timer
 
 __all__ = [
+    "Calendar",
     "Client",
     "Conflict",
     "Destination",

@@ -27,6 +27,7 @@ class Wording(TypedDict, total=False):
 
 class Content(Wording, total=False):
     fallback: Mapping[str, Any] | None
+    window: Mapping[str, str] | None
 
 
 def _given(fields: Mapping[str, Any]) -> dict[str, Any]:
@@ -91,6 +92,7 @@ class Client:
         on_unknown: str | None = None,
         secret: str | None = None,
         reports: Mapping[str, Any] | None = None,
+        window: Mapping[str, str] | None = None,
     ) -> shapes.SavedDestination:
         """Only the reply that creates a webhook has its `secret`."""
         fields = {"url": url, "sender": sender, "rate_per_second": rate_per_second, "on_unknown": on_unknown}
@@ -98,7 +100,7 @@ class Client:
         repeatable = secret is not None or not (channel in CHANNELS and CHANNELS[channel].signs)
         path = _path("destinations", name)
         saved = self._call(
-            "PUT", path, repeatable=repeatable, channel=channel, secret=secret, reports=reports, **fields
+            "PUT", path, repeatable=repeatable, channel=channel, secret=secret, reports=reports, window=window, **fields
         )
         return shapes.SavedDestination(**saved)
 
@@ -183,12 +185,13 @@ class Client:
         steps: Iterable[Mapping[str, Any]] | None = None,
         sequence: int | None = None,
         max_lateness_seconds: int | None = None,
+        calendar: str | None = None,
         **content: Unpack[Content],
     ) -> shapes.SavedTimer:
         """Raises Conflict, with the code `stale_sequence`, if the timer has had a higher `sequence`."""
         fields: dict[str, Any] = {"destination": destination, "at": at, "delay_seconds": delay_seconds}
         fields |= {"steps": steps, "sequence": sequence, "max_lateness_seconds": max_lateness_seconds}
-        return shapes.SavedTimer(**self._call("PUT", _path("timers", name), **fields, **content))
+        return shapes.SavedTimer(**self._call("PUT", _path("timers", name), calendar=calendar, **fields, **content))
 
     def move_timer(self, name: str, *, at: When, sequence: int | None = None) -> shapes.SavedTimer:
         return shapes.SavedTimer(**self._call("POST", _path("timers", name, "move"), at=at, sequence=sequence))
@@ -251,9 +254,11 @@ class Client:
         destination: str,
         schedule: Mapping[str, Any],
         catch_up: str = "latest",
+        max_lateness_seconds: int | None = None,
         **content: Unpack[Content],
     ) -> shapes.Rule:
         fields: dict[str, Any] = {"destination": destination, "schedule": schedule, "catch_up": catch_up}
+        fields["max_lateness_seconds"] = max_lateness_seconds
         return shapes.Rule(**self._call("PUT", _path("rules", id), **fields, **content))
 
     def get_rule(self, id: str) -> shapes.Rule:
@@ -267,6 +272,13 @@ class Client:
 
     def resume_rule(self, id: str) -> shapes.Rule:
         return shapes.Rule(**self._call("POST", _path("rules", id, "resume")))
+
+    def skip_occurrence(self, id: str, *, at: When) -> shapes.Rule:
+        return shapes.Rule(**self._call("POST", _path("rules", id, "skip"), at=at))
+
+    def backfill_rule(self, id: str, *, since: When, until: When, dry_run: bool = False) -> list[str]:
+        """The keys of the reminders that it made."""
+        return list(self._items("POST", _path("rules", id, "backfill"), since=since, until=until, dry_run=dry_run))
 
     def delete_rule(self, id: str) -> None:
         self._call("DELETE", _path("rules", id), repeatable=False)
@@ -285,6 +297,28 @@ class Client:
     ) -> shapes.Occurrences:
         preview = self._call("POST", "/v1/schedules/preview", schedule=schedule, after=after, count=count)
         return shapes.Occurrences(**preview)
+
+    def put_calendar(
+        self,
+        name: str,
+        *,
+        timezone: str,
+        hours: Iterable[Mapping[str, str]] | None = None,
+        holidays: str | None = None,
+        closed: Iterable[date | str] | None = None,
+        open: Iterable[date | str] | None = None,
+    ) -> shapes.Calendar:
+        fields: dict[str, Any] = {"hours": hours, "holidays": holidays, "closed": closed, "open": open}
+        return shapes.Calendar(**self._call("PUT", _path("calendars", name), timezone=timezone, **fields))
+
+    def get_calendar(self, name: str) -> shapes.Calendar:
+        return shapes.Calendar(**self._call("GET", _path("calendars", name)))
+
+    def list_calendars(self) -> Iterator[shapes.Calendar]:
+        return (shapes.Calendar(**item) for item in self._items("GET", "/v1/calendars"))
+
+    def delete_calendar(self, name: str) -> None:
+        self._call("DELETE", _path("calendars", name), repeatable=False)
 
     def status(self) -> shapes.Status:
         return shapes.Status(**self._call("GET", "/v1/status"))

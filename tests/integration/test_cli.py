@@ -54,6 +54,14 @@ def test_every_route_is_reachable_with_json(cli, duework_sandbox, monkeypatch):
         why t
         rules put r --to shop --cron @daily
         rules preview --every 1h --starts-at '2027-01-01 09:00' --timezone Europe/Berlin
+        calendars put c --timezone 'W. Europe Standard Time' --hours 'fri-mon 22:00-6:00' --holidays de
+        calendars get c
+        calendars list
+        rules preview --rrule FREQ=MONTHLY --starts-at '2027-01-31 09:00' --timezone europe/berlin --calendar c
+        reminders create w --to shop --in 1m --window c --when-closed skip
+        calendars delete c
+        rules skip r --at 2026-10-26T00:00Z
+        rules backfill r --since 2026-10-20T00:00Z --until 2026-10-24T00:00Z
         rules get r
         rules list
         rules pause r
@@ -226,3 +234,12 @@ def test_why_tells_a_timers_story_with_what_each_revision_changed(cli, duework_s
     assert "set again; moved from 2026-10-24T15:00:00Z to 2026-10-24T15:30:00Z; changed message" in told
     duework_sandbox.advance(420 * DAY)
     assert "t: done at 2026-10-24T15:30:00Z, from the archive" in cli("why t").output
+
+
+def test_calendar_shows_its_week_and_coming_closed_days(cli):
+    shown = cli(
+        "calendars put c --timezone Europe/Berlin --hours 'mon-fri 9:00-17:00' --hours 'fri 22:00-02:00' --holidays DE"
+    )
+    words = " ".join(shown.output.split())
+    assert "opens Mon 26 Oct 09:00" in words and "Friday 09:00-17:00, 22:00-02:00 Saturday closed" in words
+    assert "Fri 2026-12-25 Christmas Day" in words

@@ -170,6 +170,9 @@ def test_reminder_removed_by_hand_shows_as_unexplained(world, shop):
 def test_preview_gives_words_and_occurrences(world):
     schedule = {"cron": "0 9 L * *", "timezone": "Europe/Berlin"}
     assert world.post("/v1/schedules/preview", schedule=schedule, count=2) == {
+        "timezone": "Europe/Berlin",
+        "local_times": ["2026-10-31T09:00:00+01:00", "2026-11-30T09:00:00+01:00"],
+        "warnings": [],
         "description": "At 09:00 on the last day of every month (Europe/Berlin)",
         "occurrences": ["2026-10-31T08:00:00Z", "2026-11-30T08:00:00Z"],
     }
@@ -184,7 +187,7 @@ def test_preview_gives_words_and_occurrences(world):
         ({"cron": "cron("}, "EventBridge"),
         ({"cron": "0 0 9 * * 1"}, "not 6. Did you mean '0 9 * * 1'?"),
         ({"cron": "rate(5 minutes)"}, "every_seconds"),
-        ({"cron": "0 0 31 2 *"}, "never fires: that month has no such day. Did you mean '0 0 L 2 *'?"),
+        ({"cron": "0 0 31 2 *"}, "never fires: that month has no such day. The last day of a month is written L"),
         ({"cron": "0 0 32 * *"}, "bad day-of-month"),
         ({"cron": "61 * * * *"}, "bad minute"),
         ({"cron": "² * * * *"}, "bad"),
@@ -203,3 +206,16 @@ def test_bad_schedule_is_refused_with_its_cause(world, schedule, words):
     reply = world.post("/v1/schedules/preview", schedule=schedule)
     assert reply.status == 422
     assert words in reply["detail"]
+
+
+@pytest.mark.parametrize("outage_seconds", [0, 400])
+def test_our_own_backlog_is_no_outage(new_world, outage_seconds):
+    world = new_world(claims_per_pass=1)
+    shop = world.webhook()
+    for n in range(60):
+        world.rule(f"r{n}", cron="5 14 * * *", catch_up="skip")
+    world.advance(100)
+    world.advance(outage_seconds, outage=True)
+    world.advance(900)
+    assert len(shop.keys) == (0 if outage_seconds else 60)
+    assert outage_seconds or max(world.metric("OldestDueAge")) > 120

@@ -28,6 +28,9 @@ class Callers:
         world.race = self.race
         for name, rate in RATES.items():
             world.webhook(name, on_unknown=name, rate_per_second=rate, seconds=0.1).answer = world.faulty_answer
+        world.closed_minutes = range(first := self.dice.randint(0, 2), first + self.dice.randint(1, 2))
+        hours = {"days": "mon-sun", "from": f"14:{world.closed_minutes.stop:02}", "to": f"14:{first:02}"}
+        world.put("/v1/calendars/c", timezone="UTC", hours=[hours])
         # Each reports to the other.
         world.reports = {name: self.dice.choice(REPORTS) for name in RATES}
         for name, other in zip(RATES, reversed(RATES), strict=True):
@@ -47,6 +50,8 @@ class Callers:
         filler = "x" * self.dice.choice([0, 0, 1500])
         fallback = {"destination": self.dice.choice(list(RATES))} if self.dice.random() < 0.5 else None
         content = {"subject": subject, "payload": {MARK: filler}, "fallback": fallback}
+        if self.dice.random() < 0.3:
+            content["window"] = {"calendar": "c", "when_closed": self.dice.choice(["wait", "wait", "skip"])}
         return {"destination": self.dice.choice(list(RATES)), **content}
 
     def at(self, seconds, act):

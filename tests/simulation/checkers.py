@@ -223,6 +223,21 @@ def g12_a_step_is_sent_once_and_not_lost_while_its_time_stays(run):
             assert row.get("r") != "timer_changed" and (row.get("r") != "timer_cancelled" or "ms" in row), row
 
 
+def g13_no_attempt_starts_in_a_closed_window_and_waiting_costs_nothing(run):
+    def is_closed(millis):
+        minute = int(millis) // 60_000 % 1440
+        return minute - 14 * 60 in run.world.closed_minutes
+
+    for write in run.starts:
+        assert "wn" not in write.after or not is_closed(write.after["ua"]), write
+    for write in run.writes:
+        old, new = write.before, write.after
+        if old.get("s") in ("pending", "queued") and new["s"] == "pending" and old["na"] != new["na"]:
+            assert "wn" in new and (new["n"], new["oa"]) == (old["n"], new["na"]), write
+            assert is_closed(int(new["na"]) - 1) and not is_closed(new["na"]), write
+        assert new.get("r") != "window_closed" or "skip" in new["wn"], write
+
+
 def g15_an_ending_has_one_report_and_one_fallback_in_its_own_write(run):
     owed, made = Counter(), Counter()
     for write in run.writes:

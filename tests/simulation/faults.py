@@ -125,7 +125,7 @@ class FaultyWorld(World):
         request = json.loads(call.body)
         parts = [part for each in request.get("TransactItems", [{"": request}]) for part in each.values()]
         keys = [part.get("Key") or part["Item"] for part in parts]
-        return [key["pk"]["S"] for key in keys if key.get("sk") == {"S": "main"}]
+        return [key["pk"]["S"] for key in keys if key.get("sk") == {"S": "main"} and key["pk"]["S"] != "calendar#c"]
 
     def _plain(self, pk):
         item = self.stored(pk)

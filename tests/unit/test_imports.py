@@ -16,7 +16,11 @@ def loaded_by(code):
     [
         ("import duework, duework.cli", {"pynamodb", "moto", "aws_lambda_powertools"}),
         ("import duework.__main__", {"boto3", "pydantic"}),
-        ("from duework_core.duties import deliver, purge, reconcile", {"pydantic", "cronsim"}),
+        (
+            "from duework_core.duties import deliver, purge, reconcile",
+            {"pydantic", "cronsim", "holidays", "dateutil.rrule"},
+        ),
+        ("import duework_core.api.app", {"cronsim", "holidays", "dateutil.rrule", "tzlocal"}),
     ],
 )
 def test_start_loads_only_what_it_needs(code, banned):

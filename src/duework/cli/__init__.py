@@ -7,6 +7,7 @@ import typer
 
 from duework.cli import (
     archive,
+    calendars,
     destinations,
     importing,
     local,
@@ -50,6 +51,7 @@ app.add_typer(reminders.app, name="reminders")
 app.add_typer(timers.app, name="timers")
 app.add_typer(reservations.app, name="reservations")
 app.add_typer(rules.app, name="rules")
+app.add_typer(calendars.app, name="calendars")
 app.add_typer(destinations.app, name="destinations")
 app.add_typer(operations.subjects, name="subjects")
 app.add_typer(archive.app, name="archive")

@@ -3,7 +3,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from duework.cli import output
+from duework.cli import options, output
 from duework.cli.command import Service, command, replacing
 from duework_core.channels import CHANNELS
 
@@ -24,6 +24,9 @@ def put(
     secret: Secret = None,
     reports_to: Annotated[str | None, typer.Option(help="A destination that is told how reminders end.")] = None,
     report_on: Annotated[list[str] | None, typer.Option(help="An ending. Default: failed, unknown, bounced.")] = None,
+    window: options.Window = None,
+    window_timezone: options.WindowTimezone = None,
+    when_closed: options.WhenClosed = None,
 ) -> None:
     """Create or replace a destination: options left out are reset. A new webhook's secret is shown once."""
     if "url" in CHANNELS[channel].needs and not webhook_url:
@@ -40,9 +43,10 @@ def put(
         rate_per_second=rate,
         on_unknown=on_unknown,
         secret=secret,
+        window=options.window(window, window_timezone, when_closed),
         reports={"destination": reports_to, **endings} if reports_to else None,
     )
-    names = ("channel", "url", "sender", "rate_per_second", "on_unknown", "reports")
+    names = ("channel", "url", "sender", "rate_per_second", "on_unknown", "reports", "window")
     service.show(replacing(partial(service.client.get_destination, name), save, *names))
 
 

@@ -12,7 +12,9 @@ from duework.cli.reminders import USE_A_TIMER
 from duework.client import Client
 from duework.errors import Conflict, Invalid, TooLarge
 from duework_core.api.fields import Name
-from duework_core.api.requests import NewReminder, PutTimer, WithContent
+from duework_core.api.requests.common import WithContent
+from duework_core.api.requests.reminders import NewReminder
+from duework_core.api.requests.timers import PutTimer
 from duework_core.domain import content
 from duework_core.domain.content import Content, Times
 from duework_core.domain.times import EPOCH

@@ -41,16 +41,22 @@ def import_(
     step: options.Steps = None,
     title: options.Title = None,
     text: options.Words = None,
+    window: options.Window = None,
+    window_timezone: options.WindowTimezone = None,
+    when_closed: options.WhenClosed = None,
     dry_run: DryRun = False,
 ) -> None:
     """Create reminders, or set timers, from a file. It is checked first, and safe to run again."""
     if step and as_ != "timers":
         raise ValueError("Only a timer has steps. Pass --as timers.")
     kind, message = KINDS[as_], options.content(None, None, title, text, None, None)["message"]
-    given = {"destination": destination, "steps": options.steps(step), "message": message}
+    given: dict[str, Any] = {"destination": destination, "steps": options.steps(step), "message": message}
+    given["window"] = options.window(window, window_timezone, when_closed)
     defaults = {name: value for name, value in given.items() if value}
     reader = Reader(timezone and zone(timezone).key, date_order, ignore or [], kind, defaults)
     status = service.client.status()
+    if window:
+        service.client.get_calendar(window)
     channels = {each.name: each.channel for each in status.destinations}
     stderr = Console(stderr=True)
     with (

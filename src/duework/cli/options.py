@@ -2,7 +2,7 @@
 
 import json
 from datetime import datetime
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -20,6 +20,9 @@ Words = Annotated[str | None, typer.Option("--text", help="The message's text.")
 Payload = Annotated[str | None, typer.Option(help="A JSON object.")]
 FallbackTo = Annotated[str | None, typer.Option(help="A destination to try instead if it fails.")]
 FallbackRecipient = Annotated[str | None, typer.Option(help="The recipient there, if it is another.")]
+Window = Annotated[str | None, typer.Option(help="Send only while this calendar is open.")]
+WindowTimezone = Annotated[str | None, typer.Option(help="Read that calendar in this zone.")]
+WhenClosed = Annotated[Literal["wait", "skip"] | None, typer.Option(help="Default: wait.")]
 MaxLateness = Annotated[str | None, typer.Option(help="Do not send one that is later than this span.")]
 Steps = Annotated[
     list[str] | None,
@@ -65,6 +68,13 @@ def fallback(destination: str | None, recipient: str | None) -> dict[str, str] |
     if destination is None and recipient:
         raise ValueError("--fallback-recipient needs --fallback-to.")
     return {"destination": destination} | ({"recipient": recipient} if recipient else {}) if destination else None
+
+
+def window(calendar: str | None, timezone: str | None, when_closed: str | None) -> dict[str, str] | None:
+    if calendar is None and (timezone or when_closed):
+        raise ValueError("--window-timezone and --when-closed need --window.")
+    parts = {"calendar": calendar, "timezone": timezone, "when_closed": when_closed}
+    return {name: part for name, part in parts.items() if part} or None
 
 
 def content(

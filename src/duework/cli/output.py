@@ -77,6 +77,15 @@ def columns(*names: str) -> Callable[[Sequence[Any]], None]:
     return show
 
 
+def keys(verb: str) -> Callable[[Sequence[str]], None]:
+    def show(found: Sequence[str]) -> None:
+        for key in found:
+            say(key)
+        say(f"{verb} {len(found)}.")
+
+    return show
+
+
 def first(items: Iterable[T], limit: int) -> list[T]:
     found = list(islice(items, limit + 1 if limit else None))
     if limit and found[limit:]:

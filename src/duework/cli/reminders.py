@@ -37,6 +37,9 @@ def create(
     payload: options.Payload = None,
     fallback_to: options.FallbackTo = None,
     fallback_recipient: options.FallbackRecipient = None,
+    window: options.Window = None,
+    window_timezone: options.WindowTimezone = None,
+    when_closed: options.WhenClosed = None,
 ) -> None:
     """Create a reminder. The same command again is safe."""
     if (at is None) == (in_ is None):
@@ -48,6 +51,7 @@ def create(
         delay_seconds=options.seconds(in_),
         deliver_by=options.when(deliver_by, timezone),
         fallback=options.fallback(fallback_to, fallback_recipient),
+        window=options.window(window, window_timezone, when_closed),
         **options.content(subject, recipient, title, text, payload, timezone),
     )
     service.show(reminder, _brief)
@@ -100,13 +104,7 @@ def retry_all(
     if keys and not dry_run:
         confirm(f"Retry {output.counted(len(keys), f'{state} reminder')} of {destination}?", yes)
         keys = service.client.retry_all(destination, state=state, allow_duplicate=allow_duplicate)
-
-    def listed(keys: list[str]) -> None:
-        for key in keys:
-            output.say(key)
-        output.say(f"{'Would retry' if dry_run else 'Retried'} {len(keys)}.")
-
-    service.show(keys, listed)
+    service.show(keys, output.keys("Would retry" if dry_run else "Retried"))
 
 
 @command(app)

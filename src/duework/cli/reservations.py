@@ -33,6 +33,9 @@ def create(
     payload: options.Payload = None,
     fallback_to: options.FallbackTo = None,
     fallback_recipient: options.FallbackRecipient = None,
+    window: options.Window = None,
+    window_timezone: options.WindowTimezone = None,
+    when_closed: options.WhenClosed = None,
 ) -> None:
     """Create a hold that ends --at a time or --in a span (30m)."""
     hold = service.client.create_reservation(
@@ -45,6 +48,7 @@ def create(
         else None,
         expiry_destination=expiry_destination,
         fallback=options.fallback(fallback_to, fallback_recipient),
+        window=options.window(window, window_timezone, when_closed),
         **options.content(subject, recipient, title, text, payload, timezone),
     )
     service.show(hold, _brief)

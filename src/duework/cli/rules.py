@@ -3,8 +3,8 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from duework.cli import options, output
-from duework.cli.command import Limit, Service, command, replacing
+from duework.cli import human_time, options, output
+from duework.cli.command import DryRun, Limit, Service, Yes, command, confirm, replacing
 from duework_core.api.responses import Occurrences, Rule
 from duework_core.domain.times import stamp, zone
 
@@ -15,17 +15,17 @@ Every = Annotated[str | None, typer.Option(help="A span of elapsed time, with --
 OnGap = Annotated[Literal["run", "skip"], typer.Option(help="For a time that a clock change skips.")]
 
 
+RRule = Annotated[str | None, typer.Option(help="As in 'FREQ=WEEKLY;INTERVAL=2;BYDAY=TU', with --starts-at.")]
+OpenDays = Annotated[str | None, typer.Option(help="Fire only on days that this calendar is open.")]
+OnClosed = Annotated[Literal["skip", "next", "previous"] | None, typer.Option(help="Default: skip.")]
+
+
 def _schedule(
-    cron: str | None, every: str | None, timezone: str | None, starts_at: str | None, ends_at: str | None, on_gap: str
+    every: str | None, timezone: str | None, starts_at: str | None, ends_at: str | None, **fields: Any
 ) -> dict[str, Any]:
-    if (cron is None) == (every is None):
-        raise ValueError("Give either --cron or --every.")
-    fields: dict[str, Any] = {
-        "cron": cron,
-        "every_seconds": options.seconds(every),
-        "timezone": timezone,
-        "on_gap": on_gap,
-    }
+    if [fields["cron"], every, fields["rrule"]].count(None) != 2:
+        raise ValueError("Give either --cron or --every or --rrule.")
+    fields |= {"every_seconds": options.seconds(every), "timezone": timezone}
     fields |= {"starts_at": options.when(starts_at, timezone), "ends_at": options.when(ends_at, timezone)}
     return {name: value for name, value in fields.items() if value is not None}
 
@@ -33,6 +33,8 @@ def _schedule(
 def _brief(rule: Rule) -> None:
     coming = f" Next at {stamp(rule.next_at)}." if rule.next_at else ""
     output.say(f"{rule.id}: {rule.state}, revision {rule.revision}. {rule.description}.{coming}")
+    for warning in rule.warnings:
+        output.warn(warning)
     if rule.open_reminders:
         output.say(f"Already made, and left as they are: {', '.join(rule.open_reminders)}")
 
@@ -48,7 +50,11 @@ def put(
     starts_at: str | None = None,
     ends_at: str | None = None,
     on_gap: OnGap = "run",
+    rrule: RRule = None,
+    calendar: OpenDays = None,
+    on_closed: OnClosed = None,
     catch_up: Literal["latest", "all", "skip"] = "latest",
+    max_lateness: options.MaxLateness = None,
     subject: options.Subject = None,
     recipient: options.Recipient = None,
     title: options.Title = None,
@@ -56,18 +62,33 @@ def put(
     payload: options.Payload = None,
     fallback_to: options.FallbackTo = None,
     fallback_recipient: options.FallbackRecipient = None,
+    window: options.Window = None,
+    window_timezone: options.WindowTimezone = None,
+    when_closed: options.WhenClosed = None,
 ) -> None:
     """Create a rule, or replace it with a new revision: options left out are reset."""
     save = partial(
         service.client.put_rule,
         id,
         destination=destination,
-        schedule=_schedule(cron, every, timezone, starts_at, ends_at, on_gap),
+        schedule=_schedule(
+            every,
+            timezone,
+            starts_at,
+            ends_at,
+            cron=cron,
+            rrule=rrule,
+            on_gap=on_gap,
+            calendar=calendar,
+            on_closed=on_closed,
+        ),
         catch_up=catch_up,
+        max_lateness_seconds=options.seconds(max_lateness),
         fallback=options.fallback(fallback_to, fallback_recipient),
+        window=options.window(window, window_timezone, when_closed),
         **options.content(subject, recipient, title, text, payload, timezone),
     )
-    names = ("destination", "schedule", "catch_up", "subject", "recipient", "message", "payload", "fallback")
+    names = ("destination", "schedule", "catch_up", "subject", "recipient", "message", "payload", "fallback", "window")
     service.show(replacing(partial(service.client.get_rule, id), save, *names), _brief)
 
 
@@ -80,6 +101,9 @@ def preview(
     starts_at: str | None = None,
     ends_at: str | None = None,
     on_gap: OnGap = "run",
+    rrule: RRule = None,
+    calendar: OpenDays = None,
+    on_closed: OnClosed = None,
     after: str | None = None,
     count: int = 5,
 ) -> None:
@@ -87,10 +111,22 @@ def preview(
 
     def listed(preview: Occurrences) -> None:
         output.say(preview.description)
+        for warning in preview.warnings:
+            output.warn(warning)
         for at in preview.occurrences:
-            output.say(f"{stamp(at)}  {at.astimezone(zone(timezone or 'UTC')):%a %d %b %Y %H:%M %Z}")
+            output.say(f"{stamp(at)}  {at.astimezone(zone(preview.timezone)):%a %d %b %Y %H:%M %Z}")
 
-    schedule = _schedule(cron, every, timezone, starts_at, ends_at, on_gap)
+    schedule = _schedule(
+        every,
+        timezone,
+        starts_at,
+        ends_at,
+        cron=cron,
+        rrule=rrule,
+        on_gap=on_gap,
+        calendar=calendar,
+        on_closed=on_closed,
+    )
     service.show(service.client.preview_schedule(schedule, after=options.when(after, timezone), count=count), listed)
 
 
@@ -117,6 +153,36 @@ def pause(service: Service, id: str) -> None:
 def resume(service: Service, id: str) -> None:
     """Resume a rule. Nothing is made up."""
     service.show(service.client.resume_rule(id), _brief)
+
+
+@command(app)
+def skip(
+    service: Service,
+    id: str,
+    at: Annotated[str, typer.Option(help="The occurrence's time.")],
+    timezone: options.Timezone = None,
+) -> None:
+    """Drop one coming occurrence."""
+    service.show(service.client.skip_occurrence(id, at=human_time.instant(at, timezone)), _brief)
+
+
+@command(app)
+def backfill(
+    service: Service,
+    id: str,
+    since: Annotated[str, typer.Option(help="The first time to look at.")],
+    until: Annotated[str, typer.Option(help="The last.")],
+    timezone: options.Timezone = None,
+    dry_run: DryRun = False,
+    yes: Yes = False,
+) -> None:
+    """Send the occurrences that were missed, or passed over while the rule was paused."""
+    first, last = human_time.instant(since, timezone), human_time.instant(until, timezone)
+    keys = service.client.backfill_rule(id, since=first, until=last, dry_run=True)
+    if keys and not dry_run:
+        confirm(f"Send {output.counted(len(keys), 'reminder')} of {id} now?", yes)
+        keys = service.client.backfill_rule(id, since=first, until=last)
+    service.show(keys, output.keys("Would make" if dry_run else "Made"))
 
 
 @command(app)

@@ -78,6 +78,7 @@ def put(
     step: options.Steps = None,
     sequence: Sequence = None,
     max_lateness: options.MaxLateness = None,
+    calendar: Annotated[str | None, typer.Option(help="Count --in and the offsets in its open time.")] = None,
     subject: options.Subject = None,
     recipient: options.Recipient = None,
     title: options.Title = None,
@@ -85,6 +86,9 @@ def put(
     payload: options.Payload = None,
     fallback_to: options.FallbackTo = None,
     fallback_recipient: options.FallbackRecipient = None,
+    window: options.Window = None,
+    window_timezone: options.WindowTimezone = None,
+    when_closed: options.WhenClosed = None,
 ) -> None:
     """Set a timer, or change it: options left out are reset. The same command again changes nothing."""
     if (at is None) == (in_ is None):
@@ -96,8 +100,10 @@ def put(
         delay_seconds=options.seconds(in_),
         steps=options.steps(step),
         sequence=sequence,
+        calendar=calendar,
         max_lateness_seconds=options.seconds(max_lateness),
         fallback=options.fallback(fallback_to, fallback_recipient),
+        window=options.window(window, window_timezone, when_closed),
         **options.content(subject, recipient, title, text, payload, timezone),
     )
     service.show(timer, _brief)

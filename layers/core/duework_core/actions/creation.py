@@ -7,6 +7,7 @@ from duework_core.actions.call import Call
 from duework_core.channels import CHANNELS
 from duework_core.channels.channel import Channel
 from duework_core.domain import content
+from duework_core.domain.calendars import Calendar
 from duework_core.domain.content import Content, Envelope, Times
 from duework_core.domain.errors import Conflict, Invalid, Refusal, unreadable
 from duework_core.store import table
@@ -33,6 +34,20 @@ def channel(known: Lanes, name: str, field: str = "destination") -> Channel:
     return found
 
 
+def calendar(known: Lanes, name: str, field: str, *, even_deleted: bool = False) -> Calendar:
+    found = known.calendar(name)
+    if found and not found.readable:
+        raise unreadable("calendar")
+    if found is None or (found.deleted and not even_deleted):
+        raise Invalid(f"{field}: there is no calendar {name}. Check the name, or create the calendar first.")
+    return found.calendar()
+
+
+def check_window(known: Lanes, window: dict[str, str] | None) -> None:
+    if window:
+        calendar(known, window["calendar"], "window.calendar")
+
+
 def check(known: Lanes, name: str, given: Content, times: Times) -> None:
     """That the content can be sent to that destination, and its fallback to its own."""
     try:
@@ -48,12 +63,13 @@ def check(known: Lanes, name: str, given: Content, times: Times) -> None:
 
 def fields(envelope: Envelope) -> dict[str, Any]:
     """What every record stores of its envelope."""
-    names = ("destination", "subject", "fingerprint", "fallback_to")
+    names = ("destination", "subject", "fingerprint", "fallback_to", "window")
     return {name: getattr(envelope, name) for name in names} | {"content": content.encode(envelope.content)}
 
 
 def checked(known: Lanes, envelope: Envelope, times: Times) -> dict[str, Any]:
     destination(known, envelope.destination)
+    check_window(known, envelope.window)
     stored = fields(envelope)  # first, since it refuses what is too large to be worth checking
     check(known, envelope.destination, envelope.content, times)
     return stored

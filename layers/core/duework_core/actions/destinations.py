@@ -12,7 +12,7 @@ from duework_core.store.lanes import Destination, Lanes
 
 
 def view(destination: Destination, known: Lanes) -> View:
-    names = ("name", "channel", "rate_per_second", "on_unknown", "reports", "created_at", "updated_at")
+    names = ("name", "channel", "rate_per_second", "on_unknown", "reports", "window", "created_at", "updated_at")
     own = {name: getattr(destination, name) for name in names}
     return own | destination.options | {"paused": known.is_paused(destination.name)}
 
@@ -27,6 +27,7 @@ def put(
     rate_per_second: int | None,
     on_unknown: str | None,
     reports: dict[str, Any] | None,
+    window: dict[str, str] | None,
 ) -> tuple[View, bool]:
     """The destination, and whether it is new. Only a new one shows its secret."""
     defaults = CHANNELS[channel]
@@ -36,6 +37,7 @@ def put(
         raise Invalid(f"{error}.") from None
     reports_to = reports["destination"] if reports else name
     known = lanes.read(call.runtime, [name, reports_to])  # now, so that nothing can fail once there is a secret
+    creation.check_window(known, window)
     if reports:
         to = defaults if reports_to == name else creation.channel(known, reports_to, "reports.destination")
         if not to.reaches_a_program:
@@ -50,6 +52,7 @@ def put(
         rate_per_second=rate_per_second or defaults.rate_per_second,
         on_unknown=on_unknown or defaults.on_unknown,
         reports=reports,
+        window=window,
         **options,
     )
     return view(saved.destination, known) | {"secret": saved.secret if saved.created else None}, saved.created

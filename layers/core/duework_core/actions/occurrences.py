@@ -5,20 +5,23 @@ from datetime import datetime
 from itertools import chain, islice, takewhile
 from typing import Any
 
-from duework_core.actions import cursors, reminders
+from duework_core.actions import cursors, reminders, views
 from duework_core.actions.call import Call, View
 from duework_core.actions.cursors import Millis, Paging
 from duework_core.domain import keys, states
-from duework_core.domain.recurrence import Recurrence
-from duework_core.domain.times import END_OF_TIME, after, from_millis, stamp, to_millis
+from duework_core.domain.errors import Conflict
+from duework_core.domain.times import END_OF_TIME, MILLISECOND, after, from_millis, stamp, to_millis
+from duework_core.sending import claims
 from duework_core.store import entries, lanes, rules
 from duework_core.store.items import Entry
 from duework_core.store.reminder import Reminder
 from duework_core.store.reminders import by_keys
 from duework_core.store.rules import Rule
+from duework_core.store.table import rereading
 
 _WHY = {
     "missed": "No pass saw it within the allowed lateness, and catch_up dropped it.",
+    "skipped": "Someone asked for it to be skipped.",
     "paused": "The rule was paused.",
     "deleted": "The rule was deleted.",
     "upcoming": "It becomes a reminder shortly before its time.",
@@ -40,7 +43,8 @@ def compare(call: Call, id: str, paging: Paging, *, since: datetime | None, unti
     revisions = made_ahead | expected
     made = {row.key: row for row in by_keys(call.runtime, (keys.occurrence_key(id, at) for at in revisions))}
     times = sorted(at for at in revisions if at in expected or keys.occurrence_key(id, at) in made)
-    spans = [entry.facts for entry in _skips(rule, first, times[-1])] if times else []
+    recorded_since = after(first, -call.runtime.settings.look_ahead_seconds)
+    spans = [entry.facts for entry in _skips(rule, recorded_since, times[-1])] if times else []
     known = lanes.read(call.runtime, {row.destination for row in made.values()})
 
     def explain(at: datetime) -> View:
@@ -58,6 +62,35 @@ def compare(call: Call, id: str, paging: Paging, *, since: datetime | None, unti
     return cursors.paged([explain(at) for at in shown], cursors.encode(of, to_millis(shown[-1])) if rest else None)
 
 
+def backfill(call: Call, id: str, paging: Paging, *, since: datetime, until: datetime, dry_run: bool) -> View:
+    """What was skipped on request stays so. What was purged may have been sent."""
+    _fit_to_backfill(call, id)
+    page = compare(call, id, paging, since=since - MILLISECOND, until=until)
+    missing = [each for each in page["items"] if each["finding"] in ("missed", "paused", "deleted", "unexplained")]
+    times = [each["at"] for each in missing if each["at"] <= call.now()]
+    made = [keys.occurrence_key(id, at) for at in times]
+    if not dry_run:
+        steps = (times[n : n + rules.MOST_A_STEP] for n in range(0, len(times), rules.MOST_A_STEP))
+        made = [reminder.key for step in steps for reminder in _make(call, id, step)]
+    return cursors.paged(made, page["next_cursor"])
+
+
+def _fit_to_backfill(call: Call, id: str) -> Rule:
+    rule = rules.require(call.runtime, id)
+    if rule.state == states.PAUSED:
+        raise Conflict("rule_inactive", "The rule is paused, so its reminders would be suppressed. Resume it first.")
+    if not views.has_content(call, rule):
+        raise Conflict("content_purged", "The rule ended long ago, and its content is gone. Put it again.")
+    return rule
+
+
+@rereading
+def _make(call: Call, id: str, times: list[datetime]) -> list[Reminder]:
+    made = rules.backfill(call.runtime, _fit_to_backfill(call, id), times, call.actor, now=call.now()).made
+    claims.hand_off(call.runtime, made)
+    return made
+
+
 def _expected(
     call: Call, rule: Rule, since: datetime, until: datetime, limit: int
 ) -> tuple[dict[datetime, int], dict[datetime, int]]:
@@ -70,8 +103,8 @@ def _expected(
         if began_at > until or len(expected) > limit:
             break
         try:
-            recurrence = Recurrence.of(revision["schedule"])
-        except ValueError:  # nobody can say what it owed
+            recurrence = rule.recurrence(since, revision["schedule"])
+        except Conflict:  # nobody can say what it owed
             continue
         last = min(until, after(replaced_at, look_ahead))
         for at in islice(recurrence.after(max(since, began_at)), limit + 1):
@@ -87,7 +120,9 @@ def _how_made(rule: Rule, reminder: Reminder, *, was_expected: bool) -> str:
 
 
 def _why_not_made(call: Call, rule: Rule, at: datetime, spans: list[dict[str, Any]]) -> str:
-    for span in spans:
+    if to_millis(at) in (rule.skips or []) or any(stamp(at) in span.get("skipped", []) for span in spans):
+        return "skipped"
+    for span in sorted(spans, key=lambda span: span["reason"] != "skipped"):
         if datetime.fromisoformat(span["first_at"]) <= at <= datetime.fromisoformat(span["last_at"]):
             return str(span["reason"])
     if rule.next_at and at >= rule.next_at:

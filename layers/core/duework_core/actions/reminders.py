@@ -8,9 +8,10 @@ from duework_core.actions.cursors import Millis, Paging
 from duework_core.actions.why import why
 from duework_core.domain import keys, states
 from duework_core.domain.content import Envelope
+from duework_core.domain.decision import Wait
 from duework_core.domain.errors import Invalid, Refusal
 from duework_core.domain.times import after, from_millis, to_millis
-from duework_core.sending import claims
+from duework_core.sending import claims, decisions
 from duework_core.store import indexes, lanes, reminders, table
 from duework_core.store.items import MAIN, Glimpse
 from duework_core.store.lanes import Lanes
@@ -45,7 +46,7 @@ def view(call: Call, row: Reminder, known: Lanes | None = None) -> View:
         **row.values("key", "type", "reservation_id", "rule_id", "reason", "due_at", "deliver_by", "attempt_count"),
         **row.values("timer_name", "fallback_key", "fallback_for", "report_of"),
         "ended_by": row.ended_by if row.ended_at else None,
-        "next_attempt_at": None if row.attempt_open else row.next_attempt_at,
+        "next_attempt_at": _next_attempt_at(row, known, now),
         "attempts": attempts,
         "retries": [{"at": from_millis(at), "by": by} for at, by in row.retries or []],
         "possible_duplicate": bool(row.possible_duplicate),
@@ -53,6 +54,13 @@ def view(call: Call, row: Reminder, known: Lanes | None = None) -> View:
         "cancel_requested": bool(row.cancel_asked),
         "why": why(row, known, can_retry=views.has_content(call, row) and not row.cancel_asked, now=now),
     }
+
+
+def _next_attempt_at(row: Reminder, known: Lanes, now: datetime) -> datetime | None:
+    if row.attempt_open or row.state not in states.OPEN:
+        return None
+    decision = decisions.decide(row, known, now=now)
+    return decision.until if isinstance(decision, Wait) and decision.excused else row.next_attempt_at
 
 
 def _store(call: Call, wanted: Wanted, known: Lanes) -> tuple[Reminder, bool]:

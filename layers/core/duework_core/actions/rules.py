@@ -7,27 +7,32 @@ from typing import Any
 from duework_core.actions import creation, cursors, views
 from duework_core.actions.call import Call, View
 from duework_core.actions.cursors import Paging
-from duework_core.domain import states
+from duework_core.domain import keys, states
+from duework_core.domain.business_days import Form
 from duework_core.domain.content import Envelope
+from duework_core.domain.errors import Invalid
 from duework_core.domain.recurrence import Recurrence
-from duework_core.domain.times import after
+from duework_core.domain.times import MILLISECOND, after, from_millis, stamp, zone
 from duework_core.sending import claims
-from duework_core.store import entries, indexes, lanes, rules, table
+from duework_core.store import entries, indexes, lanes, reminders, rules, table
 from duework_core.store.rules import Rule
 from duework_core.store.table import rereading
 
 
 def view(call: Call, rule: Rule) -> View:
     names = ("schedule", "catch_up", "revision", "revised_at", "revised_by", "skipped_count", "last_skipped")
-    shown = views.record(call, rule) | rule.values(*names)
+    now, skips = call.now(), [from_millis(millis) for millis in rule.skips or []]
+    shown = views.record(call, rule) | rule.values(*names, "max_lateness_seconds")
+    shown["skips"] = [at for at in skips if at > now]
     shown["open_reminders"] = [each.key for each in rules.open_reminders(call.runtime, rule, most=100)]
     if not rule.has_readable_schedule:
         return shown | {"state": states.UNREADABLE, "description": rules.UNREADABLE_SCHEDULE, "next_at": None}
-    recurrence = rule.recurrence()
     # The stored next_at is past what the look-ahead has made. Callers mean the next time that it fires.
-    coming = filter(None, (rule.next_at, recurrence.first_after(call.now())))
-    next_at = min(coming, default=None) if rule.state in (states.ACTIVE, states.RUN_OUT) else None
-    return shown | {"description": recurrence.describe(), "next_at": next_at}
+    since = min(now, rule.next_at - MILLISECOND) if rule.next_at else now
+    recurrence = rule.recurrence(since)
+    coming = (at for at in recurrence.after(since) if at not in skips)
+    next_at = next(coming, None) if rule.state in (states.ACTIVE, states.RUN_OUT) else None
+    return shown | {"description": recurrence.describe(), "warnings": recurrence.warnings(), "next_at": next_at}
 
 
 def _fire(call: Call, rule: Rule, until: datetime) -> Rule:
@@ -45,13 +50,16 @@ def _woken(call: Call, rule: Rule) -> Rule:
 
 
 @rereading
-def put(call: Call, id: str, envelope: Envelope, schedule: dict[str, Any], catch_up: str) -> tuple[View, bool]:
+def put(call: Call, id: str, envelope: Envelope, schedule: dict[str, Any], **terms: Any) -> tuple[View, bool]:
     rule = table.get(call.runtime, Rule, id)
     created = rule is None or rule.state == states.DELETED
     if rule and not created and rule.fingerprint == envelope.fingerprint and rule.has_readable_schedule:
         return view(call, _woken(call, rule)), False
     known, now = lanes.read(call.runtime, envelope.destinations), call.now()
-    fields = creation.checked(known, envelope, {"due_at": now}) | {"schedule": schedule, "catch_up": catch_up}
+    fields = creation.checked(known, envelope, {"due_at": now}) | {"schedule": schedule, **terms}
+    if name := schedule.get("calendar"):
+        had_it = rule is not None and rule.schedule.get("calendar") == name
+        creation.calendar(known, name, "schedule.calendar", even_deleted=had_it)
     # What the old schedule still owes is settled under the old revision.
     while rule and rule.schedule != schedule and rule.has_readable_schedule and rule.due_at and rule.due_at <= now:
         rule = _fire(call, rule, now)
@@ -61,7 +69,7 @@ def put(call: Call, id: str, envelope: Envelope, schedule: dict[str, Any], catch
 
 def get(call: Call, id: str) -> View:
     rule = rules.require(call.runtime, id)
-    rule.recurrence()  # a list only marks one that cannot be read
+    rule.recurrence(call.now())  # a list only marks one that cannot be read
     return view(call, rule)
 
 
@@ -90,6 +98,18 @@ def delete(call: Call, id: str) -> None:
     _change(call, id, rules.delete)
 
 
+@rereading
+def skip(call: Call, id: str, at: datetime) -> View:
+    runtime, now, rule = call.runtime, call.now(), rules.require(call.runtime, id)
+    following = rule.recurrence(now).first_after(max(now, at - MILLISECOND))
+    if following != at:
+        instead = f"The first that is not earlier is {stamp(following)}." if following else "It has none after that."
+        raise Invalid(f"at: {stamp(at)} is not a coming occurrence of the rule. {instead}")
+    if not rule.next_at or at < rule.next_at:  # the look-ahead has made it already
+        reminders.cancel(runtime, keys.reminder_id(keys.occurrence_key(id, at)), call.actor, now=now)
+    return view(call, rules.skip(runtime, rule, at, call.actor, now=now))
+
+
 def revisions(call: Call, id: str, paging: Paging) -> View:
     rule, of = rules.require(call.runtime, id, even_deleted=True), ("revisions", id)
     past, next_cursor = cursors.page(of, entries.of_kind(rule.pk, "revision"), paging)
@@ -102,6 +122,15 @@ def revisions(call: Call, id: str, paging: Paging) -> View:
 
 
 def preview(call: Call, schedule: dict[str, Any], since: datetime | None, count: int) -> View:
-    recurrence = Recurrence.of(schedule)
-    coming = islice(recurrence.after(since or call.now()), count)
-    return {"description": recurrence.describe(), "occurrences": list(coming)}
+    forms = []
+    if name := schedule.get("calendar"):
+        forms.append(Form(creation.calendar(lanes.read(call.runtime, []), name, "schedule.calendar")))
+    recurrence = Recurrence.of(schedule, forms)
+    coming = list(islice(recurrence.after(since or call.now()), count))
+    return {
+        "description": recurrence.describe(),
+        "warnings": recurrence.warnings(),
+        "occurrences": coming,
+        "local_times": [at.astimezone(zone(recurrence.timezone)).isoformat() for at in coming],
+        "timezone": recurrence.timezone,
+    }

@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -12,10 +13,14 @@ from duework_core.domain.timers import Numbered, is_repeat
 from duework_core.domain.times import END_OF_TIME, after, from_millis
 from duework_core.sending import claims
 from duework_core.store import entries, indexes, lanes, table, timers
+from duework_core.store.lanes import Lanes
 from duework_core.store.owner import Change
 from duework_core.store.reminder import Reminder
 from duework_core.store.table import rereading
 from duework_core.store.timers import Revision, Step, Timer
+
+# Elapsed time, or a calendar's open time.
+Adding = Callable[[datetime, float], datetime]
 
 
 @dataclass(frozen=True)
@@ -25,6 +30,7 @@ class Wanted:
     delay_seconds: float | None
     steps: list[Step]
     max_lateness_seconds: int | None
+    calendar: str | None
 
 
 @dataclass(frozen=True)
@@ -64,7 +70,7 @@ def _view(call: Call, found: _Found) -> View:
             "state": reminder.state if reminder else without_reminder,
         }
 
-    own = timer.values("at", "revision", "sequence", "max_lateness_seconds")
+    own = timer.values("at", "revision", "sequence", "max_lateness_seconds", "calendar")
     return views.record(call, timer, parts) | own | {"name": timer.id, "steps": [step(each) for each in timer.steps]}
 
 
@@ -129,8 +135,10 @@ def move(call: Call, name: str, at: datetime, asked: Numbered) -> View:
         return _unchanged(call, found, asked)
     if not views.has_content(call, timer):
         raise Conflict("content_purged", "The timer has no content any more. Put it again, whole.")
-    envelope = Envelope(timer.destination, timer.subject, views.content_of(call, timer), asked.fingerprint or "")
-    return _revise(call, found, Wanted(envelope, at, None, timer.steps, timer.max_lateness_seconds), asked)
+    parts = views.content_of(call, timer)
+    envelope = Envelope(timer.destination, timer.subject, parts, asked.fingerprint or "", timer.window)
+    wanted = Wanted(envelope, at, None, timer.steps, timer.max_lateness_seconds, timer.calendar)
+    return _revise(call, found, wanted, asked)
 
 
 @rereading
@@ -148,10 +156,19 @@ def cancel(call: Call, name: str, sequence: int | None) -> View:
 
 def _revise(call: Call, found: _Found, wanted: Wanted, asked: Numbered) -> View:
     now, timer, envelope = call.now(), found.timer, wanted.envelope
-    at = wanted.at or after(now, wanted.delay_seconds or 0)
-    steps = [timers.timed(step, after(at, step["offset_seconds"])) for step in wanted.steps]
-    fields = creation.fields(envelope) | {"at": at, "max_lateness_seconds": wanted.max_lateness_seconds}
-    _check(call, envelope, at, steps)
+    known = lanes.read(
+        call.runtime, [*envelope.destinations, *(s["destination"] for s in wanted.steps if "destination" in s)]
+    )
+    creation.destination(known, envelope.destination)
+    if envelope.window != timer.window:  # one that it has already may name a deleted calendar
+        creation.check_window(known, envelope.window)
+    add: Adding = after
+    if wanted.calendar:
+        add = creation.calendar(known, wanted.calendar, "calendar", even_deleted=wanted.calendar == timer.calendar).add
+    at = wanted.at or _counted(add, now, wanted.delay_seconds or 0, "delay_seconds")
+    fields = creation.fields(envelope)
+    fields |= {"at": at, "max_lateness_seconds": wanted.max_lateness_seconds, "calendar": wanted.calendar}
+    steps = [_checked(known, envelope, step, at, add) for step in wanted.steps]
     changed = _differences(call, timer, fields, envelope.content, steps)
     if not changed:
         return _unchanged(call, found, asked)
@@ -162,18 +179,25 @@ def _revise(call: Call, found: _Found, wanted: Wanted, asked: Numbered) -> View:
     return _saved(call, change, "moved" if "at" in changed else "changed")
 
 
-def _check(call: Call, envelope: Envelope, at: datetime, steps: list[Step]) -> None:
-    names = [step.get("destination", envelope.destination) for step in steps]
-    known = lanes.read(call.runtime, [*envelope.destinations, *names])
-    creation.destination(known, envelope.destination)
-    for step, name in zip(steps, names, strict=True):
-        due_at = from_millis(step["due"])
-        try:
-            if max(at, due_at) >= END_OF_TIME:
-                raise Invalid(f"offset_seconds: it would fall after {END_OF_TIME.year - 1}.")
-            creation.check(known, name, content.for_step(envelope.content, step["name"]), {"due_at": due_at, "at": at})
-        except Invalid as error:
-            raise Invalid(f"step {step['name']}: {error.detail}") from None
+def _counted(add: Adding, since: datetime, seconds: float, field: str) -> datetime:
+    try:
+        at = add(since, seconds)
+    except ValueError as error:
+        raise Invalid(f"{field}: {error}.") from None
+    if at >= END_OF_TIME:
+        raise Invalid(f"{field}: it would fall after {END_OF_TIME.year - 1}.")
+    return at
+
+
+def _checked(known: Lanes, envelope: Envelope, step: Step, at: datetime, add: Adding) -> Step:
+    """The step with its time."""
+    try:
+        due_at = _counted(add, at, step["offset_seconds"], "offset_seconds")
+        parts = content.for_step(envelope.content, step["name"])
+        creation.check(known, step.get("destination", envelope.destination), parts, {"due_at": due_at, "at": at})
+    except Invalid as error:
+        raise Invalid(f"step {step['name']}: {error.detail}") from None
+    return timers.timed(step, due_at)
 
 
 def _differences(call: Call, timer: Timer, fields: dict[str, Any], given: Content, steps: list[Step]) -> list[str]:

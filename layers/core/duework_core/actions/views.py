@@ -26,7 +26,7 @@ def content_of(call: Call, row: Record) -> Content:
 
 def record(call: Call, row: Record, parts: Content | None = None) -> View:
     parts = content_of(call, row) if parts is None else parts
-    names = ("id", "destination", "state", "subject", "created_at", "updated_at", "ended_at", "erased_at")
+    names = ("id", "destination", "state", "subject", "window", "created_at", "updated_at", "ended_at", "erased_at")
     return row.values(*names) | {name: parts.get(name) for name in ("recipient", "message", "payload", "fallback")}
 
 

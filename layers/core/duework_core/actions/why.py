@@ -13,6 +13,7 @@ _REASONS = {
     "reservation_not_held": "its reservation was no longer held",
     "reservation_extended": "its reservation was extended",
     "rule_inactive": "its rule was paused or deleted",
+    "window_closed": "its window was closed",
     "timer_changed": "its timer was changed",
     "timer_cancelled": "its timer was cancelled",
     "too_late": "its deliver_by time had passed",
@@ -58,6 +59,9 @@ def why(reminder: Reminder, known: Lanes, *, can_retry: bool, now: datetime) -> 
 
 
 def _in_words(reminder: Reminder, reason: str) -> str:
+    limits = (reminder.deliver_by, reminder.expires_at, reminder.timer_at if reminder.warns_of_timer else None)
+    if reason == "too_late" and reminder.ended_at and all(reminder.ended_at < at for at in limits if at):
+        return "its window would have opened too late"
     if reason == "too_late" and reminder.warns_of_timer and not reminder.deliver_by:
         return "its timer's time had come"
     return _REASONS.get(reason, reason)
@@ -68,6 +72,11 @@ def _next(reminder: Reminder, known: Lanes, now: datetime) -> str:
     match decisions.decide(reminder, known, now=now):
         case Suppress(reason):
             return f"it will not be sent, because {_in_words(reminder, reason)}"
+        case Wait(until, "window"):
+            opens = f"which opens at {stamp(until)}" if until else "whose calendar cannot be read or never opens"
+            return f"it waits for its window, {opens}"
+        case Wait(until, "not_due") if until and until == reminder.opened_at > reminder.due_at:
+            return f"it waits for its window, which opens at {stamp(until)}"
         case Wait(None):
             return f"{name} is paused, so it waits for a resume"
         case Wait(until, "throttled") if until:

@@ -13,6 +13,7 @@ from duework_core.actions.call import Call
 from duework_core.api import body, fields, openapi, problems
 from duework_core.api.call import current
 from duework_core.api.routes import (
+    calendars,
     destinations,
     operations,
     reminders,
@@ -28,7 +29,7 @@ from duework_core.runtime.services import Runtime
 
 # Escaped to ASCII, a full page of content could pass Lambda's limit on a response.
 app = APIGatewayHttpResolver(serializer=compact, enable_validation=True, response_validation_error_http_code=500)
-for family in (destinations, reminders, reservations, rules, timers, operations, subjects, retention):
+for family in (calendars, destinations, reminders, reservations, rules, timers, operations, subjects, retention):
     app.include_router(family.router)
 
 

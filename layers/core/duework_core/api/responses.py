@@ -1,5 +1,6 @@
 """What callers get back. States are plain strings, and unknown fields are kept: later releases may add both."""
 
+from datetime import date
 from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -34,6 +35,7 @@ class Destination(Shape):
     rate_per_second: int
     on_unknown: str
     reports: dict[str, Any] | None = None
+    window: dict[str, str] | None = None
     paused: bool
     created_at: Time
     updated_at: Time
@@ -57,6 +59,7 @@ class Stored(Shape):
     message: dict[str, str | None] | None
     payload: dict[str, Any] | None
     fallback: dict[str, Any] | None = None
+    window: dict[str, str] | None = None
     created_at: Time
     updated_at: Time
     ended_at: Time | None
@@ -145,6 +148,7 @@ class Timer(Stored):
     revision: int
     sequence: int | None
     max_lateness_seconds: int | None
+    calendar: str | None
     steps: list[Step]
 
 
@@ -179,6 +183,9 @@ class Rule(Record):
     next_at: Time | None
     skipped_count: int
     last_skipped: Skipped | None
+    skips: list[Time] = Field(default=[], description="Coming occurrences that will be dropped.")
+    max_lateness_seconds: int | None = None
+    warnings: list[str] = []
     open_reminders: list[str] = Field(description="At most 100.")
 
 
@@ -204,6 +211,28 @@ class Occurrence(Shape):
 class Occurrences(Shape):
     description: str
     occurrences: list[Time]
+    timezone: str = "UTC"
+    local_times: list[str] = Field(default=[], description="The same occurrences, in that zone.")
+    warnings: list[str] = []
+
+
+class ClosedDay(Shape):
+    date: date
+    name: str
+
+
+class Calendar(Shape):
+    name: str
+    timezone: str
+    hours: list[dict[str, str]] | None
+    holidays: str | None
+    closed: list[date]
+    open: list[date]
+    created_at: Time
+    updated_at: Time
+    is_open: bool
+    next_open_at: Time | None = Field(description="Now, if it is open.")
+    closed_days: list[ClosedDay] = Field(description="Holidays and closed dates in the coming year.")
 
 
 class Age(Shape):

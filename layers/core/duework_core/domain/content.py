@@ -30,6 +30,7 @@ class Envelope:
     subject: str | None
     content: Content
     fingerprint: str  # of the whole request, to know it when it comes again
+    window: dict[str, str] | None = None
 
     @property
     def fallback_to(self) -> str | None:

@@ -3,6 +3,14 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+from duework_core.domain.calendars import Calendar
+
+
+@dataclass(frozen=True)
+class Window:
+    calendar: Calendar | None  # None if it cannot be read, and so never opens
+    skips: bool = False
+
 
 @dataclass(frozen=True)
 class Timing:
@@ -13,6 +21,7 @@ class Timing:
     deliver_by: datetime | None = None
     hold_ends_at: datetime | None = None  # for a warning of that end
     timer_at: datetime | None = None  # for a step that comes before it
+    window: Window | None = None
 
 
 @dataclass(frozen=True)
@@ -32,6 +41,7 @@ class Send:
 class Wait:
     until: datetime | None  # None if only a person can end it
     reason: str
+    excused: bool = False  # it is not lateness, and does not run down the retry ceiling
 
 
 @dataclass(frozen=True)
@@ -43,18 +53,32 @@ Decision = Send | Wait | Suppress
 
 
 def decide(reminder: Timing, destination: Gate, *, now: datetime) -> Decision:
-    if not reminder.attempt_open:  # an attempt whose worker died is settled whatever the time
-        if reminder.hold_ends_at and reminder.hold_ends_at <= now:
-            return Suppress("reservation_not_held")
-        if reminder.timer_at and reminder.timer_at <= now:
-            return Suppress("too_late")
-        if reminder.deliver_by and reminder.deliver_by < now:
-            return Suppress("too_late")
-    if wait := held_up(destination, now=max(now, reminder.next_attempt_at)):
+    is_attempt = not reminder.attempt_open  # an attempt whose worker died sends nothing, and is settled at any time
+    if is_attempt and (reason := _lapsed(reminder, now)):
+        return Suppress(reason)
+    wanted_at = max(now, reminder.next_attempt_at)
+    if wait := held_up(destination, now=wanted_at):
         return wait
+    if is_attempt and (window := reminder.window):
+        opens_at = window.calendar.next_open(wanted_at) if window.calendar else None
+        if opens_at is None:
+            return Wait(None, "window")
+        if opens_at > wanted_at:
+            if not window.skips and not _lapsed(reminder, opens_at):
+                return Wait(opens_at, "window", excused=True)
+            if wanted_at == now:  # no sooner, since the calendar may yet be edited
+                return Suppress("window_closed" if window.skips else "too_late")
     if now < reminder.next_attempt_at:
         return Wait(reminder.next_attempt_at, "not_due")
     return Send()
+
+
+def _lapsed(reminder: Timing, at: datetime) -> str | None:
+    if reminder.hold_ends_at and reminder.hold_ends_at <= at:
+        return "reservation_not_held"
+    if reminder.timer_at and reminder.timer_at <= at:
+        return "too_late"
+    return "too_late" if reminder.deliver_by and reminder.deliver_by < at else None
 
 
 def held_up(destination: Gate, *, now: datetime) -> Wait | None:

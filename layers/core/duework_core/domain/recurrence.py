@@ -1,12 +1,13 @@
 """A rule's schedule, and what one step of a rule makes and skips."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import chain, count, islice, takewhile
 from typing import Any
 
+from duework_core.domain.business_days import BusinessDays, Form
 from duework_core.domain.times import END_OF_TIME, MILLISECOND, stamp, zone
 
 MISSED_TO_SEND = {"skip": 0, "latest": 1, "all": 1000}
@@ -17,61 +18,120 @@ _BOUNDS = ("starts_at", "ends_at")
 
 @dataclass(frozen=True)
 class Recurrence:
+    """cronsim and dateutil's rrule are imported where they are used, so that no other start pays for them."""
+
     cron: str | None = None
     every_seconds: int | None = None
+    rrule: str | None = None
     timezone: str = "UTC"
     starts_at: datetime | None = None
     ends_at: datetime | None = None
     on_gap: str = "run"
+    calendar: str | None = None
+    on_closed: str = "skip"
+    forms: Sequence[Form] = ()  # of that calendar; without them, every day is open
 
     @classmethod
-    def of(cls, schedule: dict[str, Any]) -> "Recurrence":
+    def of(cls, schedule: dict[str, Any], forms: Sequence[Form] = ()) -> "Recurrence":
         """ValueError if this release cannot read it. To pass over a field that it doesn't know would be to misread."""
-        from duework_core.domain import cron
-
         try:
-            bounds: dict[str, Any] = {
-                name: datetime.fromisoformat(schedule[name]) for name in _BOUNDS if name in schedule
-            }
-            recurrence = cls(**schedule | bounds)
-            zone(recurrence.timezone)
-            if recurrence.cron:
-                cron.parse(recurrence.cron)
-            elif not (recurrence.starts_at and recurrence.every_seconds and recurrence.every_seconds > 0):
-                raise ValueError("it has neither cron nor every_seconds with starts_at")
+            parsed = dict(schedule)
+            for name in schedule.keys() & _BOUNDS:
+                parsed[name] = datetime.fromisoformat(schedule[name])
+            recurrence = cls(**parsed, forms=forms)
+            recurrence._check()
         except (TypeError, AttributeError) as error:
             raise ValueError(str(error)) from None
         return recurrence
 
-    def after(self, since: datetime) -> Iterator[datetime]:
-        """Occurrences strictly after `since`, from starts_at to ends_at inclusive."""
-        from duework_core.domain import cron  # a pass with no rule due never loads cronsim
-
-        if self.starts_at:
-            since = max(since, self.starts_at - MILLISECOND)
+    def _check(self) -> None:
+        zone(self.timezone)
+        if self.on_closed not in ("skip", "next", "previous"):
+            raise ValueError("on_closed is not known")
         if self.cron:
+            from duework_core.domain import cron
+
+            cron.parse(self.cron)
+        elif self.rrule and self.starts_at:
+            from duework_core.domain import rrule
+
+            rrule.parse(self.rrule)
+        elif not (self.starts_at and self.every_seconds and self.every_seconds > 0):
+            raise ValueError("it has no cron, and no rrule or every_seconds with starts_at")
+
+    def _plain(self, since: datetime) -> Iterator[datetime]:
+        """Before the calendar has its say."""
+        since = self._not_before_start(since)
+        if self.cron:
+            from duework_core.domain import cron
+
             instants = cron.occurrences(self.cron, zone(self.timezone), self.on_gap, since)
+        elif self.rrule and self.starts_at:
+            from duework_core.domain import rrule
+
+            instants = rrule.occurrences(self.rrule, zone(self.timezone), self.starts_at, since)
         else:
             assert self.starts_at and self.every_seconds
             origin, span = self.starts_at, timedelta(seconds=self.every_seconds)
             instants = (origin + n * span for n in count((since - origin) // span + 1))
+        return self._up_to_end(instants)
+
+    def _not_before_start(self, since: datetime) -> datetime:
+        return max(since, self.starts_at - MILLISECOND) if self.starts_at else since
+
+    def _up_to_end(self, instants: Iterator[datetime]) -> Iterator[datetime]:
         return takewhile(lambda at: at <= (self.ends_at or END_OF_TIME), instants)
+
+    def _business_days(self) -> BusinessDays:
+        return BusinessDays(self._plain, zone(self.timezone), self.forms, self.on_closed)
+
+    def after(self, since: datetime) -> Iterator[datetime]:
+        """Occurrences strictly after `since`, from starts_at to ends_at inclusive."""
+        if not self.forms:
+            return self._plain(since)
+        return self._up_to_end(self._business_days().after(self._not_before_start(since)))
 
     def first_after(self, since: datetime) -> datetime | None:
         return next(self.after(since), None)
 
+    def next_look(self, since: datetime) -> datetime | None:
+        """When a rule must next wake. With a calendar, that is whenever an edit of it could put an occurrence."""
+        return self._business_days().next_look(since) if self.forms else self.first_after(since)
+
     def describe(self) -> str:
-        from duework_core.domain import cron
+        from duework_core.domain import cron, rrule
 
         if self.cron:
             words = f"{cron.explain(self.cron)} ({self.timezone})"
+        elif self.rrule and self.starts_at:
+            words = f"{rrule.explain(self.rrule, self.starts_at.astimezone(zone(self.timezone)))} ({self.timezone})"
         else:
             seconds = self.every_seconds or 0
             units = ((86400, "day"), (3600, "hour"), (60, "minute"), (1, "second"))
             size, unit = next((size, unit) for size, unit in units if seconds % size == 0)
             words = f"Every {unit}" if seconds == size else f"Every {seconds // size} {unit}s"
+        if self.calendar:
+            otherwise = "" if self.on_closed == "skip" else f", or else on the {self.on_closed} one"
+            words += f", on open days of {self.calendar}{otherwise}"
         bounds = (("from", self.starts_at), ("until", self.ends_at))
         return words + "".join(f", {word} {stamp(at)}" for word, at in bounds if at)
+
+    def warnings(self) -> list[str]:
+        """What it does that its author may not expect."""
+        from duework_core.domain import cron, rrule
+
+        short_months = "It passes over months that are too short for its day. The last day of each month is "
+        found = []
+        if self.cron and cron.passes_over_months(self.cron):
+            found.append(short_months + "L.")
+        if self.cron and cron.has_both_days(self.cron):
+            found.append("Both day fields are set, so it fires on days that match either. The second Tuesday is tue#2.")
+        start = self.starts_at and self.starts_at.astimezone(zone(self.timezone))
+        if self.rrule and start and rrule.passes_over_months(self.rrule, start):
+            found.append(short_months + "BYMONTHDAY=-1.")
+        if self.forms and (other := self.forms[-1].calendar.zone.key) != self.timezone:
+            found.append(f"Its times and days are in {self.timezone}, though its calendar is in {other}.")
+        return found
 
 
 @dataclass(frozen=True)

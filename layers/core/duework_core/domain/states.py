@@ -18,6 +18,7 @@ UNREADABLE = "unreadable"  # of any record: never stored, and no transition acce
 EDGES = {
     "claim": (OPEN, (QUEUED,)),
     "put_back": ((QUEUED,), (PENDING,)),
+    "defer": ((PENDING, QUEUED), (PENDING,)),
     "suppress": ((PENDING, QUEUED), (SUPPRESSED,)),
     "start": ((QUEUED,), (SENDING,)),
     "finish": ((SENDING,), (DELIVERED, PENDING, FAILED, UNKNOWN, CANCELLED)),

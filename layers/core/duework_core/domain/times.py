@@ -1,7 +1,8 @@
 """Instants are UTC, to the millisecond."""
 
+import re
 from datetime import UTC, datetime, timedelta
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 from zoneinfo import ZoneInfo
 
@@ -51,18 +52,29 @@ def zone_names() -> frozenset[str]:
     return frozenset(files("tzdata").joinpath("zones").read_text().split())
 
 
-@cache
+@lru_cache(maxsize=1024)
 def zone(name: str) -> ZoneInfo:
     """Reads the bundled tzdata: ZoneInfo(name) prefers the machine's copy, which differs by machine."""
-    if name not in zone_names():
-        raise ValueError(f"unknown time zone {name!r}: {_zone_hint(name)}")
-    with files("tzdata.zoneinfo").joinpath(name).open("rb") as data:
-        return ZoneInfo.from_file(data, key=name)
+    key = name if name in zone_names() else _spellings().get(name.strip().lower())
+    if key is None:
+        raise ValueError(f"unknown time zone {name!r}: {_zone_hint(name.strip().lower())}")
+    with files("tzdata.zoneinfo").joinpath(key).open("rb") as data:
+        return ZoneInfo.from_file(data, key=key)
+
+
+@cache
+def _spellings() -> dict[str, str]:
+    from tzlocal.windows_tz import win_tz
+
+    return {name.lower(): key for name, key in (win_tz | {key: key for key in zone_names()}).items()}
 
 
 def _zone_hint(name: str) -> str:
-    from difflib import get_close_matches
-
-    known = {part.lower(): full for full in sorted(zone_names()) for part in (full, full.split("/")[-1])}
-    close = get_close_matches(name.lower().replace(" ", "_"), known, n=1, cutoff=0.8)
-    return f"did you mean {known[close[0]]!r}?" if close else "use an IANA name such as 'Europe/Berlin'"
+    """Only one that is sure to mean the same. A near miss can be hours away."""
+    if offset := re.fullmatch(r"(?:gmt|utc)? ?([+-])(\d\d?)(?::?00)?", name):
+        fixed = f"Etc/GMT{'-' if offset[1] == '+' else '+'}{int(offset[2])}"
+        if fixed in zone_names():
+            return f"that offset, with no summer time, is {fixed!r}: the sign is reversed. A city's zone is safer"
+    cities = [key for key in zone_names() if key.lower().endswith("/" + name.replace(" ", "_"))]
+    is_city = len(cities) == 1 and not cities[0].startswith("Etc/")
+    return f"did you mean {cities[0]!r}?" if is_city else "use an IANA name such as 'Europe/Berlin'"

@@ -85,9 +85,11 @@ class Pass:
 
         urls = [runtime.settings.queue_url, runtime.settings.slow_queue_url]
         deep = [url for url, full in zip(urls, runtime.threads.each(is_deep, urls), strict=True) if full]
-        self.known.heartbeat.deep_queues = deep
+        heartbeat = self.known.heartbeat
+        heartbeat.passes_since = heartbeat.up_since(runtime.settings, self.known_at)
+        heartbeat.last_pass_at, heartbeat.deep_queues = self.known_at, deep
         with runtime.best_effort("heartbeat"):
-            hints.record_pass(deep, now=self.known_at)
+            hints.record_pass(heartbeat)
 
     def _takes_work(self, lane: str) -> bool:
         """An owner wakes with no queue, so neither a pause nor a deep queue holds it."""

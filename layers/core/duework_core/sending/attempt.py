@@ -6,7 +6,7 @@ from functools import partial
 from duework_core.channels import CHANNELS
 from duework_core.channels.channel import Outgoing, Send
 from duework_core.domain import content, states
-from duework_core.domain.decision import Suppress
+from duework_core.domain.decision import Suppress, Wait
 from duework_core.domain.outcomes import Result
 from duework_core.domain.times import after, second_of, seconds_between, stamp
 from duework_core.runtime.services import Runtime
@@ -28,8 +28,11 @@ class Attempted:
 def run(runtime: Runtime, reminder: Reminder, known: Lanes, permit_second: int, once: SendOnce) -> Attempted:
     destination = known.destinations[reminder.destination]
     text = table.content(reminder)
-    lease = _start(runtime, reminder, known)
-    if lease is None or lease.state == states.SUPPRESSED:
+    try:
+        lease = _start(runtime, reminder, known)
+    except LostRace:
+        return Attempted()
+    if lease.state != states.SENDING:
         return Attempted(lease)
     if reminder.attempt_open:  # unless a success is stored, all we know is that the worker that started it is gone
         sent = once.run(lease, lambda: Answered(Result("unknown", "worker_lost")))
@@ -43,23 +46,27 @@ def run(runtime: Runtime, reminder: Reminder, known: Lanes, permit_second: int, 
     return Attempted(finished, sent.result, sent.seconds)
 
 
-def _start(runtime: Runtime, reminder: Reminder, known: Lanes) -> Reminder | None:
-    """The reminder started or suppressed. None if someone else moved it first."""
+def _start(runtime: Runtime, reminder: Reminder, known: Lanes) -> Reminder:
+    """The reminder started, put off or suppressed. LostRace if someone else moved it first."""
     now = runtime.now()
-    reason: str | None
-    if isinstance(decision := decisions.decide(reminder, known, now=now), Suppress):
-        reason = decision.reason
-    else:
-        try:
-            return reminders.start(runtime, reminder, owners.guard(reminder, now), now=now)
-        except LostRace:
-            reason = owners.refusal(runtime, reminder, now)
+    match decisions.decide(reminder, known, now=now):
+        case Suppress(reason):
+            return _suppress(runtime, reminder, reason, known)
+        case Wait(until, excused=True) if until:
+            return reminders.defer(runtime, reminder, until, now=now)
+        case Wait():
+            return reminders.put_back(runtime, reminder, now=now)
     try:
-        suppressed = reminders.suppress(runtime, reminder, reason, known, now=now) if reason else None
+        return reminders.start(runtime, reminder, owners.guard(reminder, now), now=now)
     except LostRace:
-        return None
-    if suppressed:
-        runtime.log.info("suppressed", extra=suppressed.values("id", "key", "reason"))
+        if refusal := owners.refusal(runtime, reminder, now):
+            return _suppress(runtime, reminder, refusal, known)
+        raise
+
+
+def _suppress(runtime: Runtime, reminder: Reminder, reason: str, known: Lanes) -> Reminder:
+    suppressed = reminders.suppress(runtime, reminder, reason, known, now=runtime.now())
+    runtime.log.info("suppressed", extra=suppressed.values("id", "key", "reason"))
     return suppressed
 
 

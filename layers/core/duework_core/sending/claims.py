@@ -75,27 +75,30 @@ def claim_reminders(
     """`crowded` says that the destination has no permit left in this second."""
     now = runtime.now()
     first_second = second_of(now) + 1 if crowded else second_of(now)
-    reasons: dict[str, str] = {}
+    put_off: dict[str, Callable[[], Reminder]] = {}
     wanted: list[tuple[int, Reminder]] = []
     for row in sorted(rows, key=lambda row: row.next_attempt_at):
         match decisions.decide(row, known, now=now):
             case Suppress(reason):
-                reasons[row.pk] = reason
+                put_off[row.pk] = partial(reminders.suppress, runtime, row, reason, known, now=now)
+            case Wait(None):
+                pass
+            case Wait(until, excused=True) if until:
+                put_off[row.pk] = partial(reminders.defer, runtime, row, until, now=now)
             case Wait(until) if until and until > row.next_attempt_at:
                 wanted.append((max(first_second, second_from(until)), row))
             case Wait() | Send():
                 wanted.append((max(first_second, second_of(row.next_attempt_at)), row))
-    # Before booking, so that what will never be sent takes no second from what will.
-    lapsed = [row for row in rows if row.pk in reasons]
-    lapsed = each_row(runtime, lambda row: reminders.suppress(runtime, row, reasons[row.pk], known, now=now), lapsed)
-    hand_off(runtime, lapsed, known, hops=hops)
+    # Before booking, so that what will not be sent takes no second from what will.
+    moved = each_row(runtime, lambda row: put_off[row.pk](), [row for row in rows if row.pk in put_off])
     seconds = [second for second, _ in wanted]
     slots = pace.book(runtime, known.destinations[name], known.learned(name), seconds, crowded=crowded, now=now)
     booked = [row for _, row in wanted[: len(slots)]]
     send_at = {row.pk: max(start_of(slot), row.next_attempt_at, now) for row, slot in zip(booked, slots, strict=True)}
     claimed = each_row(runtime, lambda row: _claim(runtime, row, send_at[row.pk], now), booked)
     put_back(runtime, enqueue(runtime, queue_of(runtime, known, name), name, claimed, hops=hops))
-    return Claimed(len(claimed) + len(lapsed), lane_is_full=len(booked) < len(wanted))
+    hand_off(runtime, moved, known, hops=hops)
+    return Claimed(len(claimed) + len(moved), lane_is_full=len(booked) < len(wanted))
 
 
 def _claim(runtime: Runtime, row: Reminder, send_at: datetime, now: datetime) -> Reminder:

@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from duework_core.domain import decision, states
-from duework_core.domain.decision import Decision, Gate, Timing, Wait
+from duework_core.domain.decision import Decision, Gate, Timing, Wait, Window
 from duework_core.store.lanes import Lanes
 from duework_core.store.reminder import Reminder
 
@@ -15,12 +15,31 @@ def decide(reminder: Reminder, known: Lanes, *, now: datetime) -> Decision:
         deliver_by=reminder.deliver_by,
         hold_ends_at=reminder.expires_at if reminder.type == states.EXPIRING else None,
         timer_at=reminder.timer_at if reminder.warns_of_timer else None,
+        window=_window(reminder, known),
     )
     return decision.decide(timing, _gate(known, reminder.destination), now=now)
 
 
 def held_up(known: Lanes, name: str, *, now: datetime) -> Wait | None:
     return decision.held_up(_gate(known, name), now=now)
+
+
+def window_of(reminder: Reminder, known: Lanes) -> dict[str, str] | None:
+    """Its own, or else its destination's."""
+    if reminder.is_notice or reminder.is_report:
+        return None
+    destination = known.destinations.get(reminder.destination)
+    window: dict[str, str] | None = reminder.window or (destination.window if destination else None)
+    return window
+
+
+def _window(reminder: Reminder, known: Lanes) -> Window | None:
+    window = window_of(reminder, known)
+    if not window:
+        return None
+    stored = known.calendar(window["calendar"])
+    calendar = stored.calendar(window.get("timezone")) if stored and stored.readable else None
+    return Window(calendar, skips=window.get("when_closed") == "skip")
 
 
 def _gate(known: Lanes, name: str) -> Gate:

@@ -61,8 +61,10 @@ def mark_slow(name: str, until: datetime) -> None:
     _note(name, Learned.slow_until.set(until))
 
 
-def record_pass(deep_queues: list[str], *, now: datetime) -> None:
-    _note(EVERY_LANE, Learned.last_pass_at.set(now), Learned.deep_queues.set(deep_queues))
+def record_pass(heartbeat: Learned) -> None:
+    fields = (Learned.last_pass_at, Learned.passes_since, Learned.deep_queues)
+    values = (heartbeat.last_pass_at, heartbeat.passes_since, heartbeat.deep_queues)
+    _note(EVERY_LANE, *(field.set(value) for field, value in zip(fields, values, strict=True)))
 
 
 def take_permits(destination: Destination, wanted: int, *, second: int) -> int:

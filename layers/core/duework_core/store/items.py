@@ -9,7 +9,7 @@ from pynamodb.indexes import GlobalSecondaryIndex, KeysOnlyProjection
 from pynamodb.models import Model
 
 from duework_core.domain import states
-from duework_core.domain.times import second_from, start_of
+from duework_core.domain.times import second_from, start_of, zone
 from duework_core.store.attributes import Count, Instant, Json
 
 FORMAT = 2  # the latest that this release reads
@@ -144,7 +144,7 @@ class Item(Model):
 
 def _kind_of(pk: str, sk: str) -> type[Item]:
     kind = _KINDS.get(pk.partition("#")[0], Glimpse)
-    return Entry if pk == Entry.AUDIT or (issubclass(kind, Record) and sk != MAIN) else kind
+    return Entry if "#" in sk else kind
 
 
 class Marker(Item):
@@ -177,7 +177,7 @@ class Glimpse(Kept):
 
 
 class Entry(Kept):
-    """A fact that never changes: an audit entry, or an owner's past revision or skipped span."""
+    """A fact that never changes: an audit entry, or a past revision, form or skipped span."""
 
     AUDIT = "audit"
 
@@ -185,6 +185,10 @@ class Entry(Kept):
 
     def is_whole(self) -> bool:
         return isinstance(self.facts, dict) and self.ended_at is not None
+
+
+def is_whole_window(window: dict[str, str] | None) -> bool:
+    return window is None or bool(window["calendar"] and zone(window.get("timezone", "UTC")))
 
 
 class Record(Kept):
@@ -198,6 +202,7 @@ class Record(Kept):
     content_apart = BooleanAttribute(attr_name="cx", null=True)
     fingerprint = UnicodeAttribute(attr_name="fp", null=True)
     fallback_to = UnicodeAttribute(attr_name="fb", null=True)  # the rest of its fallback is content
+    window = Json(attr_name="wn", null=True)
     created_at = Instant(attr_name="ca")
     updated_at = Instant(attr_name="ua")
     erased_at = Instant(attr_name="er", null=True)
@@ -213,19 +218,19 @@ class Record(Kept):
         return record
 
     def is_whole(self) -> bool:
-        return super().is_whole() and self.version is not None
+        return super().is_whole() and self.version is not None and is_whole_window(self.window)
 
     @property
     def needs_format_2(self) -> bool:
         """Whether release 1.0 would misread it. That release leaves a row of a later format alone."""
-        return self.fallback_to is not None
+        return bool(self.fallback_to or self.window)
 
     def derived(self) -> dict[str, Any]:
         return {"format": 2 if self.needs_format_2 else 1}
 
     def passed_on(self, *, fallback: bool = True) -> dict[str, Any]:
         """What a reminder inherits from the record that makes it."""
-        return {"subject": self.subject, "fallback_to": self.fallback_to if fallback else None}
+        return self.values("subject", "window") | {"fallback_to": self.fallback_to if fallback else None}
 
     @property
     def has_content(self) -> bool:

@@ -1,16 +1,19 @@
 """Reading lanes. What an operator sets and what workers learn are rows apart, so that their writers never meet."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
 from pynamodb.attributes import BooleanAttribute, UnicodeAttribute
 
+from duework_core.domain.times import after
 from duework_core.runtime.services import Runtime
-from duework_core.store import table
+from duework_core.runtime.settings import TICK_SECONDS, Settings
+from duework_core.store import calendars, table
 from duework_core.store.attributes import Count, Instant, Json
-from duework_core.store.items import Item
+from duework_core.store.calendars import StoredCalendar
+from duework_core.store.items import Item, is_whole_window
 
 EVERY_LANE = "_all"
 
@@ -26,6 +29,7 @@ class Destination(Item):
     rate_per_second = Count(attr_name="rt", null=True)
     on_unknown = UnicodeAttribute(attr_name="ou", null=True)
     reports = Json(attr_name="rp", null=True)  # destination, and on
+    window = Json(attr_name="wn", null=True)  # for its reminders that have none
     secrets = Json(attr_name="sx", default=list)  # [id, end or null]; the values are in SSM
     shards = Count(attr_name="sh", default=1)
     paused = BooleanAttribute(attr_name="p", null=True)
@@ -41,7 +45,7 @@ class Destination(Item):
         needed = (self.channel, self.rate_per_second, self.on_unknown, self.created_at, self.updated_at, self.version)
         if self.reports and not (self.reports["destination"] and self.reports["on"]):
             return False
-        return self.shards > 0 and (self.name == EVERY_LANE or all(needed))
+        return is_whole_window(self.window) and self.shards > 0 and (self.name == EVERY_LANE or all(needed))
 
     @property
     def name(self) -> str:
@@ -64,6 +68,7 @@ class Learned(Item):
     slow_until = Instant(attr_name="sl", null=True)
     # Only of EVERY_LANE.
     last_pass_at = Instant(attr_name="lp", null=True)
+    passes_since = Instant(attr_name="ps", null=True)  # with no outage between them
     deep_queues = Json(attr_name="dq", default=list)
 
     @classmethod
@@ -73,6 +78,12 @@ class Learned(Item):
     def is_whole(self) -> bool:
         first, counts = self.booked or (0, [])
         return all(type(number) is int for number in (first, *counts)) and isinstance(self.deep_queues, list)
+
+    def up_since(self, settings: Settings, now: datetime) -> datetime:
+        """The end of the last outage, or `now` if one is going on."""
+        longest_gap = max(settings.allowed_lateness_seconds, 2 * TICK_SECONDS)
+        is_up = self.last_pass_at and now <= after(self.last_pass_at, longest_gap)
+        return self.passes_since if is_up and self.passes_since else now
 
     def is_slow(self, now: datetime) -> bool:
         return self.slow_until is not None and now < self.slow_until
@@ -84,6 +95,13 @@ class Lanes:
     destinations: dict[str, Destination]  # deleted ones too: their rows must still be seen
     damaged: dict[str, Destination]  # nothing is sent to these, but their work still shows in the age
     _learned: dict[str, Learned]
+    _calendars: dict[str, StoredCalendar | None] = field(default_factory=dict)
+
+    def calendar(self, name: str) -> StoredCalendar | None:
+        """Read on first use, and as fresh from then on as the lanes are."""
+        if name not in self._calendars:
+            self._calendars[name] = calendars.read(name)
+        return self._calendars[name]
 
     def learned(self, name: str) -> Learned:
         if name not in self._learned:

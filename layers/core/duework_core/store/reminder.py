@@ -28,6 +28,7 @@ class Reminder(Record):
     retries = Json(attr_name="rs", null=True)  # an operator's: [when, who]
     attempts_before_retry = Count(attr_name="nb", null=True)
     first_attempt_at = Instant(attr_name="fa", null=True)
+    excused_seconds = Count(attr_name="ws", null=True)  # since then, waiting for its window
     cancel_asked = BooleanAttribute(attr_name="cq", null=True)
     maybe_sent = BooleanAttribute(attr_name="ms", null=True)
     possible_duplicate = BooleanAttribute(attr_name="pd", null=True)

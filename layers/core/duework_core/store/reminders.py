@@ -7,7 +7,7 @@ from typing import Any
 from duework_core.domain import keys, states
 from duework_core.domain.errors import Conflict, NotFound
 from duework_core.domain.outcomes import Progress, Result, Step, next_step
-from duework_core.domain.times import after, to_millis
+from duework_core.domain.times import after, seconds_between, to_millis
 from duework_core.runtime.services import Runtime
 from duework_core.runtime.settings import SKEW_SECONDS
 from duework_core.store import endings, entries, lanes, table
@@ -58,6 +58,15 @@ def put_back(runtime: Runtime, reminder: Reminder, *, now: datetime) -> Reminder
     return table.commit(runtime, _moved(reminder, "put_back", step, now))
 
 
+def defer(runtime: Runtime, reminder: Reminder, until: datetime, *, now: datetime) -> Reminder:
+    """A wait that counts toward neither the age nor the retry ceiling."""
+    deferred = _moved(reminder, "defer", Step(states.PENDING, next_attempt_at=until), now, opened_at=until)
+    if reminder.first_attempt_at:
+        seconds = round(seconds_between(max(now, reminder.next_attempt_at), until))
+        deferred = deferred.changed(excused_seconds=(reminder.excused_seconds or 0) + seconds)
+    return table.commit(runtime, deferred)
+
+
 def suppressed(
     runtime: Runtime, reminder: Reminder, reason: str, known: Lanes, actor: str | None, *, now: datetime
 ) -> Reminder:
@@ -106,7 +115,7 @@ def finish(runtime: Runtime, lease: Reminder, result: Result, known: Lanes, *, n
     def finished(reminder: Reminder) -> Reminder:
         progress = Progress(
             attempts=reminder.attempt_count - (reminder.attempts_before_retry or 0),
-            first_at=reminder.first_attempt_at,
+            first_at=after(reminder.first_attempt_at, reminder.excused_seconds or 0),
             cancel_asked=bool(reminder.cancel_asked),
             endless=reminder.is_notice,
         )
@@ -207,6 +216,7 @@ def retry(runtime: Runtime, id: str, actor: str, *, allow_duplicate: bool, now: 
         opened_at=now,
         attempts_before_retry=reminder.attempt_count,
         first_attempt_at=None,
+        excused_seconds=None,
         ended_by=None,
         retries=[*(reminder.retries or []), [to_millis(now), actor]][-ATTEMPTS_KEPT:],
     )

@@ -8,11 +8,13 @@ from pynamodb.attributes import UnicodeAttribute
 from pynamodb.expressions.condition import Condition
 
 from duework_core.domain import keys, states
+from duework_core.domain.business_days import REACH_DAYS
+from duework_core.domain.calendars import DAY
 from duework_core.domain.errors import Conflict, Invalid, NotFound
 from duework_core.domain.recurrence import Recurrence, plan
 from duework_core.domain.times import after, from_millis, stamp, to_millis
 from duework_core.runtime.services import Runtime
-from duework_core.store import entries, lanes, table
+from duework_core.store import calendars, entries, lanes, table
 from duework_core.store.attributes import Count, Instant, Json
 from duework_core.store.items import MAIN, Entry, Glimpse
 from duework_core.store.lanes import Lanes
@@ -22,6 +24,9 @@ from duework_core.store.reminder import Reminder
 R = TypeVar("R", bound="Rule")
 
 MOST_A_STEP = 25
+MOST_SKIPS = 100
+# A rule that is later than this was kept waiting by something other than the rules before it.
+MOST_BACKLOG_SECONDS = 6 * 3600
 _SENDING = (states.ACTIVE, states.RUN_OUT)
 
 
@@ -47,7 +52,9 @@ class Rule(Waker):
     revision = Count(attr_name="rv")
     revised_at = Instant(attr_name="ra")
     revised_by = UnicodeAttribute(attr_name="by")
-    next_at = Instant(attr_name="na", null=True)
+    next_at = Instant(attr_name="na", null=True)  # every occurrence before this is made or skipped
+    max_lateness_seconds = Count(attr_name="ml", null=True)
+    skips = Json(attr_name="sp", null=True)  # the times of coming occurrences that are to be dropped
     skipped_count = Count(attr_name="sn", default=0)
     last_skipped = Json(attr_name="ls", null=True)
     recent = Json(attr_name="rc", default=list)  # the times of the last occurrences made
@@ -91,9 +98,20 @@ class Rule(Waker):
             return False
         return True
 
-    def recurrence(self) -> Recurrence:
+    @property
+    def needs_format_2(self) -> bool:
+        is_new_schedule = self.schedule.keys() & {"rrule", "calendar"}
+        return super().needs_format_2 or any((is_new_schedule, self.max_lateness_seconds, self.skips))
+
+    def recurrence(self, since: datetime, schedule: dict[str, Any] | None = None) -> Recurrence:
+        """Of its own schedule or another, for occurrences from `since` on."""
+        schedule = self.schedule if schedule is None else schedule
         try:
-            return Recurrence.of(self.schedule)
+            if "calendar" not in schedule:
+                return Recurrence.of(schedule)
+            # An edit can matter to an occurrence for as far as it may move, either way.
+            edited_since = max(self.created_at, since - 2 * (REACH_DAYS + 1) * DAY)
+            return Recurrence.of(schedule, calendars.forms(schedule["calendar"], edited_since))
         except ValueError:
             raise Conflict("unreadable", UNREADABLE_SCHEDULE) from None
 
@@ -132,32 +150,56 @@ def _aimed(rule: R, next_at: datetime | None, now: datetime, *, paused: bool = F
 
 def fire(runtime: Runtime, rule: R, *, most: int, until: datetime, now: datetime) -> Change[R]:
     """One bounded step: make the occurrences up to `until`, and record those that catch-up drops."""
-    missed_before = after(now, -runtime.settings.allowed_lateness_seconds)
-    most = min(most, MOST_A_STEP)
-    step = plan(rule.recurrence(), rule.next_at, rule.catch_up, missed_before=missed_before, until=until, most=most)
-    made = _occurrences(runtime, rule, step.make, now)
-    recent = [*rule.recent, *(to_millis(reminder.due_at) for reminder in made)][-MOST_A_STEP:]
-    moved = _aimed(rule, step.next_at, now).changed(recent=recent)
-    if not step.skip:
-        return Change(table.commit(runtime, moved, *made), made)
-    span = _span(runtime, rule, "missed", step.skip[0], step.skip[-1], now, len(step.skip))
-    moved = moved.changed(skipped_count=rule.skipped_count + len(step.skip), last_skipped=_joined(rule, span))
-    return Change(table.commit(runtime, moved, *made, span), made)
+    known, recurrence = lanes.read(runtime, [rule.destination]), rule.recurrence(rule.next_at)
+    missed_before, most = _missed_before(runtime, rule, known, now), min(most, MOST_A_STEP)
+    step = plan(recurrence, rule.next_at, rule.catch_up, missed_before=missed_before, until=until, most=most)
+    next_at = step.next_at
+    if recurrence.forms:
+        next_at = min(filter(None, [next_at, recurrence.next_look(max(until, rule.next_at))]), default=None)
+    dropped = [at for at in step.make if to_millis(at) in (rule.skips or [])]
+    made = _occurrences(runtime, rule, [at for at in step.make if at not in dropped], known, now)
+    spans = [_span(runtime, rule, "skipped", at, at, now, 1) for at in dropped]
+    moved = _having_made(_aimed(rule, next_at, now), made).changed(
+        skips=[millis for millis in rule.skips or [] if from_millis(millis) > until or _is_owed(millis, next_at)]
+        or None,
+        skipped_count=rule.skipped_count + len(step.skip) + len(dropped),
+    )
+    if step.skip:
+        spans.append(_span(runtime, rule, "missed", step.skip[0], step.skip[-1], now, len(step.skip)))
+        if asked := [stamp(at) for at in step.skip if to_millis(at) in (rule.skips or [])]:
+            spans[-1].facts["skipped"] = asked  # or a backfill would send them
+        moved = moved.changed(last_skipped=_joined(rule, recurrence, spans[-1]))
+    return Change(table.commit(runtime, moved, *made, *spans), made)
 
 
-def _occurrences(runtime: Runtime, rule: Rule, times: list[datetime], now: datetime) -> list[Reminder]:
+def _is_owed(millis: int, next_at: datetime | None) -> bool:
+    return next_at is not None and from_millis(millis) >= next_at
+
+
+def _missed_before(runtime: Runtime, rule: Rule, known: Lanes, now: datetime) -> datetime:
+    """Our own backlog is no outage: while passes run, a rule that waits its turn misses nothing."""
+    was_put_off = rule.wake_at > rule.next_at
+    seen_at = now if was_put_off else known.heartbeat.up_since(runtime.settings, now)
+    return after(max(seen_at, after(now, -MOST_BACKLOG_SECONDS)), -runtime.settings.allowed_lateness_seconds)
+
+
+def _having_made(rule: R, made: list[Reminder]) -> R:
+    return rule.changed(recent=[*rule.recent, *(to_millis(reminder.due_at) for reminder in made)][-MOST_A_STEP:])
+
+
+def _occurrences(runtime: Runtime, rule: Rule, times: list[datetime], known: Lanes, now: datetime) -> list[Reminder]:
     """A reminder for each time whose key is free."""
     wanted = {keys.occurrence_key(rule.id, at): at for at in times}
     standing = {row.id for row in table.records(runtime, [Reminder.pk_of(keys.reminder_id(key)) for key in wanted])}
-    shards = lanes.read(runtime, [rule.destination]).shards(rule.destination)
     text = table.content(rule)
     return [
         Reminder.new(
             key,
             type=states.DUE,
             destination=rule.destination,
-            shards=shards,
+            shards=known.shards(rule.destination),
             due_at=at,
+            deliver_by=after(at, rule.max_lateness_seconds) if rule.max_lateness_seconds else None,
             content=text,
             rule_id=rule.id,
             rule_revision=rule.revision,
@@ -169,11 +211,11 @@ def _occurrences(runtime: Runtime, rule: Rule, times: list[datetime], now: datet
     ]
 
 
-def _joined(rule: Rule, span: Entry) -> dict[str, Any]:
+def _joined(rule: Rule, recurrence: Recurrence, span: Entry) -> dict[str, Any]:
     """The span, with the one before it if nothing was made between them."""
     whole = {name: span.facts[name] for name in ("first_at", "last_at", "count")}
     if earlier := rule.last_skipped:
-        following = rule.recurrence().first_after(datetime.fromisoformat(earlier["last_at"]))
+        following = recurrence.first_after(datetime.fromisoformat(earlier["last_at"]))
         if following == datetime.fromisoformat(whole["first_at"]):
             whole |= {"first_at": earlier["first_at"], "count": earlier["count"] + whole["count"]}
     return whole
@@ -213,7 +255,8 @@ def put(
         next_at = rule.next_at
     else:
         history += _idle_span(runtime, rule, now)
-        next_at = Recurrence.of(fields["schedule"]).first_after(now)
+        recurrence = rule.recurrence(now, fields["schedule"])
+        next_at = recurrence.first_after(now) and recurrence.next_look(now)
     if next_at is None:
         raise Invalid(f"schedule: it never fires after now, {stamp(now)}.")
     revised = _aimed(rule, next_at, now, paused=rule.state == states.PAUSED).changed(
@@ -240,16 +283,38 @@ def resume(runtime: Runtime, rule: Rule, actor: str, *, now: datetime) -> Rule:
     if rule.state != states.PAUSED:
         return rule
     passed = _idle_span(runtime, rule, now)
-    next_at = rule.recurrence().first_after(now) if passed else rule.next_at
+    next_at = rule.recurrence(now).next_look(now) if passed else rule.next_at
     audit = entries.audit(runtime, actor, "rule.resume", now=now, rule=rule.id)
     return table.commit(runtime, _aimed(rule, next_at, now), audit, *passed)
 
 
 def delete(runtime: Runtime, rule: R, actor: str, *, now: datetime) -> R:
     passed = _idle_span(runtime, rule, now)
-    next_at = rule.recurrence().first_after(now) if passed and rule.has_readable_schedule else rule.next_at
+    next_at = rule.recurrence(now).next_look(now) if passed and rule.has_readable_schedule else rule.next_at
     deleted = rule.changed(state=states.DELETED, next_at=next_at, ended_at=rule.ended_at or now, updated_at=now)
     return table.commit(runtime, deleted, entries.audit(runtime, actor, "rule.delete", now=now, rule=rule.id), *passed)
+
+
+def skip(runtime: Runtime, rule: Rule, at: datetime, actor: str, *, now: datetime) -> Rule:
+    """Drop an occurrence that is not made yet."""
+    skips = sorted({*(rule.skips or []), to_millis(at)})
+    if skips == rule.skips:
+        return rule
+    if len(skips) > MOST_SKIPS:
+        raise Conflict("limit_reached", f"A rule skips at most {MOST_SKIPS} coming occurrences. Pause it instead.")
+    audit = entries.audit(runtime, actor, "rule.skip", now=now, rule=rule.id, at=stamp(at))
+    return table.commit(runtime, rule.changed(skips=skips, updated_at=now), audit)
+
+
+def backfill(runtime: Runtime, rule: Rule, times: list[datetime], actor: str, *, now: datetime) -> Change[Rule]:
+    """Up to MOST_A_STEP. The rule is written too, so that an erasure either stops these or finds them."""
+    made = _occurrences(runtime, rule, times, lanes.read(runtime, [rule.destination]), now)
+    if not made:
+        return Change(rule)
+    if rule.max_lateness_seconds:  # counted from now, or each would be too late already
+        made = [each.changed(deliver_by=after(now, rule.max_lateness_seconds)) for each in made]
+    audit = entries.audit(runtime, actor, "rule.backfill", now=now, rule=rule.id, made=len(made))
+    return Change(table.commit(runtime, _having_made(rule, made), audit, *made), made)
 
 
 def open_reminders(runtime: Runtime, rule: Rule, most: int) -> list[Reminder]:

@@ -36,6 +36,7 @@ class Timer(Owner):
     steps = Json(attr_name="st", default=list)
     listed = UnicodeSetAttribute(attr_name="li", null=True)  # the ids of the reminders that may start
     max_lateness_seconds = Count(attr_name="ml", null=True)
+    calendar = UnicodeAttribute(attr_name="cl", null=True)
     revision = Count(attr_name="rv")
     sequence = Count(attr_name="sq", null=True)
     sequence_fingerprint = UnicodeAttribute(attr_name="sf", null=True)

@@ -3,17 +3,18 @@ from aws_lambda_powertools.event_handler.api_gateway import Router
 
 from duework_core.actions import destinations
 from duework_core.actions.cursors import Paging
-from duework_core.api import requests
 from duework_core.api.call import Cursor, Limit, PathName, current, replies, saved
+from duework_core.api.requests.destinations import PutDestination, RotateSecret
 from duework_core.api.responses import Destination, NewSecret, Page, SavedDestination
 
 router = Router()
 
 
 @router.put("/v1/destinations/<name>", responses=replies(SavedDestination, {200: "Saved", 201: "Created"}))
-def put_destination(name: PathName, body: requests.PutDestination) -> Response[SavedDestination]:
+def put_destination(name: PathName, body: PutDestination) -> Response[SavedDestination]:
     """Create or replace a destination."""
     rest = body.model_dump(include={"secret", "rate_per_second", "on_unknown", "reports"})
+    rest["window"] = body.stored_window()
     return saved(SavedDestination, destinations.put(current.get(), name, body.channel, body.options(), **rest))
 
 
@@ -37,6 +38,6 @@ def delete_destination(name: PathName) -> Response[None]:
 
 
 @router.post("/v1/destinations/<name>/rotate-secret")
-def rotate_secret(name: PathName, body: requests.RotateSecret) -> NewSecret:
+def rotate_secret(name: PathName, body: RotateSecret) -> NewSecret:
     """Give a webhook a new secret. Earlier ones also sign for 24 hours."""
     return NewSecret(**destinations.rotate_secret(current.get(), name, body.secret))

@@ -2,8 +2,8 @@ from aws_lambda_powertools.event_handler.api_gateway import Router
 
 from duework_core.actions import destinations, status
 from duework_core.actions.cursors import Paging
-from duework_core.api import requests
 from duework_core.api.call import Cursor, Limit, current
+from duework_core.api.requests.destinations import Scope, SetRate
 from duework_core.api.responses import AuditEntry, Destination, Page, Status, Switch
 
 router = Router()
@@ -16,19 +16,19 @@ def get_status() -> Status:
 
 
 @router.post("/v1/pause")
-def pause(body: requests.Scope) -> Switch:
+def pause(body: Scope) -> Switch:
     """Stop claims and sends. Holds still expire, and the age still grows."""
     return Switch(**destinations.set_paused(current.get(), body.destination, paused=True))
 
 
 @router.post("/v1/resume")
-def resume(body: requests.Scope) -> Switch:
+def resume(body: Scope) -> Switch:
     """Resume one destination, or lift every pause."""
     return Switch(**destinations.set_paused(current.get(), body.destination, paused=False))
 
 
 @router.post("/v1/rate")
-def set_rate(body: requests.SetRate) -> Page[Destination]:
+def set_rate(body: SetRate) -> Page[Destination]:
     """Change the rate of one destination, or of each."""
     return Page[Destination](**destinations.set_rate(current.get(), body.destination, body.rate_per_second))
 

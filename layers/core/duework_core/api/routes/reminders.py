@@ -8,8 +8,9 @@ from duework_core.actions import reminders
 from duework_core.actions.call import View
 from duework_core.actions.cursors import Paging
 from duework_core.actions.reminders import Wanted
-from duework_core.api import fields, problems, requests
+from duework_core.api import fields, problems
 from duework_core.api.call import Cursor, Limit, PathName, QueryName, QueryText, current, replies, reply, saved
+from duework_core.api.requests.reminders import Batch, NewReminder, Resolve, Retry, RetryAll, Target
 from duework_core.api.responses import BatchResult, BatchResults, Page, Reminder
 from duework_core.domain import states
 from duework_core.domain.errors import Invalid
@@ -20,19 +21,19 @@ router = Router()
 State = Literal["open", "pending", "queued", "sending", "delivered", "failed", "unknown", "cancelled", "suppressed"]
 
 
-def _wanted(body: requests.NewReminder) -> Wanted:
+def _wanted(body: NewReminder) -> Wanted:
     return Wanted(body.key, body.envelope(), body.due_at, body.delay_seconds, body.deliver_by)
 
 
 @router.post("/v1/reminders", responses=replies(Reminder, {200: "Created before", 201: "Created"}))
-def create_reminder(body: requests.NewReminder) -> Response[Reminder]:
+def create_reminder(body: NewReminder) -> Response[Reminder]:
     """Create a reminder. The same request again is safe."""
     return saved(Reminder, reminders.create(current.get(), _wanted(body)))
 
 
 def _parsed(item: object) -> Wanted | Invalid:
     try:
-        return _wanted(requests.NewReminder.model_validate(item))
+        return _wanted(NewReminder.model_validate(item))
     except ValidationError as error:
         return Invalid(fields.explain(error.errors()))
 
@@ -45,7 +46,7 @@ def _batch_result(result: tuple[View, bool] | Exception) -> BatchResult:
 
 
 @router.post("/v1/reminders/batch")
-def create_reminders(body: requests.Batch) -> BatchResults:
+def create_reminders(body: Batch) -> BatchResults:
     """Create up to 100 reminders, with a result for each, in order."""
     parsed = [_parsed(item) for item in body.items]
     results = iter(reminders.create_each(current.get(), [item for item in parsed if isinstance(item, Wanted)]))
@@ -76,26 +77,26 @@ def get_reminder(id: PathName) -> Reminder:
     "/v1/reminders/cancel",
     responses=replies(Reminder, {200: "Cancelled", 202: "An attempt is in flight; none follows it"}),
 )
-def cancel_reminder(body: requests.Target) -> Response[Reminder]:
+def cancel_reminder(body: Target) -> Response[Reminder]:
     """Cancel a reminder."""
     reminder = Reminder(**reminders.cancel(current.get(), body.reminder_id()))
     return reply(200 if reminder.state == states.CANCELLED else 202, reminder)
 
 
 @router.post("/v1/reminders/retry")
-def retry_reminder(body: requests.Retry) -> Reminder:
+def retry_reminder(body: Retry) -> Reminder:
     """Send a failed or unknown reminder again, under the same id."""
     return Reminder(**reminders.retry(current.get(), body.reminder_id(), allow_duplicate=body.allow_duplicate))
 
 
 @router.post("/v1/reminders/retry-all")
-def retry_all(body: requests.RetryAll) -> Page[str]:
+def retry_all(body: RetryAll) -> Page[str]:
     """Retry a page of a destination's failed or unknown reminders. Those that cannot be retried are passed over."""
     paging, flags = Paging(body.limit, body.cursor), body.model_dump(include={"allow_duplicate", "dry_run"})
     return Page[str](**reminders.retry_all(current.get(), body.destination, body.state, paging, **flags))
 
 
 @router.post("/v1/reminders/resolve")
-def resolve_reminder(body: requests.Resolve) -> Reminder:
+def resolve_reminder(body: Resolve) -> Reminder:
     """Settle an unknown reminder as delivered or failed."""
     return Reminder(**reminders.resolve(current.get(), body.reminder_id(), body.state, body.note))

@@ -5,8 +5,8 @@ from aws_lambda_powertools.event_handler.api_gateway import Router
 
 from duework_core.actions import reservations
 from duework_core.actions.cursors import Paging
-from duework_core.api import requests
 from duework_core.api.call import Cursor, Limit, PathName, QueryText, current, replies, saved
+from duework_core.api.requests.reservations import Extend, NewReservation, Transition
 from duework_core.api.responses import Page, Reservation
 from duework_core.domain import states
 
@@ -14,7 +14,7 @@ router = Router()
 
 
 @router.post("/v1/reservations", responses=replies(Reservation, {200: "Created before", 201: "Created"}))
-def create_reservation(body: requests.NewReservation) -> Response[Reservation]:
+def create_reservation(body: NewReservation) -> Response[Reservation]:
     """Create a hold and its reminders. The same request again is safe."""
     terms = body.model_dump(include={"expires_at", "hold_seconds", "remind_before_seconds", "expiry_destination"})
     return saved(Reservation, reservations.create(current.get(), body.id, body.envelope(), **terms))
@@ -38,18 +38,18 @@ def get_reservation(id: PathName) -> Reservation:
 
 
 @router.post("/v1/reservations/<id>/confirm")
-def confirm_reservation(id: PathName, body: requests.Transition) -> Reservation:
+def confirm_reservation(id: PathName, body: Transition) -> Reservation:
     """Confirm a hold before it expires."""
     return Reservation(**reservations.settle(current.get(), id, states.CONFIRMED, body.expected_version))
 
 
 @router.post("/v1/reservations/<id>/cancel")
-def cancel_reservation(id: PathName, body: requests.Transition) -> Reservation:
+def cancel_reservation(id: PathName, body: Transition) -> Reservation:
     """Cancel a hold before it expires. No notice is sent."""
     return Reservation(**reservations.settle(current.get(), id, states.CANCELLED, body.expected_version))
 
 
 @router.post("/v1/reservations/<id>/extend")
-def extend_reservation(id: PathName, body: requests.Extend) -> Reservation:
+def extend_reservation(id: PathName, body: Extend) -> Reservation:
     """Move a hold's end later. Its open reminders are suppressed, and new ones made."""
     return Reservation(**reservations.extend(current.get(), id, body.expires_at, body.expected_version))

@@ -5,8 +5,8 @@ from aws_lambda_powertools.event_handler.api_gateway import Router
 
 from duework_core.actions import retention
 from duework_core.actions.cursors import Paging
-from duework_core.api import requests
 from duework_core.api.call import Cursor, Limit, QueryText, current
+from duework_core.api.requests.common import Sweep
 from duework_core.api.responses import Page
 
 router = Router()
@@ -28,6 +28,6 @@ def search_archive(
 
 
 @router.post("/v1/retention/sweep")
-def sweep(body: requests.Sweep) -> Page[str]:
+def sweep(body: Sweep) -> Page[str]:
     """Mark again a page of the rows that the purge should have reached by now, and list them."""
     return Page[str](**retention.sweep(current.get(), Paging(cursor=body.cursor)))

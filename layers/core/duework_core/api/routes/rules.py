@@ -7,8 +7,9 @@ from aws_lambda_powertools.event_handler.openapi.params import Query
 
 from duework_core.actions import occurrences, rules
 from duework_core.actions.cursors import Paging
-from duework_core.api import fields, requests
+from duework_core.api import fields
 from duework_core.api.call import Cursor, Limit, PathName, QueryText, current, replies, saved
+from duework_core.api.requests.rules import Backfill, Preview, PutRule, Skip
 from duework_core.api.responses import Occurrence, Occurrences, Page, Revision, Rule
 from duework_core.domain.errors import Invalid
 
@@ -18,9 +19,10 @@ QueryTime = Annotated[str | None, Query(max_length=64, description="RFC 3339, wi
 
 
 @router.put("/v1/rules/<id>", responses=replies(Rule, {200: "Saved", 201: "Created"}))
-def put_rule(id: PathName, body: requests.PutRule) -> Response[Rule]:
+def put_rule(id: PathName, body: PutRule) -> Response[Rule]:
     """Create a rule, or give it a new revision. Reminders that it has made are left alone."""
-    return saved(Rule, rules.put(current.get(), id, body.envelope(), body.schedule.stored(), body.catch_up))
+    terms = body.model_dump(include={"catch_up", "max_lateness_seconds"})
+    return saved(Rule, rules.put(current.get(), id, body.envelope(), body.schedule.stored(), **terms))
 
 
 @router.get("/v1/rules")
@@ -45,6 +47,19 @@ def pause_rule(id: PathName) -> Rule:
 def resume_rule(id: PathName) -> Rule:
     """Resume a rule. Nothing is made up."""
     return Rule(**rules.resume(current.get(), id))
+
+
+@router.post("/v1/rules/<id>/skip")
+def skip_occurrence(id: PathName, body: Skip) -> Rule:
+    """Drop one coming occurrence."""
+    return Rule(**rules.skip(current.get(), id, body.at))
+
+
+@router.post("/v1/rules/<id>/backfill")
+def backfill_rule(id: PathName, body: Backfill) -> Page[str]:
+    """Make a page of the occurrences that were missed from `since` to `until`, and list their keys."""
+    span = body.model_dump(include={"since", "until", "dry_run"})
+    return Page[str](**occurrences.backfill(current.get(), id, Paging(body.limit, body.cursor), **span))
 
 
 @router.delete("/v1/rules/<id>", responses=replies(None, {204: "Deleted"}))
@@ -77,6 +92,6 @@ def compare_occurrences(
 
 
 @router.post("/v1/schedules/preview")
-def preview_schedule(body: requests.Preview) -> Occurrences:
+def preview_schedule(body: Preview) -> Occurrences:
     """A schedule in words, and its next occurrences."""
     return Occurrences(**rules.preview(current.get(), body.schedule.stored(), body.after, body.count))

@@ -1,0 +1,1 @@
+"""What callers send, a file a noun."""

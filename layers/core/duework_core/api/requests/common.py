@@ -1,0 +1,82 @@
+from typing import Any, Literal
+
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+)
+
+from duework_core.api.fields import Flag, Name, Text, Zone
+from duework_core.domain import keys
+from duework_core.domain.content import Content, Envelope
+
+
+class Request(BaseModel):
+    model_config = ConfigDict(extra="forbid")  # no defer_build: a first build is not thread-safe
+
+    def fingerprint(self) -> str:
+        """Defaults are left out, so that a field added in a later release changes no fingerprint."""
+        return keys.fingerprint(self.model_dump(mode="json", exclude_defaults=True, exclude={"sequence"}))
+
+    def _one_of(self, first: str, second: str) -> None:
+        if (getattr(self, first) is None) == (getattr(self, second) is None):
+            raise ValueError(f"give either {first} or {second}")
+
+
+class Message(Request):
+    title: str | None = Field(default=None, max_length=256)
+    text: str | None = None
+    timezone: Zone | None = Field(default=None, description="The zone that {{due_at}} and the other times show.")
+
+
+class Fallback(Request):
+    """Where a reminder goes instead if it fails. What is left out is the first reminder's."""
+
+    destination: Name
+    recipient: Text | None = None
+    message: Message | None = None
+
+
+class Window(Request):
+    """A calendar that a reminder may be sent within."""
+
+    calendar: Name
+    timezone: Zone | None = Field(default=None, description="Read the calendar in this zone: the recipient's.")
+    when_closed: Literal["wait", "skip"] = "wait"
+
+
+class WithWindow(Request):
+    window: Window | None = None
+
+    def stored_window(self) -> dict[str, str] | None:
+        return self.window.model_dump(exclude_none=True) if self.window else None
+
+
+class WithContent(WithWindow):
+    destination: Name
+    subject: Text | None = None
+    recipient: Text | None = None
+    message: Message | None = None
+    payload: dict[str, Any] | None = None
+    fallback: Fallback | None = None
+
+    def content(self) -> Content:
+        parts = self.model_dump(include={"recipient", "message", "fallback"}, exclude_none=True)
+        return parts if self.payload is None else parts | {"payload": self.payload}
+
+    def envelope(self) -> Envelope:
+        return Envelope(self.destination, self.subject, self.content(), self.fingerprint(), self.stored_window())
+
+
+class Bulk(Request):
+    dry_run: Flag = False
+    limit: int = Field(default=100, strict=True, ge=1, le=100)
+    cursor: str | None = Field(default=None, max_length=4096)
+
+
+class SubjectAction(Bulk):
+    subject: Text
+
+
+class Sweep(Request):
+    cursor: str | None = Field(default=None, max_length=4096)

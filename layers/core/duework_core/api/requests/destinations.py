@@ -1,0 +1,84 @@
+import base64
+import re
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
+
+from pydantic import (
+    AfterValidator,
+    Field,
+    field_validator,
+    model_validator,
+)
+
+from duework_core.api.fields import Name, Rate, Text
+from duework_core.api.requests.common import Request, WithWindow
+from duework_core.channels import CHANNELS
+
+
+def _secret(secret: str) -> str:
+    try:
+        if secret.startswith("whsec_") and 24 <= len(base64.b64decode(secret[6:], validate=True)) <= 64:
+            return secret
+    except ValueError:
+        pass
+    raise ValueError("must be whsec_ and then 24 to 64 bytes in base64. Leave it out to have one made")
+
+
+Secret = Annotated[str, Field(max_length=128), AfterValidator(_secret)]
+
+
+class Reports(Request):
+    destination: Name
+    on: list[Literal["failed", "unknown", "bounced", "delivered", "suppressed", "complained"]] = Field(
+        default=["failed", "unknown", "bounced"], min_length=1, max_length=6
+    )
+
+
+class PutDestination(WithWindow):
+    channel: Literal[*CHANNELS]  # type: ignore[valid-type]
+    url: str | None = Field(default=None, max_length=2048)
+    sender: Text | None = None
+    rate_per_second: Rate | None = None
+    on_unknown: Literal["retry", "hold"] | None = None
+    reports: Reports | None = None
+    secret: Secret | None = None
+
+    @field_validator("url")
+    @classmethod
+    def _is_plain_url(cls, url: str | None) -> str | None:
+        if url is not None:
+            parts = urlsplit(url)
+            if not re.fullmatch(r"[!-~]+", url):
+                raise ValueError("must be ASCII with no spaces. Percent-encode the rest")
+            if parts.scheme not in ("https", "http") or not parts.hostname or parts.port == 0:
+                raise ValueError("must be an https URL, as in https://example.com/hooks")
+            if "@" in parts.netloc:
+                raise ValueError("must not hold a user or password. Verify the signature instead")
+        return url
+
+    @model_validator(mode="after")
+    def _fits_channel(self) -> Self:
+        channel = CHANNELS[self.channel]
+        for field in (*self.options(), "secret"):
+            given = getattr(self, field) is not None
+            if not given and field in channel.needs:
+                raise ValueError(f"{field}: the {channel.name} channel needs one")
+            if given and field not in channel.fields:
+                having = " or ".join(name for name, other in CHANNELS.items() if field in other.fields)
+                raise ValueError(f"{field}: only the {having} channel has one")
+        return self
+
+    def options(self) -> dict[str, Any]:
+        return self.model_dump(include={"url", "sender"})
+
+
+class RotateSecret(Request):
+    secret: Secret | None = None
+
+
+class Scope(Request):
+    destination: Name | None = Field(default=None, description="Every destination if left out.")
+
+
+class SetRate(Scope):
+    rate_per_second: Rate

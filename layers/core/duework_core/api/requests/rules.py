@@ -1,0 +1,100 @@
+from typing import Any, Literal, Self
+
+from pydantic import (
+    Field,
+    field_validator,
+    model_validator,
+)
+
+from duework_core.api.fields import TEN_YEARS_SECONDS, Name, Seconds, TimeIn, Zone
+from duework_core.api.requests.common import Bulk, Request, WithContent
+from duework_core.domain.recurrence import Recurrence
+from duework_core.domain.times import EPOCH, zone
+
+
+class Schedule(Request):
+    cron: str | None = Field(default=None, max_length=256)
+    every_seconds: int | None = Field(default=None, strict=True, ge=60, le=TEN_YEARS_SECONDS)
+    timezone: Zone = "UTC"
+    starts_at: TimeIn | None = None
+    ends_at: TimeIn | None = None
+    on_gap: Literal["run", "skip"] = "run"
+    rrule: str | None = Field(default=None, max_length=512, description="RFC 5545. The local starts_at is DTSTART.")
+    calendar: Name | None = None
+    on_closed: Literal["skip", "next", "previous"] | None = Field(default=None, description="skip if left out.")
+
+    @field_validator("cron")
+    @classmethod
+    def _is_cron(cls, expression: str | None) -> str | None:
+        from duework_core.domain import cron
+
+        if expression is not None:
+            zone_name, fields = cron.split_zone(expression)
+            cron.parse(fields, None if zone_name is None else zone(zone_name).key)
+        return expression
+
+    @field_validator("rrule")
+    @classmethod
+    def _is_rrule(cls, text: str | None) -> str | None:
+        from duework_core.domain import rrule
+
+        if text is not None:
+            rrule.parse(text)
+        return text
+
+    def _take_zone_from_cron(self, expression: str) -> None:
+        from duework_core.domain import cron
+
+        zone_name, self.cron = cron.split_zone(expression)
+        if zone_name:
+            if "timezone" in self.model_fields_set and self.timezone != zone(zone_name).key:
+                raise ValueError(f"cron names the zone {zone_name}, and timezone names {self.timezone}. Give one")
+            self.timezone = zone(zone_name).key
+
+    @model_validator(mode="after")
+    def _fires(self) -> Self:
+        if [self.cron, self.every_seconds, self.rrule].count(None) != 2:
+            raise ValueError("give either cron or every_seconds or rrule")
+        if self.cron:
+            self._take_zone_from_cron(self.cron)
+        elif not self.starts_at:
+            raise ValueError(f"{'rrule' if self.rrule else 'every_seconds'} needs starts_at, the first occurrence")
+        if self.on_closed and not self.calendar:
+            raise ValueError("on_closed needs a calendar")
+        if self.rrule and self.on_gap == "skip":
+            raise ValueError("on_gap is for cron. An rrule keeps the offset from before the gap")
+        # A time that the clock skips every year now may once have existed, so look from recent years on.
+        since = EPOCH if self.starts_at or self.ends_at else EPOCH.replace(year=2026)
+        if Recurrence.of(self.stored()).first_after(since) is None:
+            raise ValueError("never fires: no time fits its fields, starts_at, ends_at and on_gap")
+        return self
+
+    def stored(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude_none=True)
+
+
+class Preview(Request):
+    schedule: Schedule
+    after: TimeIn | None = None
+    count: int = Field(default=5, strict=True, ge=1, le=100)
+
+
+class PutRule(WithContent):
+    schedule: Schedule
+    catch_up: Literal["latest", "all", "skip"] = "latest"
+    max_lateness_seconds: Seconds | None = None
+
+
+class Skip(Request):
+    at: TimeIn
+
+
+class Backfill(Bulk):
+    since: TimeIn
+    until: TimeIn
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if self.until < self.since:
+            raise ValueError("until: must not be earlier than since")
+        return self

@@ -1,0 +1,35 @@
+from aws_lambda_powertools.event_handler import Response
+from aws_lambda_powertools.event_handler.api_gateway import Router
+
+from duework_core.actions import calendars
+from duework_core.actions.cursors import Paging
+from duework_core.api.call import Cursor, Limit, PathName, current, replies, saved
+from duework_core.api.requests.calendars import PutCalendar
+from duework_core.api.responses import Calendar, Page
+
+router = Router()
+
+
+@router.put("/v1/calendars/<name>", responses=replies(Calendar, {200: "Saved", 201: "Created"}))
+def put_calendar(name: PathName, body: PutCalendar) -> Response[Calendar]:
+    """Create or replace a calendar."""
+    return saved(Calendar, calendars.put(current.get(), name, body.terms()))
+
+
+@router.get("/v1/calendars")
+def list_calendars(limit: Limit = 100, cursor: Cursor = None) -> Page[Calendar]:
+    """List calendars by name."""
+    return Page[Calendar](**calendars.find(current.get(), Paging(limit, cursor)))
+
+
+@router.get("/v1/calendars/<name>")
+def get_calendar(name: PathName) -> Calendar:
+    """Get a calendar, with its coming closed days."""
+    return Calendar(**calendars.get(current.get(), name))
+
+
+@router.delete("/v1/calendars/<name>", responses=replies(None, {204: "Deleted"}))
+def delete_calendar(name: PathName) -> Response[None]:
+    """Delete a calendar. What still names it goes on using its last form."""
+    calendars.delete(current.get(), name)
+    return Response(204)
