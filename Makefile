@@ -4,7 +4,7 @@ SEEDS ?= 2000
 FIRST ?= 0
 FUNCTION ?= reconcile
 
-.PHONY: demo dev test lint browser-test node-test deploy-test mutants soak bench invoke lock
+.PHONY: demo dev test lint browser-test node-test deploy-test mutants soak soak-large bench invoke lock
 
 demo: .venv/.local
 	@$(BIN)/duework demo
@@ -40,6 +40,10 @@ mutants: .venv/.dev
 
 soak: .venv/.dev
 	$(BIN)/python -m tests.simulation.run $(SEEDS) $(FIRST)
+
+soak-large: SEEDS = 200
+soak-large: .venv/.dev
+	$(BIN)/python -m tests.simulation.run $(SEEDS) $(FIRST) large
 
 bench: .tools/sam .tools/ric .tools/peers
 	$(BIN)/python -m benchmarks $(ONLY)

@@ -58,7 +58,7 @@ Parameters:
     Default: 1000
     MinValue: 1
   DeepQueueMessages:
-    Description: Messages waiting in a queue at which claims into it stop.
+    Description: Messages waiting in a queue at which a pass stops claiming backlogs into it.
     Type: Number
     Default: 1000
     MinValue: 1
@@ -112,9 +112,9 @@ Parameters:
     Default: 900
     MinValue: 1
   RetryMaxAttempts:
-    Description: Attempts after which a reminder fails.
+    Description: Attempts after which a reminder fails. By default, RetryMaxSeconds always comes first.
     Type: Number
-    Default: 100
+    Default: 1500
     MinValue: 1
   RetryMaxSeconds:
     Description: Time from the first attempt after which a reminder fails.
@@ -564,7 +564,7 @@ Resources:
                 Action: [logs:CreateLogStream, logs:PutLogEvents]
                 Resource: !GetAtt ReconcileLogs.Arn
               - Effect: Allow
-                Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:PutItem, dynamodb:UpdateItem]
+                Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:PutItem, dynamodb:UpdateItem, dynamodb:DeleteItem]
                 Resource: !GetAtt Table.Arn
               - Effect: Allow
                 Action: dynamodb:Query
@@ -600,6 +600,9 @@ Resources:
               - Effect: Allow
                 Action: [sqs:SendMessage, sqs:ReceiveMessage, sqs:DeleteMessage, sqs:GetQueueAttributes]
                 Resource: [!GetAtt WorkQueue.Arn, !GetAtt SlowQueue.Arn]
+              - Effect: Allow
+                Action: sqs:SendMessage
+                Resource: !GetAtt PassQueue.Arn
               - Effect: Allow
                 Action: ssm:GetParameter
                 Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/duework/${AWS::StackName}/*

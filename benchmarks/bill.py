@@ -73,11 +73,15 @@ def _idle_tick():
         return world.used
 
 
-def _idle_month():
+def dollars(used, times):
+    return _with_total(_dollars(used, times))
+
+
+def idle_month(tick):
     alarms = [each["Properties"] for each in template.of_type("AWS::CloudWatch::Alarm").values()]
     alarm_metrics = sum(len(each.get("Metrics", "  ")) - 1 for each in alarms)
     polls = 3 * 5 * 30 * DAY / 20  # an assumption: five 20-second polls at a time on each of three queues
-    used = Counter({name: n * 30 * 1440 for name, n in _idle_tick().items()}) + Counter({"sqs requests": polls})
+    used = Counter({name: n * 30 * 1440 for name, n in tick.items()}) + Counter({"sqs requests": polls})
     fixed = {"3 metrics": 0.90, "alarms": round(alarm_metrics * 0.10, 2), "dashboard": 3.00}
     return _with_total(_dollars(used, 1) | fixed) | {
         "other metrics, if busy every hour": round((len(METRICS) - 3) * 0.3, 2)
@@ -119,5 +123,5 @@ def measure():
         "holds that are reminded and expire, each alone": _life(_hold, 50, 2.37),
         "timers that are moved twice, each alone": _life(_timer, 50, 2.37),
         "one move of a timer with two steps": _each_revision([2, 1000]),
-        "idle month, one destination": _idle_month(),
+        "idle month, one destination": idle_month(_idle_tick()),
     }

@@ -1,4 +1,5 @@
 import contextvars
+import gc
 import os
 import shlex
 from collections import defaultdict
@@ -27,6 +28,8 @@ os.environ |= {
     "AWS_EC2_METADATA_DISABLED": "true",
     "SAM_CLI_TELEMETRY": "0",
 }
+gc.freeze()  # or each collection walks all that moto and botocore have loaded
+gc.set_threshold(20_000)
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -76,7 +79,14 @@ def world(new_world):
     assert not [line for line in world.errors() if "aws_code" not in line and line["error"] not in INJECTED]
 
 
-INJECTED = ("ReadTimeoutError", "IdempotencyPersistenceLayerError", "UnreadableMessage", "Unreadable", "Injected")
+INJECTED = (
+    "ReadTimeoutError",
+    "IdempotencyPersistenceLayerError",
+    "UnreadableMessage",
+    "Unreadable",
+    "SecretLost",
+    "Injected",
+)
 
 
 @pytest.fixture

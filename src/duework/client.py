@@ -93,6 +93,7 @@ class Client:
         secret: str | None = None,
         reports: Mapping[str, Any] | None = None,
         window: Mapping[str, str] | None = None,
+        pages: bool | None = None,
     ) -> shapes.SavedDestination:
         """Only the reply that creates a webhook has its `secret`."""
         fields = {"url": url, "sender": sender, "rate_per_second": rate_per_second, "on_unknown": on_unknown}
@@ -100,7 +101,15 @@ class Client:
         repeatable = secret is not None or not (channel in CHANNELS and CHANNELS[channel].signs)
         path = _path("destinations", name)
         saved = self._call(
-            "PUT", path, repeatable=repeatable, channel=channel, secret=secret, reports=reports, window=window, **fields
+            "PUT",
+            path,
+            repeatable=repeatable,
+            channel=channel,
+            secret=secret,
+            reports=reports,
+            window=window,
+            pages=pages,
+            **fields,
         )
         return shapes.SavedDestination(**saved)
 
@@ -330,8 +339,8 @@ class Client:
         return shapes.Switch(**self._call("POST", "/v1/resume", destination=destination))
 
     def set_rate(self, destination: str | None = None, *, rate_per_second: int) -> list[shapes.Destination]:
-        saved = self._call("POST", "/v1/rate", destination=destination, rate_per_second=rate_per_second)
-        return [shapes.Destination(**item) for item in saved["items"]]
+        saved = self._items("POST", "/v1/rate", destination=destination, rate_per_second=rate_per_second)
+        return [shapes.Destination(**item) for item in saved]
 
     def cancel_subject(self, subject: str, *, dry_run: bool = False) -> list[shapes.Touched]:
         items = self._items("POST", "/v1/subjects/cancel", subject=subject, dry_run=dry_run)

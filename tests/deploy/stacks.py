@@ -34,7 +34,7 @@ def adapted(build):
     for role in ("ApiRole", "ReconcileRole", "DeliverRole"):
         for statement in template["Resources"][role]["Properties"]["Policies"][0]["PolicyDocument"]["Statement"]:
             if "sqs:SendMessage" in (actions := listed(statement.get("Action"))):  # on AWS, this covers the batch
-                statement["Action"] = [*actions, "sqs:SendMessageBatch"]
+                statement["Action"] = [*actions, "sqs:SendMessageBatch", "sqs:DeleteMessageBatch"]
     (build / "adapted.json").write_text(json.dumps(template))
     return build / "adapted.json"
 

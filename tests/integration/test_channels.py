@@ -1,3 +1,5 @@
+import json
+
 import botocore.session
 import pytest
 from botocore.exceptions import EndpointConnectionError
@@ -63,24 +65,39 @@ def test_earlier_secrets_also_sign_for_a_day(world):
         assert not any(secret[6:] in str(place) for secret in (first, second, third))
 
 
-def test_secrets_are_secure_strings_and_go_with_their_destination(world, shop):
-    def stored():
-        found = world.runtime.aws.client("ssm").get_parameters_by_path(Path="/duework", Recursive=True)
-        return [each["Type"] for each in found["Parameters"]]
-
-    world.post("/v1/destinations/shop/rotate-secret")
-    world.advance(86400)
-    world.post("/v1/destinations/shop/rotate-secret")
-    assert stored() == ["SecureString"] * 2
+def test_secrets_are_sealed_under_one_key_and_go_with_their_destination(world, shop):
+    ssm = world.runtime.aws.client("ssm")
+    world.webhook("other")
+    for _ in range(2):
+        world.post("/v1/destinations/shop/rotate-secret")
+        world.advance(86400)
+    assert [each["Type"] for each in ssm.get_parameters_by_path(Path="/duework", Recursive=True)["Parameters"]] == [
+        "SecureString"
+    ]
+    assert len(json.loads(world.stored("lanes", "shop").attrs["sv"].value)) == 2
     world.remind(delay_seconds=600)
     assert world.call("DELETE", "/v1/destinations/shop")["code"] == "destination_in_use"
     world.post("/v1/reminders/cancel", key="k")
     assert world.call("DELETE", "/v1/destinations/shop").status == 204
-    assert (stored(), world.get("/v1/destinations/shop").status) == ([], 404)
+    assert world.get("/v1/destinations/shop").status == 404
+    assert "sv" not in world.stored("lanes", "shop").attrs
+
+
+def test_lost_key_is_mended_by_putting_the_secret_again(world):
+    secret = "whsec_" + "A" * 32
+    shop = world.webhook(secret=secret)
+    world.runtime.aws.client("ssm").delete_parameter(Name=f"/duework/{world.settings.stack}/key")
+    world.runtime.secrets.parameter.cache_clear()
+    world.remind()
+    world.advance(1)
+    assert world.reminder()["attempts"][0]["reason"] == "secret_unavailable"
+    world.webhook(secret=secret)
+    world.advance(10)
+    assert verifies(secret, *shop.requests)
 
 
 def test_secret_that_cannot_be_read_is_retried(world, shop):
-    world.runtime.secrets.get.cache_clear()
+    world.runtime.secrets.parameter.cache_clear()
     world.before(calls("deliver", service="ssm"), lambda call: aws_error("AccessDeniedException"))
     world.remind()
     world.advance(10)

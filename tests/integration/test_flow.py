@@ -69,7 +69,7 @@ def test_drain_paused_half_way_and_given_a_new_rate_ends_the_same(new_world):
 def test_rate_holds_across_workers_for_unplanned_arrivals_and_retries(new_world):
     world = new_world(aws_seconds=0.03)
     shop = world.webhook(rate_per_second=5, seconds=0.1)
-    shop.script += [500] * 20
+    shop.script += [500, 204] * 20
     for n in range(40):
         world.remind(f"k{n}", 0.9 + n / 200)
     world.advance(40)
@@ -132,25 +132,29 @@ def test_destination_in_trouble_delays_a_neighbour_and_an_expiry_by_one_deadline
 
 
 def test_slow_destination_returns_to_the_main_queue(world, shop):
-    shop.script.append(HANG)
+    shop.seconds = 2
     world.remind()
     world.advance(60)
     assert world.get("/v1/status")["destinations"][0]["slow"]
-    world.advance(300)
+    shop.seconds = 0.1
+    world.remind("quick")
+    world.advance(1)
     assert not world.get("/v1/status")["destinations"][0]["slow"]
 
 
-def test_deep_queue_stops_claims_but_not_expiries(new_world):
+def test_deep_queue_stops_a_backlog_but_no_neighbour_and_no_expiry(new_world):
     world = new_world(deep_queue_messages=5)
     world.webhook()
-    world.remind("later", 200)
+    world.webhook("neighbour")
+    world.remind_many(10, 200, prefix="later")
+    world.remind("neighbour", 200, "neighbour")
     world.hold(hold_seconds=200)
     world.remind_many(5)
     world.advance(200, outage=True)
     world.tick()
-    world.remind("handed off")
-    assert [world.row(key)["s"] for key in ("later", "handed off")] == ["pending", "pending"]
-    assert (world.row(pk="reservation#8472")["s"], len(world.messages)) == ("expired", 5)
+    world.remind("handed off", 0, "neighbour")
+    assert [world.row(key)["s"] for key in ("later0", "neighbour", "handed off")] == ["pending", "queued", "queued"]
+    assert world.row(pk="reservation#8472")["s"] == "expired"
 
 
 def test_shallow_lane_is_claimed_before_a_deep_one(new_world):
@@ -187,8 +191,3 @@ def test_pass_stops_at_its_time_limit(new_world):
     world.advance(59)
     first = next(line for line in world.logs if line["message"] == "pass")
     assert first["claimed"] < 100 and first["at"] < after(began_at, 40)
-
-
-def test_shards_are_limited_in_all(world):
-    replies = [world.put(f"/v1/destinations/d{n}", channel="sms", rate_per_second=5000) for n in range(7)]
-    assert [reply.get("code") for reply in replies] == [None] * 6 + ["limit_reached"]

@@ -182,7 +182,10 @@ def test_late_worker_cannot_finish_a_reclaimed_reminder(world, shop):
     world.advance(130)
     assert world.row()["s"] == "sending"
     before = world.row()
-    assert reminders.finish(world.runtime, late, Result("permanent"), lanes.read(world.runtime), now=world.now) is None
+    assert (
+        reminders.finish(world.runtime, late, Result("permanent"), lanes.read(world.runtime, ["shop"]), now=world.now)
+        is None
+    )
     assert world.row() == before
 
 

@@ -11,11 +11,7 @@ NOT_OUR_CALLS = {
     "api": set(),
     "reconcile": {(f"sqs:{verb}", "PassQueue") for verb in ("ReceiveMessage", "DeleteMessage", "GetQueueAttributes")},
     "deliver": {("dynamodb:GetItem", "IdempotencyTable"), ("ses:SendEmail", "configuration-set/*")}
-    | {
-        (f"sqs:{verb}", queue)
-        for verb in ("ReceiveMessage", "DeleteMessage", "GetQueueAttributes")
-        for queue in ("WorkQueue", "SlowQueue")
-    },
+    | {(f"sqs:{verb}", queue) for verb in ("GetQueueAttributes",) for queue in ("WorkQueue", "SlowQueue")},
     "purge": {(f"dynamodb:{verb}", "Table.StreamArn") for verb in ("DescribeStream", "GetRecords", "GetShardIterator")}
     | {("dynamodb:ListStreams", "*"), ("s3:PutObject", "PurgeFailures/*"), ("s3:ListBucket", "PurgeFailures")},
 }
@@ -25,7 +21,6 @@ def test_each_role_allows_nothing_that_its_function_never_needs(new_world, grant
     world = new_world(claims_per_pass=1)
     shop, large = world.webhook(), {"payload": {"a": "x" * 2000}}
     world.post("/v1/destinations/shop/rotate-secret")
-    world.runtime.secrets.get.cache_clear()  # on AWS, the functions share no cache
     world.put("/v1/destinations/mail", channel="email", sender="a@example.com")
     world.put("/v1/destinations/sms", channel="sms")
     world.put("/v1/destinations/bus", channel="eventbridge")
@@ -35,12 +30,17 @@ def test_each_role_allows_nothing_that_its_function_never_needs(new_world, grant
     world.rule(cron="@hourly", **large)
     world.hold(**large)
     shop.script += [Answer(500), HANG]
+    shop.seconds = 2
+    world.webhook("busy", rate_per_second=300, seconds=0.5).script += [502] * 10
+    world.remind_many(60, 0, "busy")
+    world.runtime.secrets.parameter.cache_clear()  # on AWS, the functions share no cache
     world.remind("slow")
     world.remind("claimed when slow", 250)
     world.advance(30)
-    world.remind("handed off when slow")
+    world.remind_many(40, prefix="handed off when slow")
     world.advance(3600)
-    world.post("/v1/resume")
+    world.post("/v1/resume", destination="shop")
+    world.tamper("lanes", "shop", sv=None)  # as release 1.0 stored it
     world.post("/v1/subjects/erase", subject="s")
     world.call("DELETE", "/v1/rules/r")
     world.call("DELETE", "/v1/destinations/shop")

@@ -7,6 +7,8 @@ from datetime import datetime
 import pytest
 
 from duework_core.domain import states
+from tests.formats.record import SECRET
+from tests.integration.test_channels import verifies
 from tests.support.template import ROOT
 from tests.support.world import Endpoint
 
@@ -18,7 +20,7 @@ def snapshot(request):
 
 @pytest.fixture
 def world(new_world, snapshot):
-    world = new_world(start=datetime.fromisoformat(*snapshot["now"]))
+    world = new_world(start=datetime.fromisoformat(*snapshot["now"]), seed=1)
     aws = world.runtime.aws
     for table, item in snapshot["items"]:
         aws.client("dynamodb").put_item(TableName=table, Item=item)
@@ -47,6 +49,19 @@ def test_everything_reads_as_it_did(world, snapshot):
 
 def test_old_requests_are_still_recognised(world, snapshot):
     assert {world.post("/v1/reminders", **request).status for request in snapshot["requests"]} == {200}
+
+
+def test_old_secret_signs_until_a_day_after_it_is_rotated(world):
+    def signatures(key):
+        world.remind(key)
+        world.advance(400)
+        [request] = (each for each in world.endpoints["https://shop.example.com/hook"].requests if each.key == key)
+        return [verifies(secret, request) for secret in (SECRET, new)]
+
+    new = world.post("/v1/destinations/shop/rotate-secret")["secret"]
+    assert signatures("soon") == [True, True]
+    world.advance(86400)
+    assert signatures("later") == [False, True]
 
 
 def test_work_carries_on(world):

@@ -163,7 +163,9 @@ def g10_only_archived_outcomes_are_purged(run):
     for write in run.writes:
         old, new = write.before, write.after
         if has_content(old) and not has_content(new) and "er" not in new:
-            assert "ea" in new and millis(write.writer_at - timedelta(days=1)) >= int(new["ea"]), write
+            # Cancelling a finished timer gives it a new end.
+            ended = old["ua"] if new["s"] == "cancelled" and "st" in new and new["ea"] == new["ua"] else new["ea"]
+            assert millis(write.writer_at - timedelta(days=1)) >= int(ended), write
         if "ttl" in new and "ttl" not in old:
             id = new["pk"].partition("#")[2]
             assert not has_content(new) and "ea" in new, write

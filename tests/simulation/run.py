@@ -1,10 +1,11 @@
-"""`python -m tests.simulation.run COUNT [FIRST]` runs seeds on every core, and prints any that fail."""
+"""`python -m tests.simulation.run COUNT [FIRST [large]]` runs seeds on every core, and prints any that fail."""
 
 import sys
 import traceback
 from collections import Counter
 from multiprocessing import Pool
 
+from tests.simulation import large
 from tests.simulation.callers import BUSY_SECONDS, Callers
 from tests.simulation.checkers import CHECKERS, Run
 from tests.simulation.faults import FaultyWorld
@@ -50,7 +51,7 @@ def simulate(seed):
 
 def _guarded(seed):
     try:
-        return simulate(seed)[0]
+        return Counter(large.simulate(seed)) if "large" in sys.argv else simulate(seed)[0]
     except Exception:
         print(f"Seed {seed} failed.\n{traceback.format_exc()}", flush=True)
         return Counter({"(seeds that failed)": 1})
@@ -59,7 +60,7 @@ def _guarded(seed):
 if __name__ == "__main__":
     count, first = int(sys.argv[1]), int(sys.argv[2]) if sys.argv[2:] else 0
     # Each seed leaves about 3 MB behind. ProcessPoolExecutor hangs on this option in Python 3.11.
-    with Pool(maxtasksperchild=250) as pool:
+    with Pool(maxtasksperchild=50) as pool:
         total = sum(pool.imap_unordered(_guarded, range(first, first + count)), Counter())
     for fault, times in sorted(total.items()):
         print(f"{times:>8} {fault}")

@@ -6,6 +6,7 @@ from collections import Counter
 
 import pytest
 
+from tests.simulation import large
 from tests.simulation.faults import FAULTS
 from tests.simulation.run import simulate
 
@@ -14,6 +15,10 @@ from tests.simulation.run import simulate
 def test_guarantees_hold_and_every_kind_of_fault_fires(first):
     fired = sum((simulate(seed)[0] for seed in range(first, first + 30)), Counter())
     assert set(FAULTS) <= set(fired)
+
+
+def test_large_history_is_fair():
+    assert large.simulate(0)["(reminders)"] > 100
 
 
 def test_one_seed_replays_one_history_in_any_process():

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 import typer
 
 from duework.cli import options, output
-from duework.cli.command import Service, command, replacing
+from duework.cli.command import Limit, Service, command, replacing
 from duework_core.channels import CHANNELS
 
 app = typer.Typer(help="The ways out: webhooks, email, SMS and the event bus.", no_args_is_help=True)
@@ -24,6 +24,7 @@ def put(
     secret: Secret = None,
     reports_to: Annotated[str | None, typer.Option(help="A destination that is told how reminders end.")] = None,
     report_on: Annotated[list[str] | None, typer.Option(help="An ending. Default: failed, unknown, bounced.")] = None,
+    pages: Annotated[bool, typer.Option(help="--no-pages is for an endpoint that a customer runs.")] = True,
     window: options.Window = None,
     window_timezone: options.WindowTimezone = None,
     when_closed: options.WhenClosed = None,
@@ -43,10 +44,11 @@ def put(
         rate_per_second=rate,
         on_unknown=on_unknown,
         secret=secret,
+        pages=None if pages else False,
         window=options.window(window, window_timezone, when_closed),
         reports={"destination": reports_to, **endings} if reports_to else None,
     )
-    names = ("channel", "url", "sender", "rate_per_second", "on_unknown", "reports", "window")
+    names = ("channel", "url", "sender", "rate_per_second", "on_unknown", "reports", "window", "pages")
     service.show(replacing(partial(service.client.get_destination, name), save, *names))
 
 
@@ -57,9 +59,9 @@ def get(service: Service, name: str) -> None:
 
 
 @command(app, "list")
-def list_(service: Service) -> None:
+def list_(service: Service, limit: Limit = 0) -> None:
     """List destinations."""
-    found = list(service.client.list_destinations())
+    found = output.first(service.client.list_destinations(), limit)
     service.show(found, output.columns("name", "channel", "rate_per_second", "on_unknown", "paused"))
 
 

@@ -3,7 +3,9 @@
 import json
 import tempfile
 from collections import Counter
+from collections.abc import Callable
 from datetime import datetime
+from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import IO, Annotated, Any, Literal
@@ -17,7 +19,7 @@ from duework.cli import human_time, options, output
 from duework.cli.command import REFUSED, DryRun, Service, command
 from duework.cli.import_file import Reader
 from duework.cli.import_kinds import KINDS, Checked, Kind
-from duework.errors import error_for
+from duework.errors import NotFound, error_for
 from duework_core.api import body, fields
 from duework_core.channels import CHANNELS
 from duework_core.domain import content
@@ -27,6 +29,7 @@ from duework_core.domain.times import zone
 app = typer.Typer()
 
 MOST_FAULTS_SHOWN = 20
+ChannelOf = Callable[[str], str | None]
 
 
 @command(app, "import")
@@ -57,14 +60,21 @@ def import_(
     status = service.client.status()
     if window:
         service.client.get_calendar(window)
-    channels = {each.name: each.channel for each in status.destinations}
+
+    @cache
+    def channel_of(name: str) -> str | None:
+        try:
+            return service.client.get_destination(name).channel
+        except NotFound:
+            return None
+
     stderr = Console(stderr=True)
     with (
         tempfile.TemporaryFile("w+") as checked,
         Progress(console=stderr, transient=True, disable=not stderr.is_terminal, redirect_stdout=False) as progress,
     ):
         task = progress.add_task("Checking", total=None)
-        total = _check(file, reader, channels, checked, now=status.now)
+        total = _check(file, reader, channel_of, checked, now=status.now)
         checked.seek(0)
         if dry_run:
             progress.stop()
@@ -86,7 +96,7 @@ def import_(
         raise typer.Exit(REFUSED)
 
 
-def _check(file: Path, reader: Reader, channels: dict[str, str], checked: IO[str], *, now: datetime) -> int:
+def _check(file: Path, reader: Reader, channel_of: ChannelOf, checked: IO[str], *, now: datetime) -> int:
     """Writes each good row to `checked`, and ends the command if any is bad."""
     first_seen: dict[str, tuple[int, str]] = {}
     faults, past = 0, 0
@@ -95,7 +105,7 @@ def _check(file: Path, reader: Reader, channels: dict[str, str], checked: IO[str
         with file.open(encoding="utf-8-sig", newline="") as text:
             for number, row in reader.rows(text):
                 try:
-                    valid = _valid(reader.kind, row, channels)
+                    valid = _valid(reader.kind, row, channel_of)
                     line, fingerprint = first_seen.setdefault(valid.name, (number, valid.request.fingerprint()))
                     if line == number:
                         checked.write(json.dumps([number, row]) + "\n")
@@ -117,7 +127,7 @@ def _check(file: Path, reader: Reader, channels: dict[str, str], checked: IO[str
     return len(first_seen)
 
 
-def _valid(kind: Kind, row: dict[str, Any] | ValueError, channels: dict[str, str]) -> Checked:
+def _valid(kind: Kind, row: dict[str, Any] | ValueError, channel_of: ChannelOf) -> Checked:
     """The checks that the API would make, but for those that need what is stored."""
     if isinstance(row, ValueError):
         raise row
@@ -133,9 +143,9 @@ def _valid(kind: Kind, row: dict[str, Any] | ValueError, channels: dict[str, str
             sends[f"{place}fallback."] = (parts["fallback"]["destination"], content.for_fallback(parts), times)
     for place, (destination, parts, times) in sends.items():
         try:
-            if destination not in channels:
+            if (name := channel_of(destination)) is None:
                 raise ValueError(f"destination: there is no destination {destination}")
-            if channel := CHANNELS.get(channels[destination]):  # a later release may have more
+            if channel := CHANNELS.get(name):  # a later release may have more
                 channel.render(parts, times)
         except ValueError as error:
             raise ValueError(f"{place}{error}") from None

@@ -32,7 +32,14 @@ def _is_late(status: Status) -> bool:
 
 def _condition(each: DestinationStatus) -> str:
     throttled = f"throttled until {stamp(each.throttled_until)}" if each.throttled_until else ""
-    return ", ".join(filter(None, ["paused" * each.paused, throttled, "slow" * each.slow])) or "on"
+    flags = ["paused" if each.paused else "", throttled, "" if each.health == "healthy" else each.health]
+    return (", ".join(filter(None, flags)) or "on") + ("" if each.pages else " (pages nobody)")
+
+
+def _trouble(each: DestinationStatus) -> str:
+    since = f" since {stamp(each.health_since)}" if each.health_since else ""
+    next_try = f" The next try is about {stamp(each.next_try_at)}." if each.next_try_at else ""
+    return f"{each.name} has been {each.health}{since}. Its last answer: {each.last_answer}.{next_try}"
 
 
 def _show_status(status: Status) -> None:
@@ -69,6 +76,11 @@ def _show_status(status: Status) -> None:
             for each in status.destinations
         ),
     )
+    if status.destinations_capped:
+        output.say(f"These are the worst off of {status.destination_count} destinations.")
+    for each in status.destinations:
+        if each.health != "healthy":
+            output.say(_trouble(each))
 
 
 @command(app)
@@ -160,7 +172,7 @@ def pause(service: Service, destination: Scope = None) -> None:
 
 @command(app)
 def resume(service: Service, destination: Scope = None) -> None:
-    """Resume one destination, or lift every pause."""
+    """Resume one destination and clear its throttle and health, or lift every pause."""
     service.show(service.client.resume(destination), lambda _: output.say(f"Resumed {destination or 'everything'}."))
 
 

@@ -21,7 +21,7 @@ class ManualClock(Clock):
 
     def __init__(self, start: datetime) -> None:
         self.time = start
-        self._waiting: list[tuple[datetime, int, greenlet]] = []
+        self._waiting: list[tuple[datetime, int, list[greenlet]]] = []
         self._order = count()
 
     def now(self) -> datetime:
@@ -33,22 +33,37 @@ class ManualClock(Clock):
         self._wake(task, self.time)
 
     def _wake(self, task: greenlet, at: datetime) -> None:
-        heapq.heappush(self._waiting, (max(at, self.time), next(self._order), task))
+        self.wake([task], at)
+
+    def wake(self, sleeper: list[greenlet], at: datetime) -> None:
+        """The list holds one task. Whichever of its wake-ups comes first takes it out."""
+        heapq.heappush(self._waiting, (max(at, self.time), next(self._order), sleeper))
+
+    def in_task(self) -> bool:
+        return isinstance(getcurrent(), _Task)
+
+    def sleep_in(self, sleeper: list[greenlet], at: datetime) -> None:
+        """Until `at`, unless it is woken sooner."""
+        task = getcurrent()
+        if isinstance(task, _Task) and task.parent is not None and at > self.time:
+            sleeper.append(task)
+            self.wake(sleeper, at)
+            task.parent.switch()
 
     def next_at(self) -> datetime | None:
+        while self._waiting and not self._waiting[0][2]:
+            heapq.heappop(self._waiting)
         return self._waiting[0][0] if self._waiting else None
 
     def run_due(self) -> None:
         while self._waiting and self._waiting[0][0] <= self.time:
-            task = heapq.heappop(self._waiting)[2]
-            task.parent = getcurrent()
-            task.switch()
+            if sleeper := heapq.heappop(self._waiting)[2]:
+                task = sleeper.pop()
+                task.parent = getcurrent()
+                task.switch()
 
     def sleep_until(self, at: datetime) -> None:
-        task = getcurrent()
-        if isinstance(task, _Task) and task.parent is not None and at > self.time:
-            self._wake(task, at)
-            task.parent.switch()
+        self.sleep_in([], at)
 
     def run_all(self, works: Sequence[Callable[[], object]]) -> None:
         """Returns when each has. Outside a task, they run one after another."""

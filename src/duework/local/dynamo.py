@@ -1,7 +1,8 @@
 """moto's DynamoDB, kept quick at any size. moto holds the items, checks each request and judges each condition.
 
-Left alone, it sorts the whole table for each query, copies it for each item of a transaction, and walks each
-update's syntax tree ten times. A test holds the ways round those against plain moto.
+Left alone, it sorts the whole table for each query, copies it for each item of a transaction, walks each
+update's syntax tree ten times, parses each condition twice, and measures an item again for each of its attributes.
+A test holds the ways round those against plain moto.
 """
 
 import json
@@ -9,13 +10,15 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from itertools import islice
 from typing import Any
 
 from moto.core.exceptions import JsonRESTError
 from moto.core.utils import camelcase_to_underscores
+from moto.dynamodb.comparisons import get_filter_expression
 from moto.dynamodb.exceptions import MockValidationException
-from moto.dynamodb.models.dynamo_type import DynamoType, Item
+from moto.dynamodb.models.dynamo_type import DynamoType, Item, LimitedSizeDict
 from moto.dynamodb.responses import DynamoHandler
 from sortedcontainers import SortedList
 
@@ -30,7 +33,19 @@ _ORDERS: dict[str | None, tuple[str, ...]] = {
     "ttl": ("ttl", "pk", "sk"),
     **{name: (*keys, "pk", "sk") for name, keys in resources.INDEXES.items()},
 }
-_PLAIN_UPDATE = re.compile(r"(SET (?P<sets>#\w+ = :\w+(, #\w+ = :\w+)*))? ?(REMOVE (?P<removes>#\w+(, #\w+)*))?")
+_PLAIN_UPDATE = re.compile(
+    r"(SET (?P<sets>#\w+ = :\w+(, #\w+ = :\w+)*))? ?(REMOVE (?P<removes>#\w+(, #\w+)*))?"
+    r" ?(ADD (?P<adds>#\w+ :\w+(, #\w+ :\w+)*))?"
+)
+
+
+_CONDITION = ("ConditionExpression", "ExpressionAttributeNames", "ExpressionAttributeValues")
+_SURELY_FITS_BYTES = 200_000
+
+
+@lru_cache(maxsize=4096)
+def _parsed(terms: str) -> Any:
+    return get_filter_expression(*json.loads(terms))
 
 
 class _Last:
@@ -76,18 +91,22 @@ class Dynamo:
     def answer(self, operation: str, request: Wire) -> tuple[int, str]:
         parts = request.get("TransactItems", [{operation.removesuffix("Item"): request}])
         writes = [write for part in parts for verb, write in part.items() if verb in ("Put", "Update", "Delete")]
+        measured = LimitedSizeDict.__setitem__
+        if len(json.dumps(writes)) < _SURELY_FITS_BYTES:
+            LimitedSizeDict.__setitem__ = dict.__setitem__  # type: ignore[method-assign, assignment]
         try:
             if operation == "TransactWriteItems":
                 with self._only_rows_of(parts):
                     result = self._run(operation, request | {"TransactItems": list(map(self._quickened, parts))})
             elif operation == "UpdateItem" and (put := self._as_put(request)):
-                self._run("PutItem", put)
+                self._run("PutItem", self._judged(put))
                 result = {"Attributes": put["Item"]} if request.get("ReturnValues") == "ALL_NEW" else {}
             else:
-                result = self._run(operation, request)
+                result = self._run(operation, self._judged(request) if operation == "PutItem" else request)
         except JsonRESTError as error:
             return error.code or 400, str(error.description)
         finally:
+            LimitedSizeDict.__setitem__ = measured  # type: ignore[method-assign]
             Item.instances_tracked.clear()  # type: ignore[attr-defined]  # or moto keeps every old item
         for write in writes:
             if write["TableName"] == self._table:
@@ -99,11 +118,18 @@ class Dynamo:
         return getattr(_Handler(self, request), camelcase_to_underscores(operation))().result
 
     def _quickened(self, part: Wire) -> Wire:
-        put = self._as_put(part["Update"]) if "Update" in part else None
-        return {"Put": put} if put else part
+        put = self._as_put(part["Update"]) if "Update" in part else part.get("Put")
+        return {"Put": self._judged(put)} if put else part
+
+    def _judged(self, put: Wire) -> Wire:
+        """Without its condition, if that holds. One that fails is left for moto to refuse."""
+        terms = [put.get(name) for name in _CONDITION]
+        if terms[0] and _parsed(json.dumps(terms)).expr(self._backend.get_item(put["TableName"], put["Item"])):
+            return {name: value for name, value in put.items() if name not in _CONDITION}
+        return put
 
     def _as_put(self, update: Wire) -> Wire | None:
-        """The put that does the same as an update that only sets and removes attributes."""
+        """The put that does the same as an update that only sets, removes and adds to numbers."""
         plain = _PLAIN_UPDATE.fullmatch(update["UpdateExpression"])
         if not plain:
             return None
@@ -114,6 +140,11 @@ class Dynamo:
             item[names[name]] = values[value]
         for name in re.findall(r"#\w+", plain["removes"] or ""):
             item.pop(names[name], None)
+        for name, value in re.findall(r"(#\w+) (:\w+)", plain["adds"] or ""):
+            before = item.get(names[name], {"N": "0"})
+            if "N" not in values[value] or "N" not in before:
+                return None
+            item[names[name]] = {"N": str(int(before["N"]) + int(values[value]["N"]))}
         used = set(re.findall(r"[#:]\w+", update.get("ConditionExpression", "")))
         condition = {
             "ConditionExpression": update.get("ConditionExpression"),

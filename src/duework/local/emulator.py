@@ -6,6 +6,7 @@ import os
 import threading
 from dataclasses import dataclass
 from email.utils import parseaddr
+from random import Random
 from typing import Any
 from urllib.parse import parse_qsl
 
@@ -54,6 +55,7 @@ class Emulator:
         self.lock = threading.RLock()  # moto's conditional writes are not atomic across threads
         self.changed = threading.Event()
         self.outbox: list[dict[str, Any]] = []
+        self._batch_sizes = Random(0)
         self.script = answers.Script()
         visibility = resources.VISIBILITY_TIMEOUTS * settings.function_timeout_seconds
         urls = (settings.queue_url, settings.slow_queue_url, settings.pass_queue_url)
@@ -62,6 +64,10 @@ class Emulator:
         self._account = os.environ.get("MOTO_ACCOUNT_ID", ACCOUNT)
         self._create_resources()
         self.dynamo = Dynamo(self.backend("dynamodb"), settings.table)
+
+    def batch_size(self, most: int) -> int:
+        """SQS and Lambda's pollers take a batch size only as a ceiling."""
+        return self._batch_sizes.randint(1, most)
 
     def backend(self, service: Any) -> Any:
         return get_backend(service)[self._account]["aws" if service == "s3" else REGION]
@@ -117,7 +123,16 @@ class Emulator:
         queue, now = self.queues[request["QueueUrl"]], self.clock.now()
         if operation == "GetQueueAttributes":
             return json_reply(200, {"Attributes": {"ApproximateNumberOfMessages": str(queue.depth(now))}})
+        if operation == "ReceiveMessage":
+            lent = queue.lend(now, self.batch_size(request["MaxNumberOfMessages"]))
+            return json_reply(
+                200, {"Messages": [{"MessageId": m.id, "ReceiptHandle": m.id, "Body": m.body} for m in lent]}
+            )
         entries = request["Entries"]
+        if operation == "DeleteMessageBatch":
+            for entry in entries:
+                queue.delete(entry["ReceiptHandle"])
+            return json_reply(200, {"Successful": [{"Id": entry["Id"]} for entry in entries], "Failed": []})
         if not 0 < len(entries) <= BATCH_SIZE or not all(0 <= entry["DelaySeconds"] <= 900 for entry in entries):
             return json_reply(400, {"__type": "InvalidParameterValue", "message": "past a limit of SQS"})
         sent = [

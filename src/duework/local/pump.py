@@ -14,7 +14,8 @@ from duework.local.queue import Message
 from duework_core.domain.times import after, from_millis, second_of, seconds_between, start_of
 from duework_core.runtime.settings import TICK_SECONDS
 from duework_core.store.items import Marker
-from duework_core.store.lanes import EVERY_LANE, Destination
+from duework_core.store.lanes import Destination
+from duework_core.store.learned import EVERY_LANE
 
 # Runs a function on an event. None if it failed as a whole.
 Invoke = Callable[[str, Event], dict[str, Any] | None]
@@ -49,10 +50,12 @@ class Pump:
             coming = [self.next_tick_at]
             for url, (function, workers, batch_size) in self._mappings.items():
                 queue = self.emulator.queues[url]
-                while self.running[url] < workers and (batch := queue.receive(now, batch_size)):
+                while self.running[url] < workers and (
+                    batch := queue.receive(now, self.emulator.batch_size(batch_size))
+                ):
                     self.start(url, partial(self._consume, function, url, batch))
-                if self.running[url] < workers and queue.messages:
-                    coming.append(queue.messages[0].visible_at)
+                if self.running[url] < workers and (visible_at := queue.next_at()):
+                    coming.append(visible_at)
             return min(coming)
 
     def tick(self) -> None:
@@ -109,7 +112,7 @@ class Pump:
             return
         dynamo, look_ahead = self.emulator.dynamo, self.emulator.settings.look_ahead_seconds
         needed = [after(until, 0.001 - TICK_SECONDS)]
-        needed += [queue.messages[0].visible_at for queue in self.emulator.queues.values() if queue.messages]
+        needed += filter(None, (queue.next_at() for queue in self.emulator.queues.values()))
         markers = (ttl for ttl, _, sk in dynamo.expiring() if sk.startswith(Marker.PREFIX))
         needed += map(start_of, islice(markers, 1))
         for partition, wake_millis in dynamo.heads("due"):
@@ -119,5 +122,6 @@ class Pump:
         self.next_tick_at = after(self.next_tick_at, max(0, ticks) * TICK_SECONDS)
 
     def _is_paused(self, lane: str) -> bool:
-        switches = (self.emulator.dynamo.row(Destination.KIND, name) or {} for name in (lane, EVERY_LANE))
-        return not lane.startswith("_") and any(switch.get("p") for switch in switches)
+        own, every = (self.emulator.dynamo.row(Destination.KIND, name) or {} for name in (lane, EVERY_LANE))
+        has_own_pause = own.get("p") and own.get("rs") in (None, every.get("rs", "0"))
+        return not lane.startswith("_") and bool(every.get("p") or has_own_pause)

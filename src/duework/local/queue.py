@@ -3,7 +3,7 @@
 import heapq
 from dataclasses import dataclass, field
 from datetime import datetime
-from itertools import count
+from itertools import count, islice
 
 from duework.local.resources import MOST_RECEIVES
 from duework_core.domain.times import after
@@ -26,6 +26,7 @@ class Queue:
     def __init__(self, visibility_seconds: int) -> None:
         self.messages: list[Message] = []
         self.dead_letters: list[Message] = []
+        self._lent: dict[str, Message] = {}  # to a function that asked, in the order in which they come back
         self._visibility_seconds = visibility_seconds
         self._numbers = count(1)
 
@@ -38,6 +39,8 @@ class Queue:
         return sum(message.visible_at <= now for message in self.messages)
 
     def receive(self, now: datetime, most: int = BATCH_SIZE) -> list[Message]:
+        while self._lent and (first := next(iter(self._lent.values()))).visible_at <= now:
+            self.release(self._lent.pop(first.id))
         batch: list[Message] = []
         while self.messages and self.messages[0].visible_at <= now and len(batch) < most:
             message = heapq.heappop(self.messages)
@@ -45,6 +48,17 @@ class Queue:
             message.visible_at = after(now, self._visibility_seconds)
             (self.dead_letters if message.receives > MOST_RECEIVES else batch).append(message)
         return batch
+
+    def next_at(self) -> datetime | None:
+        return min((each.visible_at for each in (*self.messages[:1], *islice(self._lent.values(), 1))), default=None)
+
+    def lend(self, now: datetime, most: int) -> list[Message]:
+        batch = self.receive(now, most)
+        self._lent |= {message.id: message for message in batch}
+        return batch
+
+    def delete(self, id: str) -> None:
+        self._lent.pop(id, None)
 
     def release(self, message: Message) -> None:
         """A message that was not acknowledged comes back when its visibility timeout ends."""

@@ -45,7 +45,7 @@ def compare(call: Call, id: str, paging: Paging, *, since: datetime | None, unti
     times = sorted(at for at in revisions if at in expected or keys.occurrence_key(id, at) in made)
     recorded_since = after(first, -call.runtime.settings.look_ahead_seconds)
     spans = [entry.facts for entry in _skips(rule, recorded_since, times[-1])] if times else []
-    known = lanes.read(call.runtime, {row.destination for row in made.values()})
+    known = lanes.read(call.runtime, (row.destination for row in made.values()))
 
     def explain(at: datetime) -> View:
         key = keys.occurrence_key(id, at)

@@ -1,4 +1,3 @@
-from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -15,7 +14,10 @@ from duework_core.sending import claims, decisions
 from duework_core.store import indexes, lanes, reminders, table
 from duework_core.store.items import MAIN, Glimpse
 from duework_core.store.lanes import Lanes
+from duework_core.store.learned import EVERY_LANE
 from duework_core.store.reminder import Reminder
+
+DESTINATIONS_A_PAGE = 102  # so that a hundred, with EVERY_LANE's row, need no second page
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,10 @@ def _next_attempt_at(row: Reminder, known: Lanes, now: datetime) -> datetime | N
     if row.attempt_open or row.state not in states.OPEN:
         return None
     decision = decisions.decide(row, known, now=now)
-    return decision.until if isinstance(decision, Wait) and decision.excused else row.next_attempt_at
+    was_throttled = bool(row.attempts) and row.attempts[-1].get("o") == "throttled"
+    if isinstance(decision, Wait) and decision.until and (decision.excused or was_throttled):
+        return decision.until
+    return row.next_attempt_at
 
 
 def _store(call: Call, wanted: Wanted, known: Lanes) -> tuple[Reminder, bool]:
@@ -68,14 +73,14 @@ def _store(call: Call, wanted: Wanted, known: Lanes) -> tuple[Reminder, bool]:
 
     def create() -> Reminder:
         now = call.now()
-        destination = creation.destination(known, envelope.destination)
+        creation.destination(known, envelope.destination)
         due_at = wanted.due_at or after(now, wanted.delay_seconds or 0)
         if wanted.deliver_by and wanted.deliver_by <= due_at:
             raise Invalid("deliver_by: must be later than the due time.")
         reminder = Reminder.new(
             wanted.key,
+            known,
             type=states.DUE,
-            shards=destination.shards,
             due_at=due_at,
             deliver_by=wanted.deliver_by,
             now=now,
@@ -125,28 +130,39 @@ def find(
     call: Call, paging: Paging, *, key: str | None, subject: str | None, state: str | None, destination: str | None
 ) -> View:
     """The state "open" stands for pending, queued and sending."""
-    known = lanes.read(call.runtime)
+    of = ("reminders", key, subject, state, destination)
 
     def matches(row: Glimpse | Reminder) -> bool:
         in_state = row.state in states.OPEN if state == "open" else state in (None, row.state)
         return (row.kind, row.sk) == (Reminder.KIND, MAIN) and in_state and destination in (None, row.destination)
 
-    keep: Callable[[Glimpse], bool] | None = None
-    if subject:
-        sources = indexes.of_subject(subject, Reminder.pk_of(""))
-    elif state in ("open", *states.UNRESOLVED, states.FAILED):
-        names = [name for name in (*known.destinations, *known.damaged) if destination in (None, name)]
-        sources = indexes.of_group(known.shards_of(names), "open" if state in states.OPEN else state)
-    else:
-        sources, keep = indexes.whole_table(), matches
     if key and not paging.cursor:
         ids, next_cursor = [keys.reminder_id(key)], None
     else:
-        nominees, next_cursor = cursors.page(("reminders", key, subject, state, destination), sources, paging, keep)
+        if subject:
+            nominees, next_cursor = cursors.page(of, indexes.of_subject(subject, Reminder.pk_of("")), paging)
+        elif state and state in ("open", *states.UNRESOLVED, states.FAILED):
+            nominees, next_cursor = _of_group(call, of, paging, destination, "open" if state in states.OPEN else state)
+        else:
+            nominees, next_cursor = cursors.page(of, indexes.whole_table(), paging, matches)
         ids = [row.id for row in nominees]
     found = table.get_many(call.runtime, Reminder, ids)
     rows = [row for row in found if matches(row) and subject in (None, row.subject)]
+    known = lanes.read(call.runtime, (row.destination for row in rows))
     return cursors.paged(views.each(call, lambda row: view(call, row, known), rows), next_cursor)
+
+
+def _of_group(call: Call, of: object, paging: Paging, name: str | None, group: str) -> tuple[list[Glimpse], str | None]:
+    """One page looks at no more than a hundred destinations."""
+    if name:
+        return cursors.page(of, indexes.of_group(lanes.read(call.runtime, [name]).shards_of([name]), group), paging)
+    after_name, inner = cursors.decode(of, paging.cursor, tuple[str, str | None]) if paging.cursor else ("", None)
+    rows = lanes.rows_after(after_name, DESTINATIONS_A_PAGE)
+    shards = [(row.name, shard) for row in rows if row.name != EVERY_LANE for shard in range(row.shards)]
+    nominees, inner = cursors.page(of, indexes.of_group(shards, group), Paging(paging.limit, inner))
+    if inner:
+        return nominees, cursors.encode(of, [after_name, inner])
+    return nominees, cursors.encode(of, [rows[-1].name, None]) if len(rows) == DESTINATIONS_A_PAGE else None
 
 
 def cancel(call: Call, id: str) -> View:

@@ -8,19 +8,39 @@ from duework_core.actions.call import Call, View
 from duework_core.actions.cursors import Paging
 from duework_core.domain import states
 from duework_core.domain.times import seconds_between
-from duework_core.sending import backlog, decisions
+from duework_core.sending import backlog, decisions, roster
 from duework_core.sending.backlog import Backlog
-from duework_core.store import entries, hints, indexes, lanes, owners, table
+from duework_core.store import entries, indexes, lanes, owners, table, tallies
 from duework_core.store.items import Entry
 from duework_core.store.lanes import Destination, Lanes
+from duework_core.store.learned import Learned
+
+MOST_LISTED = 100
 
 
 def get(call: Call) -> View:
-    runtime, known = call.runtime, lanes.read(call.runtime)
-    now = call.now()
-    backlogs = backlog.measure(runtime, known, now=now)
-    heads = table.records(runtime, [each.oldest.pk for each in backlogs.values() if each.oldest])
-    key_by_pk = {record.pk: record.owed_key for record in heads}
+    runtime, now = call.runtime, call.now()
+    found = roster.read(runtime, now=now)
+    known, shards = found.known, found.shards
+    is_capped = (known.every.in_use or 0) > MOST_LISTED
+    if not is_capped:
+        known = lanes.read_page(runtime)[0]
+        # The roster does not wait for what is parked where nobody is paged.
+        shards = list(dict.fromkeys([*shards, *known.shards_of(n for n in known.destinations if not known.pages(n))]))
+    backlogs = backlog.measure(runtime, shards, now=now)
+
+    def how_bad(name: str) -> tuple[float, ...]:
+        own = backlogs.get(name, Backlog())
+        return own.age_seconds, own.due.number, own.unknown.number, known.learned(name).health(now) != "healthy"
+
+    listed = known.in_use()
+    if is_capped:  # so that customers' dead endpoints cannot crowd out the one that is paging
+        listed.sort(
+            key=lambda each: (known.pages(each.name) and any(how_bad(each.name)), how_bad(each.name)), reverse=True
+        )
+    worst = max(filter(known.pages, backlogs), key=how_bad)
+    heads = [backlogs.get(name, Backlog()).oldest for name in (worst, *(each.name for each in listed[:MOST_LISTED]))]
+    key_by_pk = {record.pk: record.owed_key for record in table.records(runtime, [head.pk for head in heads if head])}
 
     def age(of: Backlog) -> View:
         return {
@@ -30,33 +50,47 @@ def get(call: Call) -> View:
         }
 
     def of_destination(destination: Destination) -> View:
-        own = backlogs[destination.name]
+        own = backlogs.get(destination.name, Backlog())
         return age(own) | _destination(destination, known, own, now)
 
     return {
-        **age(max(backlogs.values(), key=lambda each: (each.age_seconds, each.due.number))),
+        **age(backlogs[worst]),
         **{f"overdue_{kind.KIND}s": backlogs[lane].due.number for lane, kind in owners.LANES.items()},
         "now": now,
         "paused": bool(known.every.paused),
         "allowed_lateness_seconds": runtime.settings.allowed_lateness_seconds,
-        "destinations": runtime.threads.each(of_destination, known.in_use()),
+        "destination_count": known.every.in_use if is_capped else len(listed),
+        "destinations_capped": is_capped,
+        "destinations": runtime.threads.each(of_destination, listed[:MOST_LISTED]),
+    }
+
+
+def health(learned: Learned, now: datetime) -> View:
+    state = learned.health(now)
+    return {
+        "health": state,
+        "health_since": {"failing": learned.failing_since, "slow": learned.slow_since}.get(state),
+        "last_answer": None if state == "healthy" else learned.last_answer,
+        "next_try_at": learned.next_try_at(now),
     }
 
 
 def _destination(destination: Destination, known: Lanes, own: Backlog, now: datetime) -> View:
     name, learned = destination.name, known.learned(destination.name)
-    failed = indexes.count(name, destination.shards, states.FAILED)
+    failed = indexes.count(known.shards_of([name]), states.FAILED)
     counts = {"backlog": own.due, "unknown": own.unknown, "failed": failed}
-    throttled, rejected = hints.recent_refusals(name, now=now)
+    throttled, rejected = tallies.recent_refusals(name, now=now)
     wait = decisions.held_up(known, name, now=now)
     wait_seconds = seconds_between(now, wait.until) if wait and wait.until else 0
     is_throttled = learned.throttled_until and learned.throttled_until > now
     return {
         **{what: counted.number for what, counted in counts.items()},
         **{f"{what}_capped": counted.capped for what, counted in counts.items()},
+        **health(learned, now),
         "name": name,
         "channel": destination.channel,
         "paused": known.is_paused(name),
+        "pages": known.pages(name),
         "rate_per_second": destination.rate_per_second,
         "drain_seconds": ceil(wait_seconds + own.due.number / destination.rate_per_second) if own.due.number else 0,
         "throttled_until": learned.throttled_until if is_throttled else None,

@@ -42,6 +42,8 @@ def why(reminder: Reminder, known: Lanes, *, can_retry: bool, now: datetime) -> 
             then = f"its fallback to {reminder.fallback_to} has the key {reminder.fallback_key}"
         elif reminder.fallback_to and reminder.maybe_sent:
             then = f"so its fallback was not sent, and {then}"
+        if not count:
+            return f"Failed with no attempt, because its destination was failing up to the retry ceiling; {then}."
         return f"Failed on attempt {count} because {reason}{cause}{doubt}; {then}."
     if state == states.UNKNOWN:
         return f"Attempt {count} may or may not have arrived{cause}; it waits for an operator to resolve or retry it."
@@ -68,7 +70,7 @@ def _in_words(reminder: Reminder, reason: str) -> str:
 
 
 def _next(reminder: Reminder, known: Lanes, now: datetime) -> str:
-    name = reminder.destination
+    name, learned = reminder.destination, known.learned(reminder.destination)
     match decisions.decide(reminder, known, now=now):
         case Suppress(reason):
             return f"it will not be sent, because {_in_words(reminder, reason)}"
@@ -77,6 +79,10 @@ def _next(reminder: Reminder, known: Lanes, now: datetime) -> str:
             return f"it waits for its window, {opens}"
         case Wait(until, "not_due") if until and until == reminder.opened_at > reminder.due_at:
             return f"it waits for its window, which opens at {stamp(until)}"
+        case Wait(_, "failing"):
+            since, answer, next_at = stamp(learned.failing_since), learned.last_answer, learned.next_try_at(now) or now
+            tries = f"one of its reminders is tried about {stamp(next_at)}, and a success frees the rest"
+            return f"{name} has been failing since {since} ({answer}); {tries}"
         case Wait(None):
             return f"{name} is paused, so it waits for a resume"
         case Wait(until, "throttled") if until:
@@ -85,6 +91,9 @@ def _next(reminder: Reminder, known: Lanes, now: datetime) -> str:
             return f"{'the next is' if reminder.attempt_count else 'it is due'} at {stamp(until)}"
     if name not in known.destinations:
         return f"{name} is unreadable, so it waits until an operator puts it again"
+    if reminder.state == states.QUEUED and learned.is_slow(now):
+        since = stamp(learned.slow_since or now)
+        return f"it is on the slow queue, because {name} has been slow since {since} ({learned.last_answer})"
     if reminder.state == states.QUEUED:
         return f"it is queued for a worker, at {name}'s rate of {known.destinations[name].rate_per_second} a second"
     last_pass_at = known.heartbeat.last_pass_at

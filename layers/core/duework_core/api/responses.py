@@ -34,6 +34,7 @@ class Destination(Shape):
     sender: str | None
     rate_per_second: int
     on_unknown: str
+    pages: bool = True
     reports: dict[str, Any] | None = None
     window: dict[str, str] | None = None
     paused: bool
@@ -255,6 +256,11 @@ class DestinationStatus(Age):
     drain_seconds: int = Field(description="Any throttle, then the backlog at the full rate: a lower bound.")
     throttled_until: Time | None
     slow: bool
+    pages: bool = True
+    health: str = Field(default="healthy", description="healthy, slow or failing.")
+    health_since: Time | None = None
+    last_answer: str | None = None
+    next_try_at: Time | None = Field(default=None, description="While it is failing, about when.")
     throttled_last_hour: int
     rejected_last_hour: int
 
@@ -265,6 +271,8 @@ class Status(Age):
     overdue_reservations: int
     overdue_rules: int
     destinations: list[DestinationStatus]
+    destination_count: int | None = None
+    destinations_capped: bool = Field(default=False, description="Only the worst off are listed, at most 100.")
 
 
 class Switch(Shape):

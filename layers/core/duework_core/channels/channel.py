@@ -26,7 +26,7 @@ class Outgoing:
     content: Content  # filled in
     body: str  # the whole event, the same on every attempt
     options: Mapping[str, Any]  # the destination's own fields, such as its url
-    secret_ids: list[str]
+    secrets: list[tuple[str, str | None]]  # each one's id, and its sealed form
     on_unknown: str
 
     def server_error(self, status: int, reason: str, detail: str | None) -> Result:

@@ -10,8 +10,6 @@ from email.utils import parsedate_to_datetime
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
-from botocore.exceptions import BotoCoreError, ClientError
-
 from duework_core.channels import addresses, http
 from duework_core.channels.channel import EXCERPT_CHARACTERS, Channel, Outgoing, Send
 from duework_core.domain.outcomes import Result
@@ -43,8 +41,8 @@ class Webhook(Channel):
 
     def prepare(self, outgoing: Outgoing, runtime: "Runtime") -> Send | Result:
         try:
-            secrets = [runtime.secrets.get(id) for id in outgoing.secret_ids]
-        except (BotoCoreError, ClientError) as error:
+            secrets = [runtime.secrets.open(*each) for each in outgoing.secrets]
+        except Exception as error:
             runtime.report("reading a secret failed", error, id=outgoing.id)
             return Result("retryable", "secret_unavailable")
         url, body, settings = outgoing.options["url"], outgoing.body.encode(), runtime.settings

@@ -22,6 +22,7 @@ class Timing:
     hold_ends_at: datetime | None = None  # for a warning of that end
     timer_at: datetime | None = None  # for a step that comes before it
     window: Window | None = None
+    is_probe: bool = False
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Gate:
 
     paused: bool = False
     throttled_until: datetime | None = None
+    failing: bool = False
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ class Send:
 
 @dataclass(frozen=True)
 class Wait:
-    until: datetime | None  # None if only a person can end it
+    until: datetime | None  # None if nobody can say
     reason: str
     excused: bool = False  # it is not lateness, and does not run down the retry ceiling
 
@@ -57,7 +59,7 @@ def decide(reminder: Timing, destination: Gate, *, now: datetime) -> Decision:
     if is_attempt and (reason := _lapsed(reminder, now)):
         return Suppress(reason)
     wanted_at = max(now, reminder.next_attempt_at)
-    if wait := held_up(destination, now=wanted_at):
+    if wait := held_up(destination, now=wanted_at, may_try=reminder.is_probe or not is_attempt):
         return wait
     if is_attempt and (window := reminder.window):
         opens_at = window.calendar.next_open(wanted_at) if window.calendar else None
@@ -81,10 +83,12 @@ def _lapsed(reminder: Timing, at: datetime) -> str | None:
     return "too_late" if reminder.deliver_by and reminder.deliver_by < at else None
 
 
-def held_up(destination: Gate, *, now: datetime) -> Wait | None:
+def held_up(destination: Gate, *, now: datetime, may_try: bool = False) -> Wait | None:
     """The part of the decision that is the same for every reminder of a destination."""
     if destination.paused:
         return Wait(None, "paused")
+    if destination.failing and not may_try:
+        return Wait(None, "failing")
     if destination.throttled_until and now < destination.throttled_until:
         return Wait(destination.throttled_until, "throttled")
     return None

@@ -39,6 +39,7 @@ class Progress:
     first_at: datetime
     cancel_asked: bool
     endless: bool
+    destination_is_failing: bool = False
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,10 @@ def next_step(
     aged = seconds_between(progress.first_at, now) >= policy.max_seconds
     if (spent or aged) and not progress.endless:
         return Step(states.FAILED, "retries_exhausted")
-    wait = max(policy.backoff_seconds(progress.attempts, random), min(result.wait_seconds, policy.cap_seconds))
+    wait = policy.backoff_seconds(progress.attempts, random)
+    # Where the whole destination waits for longer, this one must be ready to go whenever that is lifted.
+    if progress.destination_is_failing or result.wait_seconds >= wait:
+        wait = policy.backoff_seconds(1, random)
     return Step(states.PENDING, next_attempt_at=after(now, wait))
 
 

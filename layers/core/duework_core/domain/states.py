@@ -20,6 +20,7 @@ EDGES = {
     "put_back": ((QUEUED,), (PENDING,)),
     "defer": ((PENDING, QUEUED), (PENDING,)),
     "suppress": ((PENDING, QUEUED), (SUPPRESSED,)),
+    "give_up": ((PENDING,), (FAILED,)),
     "start": ((QUEUED,), (SENDING,)),
     "finish": ((SENDING,), (DELIVERED, PENDING, FAILED, UNKNOWN, CANCELLED)),
     "cancel": ((PENDING, QUEUED, UNKNOWN), (CANCELLED,)),

@@ -1,113 +1,105 @@
-"""A worker: takes a batch of ids from a queue, and runs what is due within each destination's limits."""
+"""A worker. It starts on the messages that Lambda gave it, and takes more from their queue while it is only waiting.
 
-from collections import defaultdict
-from collections.abc import Callable
-from datetime import datetime
+Lambda would hand a busy worker nothing, so without that, three receivers that hang would stop every other.
+"""
+
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
-from duework_core.domain import states
-from duework_core.domain.times import after, second_of, seconds_between, start_of
+from duework_core.domain.times import after
 from duework_core.runtime import batches, queues
-from duework_core.runtime.queues import Work
+from duework_core.runtime.queues import Message, Work
 from duework_core.runtime.services import Runtime
-from duework_core.sending import attempt, claims, decisions, health, pace, waking
-from duework_core.sending.attempt import Attempted
+from duework_core.runtime.settings import AROUND_AN_ATTEMPT_SECONDS
+from duework_core.runtime.threads import Group
+from duework_core.sending import health
+from duework_core.sending.batch import Batch
 from duework_core.sending.once import SendOnce
-from duework_core.store import lanes, table
-from duework_core.store.lanes import Lanes
-from duework_core.store.owner import Waker
-from duework_core.store.reminder import Reminder
+from duework_core.sending.watch import Watch
+from duework_core.store.learned import Learned
 
-T = TypeVar("T")
-
-# A message is early by its lead, its delay's rounding and clock skew. One that is earlier still is a stray.
-MOST_WAIT_SECONDS = 3
+# Between looks at the queue: while it has messages, and once it has none.
+EAGER_SECONDS, IDLE_SECONDS = 0.03, 0.2
 
 
 def handle(runtime: Runtime, event: dict[str, Any], context: Any) -> dict[str, Any]:
     with runtime.invocation():
-        work: dict[str, Work] = {}
-        for record in event["Records"]:
-            with runtime.best_effort("reading a message", message_id=record["messageId"]):
-                work[record["messageId"]] = queues.parse(Work, record["body"])
         queue = event["Records"][0]["eventSourceARN"].rpartition(":")[2]
-        hops = max((each.hops for each in work.values()), default=0)
-        batch = Batch(runtime, context, hops, on_slow_queue=runtime.settings.slow_queue_url.endswith(f"/{queue}"))
-        batch.run([f"{each.kind}#{each.id}" for each in work.values()])
-        return batches.response(
-            event, "SQS", lambda record: record.message_id not in work or work[record.message_id].id in batch.failed
-        )
+        worker = Worker(runtime, context, on_slow_queue=runtime.settings.slow_queue_url.endswith(f"/{queue}"))
+        worker.run([Message(record["messageId"], record["body"]) for record in event["Records"]])
+        return batches.response(event, "SQS", lambda record: record.message_id in worker.failed)
 
 
-class Batch:
-    def __init__(self, runtime: Runtime, context: Any, hops: int, *, on_slow_queue: bool) -> None:
+class Worker:
+    def __init__(self, runtime: Runtime, context: Any, *, on_slow_queue: bool) -> None:
+        settings = runtime.settings
         self.runtime = runtime
-        self.once = SendOnce(runtime, context)
-        self.hops = hops
         self.on_slow_queue = on_slow_queue
-        self.failed: set[str] = set()
+        self.url = settings.slow_queue_url if on_slow_queue else settings.queue_url
+        self.once = SendOnce(runtime, context)
+        self.watch = Watch(runtime)
+        self.batches = Group(runtime.threads)
+        self.failed: set[str] = set()  # the ids of messages
+        self.found_slow: set[str] = set()
+        # An attempt is never cut short, so the last must begin in time to run to its deadline.
+        spare_seconds = settings.function_timeout_seconds - settings.attempt_deadline_seconds
+        self.takes_until = after(runtime.now(), spare_seconds - AROUND_AN_ATTEMPT_SECONDS)
 
-    def run(self, pks: list[str]) -> None:
+    def run(self, given: list[Message]) -> None:
+        self._begin(given)
+        pause_seconds = 2 * EAGER_SECONDS
+        while not self.batches.wait(pause_seconds):
+            self._note_the_slow()
+            pause_seconds = self._take_more()
+
+    def _take_more(self) -> float:
+        """Returns how long to pause before the next look."""
         runtime = self.runtime
-        rows = table.readable(runtime, table.records(runtime, pks))
-        soon = after(runtime.now(), MOST_WAIT_SECONDS)
-        tasks = [
-            partial(self._guarded, [row.id], partial(self._wake, row, row.due_at))
-            for row in rows
-            if isinstance(row, Waker) and row.due_at and row.due_at <= soon
-        ]
-        # Any message may start a queued reminder whose time has come, or a backed-up queue would never move.
-        queued = [row for row in rows if isinstance(row, Reminder) and row.state == states.QUEUED]
-        if due := [row for row in queued if row.next_attempt_at <= soon]:
-            known = lanes.read(runtime, (row.destination for row in due))
-            for (name, second_at), group in _by_second(due, now=runtime.now(), soon=soon).items():
-                send = partial(self._send, known, name, second_at, group)
-                tasks.append(partial(self._guarded, [row.id for row in group], send))
-        runtime.threads.each(lambda task: task(), tasks)
+        if runtime.now() >= self.takes_until:
+            return IDLE_SECONDS
+        if not self.watch.has_room():
+            return EAGER_SECONDS
+        messages = runtime.tried("taking more", partial(runtime.queues.receive, self.url))
+        if not messages:
+            return IDLE_SECONDS
+        self._begin(messages)
+        return 0
 
-    def _guarded(self, ids: list[str], task: Callable[[], T]) -> T | None:
-        """A row that throws blocks no other. Its lease puts it off, and SQS delivers its message again."""
+    def _note_the_slow(self) -> None:
+        if self.on_slow_queue:
+            return
+        for name in sorted(self.watch.unanswered() - self.found_slow):
+            self.found_slow.add(name)
+            mark = partial(
+                health.mark_slow, Learned.of(name), now=self.runtime.now(), answers=False, last_answer="none yet"
+            )
+            self.batches.start(partial(self.runtime.tried, "noting a slow destination", mark, destination=name))
+
+    def _begin(self, messages: list[Message]) -> None:
+        work: dict[Message, Work] = {}
+        for message in messages:
+            read = self.runtime.tried(
+                "reading a message", partial(queues.parse, Work, message.body), message_id=message.id
+            )
+            if read:
+                work[message] = read
+            else:
+                self.failed.add(message.id)
+        self.watch.take(each.id for each in work.values())
+        self.batches.start(partial(self._run_batch, work))
+
+    def _run_batch(self, work: dict[Message, Work]) -> None:
+        runtime, ids = self.runtime, [each.id for each in work.values()]
+        hops = max((each.hops for each in work.values()), default=0)
+        batch = Batch(runtime, self.watch, self.once, hops, on_slow_queue=self.on_slow_queue)
         try:
-            return task()
+            batch.run([f"{each.kind}#{each.id}" for each in work.values()])
         except Exception as error:
-            self.runtime.report("delivery failed", error, ids=ids)
-            self.failed.update(ids)
-            return None
-
-    def _wake(self, waker: Waker, due_at: datetime) -> None:
-        self.runtime.clock.sleep_until(due_at)
-        waking.current(self.runtime, type(waker), waker.id, now=self.runtime.now(), hops=self.hops)
-
-    def _send(self, known: Lanes, name: str, second_at: datetime, rows: list[Reminder]) -> None:
-        """The reminders of one destination that are due in one second."""
-        runtime = self.runtime
-        if name in known.damaged or decisions.held_up(known, name, now=max(second_at, runtime.now())):
-            claims.hand_off(runtime, claims.put_back(runtime, rows), hops=self.hops)
-        elif known.learned(name).is_slow(runtime.now()) and not self.on_slow_queue:
-            slow_queue = runtime.settings.slow_queue_url
-            claims.put_back(runtime, claims.enqueue(runtime, slow_queue, name, rows, hops=self.hops))
-        else:
-            runtime.clock.sleep_until(second_at)
-            self._attempt_all(known, name, rows)
-
-    def _attempt_all(self, known: Lanes, name: str, rows: list[Reminder]) -> None:
-        runtime, destination = self.runtime, known.destinations[name]
-        waited_seconds = seconds_between(min(row.send_at for row in rows), runtime.now())
-        done, unpermitted = pace.within_rate(runtime, destination, rows, partial(self._attempt, known))
-        with runtime.best_effort("noting a destination's answers", destination=name):
-            health.learn(runtime, destination, known.learned(name), done, waited_seconds=waited_seconds)
-        again = [each.reminder for each in done if each.reminder] + claims.put_back(runtime, unpermitted)
-        claims.hand_off(runtime, again, hops=self.hops, crowded=bool(unpermitted))
-
-    def _attempt(self, known: Lanes, second: int, row: Reminder) -> Attempted:
-        self.runtime.clock.sleep_until(row.next_attempt_at)
-        return self._guarded([row.id], lambda: attempt.run(self.runtime, row, known, second, self.once)) or Attempted()
-
-
-def _by_second(rows: list[Reminder], *, now: datetime, soon: datetime) -> dict[tuple[str, datetime], list[Reminder]]:
-    groups: dict[tuple[str, datetime], list[Reminder]] = defaultdict(list)
-    for row in rows:
-        send_at = row.send_at if row.send_at <= soon else row.next_attempt_at
-        groups[row.destination, start_of(second_of(max(now, send_at)))].append(row)
-    return groups
+            runtime.report("delivery failed", error, ids=ids)
+            batch.failed.update(ids)
+        self.watch.release(ids)
+        self.failed.update(message.id for message, each in work.items() if each.id in batch.failed)
+        # Lambda deletes those that it gave.
+        if taken := [message for message in work if message.receipt and message.id not in self.failed]:
+            with runtime.best_effort("deleting messages"):
+                runtime.queues.delete(self.url, taken)

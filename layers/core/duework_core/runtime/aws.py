@@ -5,7 +5,7 @@ import boto3
 from botocore.config import Config
 
 from duework_core.runtime.settings import Settings
-from duework_core.runtime.threads import MOST_AT_ONCE
+from duework_core.runtime.threads import MOST_WAITING
 
 # A provider has no idempotency token, so a resend by the SDK would be a second email.
 PROVIDERS = ("sesv2", "sns", "events")
@@ -37,5 +37,5 @@ class Aws:
             connect_timeout=self._deadline / 5 if provider else CONNECT_SECONDS,
             read_timeout=self._deadline * 4 / 5 if provider else READ_SECONDS,
             retries={"mode": "standard", "total_max_attempts": 1 if provider else TRIES},
-            max_pool_connections=MOST_AT_ONCE,
+            max_pool_connections=MOST_WAITING,
         )

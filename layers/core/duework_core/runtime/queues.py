@@ -32,6 +32,13 @@ class FollowUp:
     hops: int
 
 
+@dataclass(frozen=True)
+class Message:
+    id: str
+    body: str
+    receipt: str | None = None  # if it is ours to delete
+
+
 M = TypeVar("M", Work, FollowUp)
 
 
@@ -60,6 +67,15 @@ class Queues:
         name = "ApproximateNumberOfMessages"
         answer = self._aws.client("sqs").get_queue_attributes(QueueUrl=url, AttributeNames=[name])
         return int(answer["Attributes"][name]) >= self._settings.deep_queue_messages
+
+    def receive(self, url: str) -> list[Message]:
+        """A short poll, since a long one could keep a worker that has finished alive, and billed, for a second."""
+        answer = self._aws.client("sqs").receive_message(QueueUrl=url, MaxNumberOfMessages=BATCH_SIZE)
+        return [Message(each["MessageId"], each["Body"], each["ReceiptHandle"]) for each in answer.get("Messages", [])]
+
+    def delete(self, url: str, messages: list[Message]) -> None:
+        entries = [{"Id": str(position), "ReceiptHandle": each.receipt} for position, each in enumerate(messages)]
+        self._aws.client("sqs").delete_message_batch(QueueUrl=url, Entries=entries)
 
     def send(self, url: str, lane: str, delayed: Sequence[tuple[Work | FollowUp, int]]) -> list[int]:
         """Send up to ten messages, each with its delay in seconds. Returns the positions that SQS refused."""

@@ -42,6 +42,7 @@ class Runtime:
         self.aws = Aws(session, settings)
         self.queues = Queues(settings, self.aws)
         self.secrets = Secrets(settings.stack, self.aws)
+        self.announced: set[str] = set()  # what this process has told passes to look at
 
     def now(self) -> datetime:
         return self.clock.now()

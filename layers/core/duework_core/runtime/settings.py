@@ -46,7 +46,7 @@ class Settings:
     lease_seconds: int = 120
     backoff_base_seconds: int = 5
     backoff_cap_seconds: int = 900
-    retry_max_attempts: int = 100
+    retry_max_attempts: int = 1500
     retry_max_seconds: int = 86400
     content_days: int = 7
     transport_days: int = 7

@@ -1,6 +1,7 @@
 """One attempt at one reminder: start, send at most once, finish."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from functools import partial
 
 from duework_core.channels import CHANNELS
@@ -8,42 +9,51 @@ from duework_core.channels.channel import Outgoing, Send
 from duework_core.domain import content, states
 from duework_core.domain.decision import Suppress, Wait
 from duework_core.domain.outcomes import Result
-from duework_core.domain.times import after, second_of, seconds_between, stamp
+from duework_core.domain.times import EPOCH, after, second_of, seconds_between, stamp
 from duework_core.runtime.services import Runtime
 from duework_core.sending import decisions, event
 from duework_core.sending.once import Answered, Later, SendOnce
-from duework_core.store import destinations, hints, owners, reminders, table
+from duework_core.sending.watch import SLOW_SECONDS, Watch
+from duework_core.store import destinations, owners, reminders, table, tallies
 from duework_core.store.lanes import Destination, Lanes
 from duework_core.store.reminder import Reminder
 from duework_core.store.table import LostRace
 
+_NOTHING = Result("retryable")
+
 
 @dataclass(frozen=True)
 class Attempted:
+    id: str
     reminder: Reminder | None = None  # as this worker left it; None if it is another's now
-    result: Result | None = None
+    was_asked: bool = False  # whether the destination was. Only then do the others mean anything.
+    result: Result = _NOTHING
     seconds: float = 0
+    first_attempt_at: datetime = EPOCH
 
 
-def run(runtime: Runtime, reminder: Reminder, known: Lanes, permit_second: int, once: SendOnce) -> Attempted:
+def run(
+    runtime: Runtime, reminder: Reminder, known: Lanes, permit_second: int, once: SendOnce, watch: Watch
+) -> Attempted:
     destination = known.destinations[reminder.destination]
     text = table.content(reminder)
     try:
         lease = _start(runtime, reminder, known)
     except LostRace:
-        return Attempted()
+        return Attempted(reminder.id)
     if lease.state != states.SENDING:
-        return Attempted(lease)
+        return Attempted(reminder.id, lease)
     if reminder.attempt_open:  # unless a success is stored, all we know is that the worker that started it is gone
         sent = once.run(lease, lambda: Answered(Result("unknown", "worker_lost")))
     else:
-        sent = once.run(lease, partial(_send, runtime, destination, lease, text, permit_second))
+        sent = once.run(lease, partial(_send, runtime, watch, destination, lease, text, permit_second))
     now = runtime.now()
     if isinstance(sent, Later):
-        return Attempted(reminders.withdraw(runtime, lease, reminder, at=after(now, sent.wait_seconds), now=now))
+        withdrawn = reminders.withdraw(runtime, lease, reminder, at=after(now, sent.wait_seconds), now=now)
+        return Attempted(reminder.id, withdrawn)
     finished = reminders.finish(runtime, lease, sent.result, known, now=now)
-    _record(runtime, lease, finished, sent)
-    return Attempted(finished, sent.result, sent.seconds)
+    _record(runtime, lease, finished, sent, pages=known.pages(destination.name))
+    return Attempted(reminder.id, finished, sent.was_asked, sent.result, sent.seconds, lease.first_attempt_at)
 
 
 def _start(runtime: Runtime, reminder: Reminder, known: Lanes) -> Reminder:
@@ -71,7 +81,7 @@ def _suppress(runtime: Runtime, reminder: Reminder, reason: str, known: Lanes) -
 
 
 def _send(
-    runtime: Runtime, destination: Destination, lease: Reminder, text: str | None, permit_second: int
+    runtime: Runtime, watch: Watch, destination: Destination, lease: Reminder, text: str | None, permit_second: int
 ) -> Answered | Later:
     try:
         send = _prepare(runtime, destination, lease, None if lease.erased_at else text)
@@ -83,7 +93,12 @@ def _send(
     if not _has_permit(runtime, destination, permit_second):
         return Later()
     began_at = runtime.now()
-    return Answered(send(), seconds_between(began_at, runtime.now()))
+    with watch.sending(destination.name, lease.id):
+        result = send()
+    seconds = seconds_between(began_at, runtime.now())
+    if result.outcome != "throttled" and seconds <= SLOW_SECONDS:
+        watch.heard(destination.name)
+    return Answered(result, seconds, was_asked=True)
 
 
 def _prepare(runtime: Runtime, destination: Destination, reminder: Reminder, text: str | None) -> Send | Result:
@@ -101,7 +116,7 @@ def _prepare(runtime: Runtime, destination: Destination, reminder: Reminder, tex
         content=rendered,
         body=event.body(reminder, rendered),
         options=destination.options,
-        secret_ids=destinations.signing_secrets(destination, runtime.now()),
+        secrets=destinations.signing_secrets(destination, runtime.now()),
         on_unknown=destination.on_unknown,
     )
     return channel.prepare(outgoing, runtime)
@@ -110,13 +125,14 @@ def _prepare(runtime: Runtime, destination: Destination, reminder: Reminder, tex
 def _has_permit(runtime: Runtime, destination: Destination, permit_second: int) -> bool:
     """The writes since the permit was taken may have run into another second, and so may taking a new one."""
     while (second := second_of(runtime.now())) != permit_second:
-        if not runtime.tried("taking a permit", partial(hints.take_permits, destination, 1, second=second)):
+        left = runtime.tried("taking a permit", partial(tallies.take_permits, destination, 1, second=second))
+        if left is None or left < 1:
             return False
         permit_second = second
     return True
 
 
-def _record(runtime: Runtime, lease: Reminder, finished: Reminder | None, sent: Answered) -> None:
+def _record(runtime: Runtime, lease: Reminder, finished: Reminder | None, sent: Answered, *, pages: bool) -> None:
     meter, result, state = runtime.meter, sent.result, finished.state if finished else None
     runtime.log.info(
         "attempt",
@@ -136,13 +152,15 @@ def _record(runtime: Runtime, lease: Reminder, finished: Reminder | None, sent: 
         meter.peak("Lateness", seconds_between(lease.opened_at, lease.updated_at))
     else:
         meter.peak("RetryAge", seconds_between(lease.first_attempt_at, lease.updated_at))
-    happened = {
-        "Delivered": state == states.DELIVERED,
+    if state == states.DELIVERED:
+        meter.count("Delivered")
+    troubles = {
         "UnknownOutcomes": result.outcome == "unknown",
         "RetriesThrottled": state == states.PENDING and result.outcome == "throttled",
         "RetriesRejected": state == states.PENDING and result.outcome == "retryable",
         "TerminalFailures": state == states.FAILED,
         "FailedNotices": state == states.FAILED and (lease.is_notice or lease.is_report),
     }
-    for name in filter(happened.get, happened):
-        meter.count(name)
+    for name, happened in troubles.items():
+        if happened and pages:
+            meter.count(name)

@@ -38,13 +38,8 @@ def queue_of(runtime: Runtime, known: Lanes, name: str) -> str:
     return settings.slow_queue_url if known.learned(name).is_slow(runtime.now()) else settings.queue_url
 
 
-def has_room(runtime: Runtime, known: Lanes, name: str) -> bool:
-    return queue_of(runtime, known, name) not in known.heartbeat.deep_queues
-
-
-def takes_claims(runtime: Runtime, known: Lanes, name: str) -> bool:
-    wait = decisions.held_up(known, name, now=runtime.now())
-    return name in known.destinations and not (wait and wait.until is None) and has_room(runtime, known, name)
+def takes_claims(known: Lanes, name: str) -> bool:
+    return name in known.destinations and not known.is_paused(name)
 
 
 def hand_off(
@@ -61,16 +56,27 @@ def hand_off(
     if hops >= MOST_HOPS or not (by_destination or wakers):
         return
     with runtime.best_effort("hand-off"):
+        claim_wakers(runtime, wakers, hops=hops)
+        if not by_destination:
+            return
         if known is None or not by_destination.keys() <= known.destinations.keys():
             known = lanes.read(runtime, by_destination)
-        claim_wakers(runtime, known, wakers, hops=hops)
         for name, waiting in by_destination.items():
-            if takes_claims(runtime, known, name):
-                claim_reminders(runtime, known, name, waiting, hops=hops, crowded=crowded)
+            if takes_claims(known, name):
+                # Others may be handing off for the same second, and only a stored booking tells them of this one.
+                remember = crowded or any(row.next_attempt_at > runtime.now() for row in waiting)
+                claim_reminders(runtime, known, name, waiting, hops=hops, crowded=crowded, remember=remember)
 
 
 def claim_reminders(
-    runtime: Runtime, known: Lanes, name: str, rows: list[Reminder], *, hops: int, crowded: bool = False
+    runtime: Runtime,
+    known: Lanes,
+    name: str,
+    rows: list[Reminder],
+    *,
+    hops: int,
+    crowded: bool = False,
+    remember: bool = False,
 ) -> Claimed:
     """`crowded` says that the destination has no permit left in this second."""
     now = runtime.now()
@@ -92,17 +98,19 @@ def claim_reminders(
     # Before booking, so that what will not be sent takes no second from what will.
     moved = each_row(runtime, lambda row: put_off[row.pk](), [row for row in rows if row.pk in put_off])
     seconds = [second for second, _ in wanted]
-    slots = pace.book(runtime, known.destinations[name], known.learned(name), seconds, crowded=crowded, now=now)
+    slots = pace.book(runtime, known, name, seconds, remember=remember, now=now)
     booked = [row for _, row in wanted[: len(slots)]]
     send_at = {row.pk: max(start_of(slot), row.next_attempt_at, now) for row, slot in zip(booked, slots, strict=True)}
-    claimed = each_row(runtime, lambda row: _claim(runtime, row, send_at[row.pk], now), booked)
+    claimed = each_row(
+        runtime, lambda row: _claim(runtime, row, send_at[row.pk], known.learned(name).plan, now), booked
+    )
     put_back(runtime, enqueue(runtime, queue_of(runtime, known, name), name, claimed, hops=hops))
     hand_off(runtime, moved, known, hops=hops)
     return Claimed(len(claimed) + len(moved), lane_is_full=len(booked) < len(wanted))
 
 
-def _claim(runtime: Runtime, row: Reminder, send_at: datetime, now: datetime) -> Reminder:
-    claimed = reminders.claim(runtime, row, send_at=send_at, now=now)
+def _claim(runtime: Runtime, row: Reminder, send_at: datetime, plan: int, now: datetime) -> Reminder:
+    claimed = reminders.claim(runtime, row, send_at=send_at, plan=plan, now=now)
     if row.state in states.LEASED:
         runtime.meter.count("LeaseExpirations")
         runtime.meter.peak("LeaseAge", seconds_between(row.wake_at, now) + runtime.settings.lease_seconds)
@@ -119,12 +127,10 @@ def coming(runtime: Runtime, wakers: list[Waker]) -> list[Waker]:
     return [each for each in wakers if not each.WORKS_AHEAD and each.due_at and each.due_at == each.wake_at <= soon]
 
 
-def claim_wakers(runtime: Runtime, known: Lanes, wakers: list[Waker], *, hops: int) -> Claimed:
+def claim_wakers(runtime: Runtime, wakers: list[Waker], *, hops: int) -> int:
     if not wakers:
-        return Claimed(0)
+        return 0
     lane = wakers[0].LANE
-    if not has_room(runtime, known, lane):
-        return Claimed(0, lane_is_full=True)
 
     def lease(waker: Waker) -> Waker:
         return table.commit(runtime, waker.changed(wake_at=after(waker.wake_at, runtime.settings.lease_seconds)))
@@ -132,7 +138,7 @@ def claim_wakers(runtime: Runtime, known: Lanes, wakers: list[Waker], *, hops: i
     claimed = each_row(runtime, lease, wakers)
     unsent = enqueue(runtime, runtime.settings.queue_url, lane, claimed, hops=hops)
     each_row(runtime, lambda waker: table.commit(runtime, waker.changed(wake_at=waker.due_at)), unsent)
-    return Claimed(len(claimed))
+    return len(claimed)
 
 
 def each_row(runtime: Runtime, write: Callable[[R], R], rows: Sequence[R]) -> list[R]:
@@ -154,16 +160,20 @@ def _delay_seconds(row: Record, now: datetime) -> int:
     """Rounded down: the worker waits out the rest. A backlog gets no lead, which would idle its workers."""
     if isinstance(row, Reminder):
         lead_seconds = 0 if row.booked_at else LEAD_SECONDS
-        return max(0, int(seconds_between(now, row.send_at) - lead_seconds))
-    return max(0, int(seconds_between(now, row.open_at)))
+        return int(seconds_between(now, row.send_at) - lead_seconds)
+    return int(seconds_between(now, row.open_at))
 
 
-def enqueue(runtime: Runtime, url: str, lane: str, rows: list[R], *, hops: int) -> list[R]:
+def enqueue(
+    runtime: Runtime, url: str, lane: str, rows: list[R], *, hops: int, least_delay_seconds: int = 0
+) -> list[R]:
     """Returns the rows that may have no message."""
 
     def send(batch: list[R]) -> list[R]:
         now = runtime.now()
-        messages = [(Work(row.KIND, row.id, hops + 1), _delay_seconds(row, now)) for row in batch]
+        messages = [
+            (Work(row.KIND, row.id, hops + 1), max(least_delay_seconds, _delay_seconds(row, now))) for row in batch
+        ]
         refused = runtime.tried("enqueue", partial(runtime.queues.send, url, lane, messages), destination=lane)
         if refused is None:
             return batch

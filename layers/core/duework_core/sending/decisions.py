@@ -16,8 +16,15 @@ def decide(reminder: Reminder, known: Lanes, *, now: datetime) -> Decision:
         hold_ends_at=reminder.expires_at if reminder.type == states.EXPIRING else None,
         timer_at=reminder.timer_at if reminder.warns_of_timer else None,
         window=_window(reminder, known),
+        is_probe=known.learned(reminder.destination).probe == reminder.next_attempt_name,
     )
     return decision.decide(timing, _gate(known, reminder.destination), now=now)
+
+
+def is_held_up(reminder: Reminder, known: Lanes, *, now: datetime) -> bool:
+    """By its destination."""
+    wait = decide(reminder, known, now=max(now, reminder.next_attempt_at))
+    return isinstance(wait, Wait) and wait.reason != "window"
 
 
 def held_up(known: Lanes, name: str, *, now: datetime) -> Wait | None:
@@ -43,4 +50,5 @@ def _window(reminder: Reminder, known: Lanes) -> Window | None:
 
 
 def _gate(known: Lanes, name: str) -> Gate:
-    return Gate(paused=known.is_paused(name), throttled_until=known.learned(name).throttled_until)
+    learned = known.learned(name)
+    return Gate(known.is_paused(name), learned.throttled_until, failing=learned.failing_since is not None)

@@ -25,6 +25,7 @@ KEY_PREFIX = "send"
 class Answered:
     result: Result
     seconds: float = 0  # that the provider took
+    was_asked: bool = False
 
 
 @dataclass(frozen=True)

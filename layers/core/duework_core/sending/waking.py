@@ -9,7 +9,6 @@ from duework_core.runtime.services import Runtime
 from duework_core.runtime.settings import TICK_SECONDS
 from duework_core.sending import claims
 from duework_core.store import table
-from duework_core.store.lanes import Lanes
 from duework_core.store.owner import Change, Owner, Waker
 from duework_core.store.table import LostRace, rereading
 
@@ -27,10 +26,10 @@ def current(runtime: Runtime, kind: type[W], id: str, *, now: datetime, hops: in
     return change.owner
 
 
-def wake_each(runtime: Runtime, ripe: list[Waker], known: Lanes, *, most: int, hops: int) -> list[Change[Waker]]:
+def wake_each(runtime: Runtime, ripe: list[Waker], *, most: int, hops: int) -> list[Change[Waker]]:
     """One step of each. One that throws is put off, and stops no other."""
     changes = [change for change in runtime.threads.each(partial(_wake, runtime, most), ripe) if change]
-    claims.hand_off(runtime, [reminder for change in changes for reminder in change.made], known, hops=hops)
+    claims.hand_off(runtime, [reminder for change in changes for reminder in change.made], hops=hops)
     return changes
 
 

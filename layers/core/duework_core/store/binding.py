@@ -8,7 +8,7 @@ from pynamodb.connection import Connection
 
 from duework_core.runtime import aws
 from duework_core.runtime.settings import Settings
-from duework_core.runtime.threads import MOST_AT_ONCE
+from duework_core.runtime.threads import MOST_WAITING
 from duework_core.store.items import Item
 
 _lock = threading.Lock()
@@ -20,7 +20,7 @@ def _options(settings: Settings) -> dict[str, Any]:
         "connect_timeout_seconds": aws.CONNECT_SECONDS,
         "read_timeout_seconds": aws.READ_SECONDS,
         "max_retry_attempts": aws.TRIES - 1,
-        "max_pool_connections": MOST_AT_ONCE,
+        "max_pool_connections": MOST_WAITING,
     }
 
 

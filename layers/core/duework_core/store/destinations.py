@@ -9,18 +9,18 @@ from duework_core.channels.webhook import make_secret
 from duework_core.domain import pacing, states
 from duework_core.domain.errors import Conflict, NotFound, unreadable
 from duework_core.domain.times import after, to_millis
+from duework_core.runtime.secrets import SecretLost
 from duework_core.runtime.services import Runtime
-from duework_core.store import entries, hints, indexes, lanes, table
+from duework_core.store import entries, indexes, lanes, table
 from duework_core.store.items import Item
 from duework_core.store.lanes import Destination, Lanes
+from duework_core.store.learned import EVERY_LANE
 from duework_core.store.reminder import Reminder
-from duework_core.store.table import LostRace, rereading
+from duework_core.store.table import rereading
 
-MOST_DESTINATIONS = 100
-# A deleted destination keeps its lane, which every pass reads.
-MOST_NAMES = 300
-# Every tick queries every shard, and shards never shrink.
-MOST_SHARDS = 400
+MOST_DESTINATIONS = 10_000
+# The first so many are read by every tick, which spares their reminders an announcement.
+MOST_POLLED = 20
 MOST_SECRETS = 10
 OVERLAP_SECONDS = 24 * 3600
 
@@ -30,6 +30,7 @@ class Saved:
     destination: Destination
     created: bool = False
     secret: str | None = None  # if this set one
+    changed: frozenset[str] = frozenset()
 
 
 def require(known: Lanes, name: str) -> Destination:
@@ -41,15 +42,27 @@ def require(known: Lanes, name: str) -> Destination:
     return destination
 
 
-def signing_secrets(destination: Destination, now: datetime) -> list[str]:
-    """Ids, newest first."""
-    return [id for id, until in destination.secrets if until is None or to_millis(now) < until]
+def signing_secrets(destination: Destination, now: datetime) -> list[tuple[str, str | None]]:
+    """Each one's id and sealed form, newest first."""
+    ids = [id for id, until in destination.secrets if until is None or to_millis(now) < until]
+    return [(id, (destination.sealed or {}).get(id)) for id in ids]
+
+
+def _is_newest(runtime: Runtime, destination: Destination, secret: str, now: datetime) -> bool:
+    return secret == _opened(runtime, *signing_secrets(destination, now)[0])
+
+
+def _opened(runtime: Runtime, id: str, sealed: str | None) -> str | None:
+    try:
+        return runtime.secrets.open(id, sealed)
+    except SecretLost:
+        return None
 
 
 @rereading
 def put(runtime: Runtime, name: str, actor: str, secret: str | None, *, now: datetime, **fields: Any) -> Saved:
     """With no channel, it only edits."""
-    known = lanes.read(runtime)
+    known = lanes.read(runtime, [name])
     if "channel" not in fields:
         fields["channel"] = require(known, name).channel
     stored = known.destinations.get(name) or known.damaged.get(name)
@@ -61,33 +74,32 @@ def put(runtime: Runtime, name: str, actor: str, secret: str | None, *, now: dat
     if created or not changed.created_at:
         changed = changed.changed(deleted=None, paused=None, created_at=now)
     changed = changed.changed(shards=max(changed.shards, pacing.shards_for(fields["rate_per_second"])), **fields)
-    _check_room(known, changed, created=created)
     if not changed.secrets and CHANNELS[changed.channel].signs:
         secret = secret or make_secret()
-    elif secret and secret == runtime.secrets.get(changed.secrets[0][0]):
+    elif secret and _is_newest(runtime, changed, secret, now):
         secret = None
     if stored and stored.readable and not changed.dirty and not secret:
         return Saved(stored)
-    if "rate_per_second" in changed.dirty:
-        hints.clear_bookings(name)
     what = sorted(changed.dirty & set(fields)) + (["secret"] if secret else [])
     details = {"destination": name, "rate_per_second": changed.rate_per_second, "changed": what}
     audit = entries.audit(runtime, actor, "destination.put", now=now, **details)
-    # Every put moves this version, so two puts cannot both take the last place.
-    every = known.every.changed(shards=max(known.every.shards, changed.shards))
-    return Saved(_commit(runtime, changed, secret, now, every, audit), created, secret)
+    every = _counted(runtime, known, changed, 1 if created else 0)
+    saved = _commit(runtime, changed, secret, now, audit, *([every] if every.dirty else []))
+    return Saved(saved, created, secret, changed.dirty)
 
 
-def _check_room(known: Lanes, destination: Destination, *, created: bool) -> None:
-    if created and len(known.in_use()) >= MOST_DESTINATIONS:
-        raise Conflict("limit_reached", f"A stack has at most {MOST_DESTINATIONS} destinations. Delete one.")
-    if destination.version is None and len(known.destinations) >= MOST_NAMES:
-        raise Conflict("limit_reached", f"A stack remembers {MOST_NAMES} names. Reuse a deleted one.")
-    others = sum(each.shards for each in known.destinations.values() if each.name != destination.name)
-    built_in = 2 * max(known.every.shards, destination.shards)
-    if others + destination.shards + built_in > MOST_SHARDS:
-        detail = f"That rate would take the stack past {MOST_SHARDS} shards. Choose a lower one."
-        raise Conflict("limit_reached", detail)
+def _counted(runtime: Runtime, known: Lanes, destination: Destination, more: int) -> Destination:
+    """EVERY_LANE's row. It is written with each change of the count, so two puts cannot both take the last place."""
+    every = known.every
+    if every.polled is None:  # what release 1.0 stored was never announced, so it goes on being polled
+        earlier = lanes.read_page(runtime)[0]
+        polled = {name: earlier.shards(name) for name in (EVERY_LANE, *earlier.destinations, *earlier.damaged)}
+        every = every.changed(polled=polled, in_use=len(earlier.in_use()) + len(earlier.damaged))
+    if every.in_use + more > MOST_DESTINATIONS:
+        raise Conflict("limit_reached", f"A stack has at most {MOST_DESTINATIONS:,} destinations. Delete one.")
+    if destination.version is None and len(every.polled.keys() - {EVERY_LANE}) < MOST_POLLED:
+        every = every.changed(polled=every.polled | {destination.name: 1})
+    return every.changed(in_use=every.in_use + more, shards=max(every.shards, destination.shards))
 
 
 @rereading
@@ -95,7 +107,7 @@ def rotate(runtime: Runtime, name: str, actor: str, secret: str, *, now: datetim
     destination = require(lanes.read(runtime, [name]), name)
     if not destination.secrets:
         raise Conflict("no_secret", f"Only a webhook has a secret, and {name} is {destination.channel}.")
-    if secret != runtime.secrets.get(destination.secrets[0][0]):
+    if not _is_newest(runtime, destination, secret, now):
         audit = entries.audit(runtime, actor, "destination.rotate_secret", now=now, destination=name)
         _commit(runtime, destination, secret, now, audit)
 
@@ -106,33 +118,33 @@ def _commit(
     destination = destination.changed(updated_at=now)
     if secret is None:
         return table.commit(runtime, destination, *others)
-    signing = signing_secrets(destination, now)
+    signing = {id: text for id, text in signing_secrets(destination, now) if _opened(runtime, id, text)}
     if len(signing) >= MOST_SECRETS:
         raise Conflict("limit_reached", f"{MOST_SECRETS} secrets are signing. Each lapses a day after its rotation.")
-    ends = to_millis(after(now, OVERLAP_SECONDS))
-    kept = [[id, until or ends] for id, until in destination.secrets if id in signing]
-    lapsed = [id for id, _ in destination.secrets if id not in signing]
-    id = runtime.token() + runtime.token()
-    runtime.secrets.put(id, secret)  # first, so that the table never names a secret that SSM lacks
-    try:
-        destination = table.commit(runtime, destination.changed(secrets=[[id, None], *kept]), *others)
-    except LostRace:
-        runtime.secrets.discard([id])
-        raise
-    runtime.secrets.discard(lapsed)
-    return destination
+    ends, id = to_millis(after(now, OVERLAP_SECONDS)), runtime.token() + runtime.token()
+    kept = [[each, until or ends] for each, until in destination.secrets if each in signing]
+    sealed = {each: text for each, text in signing.items() if text} | {id: runtime.secrets.seal(id, secret)}
+    saved = table.commit(runtime, destination.changed(secrets=[[id, None], *kept], sealed=sealed), *others)
+    runtime.secrets.discard([each for each in _in_ssm(destination) if each not in signing])
+    return saved
+
+
+def _in_ssm(destination: Destination) -> list[str]:
+    return [id for id, _ in destination.secrets if id not in (destination.sealed or {})]
 
 
 @rereading
 def delete(runtime: Runtime, name: str, actor: str, *, now: datetime) -> None:
-    destination = require(lanes.read(runtime, [name]), name)
+    known = lanes.read(runtime, [name])
+    destination = require(known, name)
     if reminder := _first_unresolved(runtime, destination):
         detail = f"Unresolved reminders use it, such as {reminder.key!r}. Cancel them, or let them end."
         raise Conflict("destination_in_use", detail)
-    emptied: dict[str, Any] = dict.fromkeys(destination.options) | {"secrets": [], "paused": None}
+    emptied: dict[str, Any] = dict.fromkeys(destination.options) | {"secrets": [], "sealed": None, "paused": None}
     deleted = destination.changed(deleted=True, updated_at=now, **emptied)
-    table.commit(runtime, deleted, entries.audit(runtime, actor, "destination.delete", now=now, destination=name))
-    runtime.secrets.discard([id for id, _ in destination.secrets])
+    audit = entries.audit(runtime, actor, "destination.delete", now=now, destination=name)
+    table.commit(runtime, deleted, _counted(runtime, known, destination, -1), audit)
+    runtime.secrets.discard(_in_ssm(destination))
 
 
 def _first_unresolved(runtime: Runtime, destination: Destination) -> Reminder | None:
@@ -148,16 +160,19 @@ def _first_unresolved(runtime: Runtime, destination: Destination) -> Reminder | 
 @rereading
 def set_paused(runtime: Runtime, name: str | None, actor: str, *, paused: bool, now: datetime) -> None:
     """Resuming all lifts every pause, a single destination's too."""
-    known = lanes.read(runtime)
-    switch = require(known, name) if name else known.every
-    if name and not paused and known.every.paused:
-        raise Conflict("all_paused", "Every destination is paused. Resume without naming one.")
-    if not paused:
-        for each in [switch] if name else known.in_use():
-            # What was booked before the pause has been put back, and would hold the seconds for nothing.
-            if known.is_paused(each.name) and known.learned(each.name).booked:
-                hints.clear_bookings(each.name)
-            if each.paused and not name:
-                table.commit(runtime, each.changed(paused=None))
+    known = lanes.read(runtime, [name] if name else [])
+    resumes = known.every.resumes or 0
+    if name:
+        switch = require(known, name).changed(paused=paused or None, resumes=resumes if paused else None)
+        if not paused and known.every.paused:
+            raise Conflict("all_paused", "Every destination is paused. Resume without naming one.")
+    else:
+        switch = known.every.changed(paused=paused or None, resumes=resumes if paused else resumes + 1)
     audit = entries.audit(runtime, actor, "pause" if paused else "resume", now=now, destination=name)
-    table.commit(runtime, switch.changed(paused=paused or None), audit)
+    table.commit(runtime, switch, audit)
+
+
+def lift_unnumbered_pause(runtime: Runtime, destination: Destination) -> None:
+    """One of release 1.0, which no count of resumes lifts."""
+    if destination.paused and destination.resumes is None:
+        table.commit(runtime, destination.changed(paused=None))

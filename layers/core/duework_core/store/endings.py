@@ -33,8 +33,8 @@ def _falls_back(ended: Reminder) -> bool:
 def _fallback(runtime: Runtime, failed: Reminder, now: datetime) -> Reminder:
     return Reminder.new(
         keys.follower_key("fallback", failed.id, runtime.token()),
+        lanes.read(runtime, [failed.fallback_to]),
         destination=failed.fallback_to,
-        shards=lanes.read(runtime, [failed.fallback_to]).shards(failed.fallback_to),
         content=keys.compact(content.for_fallback(content.decode(table.content(failed)))),
         fallback_for=failed.values("id", "key"),
         now=now,
@@ -45,9 +45,9 @@ def _fallback(runtime: Runtime, failed: Reminder, now: datetime) -> Reminder:
 def _report(runtime: Runtime, ended: Reminder, to: str, known: Lanes, now: datetime) -> Reminder:
     return Reminder.new(
         keys.follower_key("report", ended.id, runtime.token()),
+        known,
         type=f"reminder.{ended.state}",
         destination=to,
-        shards=known.shards(to),
         due_at=now,
         subject=ended.subject,
         content="{}",

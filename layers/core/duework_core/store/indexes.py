@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from typing import TypeVar
 
 from pynamodb.pagination import ResultIterator
@@ -21,17 +21,26 @@ Sources = dict[str, Callable[..., ResultIterator[T]]]
 MOST_COUNTED = 1000
 
 
-def due_pages(settings: Settings, lane: str, shard: int, *, now: datetime) -> Iterator[list[Glimpse]]:
-    """Lapsed leases, then waiting work up to the look-ahead, each oldest first."""
-
-    def nominees() -> Iterator[Glimpse]:
-        for leased, until in ((True, now), (False, after(now, settings.look_ahead_seconds))):
-            key = due_key(lane, shard, leased=leased)
-            yield from Glimpse.by_wake.query(key, Glimpse.wake_at <= until, page_size=settings.page_size)
-
-    rows = nominees()
+def due_pages(
+    settings: Settings, lane: str, shard: int, *, now: datetime, booked_too: bool = False
+) -> Iterator[list[Glimpse]]:
+    """Lapsed leases, any that are booked for later, then waiting work up to the look-ahead, each oldest first."""
+    parts = [(True, Glimpse.wake_at <= now), (False, Glimpse.wake_at <= after(now, settings.look_ahead_seconds))]
+    if booked_too:
+        parts.insert(1, (True, Glimpse.wake_at > after(now, settings.lease_seconds + 1)))
+    rows = chain.from_iterable(
+        Glimpse.by_wake.query(due_key(lane, shard, leased=leased), condition, page_size=settings.page_size)
+        for leased, condition in parts
+    )
     while page := list(islice(rows, settings.page_size)):
         yield page
+
+
+def waking(
+    lane: str, shard: int, *, leased: bool, until: datetime, most: int, from_last: bool = False
+) -> list[Glimpse]:
+    key = due_key(lane, shard, leased=leased)
+    return list(Glimpse.by_wake.query(key, Glimpse.wake_at <= until, limit=most, scan_index_forward=not from_last))
 
 
 def oldest(
@@ -47,9 +56,12 @@ class Counted:
     capped: bool
 
 
-def count(lane: str, shards: int, group: str, *, until: datetime | None = None) -> Counted:
+NOTHING = Counted(0, capped=False)
+
+
+def count(shards: list[Shard], group: str, *, until: datetime | None = None) -> Counted:
     # One page each: PynamoDB's own count reads every page, whatever its limit.
-    pages = (oldest(lane, shard, group, until=until, page_size=MOST_COUNTED).page_iter for shard in range(shards))
+    pages = (oldest(*shard, group, until=until, page_size=MOST_COUNTED).page_iter for shard in shards)
     numbers = [next(page)["Count"] for page in pages]
     return Counted(sum(numbers), max(numbers) >= MOST_COUNTED)
 

@@ -198,6 +198,7 @@ class Record(Kept):
     reason = UnicodeAttribute(attr_name="r", null=True)
     destination = UnicodeAttribute(attr_name="d")
     shard = Count(attr_name="sh")
+    announced = BooleanAttribute(attr_name="wk", null=True)  # its shard is read only when a Wake says so
     content = UnicodeAttribute(attr_name="c", null=True)
     content_apart = BooleanAttribute(attr_name="cx", null=True)
     fingerprint = UnicodeAttribute(attr_name="fp", null=True)

@@ -2,20 +2,17 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from datetime import datetime
 from typing import Any
 
 from pynamodb.attributes import BooleanAttribute, UnicodeAttribute
 
-from duework_core.domain.times import after
+from duework_core.domain import keys, pacing
 from duework_core.runtime.services import Runtime
-from duework_core.runtime.settings import TICK_SECONDS, Settings
 from duework_core.store import calendars, table
 from duework_core.store.attributes import Count, Instant, Json
 from duework_core.store.calendars import StoredCalendar
 from duework_core.store.items import Item, is_whole_window
-
-EVERY_LANE = "_all"
+from duework_core.store.learned import EVERY_LANE, Learned
 
 
 class Destination(Item):
@@ -30,12 +27,20 @@ class Destination(Item):
     on_unknown = UnicodeAttribute(attr_name="ou", null=True)
     reports = Json(attr_name="rp", null=True)  # destination, and on
     window = Json(attr_name="wn", null=True)  # for its reminders that have none
-    secrets = Json(attr_name="sx", default=list)  # [id, end or null]; the values are in SSM
-    shards = Count(attr_name="sh", default=1)
+    pages_nobody = BooleanAttribute(attr_name="q", null=True)
+    secrets = Json(attr_name="sx", default=list)  # [id, end or null], newest first
+    sealed = Json(attr_name="sv", null=True)  # by id
+    shards = Count(attr_name="sh", default=1)  # the most that it has ever had
     paused = BooleanAttribute(attr_name="p", null=True)
+    # Resuming all raises this on EVERY_LANE, which lifts each pause that was set under a lower one.
+    resumes = Count(attr_name="rs", null=True)
     deleted = BooleanAttribute(attr_name="x", null=True)
     created_at = Instant(attr_name="ca", null=True)
     updated_at = Instant(attr_name="ua", null=True)
+
+    # Only of EVERY_LANE. Until a destination is first put or deleted, there is neither, and every shard is polled.
+    polled = Json(attr_name="po", null=True)  # by lane, how many of its shards every tick reads
+    in_use = Count(attr_name="n", null=True)
 
     # Format 1 kept what it learned on this row. These are read until a Learned row takes over.
     throttled_until = Instant(attr_name="tu", null=True)
@@ -55,38 +60,6 @@ class Destination(Item):
     def options(self) -> dict[str, Any]:
         """The fields that only some channels have."""
         return {"url": self.url, "sender": self.sender}
-
-
-class Learned(Item):
-    """Hints about a lane. Losing one costs time, never a guarantee."""
-
-    KIND = "learned"
-    SK = "hints"
-
-    booked = Json(attr_name="bk", null=True)  # the first second, and a count for each from there
-    throttled_until = Instant(attr_name="tu", null=True)
-    slow_until = Instant(attr_name="sl", null=True)
-    # Only of EVERY_LANE.
-    last_pass_at = Instant(attr_name="lp", null=True)
-    passes_since = Instant(attr_name="ps", null=True)  # with no outage between them
-    deep_queues = Json(attr_name="dq", default=list)
-
-    @classmethod
-    def of(cls, name: str, **hints: Any) -> "Learned":
-        return cls(f"{cls.KIND}#{name}", cls.SK, **hints)
-
-    def is_whole(self) -> bool:
-        first, counts = self.booked or (0, [])
-        return all(type(number) is int for number in (first, *counts)) and isinstance(self.deep_queues, list)
-
-    def up_since(self, settings: Settings, now: datetime) -> datetime:
-        """The end of the last outage, or `now` if one is going on."""
-        longest_gap = max(settings.allowed_lateness_seconds, 2 * TICK_SECONDS)
-        is_up = self.last_pass_at and now <= after(self.last_pass_at, longest_gap)
-        return self.passes_since if is_up and self.passes_since else now
-
-    def is_slow(self, now: datetime) -> bool:
-        return self.slow_until is not None and now < self.slow_until
 
 
 @dataclass(frozen=True)
@@ -113,35 +86,72 @@ class Lanes:
     def heartbeat(self) -> Learned:
         return self.learned(EVERY_LANE)
 
+    def has_own_pause(self, destination: Destination) -> bool:
+        return bool(destination.paused) and destination.resumes in (None, self.every.resumes or 0)
+
     def is_paused(self, name: str) -> bool:
-        destination = self.destinations.get(name)
-        return bool(self.every.paused or (destination and destination.paused))
+        return bool(self.every.paused) or (name in self.destinations and self.has_own_pause(self.destinations[name]))
+
+    def pages(self, name: str) -> bool:
+        return not (name in self.destinations and self.destinations[name].pages_nobody)
 
     def shards(self, name: str) -> int:
-        if name.startswith("_"):
-            return self.every.shards
+        """All that may hold a row."""
+        row = self.every if _is_built_in(name) else self.destinations.get(name) or self.damaged.get(name)
         # A destination made since these were read surely has a first shard, and perhaps no other.
-        row = self.destinations.get(name) or self.damaged.get(name)
         return max(1, row.shards) if row else 1
 
     def shards_of(self, names: Iterable[str]) -> list[tuple[str, int]]:
         return [(name, shard) for name in names for shard in range(self.shards(name))]
 
+    def polled(self, name: str) -> int:
+        if self.every.polled is None:
+            return self.shards(name)
+        return int(self.every.polled.get(EVERY_LANE if _is_built_in(name) else name, 0))
+
+    def place(self, name: str, id: str) -> dict[str, Any]:
+        """A new row's shard, and whether passes must be told to look there."""
+        destination = self.destinations.get(name)
+        shard = keys.shard_of(id, pacing.shards_for(destination.rate_per_second) if destination else self.shards(name))
+        return {"shard": shard, "announced": shard >= self.polled(name) or None}
+
     def in_use(self) -> list[Destination]:
-        return [destination for destination in self.destinations.values() if not destination.deleted]
+        return [destination for _, destination in sorted(self.destinations.items()) if not destination.deleted]
 
 
-def read(runtime: Runtime, names: Iterable[str] | None = None) -> Lanes:
-    """The named destinations and those that they report to, or all of them."""
-    rows: list[Item] = []
-    if names is None:
-        rows += Destination.query(Destination.KIND, consistent_read=True)
-        rows += _fetch((Learned.of(name).pk, Learned.SK) for name in {EVERY_LANE, *(row.sk for row in rows)})
-    else:
-        asked = {EVERY_LANE, *names}
-        rows += _of_names(asked)
-        reporting = (row for row in rows if isinstance(row, Destination) and row.readable and row.reports)
-        rows += _of_names({row.reports["destination"] for row in reporting} - asked)
+def _is_built_in(name: str) -> bool:
+    return name.startswith("_")
+
+
+def read(runtime: Runtime, names: Iterable[str]) -> Lanes:
+    """The named destinations, and those that they report to."""
+    asked = {EVERY_LANE, *(name for name in names if not _is_built_in(name))}
+    rows = _fetch(asked, asked)
+    reporting = (row for row in rows if isinstance(row, Destination) and row.readable and row.reports)
+    more = {row.reports["destination"] for row in reporting} - asked
+    return _gathered(runtime, rows + _fetch(more, more))
+
+
+def read_page(runtime: Runtime, *, after: str = "", most: int | None = None) -> tuple[Lanes, str | None]:
+    """Destinations in the order of their names, deleted ones too; and the last name, if more may follow."""
+    rows = rows_after(after, most)
+    last = rows[-1].name if len(rows) == most else None
+    return _gathered(runtime, [*rows, *_fetch({EVERY_LANE}, {EVERY_LANE, *(row.name for row in rows)})]), last
+
+
+def rows_after(name: str, most: int | None) -> list[Destination]:
+    following = Destination.sk > name if name else None
+    return list(Destination.query(Destination.KIND, following, limit=most, consistent_read=True))
+
+
+def _fetch(destinations: set[str], learned: set[str]) -> list[Item]:
+    wanted = [(Destination.KIND, name) for name in destinations] + [
+        (Learned.of(name).pk, Learned.SK) for name in learned
+    ]
+    return list(Item.batch_get(wanted, consistent_read=True))
+
+
+def _gathered(runtime: Runtime, rows: list[Item]) -> Lanes:
     whole = table.readable(runtime, rows)
     stored = {row.name: row for row in rows if isinstance(row, Destination)}
     every = stored.pop(EVERY_LANE, Destination(Destination.KIND, EVERY_LANE))
@@ -151,11 +161,3 @@ def read(runtime: Runtime, names: Iterable[str] | None = None) -> Lanes:
         {name: row for name, row in stored.items() if not row.readable},
         {row.id: row for row in whole if isinstance(row, Learned)},
     )
-
-
-def _of_names(names: set[str]) -> list[Item]:
-    return _fetch(key for name in names for key in ((Destination.KIND, name), (Learned.of(name).pk, Learned.SK)))
-
-
-def _fetch(keys: Iterable[tuple[str, str]]) -> list[Item]:
-    return list(Item.batch_get(keys, consistent_read=True))

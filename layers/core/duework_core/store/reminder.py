@@ -7,8 +7,10 @@ from typing import Any
 from pynamodb.attributes import BooleanAttribute, UnicodeAttribute
 
 from duework_core.domain import keys, states
+from duework_core.domain.times import after
 from duework_core.store.attributes import Count, Instant, Json
 from duework_core.store.items import MAIN, Record, due_key, open_key
+from duework_core.store.lanes import Lanes
 
 
 class Reminder(Record):
@@ -20,6 +22,7 @@ class Reminder(Record):
     deliver_by = Instant(attr_name="db", null=True)
     next_attempt_at = Instant(attr_name="na", null=True)
     booked_at = Instant(attr_name="sa", null=True)  # while queued, if that is later than next_attempt_at
+    plan = Count(attr_name="pl", null=True)  # that booked it so
     opened_at = Instant(attr_name="op")
     token = UnicodeAttribute(attr_name="tk", null=True)
     attempt_count = Count(attr_name="n", default=0)
@@ -57,7 +60,9 @@ class Reminder(Record):
     followers: Sequence["Reminder"] = ()
 
     @classmethod
-    def new(cls, key: str, *, due_at: datetime, shards: int, now: datetime, **fields: Any) -> "Reminder":
+    def new(
+        cls, key: str, known: Lanes, *, destination: str, due_at: datetime, now: datetime, **fields: Any
+    ) -> "Reminder":
         id = keys.reminder_id(key)
         opened_at = max(due_at, now)  # a due time in the past is not the service running late
         return cls(
@@ -65,13 +70,14 @@ class Reminder(Record):
             MAIN,
             key=key,
             state=states.PENDING,
-            shard=keys.shard_of(id, shards),
+            destination=destination,
             due_at=due_at,
             next_attempt_at=opened_at,
             wake_at=opened_at,
             opened_at=opened_at,
             created_at=now,
             updated_at=now,
+            **known.place(destination, id),
             **fields,
         )
 
@@ -94,6 +100,14 @@ class Reminder(Record):
     @property
     def send_at(self) -> datetime:
         return max(self.next_attempt_at, self.booked_at or self.next_attempt_at)
+
+    @property
+    def next_attempt_name(self) -> str:
+        return f"{self.id}/{self.attempt_count + 1}"
+
+    @property
+    def ceiling_counts_from(self) -> datetime | None:
+        return after(self.first_attempt_at, self.excused_seconds or 0) if self.first_attempt_at else None
 
     @property
     def is_notice(self) -> bool:

@@ -33,7 +33,7 @@ def _moved(reminder: Reminder, verb: str, step: Step, now: datetime, **values: A
     assert states.allows(verb, reminder.state, step.state), (verb, reminder.state, step.state)
     if step.state not in states.LEASED:
         values |= {"wake_at": step.next_attempt_at, "next_attempt_at": step.next_attempt_at}
-        values |= {"token": None, "booked_at": None}
+        values |= {"token": None, "booked_at": None, "plan": None}
     if verb == "finish" and step.state not in (states.CANCELLED, states.PENDING):
         values["ended_by"] = None  # a cancel came too late to be what ended it
     ended_at = now if step.state in states.RESOLVED else None
@@ -46,10 +46,11 @@ def is_claimable(reminder: Reminder, *, look_ahead_seconds: int, now: datetime) 
     return reminder.state in states.LEASED and reminder.wake_at <= now
 
 
-def claim(runtime: Runtime, reminder: Reminder, *, send_at: datetime, now: datetime) -> Reminder:
-    lease = {"wake_at": after(send_at, runtime.settings.lease_seconds), "token": None}
-    booked_at = send_at if send_at > reminder.next_attempt_at else None
-    return table.commit(runtime, _moved(reminder, "claim", Step(states.QUEUED), now, booked_at=booked_at, **lease))
+def claim(runtime: Runtime, reminder: Reminder, *, send_at: datetime, plan: int, now: datetime) -> Reminder:
+    lease: dict[str, Any] = {"wake_at": after(send_at, runtime.settings.lease_seconds), "token": None}
+    is_put_off = send_at > reminder.next_attempt_at
+    lease |= {"booked_at": send_at if is_put_off else None, "plan": plan if is_put_off and plan else None}
+    return table.commit(runtime, _moved(reminder, "claim", Step(states.QUEUED), now, **lease))
 
 
 def put_back(runtime: Runtime, reminder: Reminder, *, now: datetime) -> Reminder:
@@ -80,6 +81,12 @@ def suppress(
 ) -> Reminder:
     ended = suppressed(runtime, reminder, reason, known, actor, now=now)
     return table.commit(runtime, ended, *ended.followers)
+
+
+def give_up(runtime: Runtime, reminder: Reminder, known: Lanes, *, now: datetime) -> Reminder:
+    moved = _moved(reminder, "give_up", Step(states.FAILED, "retries_exhausted"), now)
+    failed = endings.with_followers(runtime, moved, known, now=now)
+    return table.commit(runtime, failed, *failed.followers)
 
 
 def start(runtime: Runtime, reminder: Reminder, guard: Guard | None, *, now: datetime) -> Reminder:
@@ -115,9 +122,10 @@ def finish(runtime: Runtime, lease: Reminder, result: Result, known: Lanes, *, n
     def finished(reminder: Reminder) -> Reminder:
         progress = Progress(
             attempts=reminder.attempt_count - (reminder.attempts_before_retry or 0),
-            first_at=after(reminder.first_attempt_at, reminder.excused_seconds or 0),
+            first_at=reminder.ceiling_counts_from or now,
             cancel_asked=bool(reminder.cancel_asked),
             endless=reminder.is_notice,
+            destination_is_failing=known.learned(lease.destination).failing_since is not None,
         )
         step = next_step(result, progress, on_unknown, runtime.settings.retry_policy, now=now, random=runtime.random)
         if result.outcome == "unknown":

@@ -73,8 +73,8 @@ class Reservation(Waker):
         """The expiry and its notice are one transaction."""
         expired = self.ended(states.EXPIRED, now)
         text = keys.compact(content.for_notice(content.decode(table.content(self))))
-        shards = lanes.read(runtime, [self.expiry_destination]).shards(self.expiry_destination)
-        notice = _reminder(expired, keys.notice_key(self.id), states.NOTICE, self.expires_at, text, shards, now)
+        known = lanes.read(runtime, [self.expiry_destination])
+        notice = _reminder(expired, keys.notice_key(self.id), states.NOTICE, self.expires_at, text, known, now)
         return Change(table.commit(runtime, expired, notice), [notice])
 
     def current(self, runtime: Runtime, *, now: datetime) -> Change[Self]:
@@ -98,13 +98,13 @@ def create(
         Reservation.pk_of(id),
         MAIN,
         state=states.HELD,
-        shard=keys.shard_of(id, known.every.shards),
         expires_at=expires_at,
         wake_at=expires_at,
         public_version=1,
         reminder_count=0,
         created_at=now,
         updated_at=now,
+        **known.place(Reservation.LANE, id),
         **fields,
     )
     made = _warnings(hold, hold.content, known, now)
@@ -113,21 +113,20 @@ def create(
 
 def _warnings(hold: Reservation, text: str | None, known: Lanes, now: datetime) -> list[Reminder]:
     times = sorted({after(hold.expires_at, -seconds) for seconds in hold.remind_before_seconds})
-    shards = known.shards(hold.destination)
     return [
-        _reminder(hold, keys.hold_reminder_key(hold.id, number), states.EXPIRING, at, text, shards, now)
+        _reminder(hold, keys.hold_reminder_key(hold.id, number), states.EXPIRING, at, text, known, now)
         for number, at in enumerate((at for at in times if at >= now), start=hold.reminder_count + 1)
     ]
 
 
 def _reminder(
-    hold: Reservation, key: str, type: str, due_at: datetime, text: str | None, shards: int, now: datetime
+    hold: Reservation, key: str, type: str, due_at: datetime, text: str | None, known: Lanes, now: datetime
 ) -> Reminder:
     return Reminder.new(
         key,
+        known,
         type=type,
         destination=hold.destination if type == states.EXPIRING else hold.expiry_destination,
-        shards=shards,
         due_at=due_at,
         content=text,
         reservation_id=hold.id,

@@ -195,9 +195,9 @@ def _occurrences(runtime: Runtime, rule: Rule, times: list[datetime], known: Lan
     return [
         Reminder.new(
             key,
+            known,
             type=states.DUE,
             destination=rule.destination,
-            shards=known.shards(rule.destination),
             due_at=at,
             deliver_by=after(at, rule.max_lateness_seconds) if rule.max_lateness_seconds else None,
             content=text,
@@ -246,8 +246,7 @@ def put(
     """Create a rule, or replace it with a new revision. Its reminders are left alone."""
     history: list[Entry] = []
     if rule is None:
-        shard = keys.shard_of(id, known.every.shards)
-        rule = Rule(Rule.pk_of(id), MAIN, shard=shard, revision=0, created_at=now)
+        rule = Rule(Rule.pk_of(id), MAIN, revision=0, created_at=now, **known.place(Rule.LANE, id))
     else:
         history.append(entries.new(runtime, rule.pk, "revision", now=now, **revision_of(rule)))
     next_at: datetime | None

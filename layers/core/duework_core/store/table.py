@@ -17,6 +17,7 @@ from duework_core.runtime.services import Runtime
 from duework_core.runtime.telemetry import aws_code
 from duework_core.store import binding
 from duework_core.store.items import MAIN, ContentItem, Glimpse, Item, Kept, Marker, Record
+from duework_core.store.wakes import Wake
 
 T = TypeVar("T", bound=Item)
 R = TypeVar("R", bound=Record)
@@ -26,6 +27,7 @@ V = TypeVar("V")
 # Every write is billed on the whole item, so larger content gets an item of its own.
 INLINE_CONTENT_BYTES = 1024
 _TRIES = 8
+_MOST_REMEMBERED = 10_000
 _BUSY = {"TransactionConflict", "TransactionConflictException", "ThrottlingError", "ProvisionedThroughputExceeded"}
 
 
@@ -174,6 +176,8 @@ def _stage(runtime: Runtime, item: Item, stamp: str) -> list[_Write]:
         # Before the end, so that no crash leaves an ended row that the purge never hears of.
         mark(item, item.ended_at + runtime.settings.retention.shortest)
     staged = item.changed(version=(item.version or 0) + 1, stamp=stamp, **item.derived())
+    if isinstance(staged, Record) and staged.announced and staged.open_key and staged.dirty & {"open_key", "open_at"}:
+        _announce(runtime, staged)
     apart: list[_Write] = []
     if isinstance(staged, Record) and (is_new or staged.dirty & {"content", "content_apart"}):
         if staged.content and len(staged.content.encode()) > INLINE_CONTENT_BYTES:
@@ -184,6 +188,17 @@ def _stage(runtime: Runtime, item: Item, stamp: str) -> list[_Write]:
     if is_new:
         return [_Write("save", staged, Item.pk.does_not_exist() | (Item.ttl <= runtime.now())), *apart]
     return [_Write("update", staged, Item.version == item.version), *apart]
+
+
+def _announce(runtime: Runtime, record: Record) -> None:
+    """Before the row is written, so that no crash leaves it where no pass looks."""
+    lane, shard, _ = record.open_key.split("#")
+    note = Wake.of(lane, int(shard), max(record.open_at, runtime.now()))
+    if note.sk not in runtime.announced:
+        note.save()
+        if len(runtime.announced) > _MOST_REMEMBERED:
+            runtime.announced.clear()
+        runtime.announced.add(note.sk)
 
 
 def _send_when_free(runtime: Runtime, writes: list[_Write], guard: Guard | None) -> None:

@@ -216,9 +216,9 @@ def _reminder(timer: Timer, step: Step, known: Lanes, now: datetime) -> Reminder
     due_at, destination = from_millis(step["due"]), step.get("destination", timer.destination)
     return Reminder.new(
         keys.step_key(timer.id, timer.revision, step["name"]),
+        known,
         type=states.TIMER_DUE,
         destination=destination,
-        shards=known.shards(destination),
         due_at=due_at,
         deliver_by=after(due_at, timer.max_lateness_seconds) if timer.max_lateness_seconds else None,
         content=keys.compact(content.for_step(content.decode(timer.content), step["name"])),

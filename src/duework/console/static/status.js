@@ -21,7 +21,7 @@ function count(each, state, className) {
 }
 
 function destinationRow(each, allowed) {
-  const flags = [each.paused && "paused", each.throttled_until && "throttled", each.slow && "slow"].filter(Boolean);
+  const flags = [each.paused && "paused", each.throttled_until && "throttled", each.health !== "healthy" && each.health].filter(Boolean);
   const attributes = { type: "number", min: 1, max: 5000, value: each.rate_per_second };
   const setRate = (rate) => post("rate", { destination: each.name, rate_per_second: Number(rate) });
   const drain = each.paused ? "not draining" : `≥ ${span(each.drain_seconds)}`;

@@ -10,7 +10,7 @@ from pydantic import (
     model_validator,
 )
 
-from duework_core.api.fields import Name, Rate, Text
+from duework_core.api.fields import Flag, Name, Rate, Text
 from duework_core.api.requests.common import Request, WithWindow
 from duework_core.channels import CHANNELS
 
@@ -41,6 +41,7 @@ class PutDestination(WithWindow):
     rate_per_second: Rate | None = None
     on_unknown: Literal["retry", "hold"] | None = None
     reports: Reports | None = None
+    pages: Flag = Field(default=True, description="False keeps its troubles out of the alarms and the age.")
     secret: Secret | None = None
 
     @field_validator("url")
@@ -82,3 +83,4 @@ class Scope(Request):
 
 class SetRate(Scope):
     rate_per_second: Rate
+    cursor: str | None = Field(default=None, max_length=4096)

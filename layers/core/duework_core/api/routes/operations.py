@@ -18,19 +18,21 @@ def get_status() -> Status:
 @router.post("/v1/pause")
 def pause(body: Scope) -> Switch:
     """Stop claims and sends. Holds still expire, and the age still grows."""
-    return Switch(**destinations.set_paused(current.get(), body.destination, paused=True))
+    return Switch(**destinations.pause(current.get(), body.destination))
 
 
 @router.post("/v1/resume")
 def resume(body: Scope) -> Switch:
-    """Resume one destination, or lift every pause."""
-    return Switch(**destinations.set_paused(current.get(), body.destination, paused=False))
+    """Resume one destination and clear its throttle and health, or lift every pause."""
+    return Switch(**destinations.resume(current.get(), body.destination))
 
 
 @router.post("/v1/rate")
 def set_rate(body: SetRate) -> Page[Destination]:
-    """Change the rate of one destination, or of each."""
-    return Page[Destination](**destinations.set_rate(current.get(), body.destination, body.rate_per_second))
+    """Change the rate of one destination, or of a page of them."""
+    return Page[Destination](
+        **destinations.set_rate(current.get(), body.destination, body.rate_per_second, Paging(cursor=body.cursor))
+    )
 
 
 @router.get("/v1/audit")

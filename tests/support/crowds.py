@@ -1,0 +1,131 @@
+"""Many destinations in trouble at once, on default settings. Tests and `make bench` both run these.
+
+Each returns its figures, in simulated time with 10 ms for an AWS call.
+"""
+
+from datetime import datetime
+
+from duework_core.channels.http import Answer
+from duework_core.domain.times import after, seconds_between, stamp
+from tests.support.world import HANG
+
+
+def lateness(endpoint):
+    return [seconds_between(datetime.fromisoformat(each.event["timestamp"]), each.at) for each in endpoint.requests]
+
+
+def in_a_function(world, work):
+    """So that its AWS calls take their time, and overlap with others."""
+    world.spawn(work)
+    world.advance(0)
+
+
+def watch_neighbour(world, seconds):
+    """A healthy destination with a reminder and an expiry due after each of these. Returns the worst lateness."""
+    neighbour = world.endpoints.get("https://neighbour.example.com/hook") or world.webhook("neighbour", seconds=0.1)
+    neighbour.requests.clear()
+    for n in seconds:
+        name = f"{world.seconds_since_start(world.now):.0f}-{n}"
+        world.remind(name, n, "neighbour")
+        world.hold(name, "neighbour", hold_seconds=n, remind_before_seconds=[])
+    world.advance(max(seconds) + 20)
+    assert len(neighbour.requests) == 2 * len(seconds)
+    return round(max(lateness(neighbour)), 2)
+
+
+def troubled_together(world, count, due_each, *, seconds=0.0, answer=204, rate=50):
+    for n in range(count):
+        world.webhook(f"d{n}", seconds=seconds, rate_per_second=rate).answer = answer
+        world.remind_many(due_each, 5, f"d{n}", prefix=f"d{n}-")
+    at_first = watch_neighbour(world, [5, 6, 7, 9, 12, 16])
+    for n in range(count):
+        world.remind_many(5, 1, f"d{n}", prefix=f"more{n}-")
+    return {"seconds late": at_first, "once they are known": watch_neighbour(world, [1, 2, 3, 5])}
+
+
+def hanging(world, count=10):
+    return troubled_together(world, count, 30, answer=HANG)
+
+
+def crawling(world):
+    return troubled_together(world, 4, 200, seconds=4.5, rate=3)
+
+
+def after_a_burst(world, count=1200):
+    world.webhook(rate_per_second=2000, seconds=0.1)
+    neighbour = world.webhook("neighbour")
+    world.remind_many(count, 59)
+    world.advance(79)
+    world.remind("n", 0, "neighbour")
+    world.advance(45)
+    return {"seconds late": round(max(lateness(neighbour)), 2)}
+
+
+def single_creates(world, count=1000):
+    world.webhook(rate_per_second=2, seconds=0.1)
+    due_at = stamp(after(world.now, 10))
+    for n in range(count):
+        world.spawn(lambda n=n: world.post("/v1/reminders", key=f"k{n}", destination="shop", due_at=due_at))
+        world.advance(5 / count)
+    return {"seconds late": watch_neighbour(world, [5, 6, 7, 9])}
+
+
+def after_cancels(world):
+    shop = world.webhook(rate_per_second=1)
+    world.remind_many(150, subject="s")
+    world.post("/v1/subjects/cancel", subject="s", cursor=world.post("/v1/subjects/cancel", subject="s")["next_cursor"])
+    world.advance(0.3)
+    world.remind("one more")
+    world.advance(160)
+    return {"seconds late": round(max(lateness(shop)), 2)}
+
+
+def after_a_throttle(world, mend, retry_after="3600"):
+    shop = world.webhook()
+    shop.script.append(Answer(429, retry_after))
+    world.remind("throttled")
+    world.advance(10)
+    world.remind("waiting")
+    world.advance(20)
+    if mend == "new url":
+        world.endpoints["https://new.example.com/hook"] = shop
+        world.put("/v1/destinations/shop", channel="webhook", url="https://new.example.com/hook")
+    elif mend == "resume":
+        world.post("/v1/resume", destination="shop")
+    else:
+        for key in ("throttled", "waiting"):
+            world.post("/v1/reminders/cancel", key=key)
+        assert world.call("DELETE", "/v1/destinations/shop").status == 204
+        world.webhook()
+        world.remind_many(2)
+    mended_at = world.now
+    world.advance(1000)
+    assert len(shop.requests) == 3
+    return {"seconds to send": round(seconds_between(mended_at, shop.requests[-1].at), 2)}
+
+
+def outage(world, hours=2, count=100):
+    shop = world.webhook(seconds=0.1)
+    shop.answer = 502
+    world.remind_many(count)
+    world.advance(hours * 3600 + 1)
+    attempts, recovered_at, shop.answer = len(shop.requests), world.now, 204
+    world.advance(300)
+    assert len({each.key for each in shop.requests if each.accepted}) == count
+    return {
+        "attempts": attempts,
+        "seconds to deliver all": round(seconds_between(recovered_at, shop.requests[-1].at), 1),
+    }
+
+
+def customers(world, count, **options):
+    """Many destinations like one, put straight into moto: the API would take minutes."""
+    for n in range(21):
+        world.webhook(f"c{n:05}", **options)
+    item = world.stored("lanes", "c00020").to_json()["Attributes"]
+    for n in range(21, count):
+        own = {"sk": {"S": f"c{n:05}"}}
+        world.emulator.dynamo.answer("PutItem", {"TableName": world.settings.table, "Item": item | own})
+    in_use = int(world.stored("lanes", "_all").attrs["n"].value) + count - 21
+    world.tamper("lanes", "_all", n={"N": str(in_use)})
+    return world.endpoints["https://c00020.example.com/hook"]
