@@ -112,7 +112,7 @@ MUTANTS = {
     "the strip is conditional on the version archived": (
         "test_operator_retry_racing_the_purge_keeps_its_content",
         "duties/purge.py",
-        "table.commit(self.runtime, changed)",
+        "table.commit(self.runtime, changed, effects=effects)",
         "table.commit(self.runtime, changed.changed(version=table.read(Kept, item.pk, item.sk).version))",
     ),
     "finish stores no details on an erased row": (
@@ -247,6 +247,36 @@ MUTANTS = {
         "sending/roster.py",
         "Wake.of(*shard, now).save()",
         "None",
+    ),
+    "a pool is taken from only while it has enough": (
+        "test_last_unit_that_goes_between_the_read_and_the_write_is_sold_out",
+        "store/pools.py",
+        "amounts.get('available', 0) < 0",
+        "False",
+    ),
+    "a pool changes by an add, with no version": (
+        "test_buyer_does_not_lose_to_another_while_there_is_stock_for_both",
+        "store/pools.py",
+        "Pool.generation == self.generation",
+        "Pool.moves == self.moves",
+    ),
+    "a pool changes in its hold's transaction": (
+        "test_write_whose_answer_is_lost_counts_once",
+        "store/reservations.py",
+        "table.commit(runtime, hold, *made, effects=effects)",
+        "table.commit(runtime, Reminder.new(runtime.token(), known, type='', destination='', due_at=now, now=now), effects=effects) and table.commit(runtime, hold, *made)",  # noqa: E501
+    ),
+    "an expiry that meets a conflict on its pool stays due": (
+        "test_expiry_that_meets_a_conflict_on_its_pool_stays_due",
+        TABLE,
+        "not failed_its_condition(error)",
+        "_send(runtime, [w for ws in staged for w in ws], None, ()) if effects else not failed_its_condition(error)",
+    ),
+    "an erased hold's notice is made with no content": (
+        "test_hold_that_its_subject_ends_returns_its_stock_and_tells_the_shop",
+        "store/reservations.py",
+        "not erasing",
+        "True",
     ),
     "a report makes no report": ("test_report_makes_no_report", "store/endings.py", "moved.is_report", "False"),
 }

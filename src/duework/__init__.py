@@ -7,7 +7,7 @@ from duework.errors import Conflict, DueworkError, Forbidden, Invalid, NotFound,
 
 if TYPE_CHECKING:
     from duework.client import Client
-    from duework_core.api.responses import Calendar, Destination, Reminder, Reservation, Rule, Status, Timer
+    from duework_core.api.responses import Calendar, Destination, Pool, Reminder, Reservation, Rule, Status, Timer
 
 __all__ = [
     "Calendar",
@@ -18,6 +18,7 @@ __all__ = [
     "Forbidden",
     "Invalid",
     "NotFound",
+    "Pool",
     "Reminder",
     "Reservation",
     "Rule",

@@ -30,6 +30,16 @@ class Content(Wording, total=False):
     window: Mapping[str, str] | None
 
 
+class Changes(TypedDict, total=False):
+    expires_at: When
+    items: Iterable[Mapping[str, Any]]
+    remind_before_seconds: list[int]
+    recipient: str | None
+    message: Mapping[str, str] | None
+    payload: Mapping[str, Any] | None
+    expected_version: int | None
+
+
 def _given(fields: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value is not None}
 
@@ -53,8 +63,8 @@ class Client:
         return cls(url_of_stack(stack, session), session=session)
 
     def _call(self, method: str, path: str, /, *, repeatable: bool = True, **fields: Any) -> Any:
-        fields, body = _given(fields), None
-        if method in ("POST", "PUT"):
+        fields, body = fields if method == "PATCH" else _given(fields), None  # there, None removes
+        if method in ("POST", "PUT", "PATCH"):
             body = to_json(fields)
         elif fields:
             path += "?" + urlencode(json.loads(to_json(fields)), quote_via=quote)
@@ -226,11 +236,13 @@ class Client:
         hold_seconds: int | None = None,
         remind_before_seconds: list[int] | None = None,
         expiry_destination: str | None = None,
+        items: Iterable[Mapping[str, Any]] | None = None,
+        notify_on: list[str] | None = None,
         **content: Unpack[Content],
     ) -> shapes.Reservation:
         fields: dict[str, Any] = {"id": id, "destination": destination, "expiry_destination": expiry_destination}
         fields |= {"expires_at": expires_at, "hold_seconds": hold_seconds}
-        fields |= {"remind_before_seconds": remind_before_seconds}
+        fields |= {"remind_before_seconds": remind_before_seconds, "items": items, "notify_on": notify_on}
         return shapes.Reservation(**self._call("POST", "/v1/reservations", **fields, **content))
 
     def get_reservation(self, id: str) -> shapes.Reservation:
@@ -248,13 +260,38 @@ class Client:
     def confirm_reservation(self, id: str, *, expected_version: int | None = None) -> shapes.Reservation:
         return self._move_reservation(id, "confirm", expected_version=expected_version)
 
-    def cancel_reservation(self, id: str, *, expected_version: int | None = None) -> shapes.Reservation:
-        return self._move_reservation(id, "cancel", expected_version=expected_version)
+    def cancel_reservation(
+        self, id: str, *, expected_version: int | None = None, notify: bool = False
+    ) -> shapes.Reservation:
+        return self._move_reservation(id, "cancel", expected_version=expected_version, notify=notify or None)
 
     def extend_reservation(
         self, id: str, *, expires_at: When, expected_version: int | None = None
     ) -> shapes.Reservation:
         return self._move_reservation(id, "extend", expires_at=expires_at, expected_version=expected_version)
+
+    def update_reservation(self, id: str, **changes: Unpack[Changes]) -> shapes.Reservation:
+        """What is left out stays. None removes a recipient, message or payload."""
+        return shapes.Reservation(**self._call("PATCH", _path("reservations", id), **changes))
+
+    def put_pool(self, name: str, *, capacity: int) -> shapes.Pool:
+        return shapes.Pool(**self._call("PUT", _path("pools", name), capacity=capacity))
+
+    def adjust_pool(self, name: str, *, key: str, by: int) -> shapes.Pool:
+        return shapes.Pool(**self._call("POST", _path("pools", name, "adjust"), key=key, by=by))
+
+    def get_pool(self, name: str) -> shapes.Pool:
+        return shapes.Pool(**self._call("GET", _path("pools", name)))
+
+    def list_pools(self) -> Iterator[shapes.Pool]:
+        return (shapes.Pool(**item) for item in self._items("GET", "/v1/pools"))
+
+    def check_pool(self, name: str) -> shapes.PoolCheck:
+        *_, last = self._pages("GET", _path("pools", name, "check"))
+        return shapes.PoolCheck(**last)
+
+    def delete_pool(self, name: str) -> None:
+        self._call("DELETE", _path("pools", name), repeatable=False)
 
     def put_rule(
         self,

@@ -39,12 +39,20 @@ def test_every_route_is_reachable_with_json(cli, duework_sandbox, monkeypatch):
         reminders resolve v delivered --note seen
         reminders retry-all shop
         reservations create h --to shop --in 1h --remind-before 5m --remind-before 1m
+        pools put p --capacity 3
+        pools adjust p --key k --by -1
+        reservations update h --item p=2 --in 50m --text Hi
+        reservations update h --item none
+        pools get p
+        pools list
+        pools check p
+        pools delete p
         reservations get h
         reservations list
         reservations extend h --in 2h
         reservations confirm h
         reservations create g --to shop --remind-before none
-        reservations cancel g
+        reservations cancel g --notify
         timers put t --to shop --in 4h --step warn=-1h --step due=0 --fallback-to shop
         timers move t --in 1d
         timers get t

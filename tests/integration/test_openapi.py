@@ -22,6 +22,7 @@ def test_schemathesis_finds_no_server_error_and_no_reply_off_the_schema(duework_
     client.create_reservation("known", destination="bus")
     client.put_timer("bus", destination="bus", delay_seconds=600)
     client.put_calendar("bus", timezone="UTC")
+    client.put_pool("bus", capacity=10)
     client.put_rule("known", destination="bus", schedule={"cron": "@daily"})
     (tmp_path / "schemathesis.toml").write_text(CONFIG)
     command = [Path(sys.executable).with_name("schemathesis"), "run", f"{duework_sandbox.url}/v1/openapi.json"]

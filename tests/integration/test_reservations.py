@@ -11,7 +11,12 @@ def test_hold_is_reminded_then_expires_once(world, shop):
     warning, notice = shop.requests
     assert [world.seconds_since_start(each.at) for each in shop.requests] == [1200, 1800]
     assert warning.event["type"] == "reservation.expiring"
-    assert warning.event["data"]["reservation"] == {"id": "8472", "expires_at": "2026-10-24T14:30:00Z", "version": 1}
+    assert warning.event["data"]["reservation"] == {
+        "id": "8472",
+        "expires_at": "2026-10-24T14:30:00Z",
+        "version": 1,
+        "items": [],
+    }
     assert warning.event["data"]["message"] == {"title": None, "text": "Ends 2026-10-24 16:30 CEST"}
     assert (notice.event["type"], notice.key) == ("reservation.expired", NOTICE)
     assert (notice.event["data"]["message"], notice.event["data"]["payload"]) == (None, {"dock": 7})

@@ -38,6 +38,8 @@ class Callers:
                 reports = {"destination": other, "on": on}
                 world.webhook(name, on_unknown=name, rate_per_second=RATES[name], reports=reports)
         self.timer_requests = []
+        for pool in "ab":
+            world.put(f"/v1/pools/{pool}", capacity=3)
 
     def call(self, path, method="POST", **body):
         world, began_at = self.world, self.world.now
@@ -67,7 +69,12 @@ class Callers:
                 self.at(dice.choice([0, 0, 20]), create)
         if dice.random() < 0.7:
             fields = {"hold_seconds": dice.randrange(20, 200), "remind_before_seconds": [dice.choice([1, 15])]}
+            fields |= {"items": self.items(), "notify_on": dice.choice([[], ["confirmed", "cancelled"]])}
             self.at(0, partial(self.call, "/v1/reservations", id="h", **fields, **self.content("h")))
+            if fields["items"]:  # a rival for the same stock
+                rival = {"id": "g", "items": self.items(), "hold_seconds": dice.randrange(20, 200), **self.content("g")}
+                for _ in range(2):
+                    self.at(dice.choice([0, 0, soon]), partial(self.call, "/v1/reservations", **rival))
             self.at(fields["hold_seconds"] + dice.uniform(-2, 2), partial(self.race, "reservation#h"))
         if dice.random() < 0.4:
             self.at(0, self.put_rule)
@@ -75,6 +82,9 @@ class Callers:
             self.plan_timer()
         for _ in range(dice.randint(0, 3)):
             self.at(dice.uniform(0, BUSY_SECONDS), self.operate)
+
+    def items(self):
+        return [{"pool": pool, "quantity": self.dice.randint(1, 2)} for pool in self.dice.choice(["", "a", "ab", "ba"])]
 
     def plan_timer(self):
         """Numbered requests from a queue that repeats and reorders them. Most leave the time alone."""
@@ -121,11 +131,16 @@ class Callers:
                 partial(self.call, "/v1/reminders/retry", key=row["k"], allow_duplicate=True),
                 partial(self.call, "/v1/reminders/resolve", key=row["k"], state="failed", note="checked"),
             ]
-        if row["su"] == "h":
+        if row["su"] in ("g", "h"):
+            path = f"/v1/reservations/{row['su']}"
+            change = choose([{"items": self.items()}, {"expires_at": later}, {"payload": {MARK: later}}])
             acts += [
-                partial(self.call, f"/v1/reservations/h/{choose(['confirm', 'cancel'])}"),
-                partial(self.call, "/v1/reservations/h/extend", expires_at=later),
-                partial(self.call, "/v1/reservations/h", "GET"),
+                partial(self.call, f"{path}/{choose(['confirm', 'cancel'])}"),
+                partial(self.call, f"{path}/extend", expires_at=later),
+                partial(self.call, path, "GET"),
+                *[partial(self.call, path, "PATCH", **change)] * 2,
+                partial(self.call, "/v1/pools/a/adjust", key=choose("xyz"), by=choose([-1, 1])),
+                partial(self.call, "/v1/pools/b", "PUT", capacity=choose([1, 2, 4])),
             ]
         if row["su"] == "r":
             acts += [partial(self.call, f"/v1/rules/r/{choose(['pause', 'resume'])}"), self.put_rule]

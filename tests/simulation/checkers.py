@@ -105,14 +105,15 @@ def g5_no_attempt_follows_a_cancel_or_the_end_of_its_hold(run):
             assert each.reply.status == 202 or not [send for send in run.sends[key] if send.at > each.ended_at], key
     for write in run.starts:
         row = write.after
+        first_id = json.loads(row["ff"])["id"] if "ff" in row else row["pk"].partition("#")[2]
         assert "cq" not in write.before, write
         if row["t"] == "reservation.expiring":
-            assert (write.others["s"], write.others["xa"]) == ("held", row["xa"]), write
-            assert int(row["ua"]) < int(row["xa"]), write
+            hold = write.others
+            assert hold["s"] == "held" and (first_id in hold["li"] if "li" in hold else hold["xa"] == row["xa"]), write
+            assert int(row["ua"]) < min(int(row["xa"]), int(hold["xa"])), write
         if "ri" in row:
             assert write.others["s"] in ("active", "ended"), write
         if "ti" in row:
-            first_id = json.loads(row["ff"])["id"] if "ff" in row else row["pk"].partition("#")[2]
             assert write.others["s"] != "cancelled" and first_id in write.others["li"], write
             assert int(row["da"]) >= int(row["ta"]) or int(row["ua"]) < int(write.others["ta"]), write
 
@@ -127,7 +128,7 @@ def g6_a_hold_ends_once_and_an_expiry_has_one_notice(run):
     assert (state == "expired") == ("reservation-h-expiry" in run.reminders)
     assert run.reminders.get("reservation-h-expiry", {}).get("s") not in ("cancelled", "suppressed")
     told = {
-        each.reply.get("state") for each in run.exchanges if each.reply and each.path.startswith("/v1/reservations")
+        each.reply.get("state") for each in run.exchanges if each.reply and each.path.startswith("/v1/reservations/h")
     }
     assert told <= {None, "held", state}, told
 
@@ -177,7 +178,7 @@ def g10_only_archived_outcomes_are_purged(run):
         assert pk in present or "ttl" in row, row
         assert "ea" not in row or not has_content(row), row
         if "hi" in row and pk in present and "ttl" not in row:
-            assert "ttl" not in run.last["reservation#h"], row
+            assert "ttl" not in run.last[f"reservation#{row['hi']}"], row
 
 
 def g11_content_stays_in_the_table(run):
@@ -238,6 +239,20 @@ def g13_no_attempt_starts_in_a_closed_window_and_waiting_costs_nothing(run):
             assert "wn" in new and (new["n"], new["oa"]) == (old["n"], new["na"]), write
             assert is_closed(int(new["na"]) - 1) and not is_closed(new["na"]), write
         assert new.get("r") != "window_closed" or "skip" in new["wn"], write
+
+
+def g14_a_pool_is_never_oversold_and_says_what_its_reservations_say(run):
+    for pools, holds in run.world.stock:
+        for name, pool in pools.items():
+            said = Counter()
+            for hold in holds:
+                quantity = sum(count for of, count, _ in json.loads(hold.get("it", "[]")) if of == name)
+                said.update({hold["s"]: quantity, "archived": quantity * (hold["s"] == "confirmed" and "ttl" in hold)})
+            capacity, available, held, confirmed, archived = (
+                int(pool.get(n, 0)) for n in ("cp", "av", "hd", "cf", "ar")
+            )
+            assert (held, confirmed, archived) == (said["held"], said["confirmed"], said["archived"]), (pool, holds)
+            assert 0 <= available == capacity - held - confirmed, pool
 
 
 def g15_an_ending_has_one_report_and_one_fallback_in_its_own_write(run):

@@ -59,7 +59,8 @@ class FaultyWorld(World):
         self.rates = {name: most * self.dice.choice([0, 0.3, 1]) for name, most in FAULTS.items()}
         self.faulty = False
         self.fired = Counter()
-        self.history, self.writes = [], []
+        self.history, self.writes, self.stock = [], [], []
+        self._holds = {}  # as last seen, since their rows go in the end
         self.race = lambda pk: None
         self._index_replies = {}
         self.before(lambda call: running.get(), self._fault_before, times=float("inf"))
@@ -125,7 +126,11 @@ class FaultyWorld(World):
         request = json.loads(call.body)
         parts = [part for each in request.get("TransactItems", [{"": request}]) for part in each.values()]
         keys = [part.get("Key") or part["Item"] for part in parts]
-        return [key["pk"]["S"] for key in keys if key.get("sk") == {"S": "main"} and key["pk"]["S"] != "calendar#c"]
+        return [
+            key["pk"]["S"]
+            for key in keys
+            if key.get("sk") == {"S": "main"} and not key["pk"]["S"].startswith(("calendar#", "pool#"))
+        ]
 
     def _plain(self, pk):
         item = self.stored(pk)
@@ -148,6 +153,9 @@ class FaultyWorld(World):
                     Write(self.now, self.clock.now(), running.get(), old, new, self._plain(owner), archive)
                 )
                 self.note(f"{new.get('k', pk)}: {old.get('s')} -> {new['s']} v{new['v']} {new.get('r', '')}")
+        if call.operation in ("PutItem", "UpdateItem", "TransactWriteItems"):
+            self._holds |= {id: row for id in "gh" if (row := self._plain(f"reservation#{id}"))}
+            self.stock.append(({name: self._plain(f"pool#{name}") for name in "ab"}, list(self._holds.values())))
         return reply
 
     def _shuffled(self, answer):

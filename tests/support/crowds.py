@@ -3,8 +3,12 @@
 Each returns its figures, in simulated time with 10 ms for an AWS call.
 """
 
+from collections import Counter
 from datetime import datetime
+from functools import partial
+from random import Random
 
+from duework import Client
 from duework_core.channels.http import Answer
 from duework_core.domain.times import after, seconds_between, stamp
 from tests.support.world import HANG
@@ -12,12 +16,6 @@ from tests.support.world import HANG
 
 def lateness(endpoint):
     return [seconds_between(datetime.fromisoformat(each.event["timestamp"]), each.at) for each in endpoint.requests]
-
-
-def in_a_function(world, work):
-    """So that its AWS calls take their time, and overlap with others."""
-    world.spawn(work)
-    world.advance(0)
 
 
 def watch_neighbour(world, seconds):
@@ -129,3 +127,33 @@ def customers(world, count, **options):
     in_use = int(world.stored("lanes", "_all").attrs["n"].value) + count - 21
     world.tamper("lanes", "_all", n={"N": str(in_use)})
     return world.endpoints["https://c00020.example.com/hook"]
+
+
+def flash_sale(world, *, buyers, seconds, units):
+    """Each buyer repeats a 503 as the Python client does."""
+    world.webhook()
+    world.put("/v1/pools/tickets", capacity=units)
+    dice, answers, waits, tries = Random(1), Counter(), [], 1 + Client.__init__.__kwdefaults__["retries"]
+
+    def buy(n):
+        world.clock.sleep(dice.uniform(0, seconds))
+        began_at = world.now
+        for _ in range(tries):
+            reply = world.post(
+                "/v1/reservations", id=f"b{n}", destination="shop", items=[{"pool": "tickets", "quantity": 1}]
+            )
+            if reply.status != 503:
+                break
+            answers["503s"] += 1
+            world.clock.sleep(int(reply.headers["Retry-After"]))
+        answers[reply.get("code", "won")] += 1
+        waits.append(seconds_between(began_at, world.now))
+
+    for n in range(buyers):
+        world.spawn(partial(buy, n))
+    world.advance(seconds + 40)
+    pool = world.get("/v1/pools/tickets/check")
+    assert pool["agrees"] and pool["held"] == answers["won"] and len(waits) == buyers
+    figures = {"won": answers["won"], "sold out": answers["sold_out"], "no answer": answers["unavailable"]}
+    p99 = round(sorted(waits)[int(buyers * 0.99)], 2)
+    return figures | {"503s": answers["503s"], "conflicts": world.conflicts, "p99 seconds to an answer": p99}

@@ -141,6 +141,8 @@ class World(LocalStack):
         self.invocations = Counter()
         self._hooks = {"before": [], "after": []}
         self._transactions = set()
+        self._held_until = {}  # by item, for a transaction
+        self.conflicts = 0
         self._emulate, self.emulator.answer = self.emulator.answer, self._answer
         if every_tick:
             self.pump.skip_idle_ticks = lambda until: None
@@ -248,10 +250,30 @@ class World(LocalStack):
     def _answer(self, call):
         seconds = self.latency_seconds()
         self.clock.sleep(seconds / 2)
-        reply = self._effect(lambda: self._run_hooks("before", call)) or self._effect(lambda: self.apply(call))
+        reply = self._effect(lambda: self._run_hooks("before", call)) or self._conflict(call, seconds)
+        reply = reply or self._effect(lambda: self.apply(call))
         self._effect(lambda: self._run_hooks("after", call))
         self.clock.sleep(seconds / 2)
         return reply
+
+    def _conflict(self, call, seconds):
+        """DynamoDB refuses a write to an item that a transaction holds, which moto never does. One takes two rounds."""
+        if not (seconds and self.clock.in_task() and call.operation in ("PutItem", "UpdateItem", "TransactWriteItems")):
+            return None
+        request = json.loads(call.body)
+        parts = [part for each in request.get("TransactItems", [{"": request}]) for part in each.values()]
+        keys = [part.get("Key") or part["Item"] for part in parts]
+        items = [(key["pk"]["S"], key["sk"]["S"]) for key in keys if "pk" in key]
+        held = [self._held_until.get(item, self.now) > self.now for item in items]
+        self.conflicts += any(held)
+        if "TransactItems" not in request:
+            return aws_error("TransactionConflictException") if any(held) else None
+        if any(held):
+            reasons = [{"Code": "TransactionConflict" if each else "None"} for each in held]
+            return aws_error("TransactionCanceledException", CancellationReasons=reasons)
+        self._held_until |= dict.fromkeys(items, after(self.now, 2 * min(seconds, 0.1)))
+        self.clock.sleep(2 * min(seconds, 0.1))
+        return None
 
     def apply(self, call):
         if call.operation == "SendMessageBatch":

@@ -12,6 +12,7 @@ from duework.cli import (
     importing,
     local,
     operations,
+    pools,
     reminders,
     reservations,
     rules,
@@ -50,6 +51,7 @@ for commands in (operations.app, importing.app, local.app, smoke.app):
 app.add_typer(reminders.app, name="reminders")
 app.add_typer(timers.app, name="timers")
 app.add_typer(reservations.app, name="reservations")
+app.add_typer(pools.app, name="pools")
 app.add_typer(rules.app, name="rules")
 app.add_typer(calendars.app, name="calendars")
 app.add_typer(destinations.app, name="destinations")

@@ -1,4 +1,5 @@
-from typing import Annotated
+from datetime import datetime
+from typing import Annotated, Any
 
 import typer
 
@@ -10,6 +11,26 @@ from duework_core.domain.times import after, stamp
 app = typer.Typer(help="Holds that expire unless they are confirmed.", no_args_is_help=True)
 
 Version = Annotated[int | None, typer.Option(help="Refuse unless the hold is at this version.")]
+RemindBefore = Annotated[list[str] | None, typer.Option(help="A span, or none. Up to five. Default: 10m.")]
+Items = Annotated[list[str] | None, typer.Option("--item", help="POOL=QUANTITY, or none. Up to twenty.")]
+
+
+def _spans(given: list[str] | None) -> list[int] | None:
+    return [human_time.span_seconds(each) for each in given if each != "none"] if given else None
+
+
+def _items(given: list[str] | None) -> list[dict[str, Any]] | None:
+    pairs = [each.partition("=") for each in given or [] if each != "none"]
+    for pool, _, quantity in pairs:
+        if not quantity.isdecimal():
+            raise ValueError(f"--item {pool}: write POOL=QUANTITY, with a whole number, as in mug=2")
+    return [{"pool": pool, "quantity": int(quantity)} for pool, _, quantity in pairs] if given else None
+
+
+def _end(service: Service, at: str | None, in_: str | None, timezone: str | None) -> datetime:
+    if (at is None) == (in_ is None):
+        raise ValueError("Give either --at or --in.")
+    return options.when(at, timezone) or after(service.client.status().now, options.seconds(in_) or 0)
 
 
 def _brief(hold: Reservation) -> None:
@@ -24,7 +45,9 @@ def create(
     at: options.At = None,
     in_: options.In = None,
     timezone: options.Timezone = None,
-    remind_before: Annotated[list[str] | None, typer.Option(help="A span, or none. Up to five. Default: 10m.")] = None,
+    remind_before: RemindBefore = None,
+    item: Items = None,
+    notify_on: Annotated[list[str] | None, typer.Option(help="confirmed or cancelled: send a notice then too.")] = None,
     expiry_destination: Annotated[str | None, typer.Option(help="Where the expiry notice goes.")] = None,
     subject: options.Subject = None,
     recipient: options.Recipient = None,
@@ -43,9 +66,9 @@ def create(
         destination=destination,
         expires_at=options.when(at, timezone),
         hold_seconds=options.seconds(in_),
-        remind_before_seconds=[human_time.span_seconds(each) for each in remind_before if each != "none"]
-        if remind_before
-        else None,
+        remind_before_seconds=_spans(remind_before),
+        items=_items(item),
+        notify_on=notify_on or None,
         expiry_destination=expiry_destination,
         fallback=options.fallback(fallback_to, fallback_recipient),
         window=options.window(window, window_timezone, when_closed),
@@ -74,9 +97,14 @@ def confirm(service: Service, id: str, expected_version: Version = None) -> None
 
 
 @command(app)
-def cancel(service: Service, id: str, expected_version: Version = None) -> None:
-    """Cancel a hold. No notice is sent."""
-    service.show(service.client.cancel_reservation(id, expected_version=expected_version), _brief)
+def cancel(
+    service: Service,
+    id: str,
+    expected_version: Version = None,
+    notify: Annotated[bool, typer.Option("--notify", help="Send a notice.")] = False,
+) -> None:
+    """Cancel a hold, and give its items back."""
+    service.show(service.client.cancel_reservation(id, expected_version=expected_version, notify=notify), _brief)
 
 
 @command(app)
@@ -89,9 +117,33 @@ def extend(
     expected_version: Version = None,
 ) -> None:
     """Move a hold's end later: to --at a time, or --in a span from now."""
-    if (at is None) == (in_ is None):
-        raise ValueError("Give either --at or --in.")
-    expires_at = options.when(at, timezone) or after(service.client.status().now, options.seconds(in_) or 0)
+    expires_at = _end(service, at, in_, timezone)
     service.show(
         service.client.extend_reservation(id, expires_at=expires_at, expected_version=expected_version), _brief
     )
+
+
+@command(app)
+def update(
+    service: Service,
+    id: str,
+    at: options.At = None,
+    in_: options.In = None,
+    timezone: options.Timezone = None,
+    item: Items = None,
+    remind_before: RemindBefore = None,
+    recipient: options.Recipient = None,
+    title: options.Title = None,
+    text: options.Words = None,
+    payload: options.Payload = None,
+    expected_version: Version = None,
+) -> None:
+    """Change a hold. Options left out stay, but --item replaces all the items, and --text the whole message."""
+    given: dict[str, Any] = dict(options.content(None, recipient, title, text, payload, timezone))
+    given |= {"items": _items(item), "remind_before_seconds": _spans(remind_before)}
+    given |= {
+        "expires_at": _end(service, at, in_, timezone) if at or in_ else None,
+        "expected_version": expected_version,
+    }
+    changes = {name: value for name, value in given.items() if value is not None}
+    service.show(service.client.update_reservation(id, **changes), _brief)

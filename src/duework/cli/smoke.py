@@ -26,7 +26,12 @@ def _checks(client: Client, name: str) -> dict[str, Callable[[], bool]]:
     client.put_destination(DESTINATION, channel="eventbridge")
     began_at = client.status().now
     client.create_reminder(name, destination=DESTINATION, delay_seconds=1, subject=name)
-    client.create_reservation(name, destination=DESTINATION, hold_seconds=20, remind_before_seconds=[18], subject=name)
+    client.put_pool(name, capacity=1)
+    items = [{"pool": name, "quantity": 1}]
+    client.create_reservation(
+        name, destination=DESTINATION, hold_seconds=20, remind_before_seconds=[18], subject=name, items=items
+    )
+    was_taken = client.get_pool(name).available == 0
     first_at = after(client.status().now, 10)
     client.put_rule(
         name, destination=DESTINATION, schedule={"every_seconds": 86400, "starts_at": first_at}, subject=name
@@ -48,6 +53,7 @@ def _checks(client: Client, name: str) -> dict[str, Callable[[], bool]]:
         "a timer that was moved fires": delivered(step.key or ""),
         "a rule fires": delivered(keys.occurrence_key(name, first_at)),
         "the hold expires with a notice": delivered(keys.notice_key(name)),
+        "its stock was taken, and is back": lambda: was_taken and client.get_pool(name).available == 1,
         "the schedule runs a pass": lambda: (client.status().last_pass_at or began_at) > began_at,
         "the archive can be searched": lambda: not list(client.search_archive(key=name, since=began_at.date())),
     }
@@ -74,6 +80,7 @@ def smoke(service: Service, wait: Annotated[int, typer.Option(min=1, help="Secon
     finally:
         with suppress(DueworkError):
             client.erase_subject(name)
+            client.delete_pool(name)
             client.delete_destination(DESTINATION)
     service.show(results, lambda _: None)
     if not all(results.values()):

@@ -93,7 +93,7 @@ class Dynamo:
         writes = [write for part in parts for verb, write in part.items() if verb in ("Put", "Update", "Delete")]
         measured = LimitedSizeDict.__setitem__
         if len(json.dumps(writes)) < _SURELY_FITS_BYTES:
-            LimitedSizeDict.__setitem__ = dict.__setitem__  # type: ignore[method-assign, assignment]
+            LimitedSizeDict.__setitem__ = dict.__setitem__  # type: ignore[method-assign]
         try:
             if operation == "TransactWriteItems":
                 with self._only_rows_of(parts):

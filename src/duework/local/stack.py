@@ -119,7 +119,7 @@ class LocalStack:
                 clock.run_due()
                 continue
             if coming == pump.next_tick_at <= until:
-                pump.skip_idle_ticks(until)
+                pump.skip_idle_ticks(min(until, task_at or until))
                 coming = pump.step()
             coming = min(coming, task_at or coming)
             if coming > until:

@@ -1,14 +1,16 @@
 from collections.abc import Callable
 from datetime import datetime
 from functools import partial
+from typing import Any
 
 from duework_core.actions import creation, cursors, views
 from duework_core.actions.call import Call, View
 from duework_core.actions.cursors import Paging
-from duework_core.domain import states
-from duework_core.domain.content import Envelope
+from duework_core.domain import content, keys, states
+from duework_core.domain.content import Content, Envelope
 from duework_core.domain.errors import Invalid, NotFound
 from duework_core.domain.times import after, stamp
+from duework_core.runtime.services import Runtime
 from duework_core.sending import claims, waking
 from duework_core.store import indexes, lanes, reservations, table
 from duework_core.store.items import MAIN, Glimpse
@@ -20,7 +22,8 @@ HOLD_SECONDS = 1800
 
 
 def view(call: Call, hold: Reservation) -> View:
-    own = hold.values("expires_at", "expiry_destination", "remind_before_seconds")
+    own = hold.values("expires_at", "expiry_destination", "remind_before_seconds", "items")
+    own["notify_on"] = hold.notify_on or []
     return views.record(call, hold) | own | {"version": hold.public_version, "reminders": hold.made_keys}
 
 
@@ -31,6 +34,7 @@ def _current(call: Call, id: str, now: datetime) -> Reservation:
     return hold
 
 
+@rereading
 def create(
     call: Call,
     id: str,
@@ -40,6 +44,8 @@ def create(
     hold_seconds: int | None,
     remind_before_seconds: list[int],
     expiry_destination: str | None,
+    notify_on: list[str],
+    items: dict[str, int],
 ) -> tuple[View, bool]:
     notices_to = expiry_destination or envelope.destination
 
@@ -56,6 +62,8 @@ def create(
             call.runtime,
             id,
             known,
+            items,
+            notify_on=sorted(set(notify_on)) or None,
             expiry_destination=notices_to,
             expires_at=ends_at,
             remind_before_seconds=remind_before_seconds,
@@ -106,9 +114,32 @@ def _change(call: Call, id: str, transition: Callable[..., Change[Reservation]])
     return view(call, change.owner)
 
 
-def settle(call: Call, id: str, state: str, expected_version: int | None) -> View:
-    return _change(call, id, partial(reservations.settle, state=state, expected_version=expected_version))
+def settle(call: Call, id: str, state: str, expected_version: int | None, *, notify: bool = False) -> View:
+    transition = partial(reservations.settle, state=state, expected_version=expected_version, notify=notify)
+    return _change(call, id, transition)
 
 
 def extend(call: Call, id: str, expires_at: datetime, expected_version: int | None) -> View:
     return _change(call, id, partial(reservations.extend, expires_at=expires_at, expected_version=expected_version))
+
+
+def update(
+    call: Call, id: str, parts: Content, items: dict[str, int] | None, expected_version: int | None, **terms: Any
+) -> View:
+    """A part that is None is removed. What is left out stays."""
+
+    def transition(runtime: Runtime, hold: Reservation, *, now: datetime) -> Change[Reservation]:
+        reservations.require_held(hold, None)
+        stored = views.content_of(call, hold)
+        wanted = {name: part for name, part in (stored | parts).items() if part is not None}
+        has_items = items is None or items == {share.pool: share.quantity for share in hold.shares}
+        if has_items and not hold.changed(**terms).dirty and keys.fingerprint(wanted) == keys.fingerprint(stored):
+            return Change(hold)  # so that a repeat succeeds, whatever version it expects
+        reservations.require_held(hold, expected_version)
+        if (ends_at := terms.get("expires_at", hold.expires_at)) <= now:
+            raise Invalid(f"expires_at: must be later than now, {stamp(now)}. To end it now, cancel it.")
+        known, text = lanes.read(runtime, filter(None, [hold.destination, hold.fallback_to])), content.encode(wanted)
+        creation.check(known, hold.destination, wanted, {"due_at": ends_at, "expires_at": ends_at})
+        return reservations.patch(runtime, hold, known, items, call.actor, now=now, content=text, **terms)
+
+    return _change(call, id, transition)

@@ -100,7 +100,7 @@ class _Ending:
     def _end(self, row: Record, now: datetime) -> Record:
         runtime, actor = self.call.runtime, self.call.actor
         if isinstance(row, Owner):
-            change = row.end(runtime, actor, now=now)
+            change = row.end(runtime, actor, erasing=self.erase, now=now)
             claims.hand_off(runtime, change.made)
             return change.owner
         with suppress(Refusal):  # it has just finished

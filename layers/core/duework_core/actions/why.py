@@ -12,6 +12,7 @@ from duework_core.store.reminder import Reminder
 _REASONS = {
     "reservation_not_held": "its reservation was no longer held",
     "reservation_extended": "its reservation was extended",
+    "reservation_changed": "its reservation was changed",
     "rule_inactive": "its rule was paused or deleted",
     "window_closed": "its window was closed",
     "timer_changed": "its timer was changed",

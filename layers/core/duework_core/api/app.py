@@ -16,6 +16,7 @@ from duework_core.api.routes import (
     calendars,
     destinations,
     operations,
+    pools,
     reminders,
     reservations,
     retention,
@@ -29,7 +30,7 @@ from duework_core.runtime.services import Runtime
 
 # Escaped to ASCII, a full page of content could pass Lambda's limit on a response.
 app = APIGatewayHttpResolver(serializer=compact, enable_validation=True, response_validation_error_http_code=500)
-for family in (calendars, destinations, reminders, reservations, rules, timers, operations, subjects, retention):
+for family in (calendars, destinations, reminders, reservations, pools, rules, timers, operations, subjects, retention):
     app.include_router(family.router)
 
 

@@ -126,6 +126,25 @@ class Reservation(Record):
     expiry_destination: str
     remind_before_seconds: list[int]
     reminders: list[str]
+    items: list[dict[str, Any]] = Field(default=[], description="Each has `pool` and `quantity`.")
+    notify_on: list[str] = []
+
+
+class Pool(Shape):
+    name: str
+    capacity: int
+    held: int
+    confirmed: int
+    available: int
+    created_at: Time
+
+
+class PoolCheck(Pool):
+    counted_held: int
+    counted_confirmed: int
+    agrees: bool | None = Field(description="Null until the last page.")
+    changed_meanwhile: bool
+    next_cursor: str | None
 
 
 class StepTime(Shape):

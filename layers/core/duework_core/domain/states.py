@@ -32,6 +32,7 @@ EDGES = {
 HELD = "held"
 CONFIRMED = "confirmed"
 EXPIRED = "expired"
+MOST_STOCK = 10**15  # which JavaScript still counts exactly
 
 ACTIVE = "active"
 PAUSED = "paused"
@@ -46,6 +47,7 @@ OF_A_TIMER = (SET, DONE, CANCELLED)
 DUE = "reminder.due"
 EXPIRING = "reservation.expiring"
 NOTICE = "reservation.expired"
+NOTICES = (NOTICE, "reservation.confirmed", "reservation.cancelled")
 TIMER_DUE = "timer.due"
 
 

@@ -129,8 +129,9 @@ class Purge:
         changed = stripped(item, content=content, transport=transport).changed(ttl=ttl)
         if not changed.dirty:
             return
+        effects = item.when_archived(self.runtime) if ttl and isinstance(item, Owner) else []
         try:
-            table.commit(self.runtime, changed)
+            table.commit(self.runtime, changed, effects=effects)
         except LostRace:
             table.mark(item, self.now)
             return

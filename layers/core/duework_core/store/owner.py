@@ -10,6 +10,7 @@ from duework_core.domain.times import after
 from duework_core.runtime.services import Runtime
 from duework_core.store.items import Record, due_key, open_key
 from duework_core.store.reminder import Reminder
+from duework_core.store.table import Effect
 
 W = TypeVar("W", bound="Owner")
 
@@ -64,9 +65,13 @@ class Owner(Record):
         """Brought up to date, if time alone has ended it."""
         return Change(self)
 
-    def end(self, runtime: Runtime, actor: str, *, now: datetime) -> Change[Self]:
+    def end(self, runtime: Runtime, actor: str, *, erasing: bool, now: datetime) -> Change[Self]:
         """For its subject's cancel or erasure."""
         raise NotImplementedError
+
+    def when_archived(self, runtime: Runtime) -> list[Effect]:
+        """What else must change in the write after which its row may go."""
+        return []
 
 
 class Waker(Owner):

@@ -7,6 +7,7 @@ from typing import Any
 from pynamodb.attributes import BooleanAttribute, UnicodeAttribute
 
 from duework_core.domain import keys, states
+from duework_core.domain.timers import Standing
 from duework_core.domain.times import after
 from duework_core.store.attributes import Count, Instant, Json
 from duework_core.store.items import MAIN, Record, due_key, open_key
@@ -43,6 +44,7 @@ class Reminder(Record):
     # What its owner was when it made this.
     reservation_id = UnicodeAttribute(attr_name="hi", null=True)
     reservation_version = Count(attr_name="hv", null=True)
+    reservation_items = Json(attr_name="it", null=True)
     expires_at = Instant(attr_name="xa", null=True)
     rule_id = UnicodeAttribute(attr_name="ri", null=True)
     rule_revision = Count(attr_name="rv", null=True)
@@ -51,7 +53,7 @@ class Reminder(Record):
     timer_step = UnicodeAttribute(attr_name="ts", null=True)
     timer_at = Instant(attr_name="ta", null=True)
     OF_ITS_OWNER = (
-        *("reservation_id", "reservation_version", "expires_at"),
+        *("reservation_id", "reservation_version", "reservation_items", "expires_at"),
         *("rule_id", "rule_revision"),
         *("timer_name", "timer_revision", "timer_step", "timer_at"),
     )
@@ -86,7 +88,7 @@ class Reminder(Record):
             (self.state in states.OPEN, self.next_attempt_at and self.wake_at),
             (self.state in states.RESOLVED, self.ended_at),
             (self.attempt_open, self.first_attempt_at),
-            (self.type in (states.EXPIRING, states.NOTICE), self.reservation_id and self.expires_at),
+            (self.type in (states.EXPIRING, *states.NOTICES), self.reservation_id and self.expires_at),
             (self.timer_name, self.timer_at),
             (self.fallback_for, self.first_id),
             (self.attempts, all(each["n"] and each["at"] for each in self.attempts or [])),
@@ -102,6 +104,14 @@ class Reminder(Record):
         return max(self.next_attempt_at, self.booked_at or self.next_attempt_at)
 
     @property
+    def is_waiting(self) -> bool:
+        return self.state in states.OPEN and not self.attempt_open
+
+    @property
+    def standing(self) -> Standing:
+        return Standing(self.state, self.reason, started=bool(self.attempt_count), maybe_sent=bool(self.maybe_sent))
+
+    @property
     def next_attempt_name(self) -> str:
         return f"{self.id}/{self.attempt_count + 1}"
 
@@ -112,7 +122,7 @@ class Reminder(Record):
     @property
     def is_notice(self) -> bool:
         """A notice tells a program what became of its work. It is never cancelled, and never given up."""
-        return self.type == states.NOTICE
+        return self.type in states.NOTICES
 
     @property
     def is_report(self) -> bool:
@@ -129,7 +139,9 @@ class Reminder(Record):
 
     @property
     def needs_format_2(self) -> bool:
-        return super().needs_format_2 or any((self.timer_name, self.fallback_for, self.report_of))
+        is_new_notice = self.is_notice and self.type != states.NOTICE
+        new = (self.timer_name, self.fallback_for, self.report_of, self.reservation_items, is_new_notice)
+        return super().needs_format_2 or any(new)
 
     def derived(self) -> dict[str, Any]:
         group = "open" if self.state in states.OPEN else self.state

@@ -76,6 +76,21 @@ def suppressed(
     return endings.with_followers(runtime, moved, known, now=now)
 
 
+def dropped(
+    runtime: Runtime,
+    made: Iterable[Reminder],
+    listed: set[str],
+    reason: str,
+    known: Lanes,
+    actor: str,
+    *,
+    now: datetime,
+) -> list[Reminder]:
+    """Those that their owner no longer lists, to commit with it. An open attempt runs to its end, and gets no other."""
+    unwanted = [each for each in made if each.id not in listed and each.is_waiting]
+    return [suppressed(runtime, each, reason, known, actor, now=now) for each in unwanted]
+
+
 def suppress(
     runtime: Runtime, reminder: Reminder, reason: str, known: Lanes, actor: str | None = None, *, now: datetime
 ) -> Reminder:
@@ -181,7 +196,7 @@ def cancel(runtime: Runtime, id: str, actor: str, *, now: datetime) -> Reminder:
         detail = f"The reminder is already {reminder.state}.{instead}"
         raise Conflict("already_finished", detail, **reminder.values("state", "fallback_key"))
     if reminder.is_notice:
-        raise Conflict("not_cancellable", "An expiry notice releases the caller's stock, so it cannot be cancelled.")
+        raise Conflict("not_cancellable", "A hold's notice releases the caller's stock, so it cannot be cancelled.")
     if reminder.attempt_open:
         return table.commit(runtime, reminder.changed(cancel_asked=True, ended_by=actor, updated_at=now))
     step = Step(states.CANCELLED, "cancel_requested")

@@ -118,7 +118,7 @@ class Rule(Waker):
     def wake(self, runtime: Runtime, *, most: int, now: datetime) -> Change[Self]:
         return fire(runtime, self, most=most, until=after(now, runtime.settings.look_ahead_seconds), now=now)
 
-    def end(self, runtime: Runtime, actor: str, *, now: datetime) -> Change[Self]:
+    def end(self, runtime: Runtime, actor: str, *, erasing: bool, now: datetime) -> Change[Self]:
         return Change(delete(runtime, self, actor, now=now))
 
     def derived(self) -> dict[str, Any]:

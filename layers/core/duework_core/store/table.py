@@ -43,6 +43,15 @@ class Guard:
     condition: Condition
 
 
+@dataclass(frozen=True)
+class Effect:
+    """A change to a row that has no version to compare, in the same transaction. With no actions, it deletes."""
+
+    item: Item
+    condition: Condition
+    actions: Sequence[Action] | None
+
+
 def rereading(step: Callable[P, V]) -> Callable[P, V]:
     """Runs a step that reads, decides and commits again when it loses a race."""
 
@@ -131,13 +140,13 @@ def mark(item: Item, at: datetime) -> None:
     Marker.of(item, at).save()
 
 
-def commit(runtime: Runtime, item: T, *others: Item, guard: Guard | None = None) -> T:
+def commit(runtime: Runtime, item: T, *others: Item, guard: Guard | None = None, effects: Sequence[Effect] = ()) -> T:
     """Write new items and changed copies, all or none. Raises LostRace if any is not as it was read."""
     stamp = runtime.token()
     items: list[Item] = [item, *others]
     staged = [_stage(runtime, each, stamp) for each in items]
     try:
-        _send_when_free(runtime, [write for writes in staged for write in writes], guard)
+        _send_when_free(runtime, [write for writes in staged for write in writes], guard, effects)
     except PynamoDBException as error:
         if not failed_its_condition(error):
             raise
@@ -201,20 +210,20 @@ def _announce(runtime: Runtime, record: Record) -> None:
         runtime.announced.add(note.sk)
 
 
-def _send_when_free(runtime: Runtime, writes: list[_Write], guard: Guard | None) -> None:
+def _send_when_free(runtime: Runtime, writes: list[_Write], guard: Guard | None, effects: Sequence[Effect]) -> None:
     """A conflict with another transaction is no lost race, and the SDK does not retry it."""
     for tries in range(_TRIES - 1):
         try:
-            return _send(runtime, writes, guard)
+            return _send(runtime, writes, guard, effects)
         except PynamoDBException as error:
             if not _codes(error) <= _BUSY:
                 raise
         runtime.clock.sleep_until(after(runtime.now(), runtime.random.uniform(0, 0.02 * 2**tries)))
-    return _send(runtime, writes, guard)
+    return _send(runtime, writes, guard, effects)
 
 
-def _send(runtime: Runtime, writes: list[_Write], guard: Guard | None) -> None:
-    if len(writes) == 1 and guard is None:
+def _send(runtime: Runtime, writes: list[_Write], guard: Guard | None, effects: Sequence[Effect]) -> None:
+    if len(writes) == 1 and guard is None and not effects:
         [write] = writes
         if write.verb == "update":  # on a bare key, since Model.update empties and refills its object
             Item(write.item.pk, write.item.sk).update(**write.arguments())
@@ -226,3 +235,8 @@ def _send(runtime: Runtime, writes: list[_Write], guard: Guard | None) -> None:
             transaction.condition_check(Item, guard.pk, MAIN, guard.condition)
         for write in writes:
             getattr(transaction, write.verb)(write.item, **write.arguments())
+        for effect in effects:
+            if effect.actions is None:
+                transaction.delete(effect.item, effect.condition)
+            else:
+                transaction.update(effect.item, list(effect.actions), effect.condition)

@@ -115,7 +115,7 @@ class Timer(Owner):
         timer = self.in_light_of(runtime, self.made(runtime))
         return Change(table.commit(runtime, timer) if timer.dirty else timer)
 
-    def end(self, runtime: Runtime, actor: str, *, now: datetime) -> Change[Self]:
+    def end(self, runtime: Runtime, actor: str, *, erasing: bool, now: datetime) -> Change[Self]:
         return cancel(runtime, self, self.made(runtime), actor, now=now)
 
     def derived(self) -> dict[str, Any]:
@@ -159,9 +159,11 @@ def revise(
                 key = None
         steps.append(step | {"key": key})
     listed = {keys.reminder_id(step["key"]) for step in steps if step["key"]}
-    dropped = _dropped(runtime, made, listed, "timer_changed", known, actor, now)
+    dropped = reminders.dropped(runtime, made.values(), listed, "timer_changed", known, actor, now=now)
     # A worker that found one of these unlisted may be about to suppress it. A new version stops that.
-    relisted = [each for each in made.values() if each.id in listed - (timer.listed or set()) and _waits(each)]
+    relisted = [
+        each for each in made.values() if each.id in listed - (timer.listed or set()) and each.state in states.OPEN
+    ]
     revised = revised.changed(steps=steps, listed=listed or None)
     look = Marker.of(revised, max(revised.could_end_at or now, now) + runtime.settings.retention.shortest)
     entry = _entry(runtime, revised, to.changed, actor, now)
@@ -175,7 +177,7 @@ def cancel(runtime: Runtime, timer: T, made: dict[str, Reminder], actor: str, *,
     cancelled = timer.changed(state=states.CANCELLED, listed=None, fingerprint=None)
     cancelled = cancelled.changed(ended_at=now, updated_at=now, ttl=None)
     known = lanes.read(runtime, (each.destination for each in made.values() if each.readable))
-    dropped = _dropped(runtime, made, set(), "timer_cancelled", known, actor, now)
+    dropped = reminders.dropped(runtime, made.values(), set(), "timer_cancelled", known, actor, now=now)
     return _commit(runtime, cancelled, dropped, [], _entry(runtime, cancelled, ["state"], actor, now))
 
 
@@ -195,21 +197,8 @@ def _free_revision(runtime: Runtime, timer: Timer, steps: list[Step]) -> int:
 
 
 def _standing(reminder: Reminder | None) -> Standing:
-    if reminder is None:  # it ended so long ago that its row has gone
-        return Standing(states.DELIVERED)
-    return Standing(reminder.state, reminder.reason, bool(reminder.attempt_count), bool(reminder.maybe_sent))
-
-
-def _waits(reminder: Reminder) -> bool:
-    return reminder.state in states.OPEN
-
-
-def _dropped(
-    runtime: Runtime, made: dict[str, Reminder], listed: set[str], reason: str, known: Lanes, actor: str, now: datetime
-) -> list[Reminder]:
-    """An attempt that is open runs to its end. Being unlisted, it gets no other."""
-    unwanted = [each for each in made.values() if each.id not in listed and _waits(each) and not each.attempt_open]
-    return [reminders.suppressed(runtime, each, reason, known, actor, now=now) for each in unwanted]
+    """With no row, it ended so long ago that it has been purged."""
+    return reminder.standing if reminder else Standing(states.DELIVERED)
 
 
 def _reminder(timer: Timer, step: Step, known: Lanes, now: datetime) -> Reminder:

@@ -124,7 +124,7 @@ function reminderActions({ id, key, state, type }) {
       }),
     unknown && ["delivered", "failed"].map((state) =>
       action(`Resolve as ${state}`, key, (note) => post("reminders/resolve", { id, state, note }), { field })),
-    ["pending", "queued", "sending", "unknown"].includes(state) && type !== "reservation.expired" &&
+    ["pending", "queued", "sending", "unknown"].includes(state) && !/^reservation\.(expired|confirmed|cancelled)$/.test(type) &&
       action("Cancel", key, () => post("reminders/cancel", { id }), { detail: "This cannot be undone." }),
   );
 }

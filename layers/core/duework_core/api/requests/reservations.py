@@ -1,12 +1,34 @@
-from typing import Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
+    AfterValidator,
     Field,
     model_validator,
 )
 
-from duework_core.api.fields import Name, Seconds, TimeIn
-from duework_core.api.requests.common import Request, WithContent
+from duework_core.api.fields import Flag, Name, Seconds, Text, TimeIn
+from duework_core.api.requests.common import Message, Request, WithContent
+from duework_core.domain.content import Content
+from duework_core.domain.states import MOST_STOCK
+
+
+class Item(Request):
+    pool: Name
+    quantity: int = Field(strict=True, ge=1, le=MOST_STOCK)
+
+
+def _once_each(items: list[Item]) -> list[Item]:
+    names = [item.pool for item in items]
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise ValueError(f"the pool {twice[0]} is named twice. Add its quantities up")
+    return items
+
+
+def quantities(items: list[Item]) -> dict[str, int]:
+    return {item.pool: item.quantity for item in items}
+
+
+Items = Annotated[list[Item], Field(max_length=20), AfterValidator(_once_each)]
 
 
 class NewReservation(WithContent):
@@ -15,6 +37,8 @@ class NewReservation(WithContent):
     hold_seconds: Seconds | None = Field(default=None, description="1800 if neither this nor expires_at is given.")
     remind_before_seconds: list[Seconds] = Field(default=[600], max_length=5)
     expiry_destination: Name | None = None
+    items: Items = Field(default=[], description="Taken from their pools, all or nothing.")
+    notify_on: list[Literal["confirmed", "cancelled"]] = Field(default=[], max_length=2)
 
     @model_validator(mode="after")
     def _has_one_end(self) -> Self:
@@ -29,3 +53,30 @@ class Transition(Request):
 
 class Extend(Transition):
     expires_at: TimeIn
+
+
+class Cancel(Transition):
+    notify: Flag = Field(default=False, description="Send a reservation.cancelled notice.")
+
+
+class Update(Transition):
+    """What is left out stays. Null removes a recipient, message or payload."""
+
+    expires_at: TimeIn | None = None
+    items: Items | None = None
+    remind_before_seconds: list[Seconds] | None = Field(default=None, max_length=5)
+    recipient: Text | None = None
+    message: Message | None = None
+    payload: dict[str, Any] | None = None
+
+    @model_validator(mode="after")
+    def _removes_only_content(self) -> Self:
+        for name in ("expires_at", "items", "remind_before_seconds"):
+            if name in self.model_fields_set and getattr(self, name) is None:
+                raise ValueError(f"{name}: cannot be null. Leave it out to keep it")
+        return self
+
+    def parts(self) -> Content:
+        message = self.message and self.message.model_dump(exclude_none=True)
+        given = {"recipient": self.recipient, "message": message, "payload": self.payload}
+        return {name: part for name, part in given.items() if name in self.model_fields_set}

@@ -1,0 +1,47 @@
+from aws_lambda_powertools.event_handler import Response
+from aws_lambda_powertools.event_handler.api_gateway import Router
+
+from duework_core.actions import pools
+from duework_core.actions.cursors import Paging
+from duework_core.api.call import Cursor, Limit, PathName, current, replies, saved
+from duework_core.api.requests.pools import Adjust, PutPool
+from duework_core.api.responses import Page, Pool, PoolCheck
+
+router = Router()
+
+
+@router.put("/v1/pools/<name>", responses=replies(Pool, {200: "Saved", 201: "Created"}))
+def put_pool(name: PathName, body: PutPool) -> Response[Pool]:
+    """Create a pool, or set its capacity."""
+    return saved(Pool, pools.put(current.get(), name, body.capacity))
+
+
+@router.get("/v1/pools")
+def list_pools(limit: Limit = 100, cursor: Cursor = None) -> Page[Pool]:
+    """List pools by name."""
+    return Page[Pool](**pools.find(current.get(), Paging(limit, cursor)))
+
+
+@router.get("/v1/pools/<name>")
+def get_pool(name: PathName) -> Pool:
+    """Get a pool's counts."""
+    return Pool(**pools.get(current.get(), name))
+
+
+@router.post("/v1/pools/<name>/adjust")
+def adjust_pool(name: PathName, body: Adjust) -> Pool:
+    """Change a pool's capacity, once for each key."""
+    return Pool(**pools.adjust(current.get(), name, body.key, body.by))
+
+
+@router.get("/v1/pools/<name>/check")
+def check_pool(name: PathName, cursor: Cursor = None) -> PoolCheck:
+    """Count a pool again from its reservations. The count is complete when next_cursor is null."""
+    return PoolCheck(**pools.check(current.get(), name, cursor))
+
+
+@router.delete("/v1/pools/<name>", responses=replies(None, {204: "Deleted"}))
+def delete_pool(name: PathName) -> Response[None]:
+    """Delete a pool of which nothing is held."""
+    pools.delete(current.get(), name)
+    return Response(204)

@@ -1,0 +1,71 @@
+from typing import Annotated
+
+import typer
+
+from duework.cli import output
+from duework.cli.command import REFUSED, Limit, Service, command
+from duework_core.api.responses import Pool, PoolCheck
+
+app = typer.Typer(help="Counts of scarce things, which holds take from.", no_args_is_help=True)
+
+
+def _brief(pool: Pool) -> None:
+    counts = f"{pool.available} available, {pool.held} held, {pool.confirmed} confirmed"
+    output.say(f"{pool.name}: {counts}, of {pool.capacity}")
+
+
+@command(app)
+def put(service: Service, name: str, capacity: Annotated[int, typer.Option(help="With what is confirmed.")]) -> None:
+    """Create a pool, or set its capacity."""
+    service.show(service.client.put_pool(name, capacity=capacity), _brief)
+
+
+@command(app)
+def adjust(
+    service: Service,
+    name: str,
+    by: Annotated[int, typer.Option(help="As in 20, or -1.")],
+    key: Annotated[str, typer.Option(help="Names the delivery, return or breakage. It counts once.")],
+) -> None:
+    """Change a pool's capacity. The same command again is safe."""
+    service.show(service.client.adjust_pool(name, key=key, by=by), _brief)
+
+
+@command(app)
+def get(service: Service, name: str) -> None:
+    """Show a pool's counts."""
+    service.show(service.client.get_pool(name), _brief)
+
+
+@command(app, "list")
+def list_(service: Service, limit: Limit = 100) -> None:
+    """List pools."""
+    found = output.first(service.client.list_pools(), limit)
+    service.show(found, output.columns("name", "capacity", "held", "confirmed", "available"))
+
+
+def _verdict(check: PoolCheck) -> None:
+    _brief(check)
+    output.say(f"Its reservations say: {check.counted_held} held, {check.counted_confirmed} confirmed")
+    if check.agrees:
+        output.say("They agree.", "green")
+    elif check.changed_meanwhile:
+        output.say("They differ, but the pool changed during the count. Check again when it is quiet.", "red")
+    else:
+        output.say("They DIFFER. A hold of the last few seconds can be missed, so check once more.", "red")
+
+
+@command(app)
+def check(service: Service, name: str) -> None:
+    """Count a pool again from its reservations. Exits 1 if they differ."""
+    found = service.client.check_pool(name)
+    service.show(found, _verdict)
+    if not found.agrees:
+        raise typer.Exit(REFUSED)
+
+
+@command(app)
+def delete(service: Service, name: str) -> None:
+    """Delete a pool of which nothing is held."""
+    service.client.delete_pool(name)
+    service.show({"deleted": name})
