@@ -17,11 +17,20 @@ Parameters:
     Type: String
     Default: "false"
     AllowedValues: ["true", "false"]
+  EmailConfigurationSet:
+    Description: An SES configuration set of your own to send with. Leave it empty to have the stack make one.
+    Type: String
+    Default: ""
   SmsEnabled:
     Description: Gives the stack the right to send SMS through SNS.
     Type: String
     Default: "false"
     AllowedValues: ["true", "false"]
+  QueueArns:
+    Description: The queues that sqs destinations may reach, separated by commas. A name may hold *.
+    Type: String
+    Default: ""
+    AllowedPattern: "(arn:[a-z-]+:sqs:[a-z0-9-]+:[0-9]{12}:[A-Za-z0-9_.*-]+(,(?=a)|$))*"
   PrivateRanges:
     Description: Private CIDR ranges that webhooks may reach, separated by commas.
     Type: String
@@ -80,6 +89,16 @@ Parameters:
     Default: 2
     MinValue: 2
     MaxValue: 1000
+  ApiRequestsPerSecond:
+    Description: Beyond this the API answers 429. Lower it in an account with little Lambda concurrency.
+    Type: Number
+    Default: 2000
+    MinValue: 1
+  ApiConcurrency:
+    Description: API functions at once, reserved from the account's quota. 0 reserves none, and sets no cap.
+    Type: Number
+    Default: 0
+    MinValue: 0
   MemoryMegabytes:
     Description: Each function's memory, which sets its share of a CPU. 1769 is a whole one.
     Type: Number
@@ -150,6 +169,9 @@ Parameters:
 Conditions:
   HasAlarmEmail: !Not [!Equals [!Ref AlarmEmail, ""]]
   SendsEmail: !Equals [!Ref EmailEnabled, "true"]
+  MakesConfigurationSet: !And [!Condition SendsEmail, !Equals [!Ref EmailConfigurationSet, ""]]
+  SendsToQueues: !Not [!Equals [!Ref QueueArns, ""]]
+  CapsApi: !Not [!Equals [!Ref ApiConcurrency, "0"]]
   SendsSms: !Equals [!Ref SmsEnabled, "true"]
   InVpc: !Not [!Equals [!Ref SubnetIds, ""]]
   ArchiveExpires: !Not [!Equals [!Ref ArchiveDays, "0"]]
@@ -180,6 +202,8 @@ Globals:
         DUEWORK_ARCHIVE_BUCKET: !Ref Archive
         DUEWORK_EVENT_BUS: !Ref EventBus
         DUEWORK_EMAIL_ENABLED: !Ref EmailEnabled
+        DUEWORK_EMAIL_CONFIGURATION_SET: !If [MakesConfigurationSet, !Ref ConfigurationSet, !Ref EmailConfigurationSet]
+        DUEWORK_QUEUE_ARNS: !Ref QueueArns
         DUEWORK_SMS_ENABLED: !Ref SmsEnabled
         DUEWORK_PRIVATE_RANGES: !Ref PrivateRanges
         DUEWORK_ALLOWED_LATENESS_SECONDS: !Ref AllowedLatenessSeconds
@@ -205,7 +229,7 @@ Resources:
   # ---------------------------------------------------------------- Data, which outlives the stack
   Table:
     Type: AWS::DynamoDB::Table
-    DeletionPolicy: Retain
+    DeletionPolicy: RetainExceptOnCreate
     UpdateReplacePolicy: Retain
     Properties:
       BillingMode: PAY_PER_REQUEST
@@ -238,7 +262,7 @@ Resources:
 
   IdempotencyTable:
     Type: AWS::DynamoDB::Table
-    DeletionPolicy: Retain
+    DeletionPolicy: RetainExceptOnCreate
     UpdateReplacePolicy: Retain
     Properties:
       BillingMode: PAY_PER_REQUEST
@@ -249,7 +273,7 @@ Resources:
 
   Archive:
     Type: AWS::S3::Bucket
-    DeletionPolicy: Retain
+    DeletionPolicy: RetainExceptOnCreate
     UpdateReplacePolicy: Retain
     Properties:
       BucketEncryption:
@@ -277,7 +301,7 @@ Resources:
 
   PurgeFailures:
     Type: AWS::S3::Bucket
-    DeletionPolicy: Retain
+    DeletionPolicy: RetainExceptOnCreate
     UpdateReplacePolicy: Retain
     Properties:
       BucketEncryption:
@@ -316,6 +340,60 @@ Resources:
     Properties:
       Name: !Sub ${AWS::StackName}-events
 
+  # ---------------------------------------------------------------- Email receipts: SES, the default bus, the work queue
+  ConfigurationSet:
+    Type: AWS::SES::ConfigurationSet
+    Condition: MakesConfigurationSet
+
+  ReceiptEvents:
+    Type: AWS::SES::ConfigurationSetEventDestination
+    Condition: SendsEmail
+    Properties:
+      ConfigurationSetName: !If [MakesConfigurationSet, !Ref ConfigurationSet, !Ref EmailConfigurationSet]
+      EventDestination:
+        Enabled: true
+        MatchingEventTypes: [delivery, bounce, complaint, reject]
+        EventBridgeDestination:
+          EventBusArn: !Sub arn:${AWS::Partition}:events:${AWS::Region}:${AWS::AccountId}:event-bus/default
+
+  ReceiptRule:
+    Type: AWS::Events::Rule
+    Condition: SendsEmail
+    Properties:
+      EventPattern:
+        source: [aws.ses]
+        detail:
+          eventType: [Delivery, Bounce, Complaint, Reject]
+          mail: {tags: {duework-stack: [!Ref AWS::StackName]}}
+      Targets:
+        - Id: work
+          Arn: !GetAtt WorkQueue.Arn
+          InputTransformer:  # leaves the recipient and the subject line behind
+            InputPathsMap:
+              id: $.detail.mail.tags.duework-id[0]
+              event: $.detail.eventType
+              type: $.detail.bounce.bounceType
+              subtype: $.detail.bounce.bounceSubType
+              action: $.detail.bounce.bouncedRecipients[0].action
+              at: $.time
+            InputTemplate: >-
+              {"format": 1, "kind": "receipt", "hops": 0, "id": "<id>", "event": "<event>",
+              "bounce": "<type>/<subtype>/<action>", "at": "<at>"}
+
+  ReceiptPolicy:
+    Type: AWS::SQS::QueuePolicy
+    Condition: SendsEmail
+    Properties:
+      Queues: [!Ref WorkQueue]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Principal: {Service: events.amazonaws.com}
+            Action: sqs:SendMessage
+            Resource: !GetAtt WorkQueue.Arn
+            Condition: {ArnEquals: {aws:SourceArn: !GetAtt ReceiptRule.Arn}}
+
   # ---------------------------------------------------------------- Code
   CoreLayer:
     Type: AWS::Serverless::LayerVersion
@@ -332,6 +410,7 @@ Resources:
     Metadata: {BuildMethod: makefile}
     Properties:
       Timeout: 29
+      ReservedConcurrentExecutions: !If [CapsApi, !Ref ApiConcurrency, !Ref AWS::NoValue]
       Role: !GetAtt ApiRole.Arn
       LoggingConfig: {LogGroup: !Ref ApiLogs}
 
@@ -449,7 +528,12 @@ Resources:
 
   ApiStage:
     Type: AWS::ApiGatewayV2::Stage
-    Properties: {ApiId: !Ref Api, StageName: $default, AutoDeploy: true}
+    Properties:
+      ApiId: !Ref Api
+      StageName: $default
+      AutoDeploy: true
+      DefaultRouteSettings:
+        {ThrottlingRateLimit: !Ref ApiRequestsPerSecond, ThrottlingBurstLimit: !Ref ApiRequestsPerSecond}
 
   ApiPermission:
     Type: AWS::Lambda::Permission
@@ -620,6 +704,12 @@ Resources:
                     - !Sub arn:${AWS::Partition}:ses:${AWS::Region}:${AWS::AccountId}:configuration-set/*
                 - !Ref AWS::NoValue
               - !If
+                - SendsToQueues
+                - Effect: Allow
+                  Action: sqs:SendMessage
+                  Resource: !Split [",", !Ref QueueArns]
+                - !Ref AWS::NoValue
+              - !If
                 - SendsSms
                 - Effect: Allow
                   Action: sns:Publish
@@ -683,6 +773,34 @@ Resources:
       Threshold: !Ref AllowedLatenessSeconds
       EvaluationPeriods: 3  # a minute can pass with no tick, so one missing point must not page
       TreatMissingData: breaching
+
+  # A new stack has no data, which the age alarm takes for an outage. This has no state until the third tick.
+  HasStartedAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: OK from the stack's third tick on. It only holds back the page of a first deploy.
+      Metrics:
+        - {Id: started, Expression: "IF(ticks >= 3, 0)"}
+        - Id: ticks
+          ReturnData: false
+          MetricStat:
+            Metric:
+              Namespace: duework
+              MetricName: OldestDueAge
+              Dimensions: [{Name: service, Value: !Ref AWS::StackName}]
+            Stat: SampleCount
+            Period: 600
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      EvaluationPeriods: 1
+      TreatMissingData: ignore
+
+  OldestDueAgePage:
+    Type: AWS::CloudWatch::CompositeAlarm
+    Properties:
+      AlarmName: !Sub ${AWS::StackName}-OldestDueAge
+      AlarmDescription: Due work is late, or no pass is running. See docs/runbook.md#oldest-due-age
+      AlarmRule: !Sub ALARM("${OldestDueAgeAlarm}") AND OK("${HasStartedAlarm}")
       AlarmActions: [!Ref AlarmTopic]
       OKActions: [!Ref AlarmTopic]
 
@@ -765,6 +883,21 @@ Resources:
       TreatMissingData: notBreaching
       AlarmActions: [!Ref AlarmTopic]
 
+  TerminalFailuresAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: Reminders have failed for good. See docs/runbook.md#terminal-failures
+      Namespace: duework
+      MetricName: TerminalFailures
+      Dimensions: [{Name: service, Value: !Ref AWS::StackName}]
+      Statistic: Sum
+      Period: 300
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      EvaluationPeriods: 1
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref AlarmTopic]
+
   DeadLettersAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties:
@@ -801,6 +934,21 @@ Resources:
       AlarmDescription: Some records were not purged. See docs/runbook.md#purge-failures
       Namespace: duework
       MetricName: PurgeFailures
+      Dimensions: [{Name: service, Value: !Ref AWS::StackName}]
+      Statistic: Sum
+      Period: 300
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      EvaluationPeriods: 1
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref AlarmTopic]
+
+  PurgeSilentAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: The purge has not run for four days. See docs/runbook.md#silent-purge
+      Namespace: duework
+      MetricName: PurgeSilent
       Dimensions: [{Name: service, Value: !Ref AWS::StackName}]
       Statistic: Sum
       Period: 300
@@ -892,6 +1040,7 @@ Resources:
             "metrics": [
               ["duework", "Purged", "service", "${AWS::StackName}"],
               ["duework", "PurgeFailures", "service", "${AWS::StackName}"],
+              ["duework", "PurgeSilent", "service", "${AWS::StackName}"],
               ["duework", "ArchiveLookupFailures", "service", "${AWS::StackName}"]]}}
         ]}
 

@@ -53,7 +53,7 @@ def _idle(count):
 
 def _dead_among_ten_thousand():
     with Ledger() as world:
-        crowds.customers(world, 10_000, pages=False).answer = REFUSE
+        crowds.customers(world, 9_999, pages=False).answer = REFUSE  # the neighbour is one more
         for n in range(1000, 1500):
             world.remind_many(6, 5, f"c{n:05}", prefix=f"{n}-")
         late = max(crowds.watch_neighbour(world, [5, 6, 9, 30, 61, 125]), crowds.watch_neighbour(world, [155, 160]))

@@ -278,7 +278,19 @@ MUTANTS = {
         "not erasing",
         "True",
     ),
-    "a report makes no report": ("test_report_makes_no_report", "store/endings.py", "moved.is_report", "False"),
+    "a report makes no report": ("test_report_makes_no_report", "store/endings.py", "ended.is_report", "False"),
+    "a repeated receipt is no news": (
+        "test_events_twice_and_in_any_order_end_the_same",
+        "store/reminders.py",
+        "status in (reminder.receipts or {})",
+        "False",
+    ),
+    "a receipt before the finish is told": (
+        "test_bounce_before_the_finish_takes_effect_with_it",
+        "store/endings.py",
+        "[moved.state, *early]",
+        "[moved.state]",
+    ),
 }
 
 

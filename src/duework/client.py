@@ -4,16 +4,19 @@ import json
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import date, datetime
 from itertools import islice
-from typing import Any, Literal, Self, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, Literal, Self, TypedDict, Unpack
 from urllib.parse import quote, urlencode
 
-import boto3
 from pydantic_core import to_json
 
 from duework.errors import error_for
-from duework.transport import Transport, url_of_stack
+from duework.transport import Transport, new_session, url_of_stack
 from duework_core.api import responses as shapes
 from duework_core.channels import CHANNELS
+from duework_core.domain import numbers
+
+if TYPE_CHECKING:
+    import boto3
 
 When = datetime | str
 
@@ -52,20 +55,20 @@ class Client:
     """Signs with the usual AWS credentials, unless `url` is the embedded stack on loopback."""
 
     def __init__(
-        self, url: str, *, session: boto3.Session | None = None, retries: int = 4, timeout_seconds: float = 35
+        self, url: str, *, session: "boto3.Session | None" = None, retries: int = 4, timeout_seconds: float = 35
     ) -> None:
         self._transport = Transport(url, session, retries, timeout_seconds)
         self.url = self._transport.url
 
     @classmethod
-    def from_stack(cls, stack: str, *, session: boto3.Session | None = None) -> Self:
-        session = session or boto3.Session()
+    def from_stack(cls, stack: str, *, session: "boto3.Session | None" = None) -> Self:
+        session = session or new_session()
         return cls(url_of_stack(stack, session), session=session)
 
     def _call(self, method: str, path: str, /, *, repeatable: bool = True, **fields: Any) -> Any:
         fields, body = fields if method == "PATCH" else _given(fields), None  # there, None removes
         if method in ("POST", "PUT", "PATCH"):
-            body = to_json(fields)
+            body = numbers.dumps(fields, lambda value: to_json(value).decode()).encode()
         elif fields:
             path += "?" + urlencode(json.loads(to_json(fields)), quote_via=quote)
         response = self._transport.send(method, path, body, repeatable=repeatable)
@@ -104,6 +107,9 @@ class Client:
         reports: Mapping[str, Any] | None = None,
         window: Mapping[str, str] | None = None,
         pages: bool | None = None,
+        headers: Mapping[str, str] | None = None,
+        queue_url: str | None = None,
+        reply_to: str | None = None,
     ) -> shapes.SavedDestination:
         """Only the reply that creates a webhook has its `secret`."""
         fields = {"url": url, "sender": sender, "rate_per_second": rate_per_second, "on_unknown": on_unknown}
@@ -119,6 +125,9 @@ class Client:
             reports=reports,
             window=window,
             pages=pages,
+            headers=headers,
+            queue_url=queue_url,
+            reply_to=reply_to,
             **fields,
         )
         return shapes.SavedDestination(**saved)

@@ -1,39 +1,51 @@
 """Signed HTTP with safe retries. The client and the console's proxy both send through here."""
 
 import re
+from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
-import boto3
 import urllib3
-from botocore.auth import SigV4Auth
-from botocore.awsrequest import AWSRequest
 from botocore.exceptions import BotoCoreError, ClientError
 from urllib3.util import Retry
 
 from duework.errors import error_for
 
+if TYPE_CHECKING:
+    import boto3
+
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
 
-def url_of_stack(stack: str, session: boto3.Session) -> str:
+def new_session() -> "boto3.Session":
+    import boto3  # a third of a command's start, and the embedded stack needs none of it
+
+    return boto3.Session()
+
+
+def describe_stack(stack: str, session: "boto3.Session") -> dict[str, str]:
+    """Its outputs and parameters."""
     try:
         [found] = session.client("cloudformation").describe_stacks(StackName=stack)["Stacks"]
     except (BotoCoreError, ClientError) as error:
         raise error_for(403, "stack_unreadable", f"Cannot read the stack {stack}: {error}") from None
-    for output in found.get("Outputs", []):
-        if output["OutputKey"] == "ApiUrl":
-            return str(output["OutputValue"])
-    raise error_for(404, "not_found", f"The stack {stack} has no ApiUrl output. Is it a duework stack?")
+    outputs = {each["OutputKey"]: each["OutputValue"] for each in found.get("Outputs", [])}
+    if "ApiUrl" not in outputs:
+        raise error_for(404, "not_found", f"The stack {stack} has no ApiUrl output. Is it a duework stack?")
+    return {each["ParameterKey"]: each.get("ParameterValue", "") for each in found.get("Parameters", [])} | outputs
+
+
+def url_of_stack(stack: str, session: "boto3.Session") -> str:
+    return describe_stack(stack, session)["ApiUrl"]
 
 
 class Transport:
-    def __init__(self, url: str, session: boto3.Session | None, retries: int, timeout_seconds: float) -> None:
+    def __init__(self, url: str, session: "boto3.Session | None", retries: int, timeout_seconds: float) -> None:
         parts = urlsplit(url)
         if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
             raise ValueError(f"{url!r} is not a URL. Give the stack's ApiUrl output, or http://127.0.0.1:8600")
         self.url = url.rstrip("/").removesuffix("/v1")
         # The embedded stack is unsigned, so trying it needs no credentials.
-        self._session = session or (None if parts.hostname in _LOOPBACK else boto3.Session())
+        self._session = session or (None if parts.hostname in _LOOPBACK else new_session())
         in_host = re.search(r"\.execute-api\.([a-z0-9-]+)\.amazonaws\.", parts.hostname)
         self._region = in_host[1] if in_host else self._session and self._session.region_name
         self._retries = retries
@@ -41,9 +53,9 @@ class Transport:
 
     def send(self, method: str, target: str, body: bytes | None, *, repeatable: bool) -> urllib3.BaseHTTPResponse:
         """A request that is not repeatable is sent again only where it cannot have arrived."""
-        request = AWSRequest(method, self.url + target, {"Content-Type": "application/json"}, body)
+        headers = {"Content-Type": "application/json"}
         if self._session:
-            self._sign(request, self._session)
+            headers = self._signed(method, self.url + target, headers, body, self._session)
         retry = Retry(
             total=self._retries,
             read=None if repeatable else 0,
@@ -56,14 +68,18 @@ class Transport:
             raise_on_status=False,
         )
         try:
-            headers = dict(request.headers)
             return self._pool.request(method, self.url + target, body, headers=headers, retries=retry, redirect=False)
         except urllib3.exceptions.HTTPError as error:
             cause = type(getattr(error, "reason", error)).__name__
             hint = "" if self._session else " Is `duework dev` running?"
             raise error_for(503, "unavailable", f"No answer from {self.url} ({cause}).{hint}") from error
 
-    def _sign(self, request: AWSRequest, session: boto3.Session) -> None:
+    def _signed(
+        self, method: str, url: str, headers: dict[str, str], body: bytes | None, session: "boto3.Session"
+    ) -> dict[str, str]:
+        from botocore.auth import SigV4Auth
+        from botocore.awsrequest import AWSRequest
+
         try:
             credentials = session.get_credentials()
             frozen = credentials and credentials.get_frozen_credentials()
@@ -72,4 +88,6 @@ class Transport:
         if not frozen or not self._region:
             detail = "Signing needs AWS credentials and a region. Set AWS_PROFILE and AWS_DEFAULT_REGION."
             raise error_for(403, "no_credentials", detail)
+        request = AWSRequest(method, url, headers, body)
         SigV4Auth(frozen, "execute-api", self._region).add_auth(request)
+        return dict(request.headers)

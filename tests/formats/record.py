@@ -7,12 +7,32 @@ import gzip
 import json
 import sys
 
+from duework.local.answers import Answer as Scripted
 from duework_core.channels.http import Answer
-from duework_core.domain.times import stamp
+from duework_core.domain.times import after, stamp
 from tests.support.world import CRASH, LOSE, World, crash, writes_state
 
 DAY = 86400
 SECRET = "whsec_" + "A" * 32
+
+
+def later_formats(world):
+    """What format 1 lacked. All that it will send goes to the bus."""
+    world.put("/v1/destinations/bus", channel="eventbridge")
+    world.put("/v1/destinations/mail", channel="email", sender="Müller <a@example.com>", reports={"destination": "bus"})
+    world.put("/v1/destinations/queue", channel="sqs", queue_url=world.settings.queue_url + "-theirs")
+    world.webhook("customer", secret=SECRET, headers={"X-Api-Key": "example"}, pages=False)
+    world.put("/v1/calendars/always", timezone="UTC", hours=[{"days": "mon-sun", "from": "00:00", "to": "24:00"}])
+    world.put("/v1/pools/seats", capacity=5)
+    world.hold("seat", "bus", items=[{"pool": "seats", "quantity": 2}], remind_before_seconds=[])
+    for seconds in (900, 1200):
+        world.put("/v1/timers/moved", destination="bus", delay_seconds=seconds, window={"calendar": "always"})
+    starts_at = stamp(after(world.now, 1800).replace(second=0))
+    world.rule("weekly", "bus", schedule={"rrule": "FREQ=WEEKLY;COUNT=1", "starts_at": starts_at, "timezone": "UTC"})
+    world.emulator.script.add(Scripted(recipient="b@example.com", outcome="bounced"))
+    message = {"text": "Hi", "html": "<p>Hi</p>"}
+    world.remind("bounced", 0, "mail", recipient="b@example.com", message=message, fallback={"destination": "bus"})
+    world.advance(5)
 
 
 def fill(world):
@@ -36,6 +56,7 @@ def fill(world):
     world.advance(1)
     world.call("DELETE", "/v1/rules/purged")
     world.advance(8 * DAY)
+    later_formats(world)
     remind("delivered")
     remind("erased")
     world.post("/v1/subjects/erase", subject="erased")
@@ -85,7 +106,17 @@ if __name__ == "__main__":
             "archive": [[name, gzip.decompress(body).decode()] for name, body in world.archive().items()],
             "views": [
                 [family, item]
-                for family in ("reminders", "reservations", "rules", "destinations", "audit", "archive")
+                for family in (
+                    "reminders",
+                    "reservations",
+                    "rules",
+                    "timers",
+                    "pools",
+                    "calendars",
+                    "destinations",
+                    "audit",
+                    "archive",
+                )
                 for item in world.items(f"/v1/{family}")
             ],
         }

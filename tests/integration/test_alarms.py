@@ -76,3 +76,12 @@ def test_age_is_published_before_the_work_that_may_die(world, shop):
     world.before(writes_state("queued"), crash)
     world.tick()
     assert (world.metric("OldestDueAge"), world.metric("DueCount")) == ([300], [1])
+
+
+@pytest.mark.parametrize("down", [set(), {"purge"}])
+def test_only_a_purge_that_never_runs_is_called_silent(world, down):
+    world.down |= down
+    for _ in range(6):
+        world.advance(86400, outage=True)
+        world.advance(130)
+    assert bool(world.metric("PurgeSilent")) == bool(down)

@@ -224,7 +224,7 @@ def test_retry_has_a_line_in_the_story(cli, duework_sandbox):
 @pytest.mark.parametrize("loading", [True, False], ids=["while it loads", "while it waits"])
 def test_ctrl_c_is_a_quiet_exit(loading):
     interrupt = "sys.addaudithook(lambda event, args: {} and signal.raise_signal(signal.SIGINT))"
-    moment = "event == 'import' and args[0] == 'boto3'" if loading else "event == 'socket.connect'"
+    moment = "event == 'import' and args[0] == 'pydantic'" if loading else "event == 'socket.connect'"
     script = f"import signal, sys; {interrupt.format(moment)}; from duework.__main__ import main; main()"
     with socket.create_server(("127.0.0.1", 0)) as server:
         url = f"http://127.0.0.1:{server.getsockname()[1]}"

@@ -142,3 +142,31 @@ def test_create_that_meets_a_cancelled_reminder_says_so_loudly(run, cli, duework
     cli("reminders cancel a")
     for said in (cli(create).stderr, run(f"{HEADER}a,shop,2026-10-26T16:00:00Z\n").stderr):
         assert "NOTHING WILL BE SENT" in said and "duework timers" in said
+
+
+def test_refusal_shows_flags_that_work(run):
+    text = "Bookings\nappointment_id,contact_email,Start Date,Start Time,Notes\n7,a@example.com,2026-11-03,9:00 AM,x\n"
+    flags = " ".join(run(text, "--to shop", code=2).output.split()).partition("Perhaps: ")[2]
+    flags = flags.removesuffix("[invalid]")
+    assert json.loads(run(text, f"--to shop {flags} --lead 1h30m --dry-run --json").stdout) == [
+        {"key": "7", "destination": "shop", "due_at": "2026-11-03T06:30:00Z", "recipient": "a@example.com"}
+    ]
+    assert "no columns are headed 'When'" in run(text, "--column key=appointment_id --column due_at=When", 2).output
+
+
+def test_local_numbers_need_a_country(run, duework_sandbox):
+    duework_sandbox.client.put_destination("sms", channel="sms")
+    text, flags = "key,delay_seconds,recipient\na,0,07700 900123\nb,1,+1 (202) 555-0143\n", "--to sms --text Hi"
+    assert "--country" in run(text, flags, code=2).output
+    assert "two-letter" in run(text, f"{flags} --country UK", code=2).output
+    run(text, f"{flags} --country gb")
+    duework_sandbox.advance(5)
+    assert [each["recipient"] for each in duework_sandbox.outbox] == ["+447700900123", "+12025550143"]
+
+
+def test_import_reads_times_and_numbers_as_the_api_does(run, duework_sandbox):
+    row = '{"key": "a", "destination": "shop", "due_at": "2026-11-02T08:59:59.9991+01:00[Europe/Berlin]", '
+    run(row + '"message": {"text": "{{payload.price}}"}, "payload": {"price": 19.90}}')
+    duework_sandbox.advance(400 * 86400 // 10)
+    [sent] = duework_sandbox.outbox
+    assert (sent["detail"]["timestamp"], sent["detail"]["data"]["message"]["text"]) == ("2026-11-02T08:00:00Z", "19.90")

@@ -128,7 +128,7 @@ def test_subject_cancel_ends_reminders_rules_and_holds_but_no_notice(world, shop
     assert {each["state"] for each in ended} == {"cancelled", "deleted"}
     assert world.post("/v1/subjects/cancel", subject="s")["items"] == []
     world.advance(3600)
-    assert shop.keys == ["reservation-gone-expiry", "theirs"]
+    assert shop.keys == ["reservation-gone-expiry", "reservation-8472-cancelled", "theirs"]
 
 
 @pytest.mark.parametrize("authorizer", [None, {}, {"iam": None}, {"iam": {}}, {"jwt": {"claims": {}}}])

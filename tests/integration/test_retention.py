@@ -86,7 +86,7 @@ def test_everything_that_ends_reaches_the_archive_and_the_table_empties(world, s
     world.advance(3600)
     world.call("DELETE", "/v1/rules/r")
     world.advance(420 * DAY)
-    assert {row["pk"] for row in world.emulator.rows()} == {"lanes", "learned#_all", "learned#shop"}
+    assert {row["pk"] for row in world.emulator.rows()} == {"canary", "lanes", "learned#_all", "learned#shop"}
     kinds = {line["kind"] for line in world.items("/v1/archive", limit=2)}
     assert kinds == {"reminder", "reservation", "rule", "revision", "skip", "audit"}
     assert any(json.loads(line["facts"])["action"] == "purge" for line in archived(world, "audit"))
@@ -136,7 +136,11 @@ def test_marker_deleted_by_hand_is_mended_by_the_sweep(world, delivered):
 def test_s3_outage_keeps_the_row_and_raises_the_alarm_metric(world, delivered):
     outage = world.before(calls(service="s3"), lambda call: (503, {}, b""), times=1e9)
     world.advance(8 * DAY)
-    assert ("ttl" in world.row(), "cx" in world.row(), len(world.pump.stream_failures)) == (False, True, 2)
+    assert (
+        "ttl" in world.row(),
+        "cx" in world.row(),
+        len([each for each in world.pump.stream_failures if "canary" not in str(each)]),
+    ) == (False, True, 2)
     assert world.metric("PurgeFailures")
     assert (world.get("/v1/archive").status, world.metric("ArchiveLookupFailures")) == (503, [1])
     outage.times = 0

@@ -24,6 +24,8 @@ def test_each_role_allows_nothing_that_its_function_never_needs(new_world, grant
     world.put("/v1/destinations/mail", channel="email", sender="a@example.com")
     world.put("/v1/destinations/sms", channel="sms")
     world.put("/v1/destinations/bus", channel="eventbridge")
+    world.put("/v1/destinations/queue", channel="sqs", queue_url=world.settings.queue_url + "-theirs")
+    world.remind("queue", 0, "queue")
     world.remind("mail", 200, "mail", recipient="a@example.com", message={"text": "Hi"})
     world.remind("sms", 200, "sms", recipient="+12025550123", message={"text": "Hi"})
     world.remind("bus", 0, "bus", subject="s", **large)

@@ -37,7 +37,7 @@ def world(new_world, snapshot):
 def test_snapshot_has_every_state(snapshot):
     stored = {item["s"]["S"] for _, item in snapshot["items"] if "s" in item}
     owners = ("held", "confirmed", "expired", "active", "paused", "ended", "deleted")
-    assert stored == {*states.UNRESOLVED, *states.RESOLVED, *owners}
+    assert stored - {"set"} == {*states.UNRESOLVED, *states.RESOLVED, *owners}  # format 1 has no timers
 
 
 def test_everything_reads_as_it_did(world, snapshot):
@@ -77,3 +77,17 @@ def test_work_carries_on(world):
     world.advance(8 * 86400)
     assert [line["state"] for line in world.items("/v1/archive", key="delivered")] == ["delivered"]
     assert world.errors() == []
+
+
+@pytest.mark.parametrize("snapshot", [json.loads((ROOT / "tests/formats/v2.json").read_text())], ids=["v2"])
+def test_work_of_format_2_carries_on(world):
+    customer = world.endpoints["https://customer.example.com/hook"] = Endpoint()
+    world.remind("signed", destination="customer")
+    world.advance(3600)
+    assert sorted(each["type"] for each in world.emulator.outbox) == [
+        "reminder.due",
+        "reservation.expired",
+        "timer.due",
+    ]
+    assert (world.get("/v1/pools/seats")["available"], world.reminder("bounced")["receipt"]["status"]) == (5, "bounced")
+    assert verifies(SECRET, *customer.requests) and customer.requests[0].headers["X-Api-Key"] == "example"

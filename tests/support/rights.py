@@ -12,6 +12,8 @@ def _resource(value):
     if "Fn::GetAtt" in value:
         name, attribute = value["Fn::GetAtt"]
         return name if attribute == "Arn" else f"{name}.{attribute}"
+    if "Fn::Split" in value:
+        return value["Fn::Split"][1]["Ref"]
     if "Fn::Sub" in value:
         text = value["Fn::Sub"].replace("${AWS::StackName}", "stack").replace(".Arn}", "").removeprefix("${")
         return text.rpartition("}:")[2]
@@ -48,7 +50,7 @@ def needed(call, settings):
         paths = request.get("Names") or [request["Name"]]
         return [(action, "parameter" + path.replace(settings.stack, "stack")) for path in paths]
     if call.service == "sqs":
-        return [(action.removesuffix("Batch"), names[request["QueueUrl"]])]
+        return [(action.removesuffix("Batch"), names.get(request["QueueUrl"], "QueueArns"))]
     if call.service == "events":
         return [(action, names[entry["EventBusName"]]) for entry in request["Entries"]]
     if call.operation == "TransactWriteItems":

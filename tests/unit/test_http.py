@@ -1,5 +1,6 @@
 """The webhook's POST, against raw loopback servers."""
 
+import gzip
 import socket
 import ssl
 import threading
@@ -59,7 +60,7 @@ def post(url, seconds=5, private_ranges=LOOPBACK):
 def test_redirect_is_an_answer_and_is_not_followed(serve):
     seen = []
     port = serve(answering(b"HTTP/1.1 307 Moved\r\nLocation: /other\r\nRetry-After: 3\r\n\r\nmoved", seen))
-    assert post(f"http://127.0.0.1:{port}/a?b=1#c") == http.Answer(307, "3", "moved")
+    assert post(f"http://127.0.0.1:{port}/a?b=1#c") == http.Answer(307, "3", "moved", "/other")
     assert seen[0].startswith(b"POST /a?b=1 HTTP/1.1\r\n") and f"Host: 127.0.0.1:{port}".encode() in seen[0]
 
 
@@ -139,3 +140,32 @@ def test_certificate_must_match_the_name(serve, monkeypatch, name):
 def test_ipv6_literal_is_not_taken_for_a_port(serve, monkeypatch):
     resolving_to(monkeypatch, "127.0.0.1")
     assert post(f"http://[2001:db8::abcd]:{serve(answering(b'HTTP/1.1 204 OK' + bytes([13, 10]) * 2))}").status == 204
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        b"HTTP/1.1 103 Early Hints\r\nLink: </a>\r\n\r\nHTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 200 OK\r\n\r\n",
+        b"HTTP/1.1 103 Early Hints\r\n\r\nHTTP/1.1 200 OK\r\nBad Name: x\r\n\r\n",
+        b"HTTP/1.0 200\nContent-Length: many\n\n",
+    ],
+)
+def test_success_is_seen_past_hints_and_sloppy_headers(serve, reply):
+    assert post(f"http://127.0.0.1:{serve(answering(reply))}").status == 200
+
+
+@pytest.mark.parametrize("start", [b"-1\r\n", b"-5\r\n", b"fffffff\r\n", b"1;"])
+def test_no_framing_makes_it_read_more(serve, monkeypatch, start):
+    head, taken = b"HTTP/1.1 500 No\r\nTransfer-Encoding: chunked\r\n\r\n", []
+    port, receive = serve(answering(head + start + b"a" * 50_000)), http.h11.Connection.receive_data
+    monkeypatch.setattr(
+        http.h11.Connection, "receive_data", lambda self, data: (taken.append(data), receive(self, data))
+    )
+    assert post(f"http://127.0.0.1:{port}").status == 500
+    assert sum(map(len, taken)) <= len(head) + http.MOST_REPLY_BYTES
+
+
+def test_refusal_is_readable(serve):
+    reply = b"HTTP/1.1 308 Moved\r\nLocation: /new\r\nContent-Encoding: gzip\r\n\r\n" + gzip.compress(b"No. " * 10**6)
+    answer = post(f"http://127.0.0.1:{serve(answering(reply))}")
+    assert (answer.location, answer.text) == ("/new", "No. " * 256)

@@ -14,7 +14,7 @@ def loaded_by(code):
 @pytest.mark.parametrize(
     ("code", "banned"),
     [
-        ("import duework, duework.cli", {"pynamodb", "moto", "aws_lambda_powertools"}),
+        ("import duework, duework.cli", {"boto3", "pynamodb", "moto", "aws_lambda_powertools"}),
         ("import duework.__main__", {"boto3", "pydantic"}),
         (
             "from duework_core.duties import deliver, purge, reconcile",
@@ -24,4 +24,4 @@ def loaded_by(code):
     ],
 )
 def test_start_loads_only_what_it_needs(code, banned):
-    assert not loaded_by(code) & banned
+    assert not loaded_by(code) & (banned | {"email_validator", "phonenumbers"})

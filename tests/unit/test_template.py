@@ -37,7 +37,9 @@ def test_function_runs_on_its_own_role_and_reserves_nothing(name):
     function = properties(f"{name}Function")
     assert (function["Runtime"], function["Architectures"]) == ("python3.13", ["arm64"])
     assert function["Role"] == {"Fn::GetAtt": [f"{name}Role", "Arn"]}
-    assert "ReservedConcurrentExecutions" not in function
+    only_if_asked = {"Fn::If": ["CapsApi", {"Ref": "ApiConcurrency"}, {"Ref": "AWS::NoValue"}]}
+    assert function.get("ReservedConcurrentExecutions") == (only_if_asked if name == "Api" else None)
+    assert template.default({"Ref": "ApiConcurrency"}) == 0
     assert "RetentionInDays" in properties(function["LoggingConfig"]["LogGroup"]["Ref"])
     managed = properties(f"{name}Role").get("ManagedPolicyArns")
     assert managed is None or managed["Fn::If"][0] == "InVpc"
@@ -47,13 +49,13 @@ def test_sending_rights_come_only_with_their_parameter():
     [policy] = properties("DeliverRole")["Policies"]
     statements = policy["PolicyDocument"]["Statement"]
     conditional = {each["Fn::If"][0]: each["Fn::If"][1]["Action"] for each in statements if "Fn::If" in each}
-    assert conditional == {"SendsEmail": "ses:SendEmail", "SendsSms": "sns:Publish"}
+    assert conditional == {"SendsEmail": "ses:SendEmail", "SendsSms": "sns:Publish", "SendsToQueues": "sqs:SendMessage"}
     assert not re.search('"(ses|sns):', json.dumps([each for each in statements if "Fn::If" not in each]))
 
 
 def test_data_outlives_the_stack_and_is_private():
     for resource in (of_type("AWS::DynamoDB::Table") | of_type("AWS::S3::Bucket")).values():
-        assert resource["DeletionPolicy"] == resource["UpdateReplacePolicy"] == "Retain"
+        assert (resource["DeletionPolicy"], resource["UpdateReplacePolicy"]) == ("RetainExceptOnCreate", "Retain")
     for name in of_type("AWS::DynamoDB::Table"):
         assert properties(name)["PointInTimeRecoverySpecification"]["PointInTimeRecoveryEnabled"]
     for name in of_type("AWS::S3::Bucket"):
@@ -69,7 +71,7 @@ def test_every_fixed_name_holds_the_stacks_so_that_it_deploys_twice():
         for name, value in resource.get("Properties", {}).items()
         if name in names
     ]
-    assert len(fixed) == 4 and all("AWS::StackName" in json.dumps(value) for value in fixed)
+    assert len(fixed) == 5 and all("AWS::StackName" in json.dumps(value) for value in fixed)
 
 
 def test_tick_is_every_minute_and_never_retried():
@@ -107,12 +109,17 @@ def test_embedded_stack_has_the_templates_stream():
     assert mapping["DestinationConfig"]["OnFailure"]["Destination"] == {"Fn::GetAtt": ["PurgeFailures", "Arn"]}
 
 
+def ref_of(value):
+    """Of a choice, the branch that the defaults take."""
+    return value["Fn::If"][2]["Ref"] if "Fn::If" in value else value["Ref"]
+
+
 def test_template_sets_every_setting_with_the_same_default():
     variables, parameters = properties("ApiFunction")["Environment"]["Variables"], template.translated()["Parameters"]
     ours = {name: value for name, value in variables.items() if name.startswith("DUEWORK_")}
     assert set(ours) == {f"DUEWORK_{field.name.upper()}" for field in fields(Settings)}
     assert ours.pop("DUEWORK_ENDPOINT_URL") == ""
-    environ = {name: str(parameters.get(value["Ref"], {"Default": "x"})["Default"]) for name, value in ours.items()}
+    environ = {name: str(parameters.get(ref_of(value), {"Default": "x"})["Default"]) for name, value in ours.items()}
     required = {field.name: "x" for field in fields(Settings) if field.default is MISSING}
     assert Settings.from_environment(environ) == Settings(**required)
     sample = json.loads((template.ROOT / "events/env.json").read_text())["Parameters"]
@@ -141,7 +148,7 @@ def accepted_by(parameter):
 def test_whatever_the_template_accepts_can_run(data):
     assert properties("DeliverFunction")["Timeout"] == {"Ref": "FunctionTimeoutSeconds"}
     variables, parameters = properties("ApiFunction")["Environment"]["Variables"], template.translated()["Parameters"]
-    refs = {name: value["Ref"] for name, value in variables.items() if isinstance(value, dict)}
+    refs = {name: ref_of(value) for name, value in variables.items() if isinstance(value, dict)}
     environ = {name: str(data.draw(accepted_by(parameters.get(ref, {"Type": "String"})))) for name, ref in refs.items()}
     settings = Settings.from_environment(environ)
     assert 0 < settings.attempt_deadline_seconds < settings.function_timeout_seconds
@@ -159,7 +166,12 @@ def test_alarms_and_dashboard_use_real_metrics_and_lead_with_age():
         part["MetricStat"]["Metric"] for each in alarms for part in each.get("Metrics", []) if "MetricStat" in part
     ]
     assert {each["MetricName"] for each in series if each["Namespace"] == "duework"} <= set(METRICS)
-    assert all(each["AlarmActions"] == [{"Ref": "AlarmTopic"}] for each in alarms)
+    page, parts = properties("OldestDueAgePage"), [properties("OldestDueAgeAlarm"), properties("HasStartedAlarm")]
+    assert page["AlarmRule"] == {"Fn::Sub": 'ALARM("${OldestDueAgeAlarm}") AND OK("${HasStartedAlarm}")'}
+    assert parts[1]["TreatMissingData"] == "ignore"  # or an outage would silence its own page
+    paging = [page, *(each for each in alarms if each not in parts)]
+    assert all(each["AlarmActions"] == [{"Ref": "AlarmTopic"}] for each in paging)
+    assert {"TerminalFailures", "PurgeSilent"} <= {each.get("MetricName") for each in paging}
     widgets = json.loads(re.sub(r"\$\{.*?}", "1", properties("Dashboard")["DashboardBody"]["Fn::Sub"]))["widgets"]
     shown = [row[1] for widget in widgets for row in widget["properties"]["metrics"] if row[0] == "duework"]
     assert (shown[0], set(shown)) == ("OldestDueAge", set(METRICS))

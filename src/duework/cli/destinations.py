@@ -7,9 +7,17 @@ from duework.cli import options, output
 from duework.cli.command import Limit, Service, command, replacing
 from duework_core.channels import CHANNELS
 
-app = typer.Typer(help="The ways out: webhooks, email, SMS and the event bus.", no_args_is_help=True)
+app = typer.Typer(help="The ways out: webhooks, email, SMS, queues and the event bus.", no_args_is_help=True)
 
 Secret = Annotated[str | None, typer.Option(envvar="DUEWORK_SECRET", help="A whsec_ secret. Made up if left out.")]
+
+
+def _headers(lines: list[str]) -> dict[str, str]:
+    pairs = [line.partition(":") for line in lines if line]
+    headers = {name.strip(): value for name, colon, value in pairs if colon}
+    if len(headers) < len(pairs):
+        raise ValueError("Write each --header once, as 'Name: value'.")
+    return headers
 
 
 @command(app)
@@ -18,7 +26,12 @@ def put(
     name: str,
     channel: Literal[*CHANNELS] = "webhook",  # type: ignore[valid-type]
     webhook_url: Annotated[str | None, typer.Option(help="Where a webhook is sent.")] = None,
-    sender: Annotated[str | None, typer.Option(help="The From address of email.")] = None,
+    sender: Annotated[str | None, typer.Option(help="An email's From, or an SMS's sender id or number.")] = None,
+    reply_to: Annotated[str | None, typer.Option(help="Where replies to an email go.")] = None,
+    queue_url: Annotated[str | None, typer.Option(help="The queue of an sqs destination.")] = None,
+    header: Annotated[
+        list[str] | None, typer.Option(help="As in 'X-Api-Key: …'. Kept if left out; '' removes all.")
+    ] = None,
     rate: Annotated[int | None, typer.Option(help="Attempts a second.")] = None,
     on_unknown: Literal["retry", "hold"] | None = None,
     secret: Secret = None,
@@ -41,6 +54,9 @@ def put(
         channel=channel,
         url=webhook_url,
         sender=sender,
+        reply_to=reply_to,
+        queue_url=queue_url,
+        headers=_headers(header) if header else None,
         rate_per_second=rate,
         on_unknown=on_unknown,
         secret=secret,
@@ -48,7 +64,8 @@ def put(
         window=options.window(window, window_timezone, when_closed),
         reports={"destination": reports_to, **endings} if reports_to else None,
     )
-    names = ("channel", "url", "sender", "rate_per_second", "on_unknown", "reports", "window", "pages")
+    names: tuple[str, ...] = ("channel", "url", "sender", "rate_per_second", "on_unknown", "reports", "window", "pages")
+    names += ("reply_to", "queue_url", "header_names")
     service.show(replacing(partial(service.client.get_destination, name), save, *names))
 
 

@@ -6,6 +6,7 @@ from typing import Literal
 
 from dateutil import parser
 
+from duework_core.domain import times
 from duework_core.domain.times import stamp, zone
 
 DateOrder = Literal["day-first", "month-first"]
@@ -23,7 +24,17 @@ def span_seconds(text: str) -> int:
 
 
 def instant(text: str, timezone: str | None, order: DateOrder | None = None) -> datetime:
+    """What the API reads is read as the API reads it, and the rest is rounded likewise."""
     text = " ".join(text.split())
+    if not times.is_stamp(text):
+        return times.from_millis(times.to_millis(_typed(text, timezone, order)))
+    try:
+        return times.read(text)
+    except ValueError as error:
+        raise ValueError(f"{text!r} is not a time to use: {error}") from None
+
+
+def _typed(text: str, timezone: str | None, order: DateOrder | None) -> datetime:
     if given := _OFFSET.fullmatch(text):
         offset = f"{given[2]}{given[3]:0>2}{given[4] or '00'}" if given[2] else "Z"
         return _wall(given[1], order).replace(tzinfo=datetime.strptime(offset, "%z").tzinfo).astimezone(UTC)

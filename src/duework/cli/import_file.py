@@ -3,20 +3,21 @@
 import csv
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, islice, zip_longest
 from typing import Any, TextIO
 
 from duework.cli import human_time, options
+from duework.cli.import_columns import Columns
 from duework.cli.import_kinds import Kind
-from duework_core.domain.times import stamp
+from duework_core.channels.sms import in_e164
+from duework_core.domain.times import after, stamp
 
 Row = tuple[int, dict[str, Any] | ValueError]  # by its line in the file
 
 MOST_LINE_CHARACTERS = 128 * 1024
 _HEADER_WITHIN = 50
-_COLUMNS = ("destination", "delay_seconds", "subject", "recipient", "timezone")
-_MESSAGE = {"title": "title", "message_title": "title", "text": "text", "message_text": "text", "message": "text"}
 _ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d+")
 
 
@@ -24,7 +25,9 @@ _ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d+")
 class Reader:
     timezone: str | None
     order: human_time.DateOrder | None
-    ignored: list[str]
+    columns: Columns
+    country: str | None
+    lead_seconds: int
     kind: Kind
     defaults: dict[str, Any]  # for the fields that a row leaves out
 
@@ -34,6 +37,8 @@ class Reader:
         start = "".join(head).lstrip()[:1]
         if start == "[":
             raise ValueError("This looks like a JSON array. Write one object a line, as `jq -c '.[]'` does.")
+        if start == "{" and self.columns.mapped:
+            raise ValueError("--column is for CSV. In JSON Lines, give each field its name.")
         return self._json_lines(chain(head, lines)) if start == "{" else self._csv(head, lines)
 
     def _json_lines(self, lines: Iterator[str]) -> Iterator[Row]:
@@ -41,10 +46,10 @@ class Reader:
             try:
                 if line.strip():
                     fields = options.json_object(line, "the line")
-                    named = {self._field(name): value for name, value in fields.items()}
+                    named = {self.columns.name(name): value for name, value in fields.items()}
                     if len(named) < len(fields):
                         raise ValueError("two fields have the same name")
-                    yield number, self._timed({name: named[name] for name in named if not self._ignores(name)})
+                    yield number, self._timed({name: named[name] for name in named if not self.columns.ignores(name)})
             except ValueError as error:
                 yield number, error
 
@@ -54,63 +59,43 @@ class Reader:
         number = above + 1
         try:
             header = [cell.strip() for cell in next(reader)]
-            columns = self._columns(header)
+            places = self.columns.places(header)
             while (number := above + reader.line_num + 1) and (row := next(reader, None)) is not None:
                 cells = [cell.strip().replace("\r\n", "\n") for cell in row]
                 try:
                     if any(cells) and cells != header:
-                        yield number, self._timed(_request(columns, cells, delimiter))
+                        yield number, self._timed(_request(header, places, cells, delimiter))
                 except ValueError as error:
                     yield number, error
         except csv.Error as error:
             raise ValueError(f"Line {number}: {error}. Check its quotes.") from None
 
-    def _ignores(self, name: str) -> bool:
-        return name in map(self._field, self.ignored)
-
-    def _field(self, heading: str) -> str:
-        return self.kind.also_called.get(_name(heading), _name(heading))
-
     def _find_header(self, head: list[str]) -> tuple[int, str]:
+        widest: list[str] = []
         for above, line in enumerate(head):
             for delimiter in ",;\t|":
                 cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-                if len(cells) > 1 and self.kind.name in map(self._field, cells):
+                if self.columns.is_header(cells):
                     return above, delimiter
+                widest = max(widest, [cell.strip() for cell in cells if cell.strip()], key=len)
         wanted = f"the columns `{self.kind.name}` and `{self.kind.time}`"
-        raise ValueError(f"No header with {wanted} is in the first {_HEADER_WITHIN} lines.")
-
-    def _columns(self, header: list[str]) -> list[str | None]:
-        """Each column's field: "" for one with no heading, None for one to ignore."""
-        known = (*self.kind.columns, *_COLUMNS)
-        columns: list[str | None] = []
-        for heading in header:
-            name = self._field(heading)
-            if self._ignores(name):
-                columns.append(None)
-                continue
-            if part := re.fullmatch(r"payload[._ ](.+)", heading, re.I):
-                name = f"payload.{part[1]}"
-            elif name in _MESSAGE:
-                name = f"message.{_MESSAGE[name]}"
-            elif heading and name not in (*known, "payload"):
-                raise ValueError(
-                    f"The column {heading!r} is not known. Rename it, or pass --ignore {heading!r}. "
-                    f"Known: {', '.join(known)}, title, text, payload, payload.<field>."
-                )
-            if name and name in columns:
-                raise ValueError(f"Two columns stand for {name}.")
-            columns.append(name)
-        return columns
+        advice = f" {self.columns.advice(widest, has=set())}" if len(widest) > 1 else ""
+        raise ValueError(f"No header with {wanted} is in the first {_HEADER_WITHIN} lines.{advice}")
 
     def _timed(self, request: dict[str, Any]) -> dict[str, Any]:
         timezone = request.pop("timezone", None) or self.timezone
         for name in (self.kind.time, "deliver_by"):
             try:
                 if isinstance(request.get(name), str):
-                    request[name] = stamp(human_time.instant(request[name], timezone and str(timezone), self.order))
+                    at = human_time.instant(request[name], timezone and str(timezone), self.order)
+                    request[name] = stamp(after(at, -self.lead_seconds if name == self.kind.time else 0))
             except ValueError as error:
                 raise ValueError(f"{name}: {error}") from None
+        if self.lead_seconds and self.kind.time not in request:
+            raise ValueError(f"{self.kind.time}: --lead needs a time to count back from")
+        if self.country and isinstance(request.get("recipient"), str):
+            with suppress(ValueError):  # it may be no number at all, and its channel will say
+                request["recipient"] = in_e164(request["recipient"], self.country)
         request = self.defaults | request
         if isinstance(message := request.get("message"), dict):
             request["message"] = _zoned(self.defaults.get("message", {}) | message, timezone)
@@ -135,20 +120,15 @@ def _lines(file: TextIO) -> Iterator[str]:
         yield line
 
 
-def _name(heading: str) -> str:
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading).lower()
-    return "_".join(re.findall(r"[^\W_]+", words)).replace("time_zone", "timezone")
-
-
-def _request(columns: list[str | None], cells: list[str], delimiter: str) -> dict[str, Any]:
-    named = list(zip(chain(columns, [""] * len(cells)), cells, strict=False))
-    if any(name == "" and cell for name, cell in named):
+def _request(header: list[str], places: dict[str, list[int]], cells: list[str], delimiter: str) -> dict[str, Any]:
+    if any(cell and not heading for heading, cell in zip_longest(header, cells)):
         raise ValueError(f"a cell has no heading above it. Put quotes around text that holds {delimiter!r}")
     request: dict[str, Any] = {}
-    for name, cell in named:
-        if not name or not cell:
+    for name, positions in places.items():
+        parts = [cells[each] for each in positions if each < len(cells) and cells[each]]
+        if not (cell := " ".join(parts)):
             continue
-        if _ROUNDED.fullmatch(cell):
+        if any(map(_ROUNDED.fullmatch, parts)):
             raise ValueError(f"{name}: a spreadsheet has rounded it to {cell}. Format the column as text")
         if name == "payload":
             request.setdefault(name, {}).update(options.json_object(cell, name))

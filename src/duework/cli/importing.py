@@ -17,12 +17,13 @@ from rich.progress import Progress
 
 from duework.cli import human_time, options, output
 from duework.cli.command import REFUSED, DryRun, Service, command
+from duework.cli.import_columns import Columns
 from duework.cli.import_file import Reader
 from duework.cli.import_kinds import KINDS, Checked, Kind
 from duework.errors import NotFound, error_for
 from duework_core.api import body, fields
 from duework_core.channels import CHANNELS
-from duework_core.domain import content
+from duework_core.domain import content, numbers
 from duework_core.domain.errors import Refusal
 from duework_core.domain.times import zone
 
@@ -40,10 +41,14 @@ def import_(
     date_order: Annotated[human_time.DateOrder | None, typer.Option(help="How to read 03/04/2026.")] = None,
     destination: Annotated[str | None, typer.Option("--destination", "--to", help="For rows that name none.")] = None,
     ignore: Annotated[list[str] | None, typer.Option(help="A column to leave out.")] = None,
+    column: Annotated[list[str] | None, typer.Option(help="As in key=Booking, or 'due_at=Date+Time'.")] = None,
+    lead: Annotated[str | None, typer.Option(help="Send this long before each row's time, as in 1d.")] = None,
+    country: Annotated[str | None, typer.Option(help="Of phone numbers with no country code, as in GB.")] = None,
     as_: Annotated[Literal["reminders", "timers"], typer.Option("--as", help="Timers can be moved.")] = "reminders",
     step: options.Steps = None,
     title: options.Title = None,
     text: options.Words = None,
+    html: options.Html = None,
     window: options.Window = None,
     window_timezone: options.WindowTimezone = None,
     when_closed: options.WhenClosed = None,
@@ -52,11 +57,22 @@ def import_(
     """Create reminders, or set timers, from a file. It is checked first, and safe to run again."""
     if step and as_ != "timers":
         raise ValueError("Only a timer has steps. Pass --as timers.")
-    kind, message = KINDS[as_], options.content(None, None, title, text, None, None)["message"]
+    if lead and as_ != "reminders":
+        raise ValueError("A timer's lead is a step, as in --step day-before=-1d.")
+    kind, message = KINDS[as_], options.content(None, None, title, text, html, None, None)["message"]
     given: dict[str, Any] = {"destination": destination, "steps": options.steps(step), "message": message}
     given["window"] = options.window(window, window_timezone, when_closed)
     defaults = {name: value for name, value in given.items() if value}
-    reader = Reader(timezone and zone(timezone).key, date_order, ignore or [], kind, defaults)
+    columns = Columns(kind, column or [], ignore or [])
+    reader = Reader(
+        timezone and zone(timezone).key,
+        date_order,
+        columns,
+        _country(country),
+        options.seconds(lead) or 0,
+        kind,
+        defaults,
+    )
     status = service.client.status()
     if window:
         service.client.get_calendar(window)
@@ -70,7 +86,7 @@ def import_(
 
     stderr = Console(stderr=True)
     with (
-        tempfile.TemporaryFile("w+") as checked,
+        tempfile.TemporaryFile("w+", encoding="utf-8") as checked,
         Progress(console=stderr, transient=True, disable=not stderr.is_terminal, redirect_stdout=False) as progress,
     ):
         task = progress.add_task("Checking", total=None)
@@ -85,7 +101,7 @@ def import_(
             return
         progress.update(task, description="Creating", total=total)
         counts = Counter(dict.fromkeys(kind.results, 0))
-        while batch := [json.loads(line) for line in islice(checked, 100)]:
+        while batch := [numbers.loads(line) for line in islice(checked, 100)]:
             for (number, _), sent in zip(batch, kind.send(service.client, [row for _, row in batch]), strict=True):
                 counts[sent.result] += 1
                 if sent.trouble:
@@ -94,6 +110,16 @@ def import_(
     service.show(counts, lambda _: output.say(", ".join(f"{n} {what.replace('_', ' ')}" for what, n in counts.items())))
     if counts["refused"]:
         raise typer.Exit(REFUSED)
+
+
+def _country(code: str | None) -> str | None:
+    if code is None:
+        return None
+    from phonenumbers import SUPPORTED_REGIONS
+
+    if code.upper() not in SUPPORTED_REGIONS:
+        raise ValueError(f"--country: {code!r} is not a country's two-letter ISO code, such as US, GB or DE.")
+    return code.upper()
 
 
 def _check(file: Path, reader: Reader, channel_of: ChannelOf, checked: IO[str], *, now: datetime) -> int:
@@ -108,7 +134,7 @@ def _check(file: Path, reader: Reader, channel_of: ChannelOf, checked: IO[str], 
                     valid = _valid(reader.kind, row, channel_of)
                     line, fingerprint = first_seen.setdefault(valid.name, (number, valid.request.fingerprint()))
                     if line == number:
-                        checked.write(json.dumps([number, row]) + "\n")
+                        checked.write(numbers.dumps([number, row]) + "\n")
                         past += bool(valid.at and valid.at < now)
                     elif fingerprint != valid.request.fingerprint():
                         name, noun = reader.kind.name, reader.kind.noun
@@ -146,7 +172,7 @@ def _valid(kind: Kind, row: dict[str, Any] | ValueError, channel_of: ChannelOf) 
             if (name := channel_of(destination)) is None:
                 raise ValueError(f"destination: there is no destination {destination}")
             if channel := CHANNELS.get(name):  # a later release may have more
-                channel.render(parts, times)
+                channel.check_content(parts, times)
         except ValueError as error:
             raise ValueError(f"{place}{error}") from None
     return valid

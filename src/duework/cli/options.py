@@ -1,6 +1,5 @@
 """Options that several commands take."""
 
-import json
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
@@ -8,6 +7,7 @@ import typer
 
 from duework.cli import human_time
 from duework.client import Wording
+from duework_core.domain import numbers
 
 To = Annotated[str, typer.Option("--destination", "--to", help="The destination's name.")]
 At = Annotated[str | None, typer.Option("--at", help="A time, as in '2026-10-23 17:00' with --timezone.")]
@@ -17,6 +17,7 @@ Subject = Annotated[str | None, typer.Option(help="What it is about, as in ticke
 Recipient = Annotated[str | None, typer.Option(help="An email address or phone number.")]
 Title = Annotated[str | None, typer.Option(help="The message's title.")]
 Words = Annotated[str | None, typer.Option("--text", help="The message's text.")]
+Html = Annotated[str | None, typer.Option(help="An email's HTML, beside its --text.")]
 Payload = Annotated[str | None, typer.Option(help="A JSON object.")]
 FallbackTo = Annotated[str | None, typer.Option(help="A destination to try instead if it fails.")]
 FallbackRecipient = Annotated[str | None, typer.Option(help="The recipient there, if it is another.")]
@@ -40,7 +41,7 @@ def seconds(text: str | None) -> int | None:
 
 def json_object(text: str, name: str) -> dict[str, Any]:
     try:
-        value = json.loads(text)
+        value = numbers.loads(text)
     except (ValueError, RecursionError) as error:
         raise ValueError(f"{name} is not JSON: {error}") from None
     if not isinstance(value, dict):
@@ -82,10 +83,11 @@ def content(
     recipient: str | None,
     title: str | None,
     text: str | None,
+    html: str | None,
     payload: str | None,
     zone: str | None,
 ) -> Wording:
-    parts = {"title": title, "text": text, "timezone": zone}
-    message = {name: part for name, part in parts.items() if part} if title or text else None
+    parts = {"title": title, "text": text, "html": html, "timezone": zone}
+    message = {name: part for name, part in parts.items() if part} if title or text or html else None
     data = None if payload is None else json_object(payload, "--payload")
     return {"subject": subject, "recipient": recipient, "message": message, "payload": data}

@@ -34,6 +34,7 @@ def create(
     recipient: options.Recipient = None,
     title: options.Title = None,
     text: options.Words = None,
+    html: options.Html = None,
     payload: options.Payload = None,
     fallback_to: options.FallbackTo = None,
     fallback_recipient: options.FallbackRecipient = None,
@@ -52,7 +53,7 @@ def create(
         deliver_by=options.when(deliver_by, timezone),
         fallback=options.fallback(fallback_to, fallback_recipient),
         window=options.window(window, window_timezone, when_closed),
-        **options.content(subject, recipient, title, text, payload, timezone),
+        **options.content(subject, recipient, title, text, html, payload, timezone),
     )
     service.show(reminder, _brief)
     if reminder.state == "cancelled":

@@ -53,6 +53,7 @@ def create(
     recipient: options.Recipient = None,
     title: options.Title = None,
     text: options.Words = None,
+    html: options.Html = None,
     payload: options.Payload = None,
     fallback_to: options.FallbackTo = None,
     fallback_recipient: options.FallbackRecipient = None,
@@ -72,7 +73,7 @@ def create(
         expiry_destination=expiry_destination,
         fallback=options.fallback(fallback_to, fallback_recipient),
         window=options.window(window, window_timezone, when_closed),
-        **options.content(subject, recipient, title, text, payload, timezone),
+        **options.content(subject, recipient, title, text, html, payload, timezone),
     )
     service.show(hold, _brief)
 
@@ -135,11 +136,12 @@ def update(
     recipient: options.Recipient = None,
     title: options.Title = None,
     text: options.Words = None,
+    html: options.Html = None,
     payload: options.Payload = None,
     expected_version: Version = None,
 ) -> None:
     """Change a hold. Options left out stay, but --item replaces all the items, and --text the whole message."""
-    given: dict[str, Any] = dict(options.content(None, recipient, title, text, payload, timezone))
+    given: dict[str, Any] = dict(options.content(None, recipient, title, text, html, payload, timezone))
     given |= {"items": _items(item), "remind_before_seconds": _spans(remind_before)}
     given |= {
         "expires_at": _end(service, at, in_, timezone) if at or in_ else None,

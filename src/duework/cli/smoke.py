@@ -11,9 +11,11 @@ import typer
 import urllib3
 
 from duework.cli import output
+from duework.cli.account import Account
 from duework.cli.command import REFUSED, Service, command
 from duework.client import Client
 from duework.errors import DueworkError, NotFound
+from duework.transport import describe_stack, new_session
 from duework_core.domain import keys
 from duework_core.domain.times import after
 
@@ -64,10 +66,20 @@ def _checks(client: Client, name: str) -> dict[str, Callable[[], bool]]:
     return checks
 
 
+def _warn_of_the_account(service: Service) -> None:
+    if not service.stack:
+        return output.note("The AWS account was not checked. That needs --stack.")
+    session = new_session()
+    senders = [each.sender for each in service.client.list_destinations() if each.sender and "@" in each.sender]
+    for warning in Account(session.client, describe_stack(service.stack, session), senders).warnings():
+        output.warn(f"Warning: {warning}")
+    return None
+
+
 @command(app)
 def smoke(service: Service, wait: Annotated[int, typer.Option(min=1, help="Seconds to wait in all.")] = 180) -> None:
     """Check a stack end to end, with the operator policy. Takes up to two minutes, and cleans up after itself."""
-    client, name = service.client, f"smoke-{uuid.uuid4().hex[:8]}"
+    client, name = service.client, f"smoke:{uuid.uuid4().hex[:8]}@duework"  # a gateway may encode these two in a path
     ends = time.monotonic() + wait
     results = {}
     try:
@@ -82,6 +94,7 @@ def smoke(service: Service, wait: Annotated[int, typer.Option(min=1, help="Secon
             client.erase_subject(name)
             client.delete_pool(name)
             client.delete_destination(DESTINATION)
+    _warn_of_the_account(service)
     service.show(results, lambda _: None)
     if not all(results.values()):
         output.warn(f"Start with `duework reminders list --subject {name}` and the functions' logs.")

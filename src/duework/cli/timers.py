@@ -83,6 +83,7 @@ def put(
     recipient: options.Recipient = None,
     title: options.Title = None,
     text: options.Words = None,
+    html: options.Html = None,
     payload: options.Payload = None,
     fallback_to: options.FallbackTo = None,
     fallback_recipient: options.FallbackRecipient = None,
@@ -104,7 +105,7 @@ def put(
         max_lateness_seconds=options.seconds(max_lateness),
         fallback=options.fallback(fallback_to, fallback_recipient),
         window=options.window(window, window_timezone, when_closed),
-        **options.content(subject, recipient, title, text, payload, timezone),
+        **options.content(subject, recipient, title, text, html, payload, timezone),
     )
     service.show(timer, _brief)
 

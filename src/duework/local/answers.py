@@ -6,7 +6,8 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-Outcome = Literal["retryable", "throttled", "permanent", "unknown"]
+Outcome = Literal["retryable", "throttled", "permanent", "unknown", "bounced", "complained"]
+REFUSALS = ("retryable", "throttled", "permanent")
 
 _CODES = {
     "ses": {
@@ -36,6 +37,20 @@ class Script:
     def take(self, recipient: str) -> Outcome | None:
         coming = self._coming.get(recipient)
         return coming.popleft() if coming else None
+
+
+def receipts(id: str, outcome: Outcome | None, at: str) -> list[str]:
+    """The messages that the template's ReceiptRule makes of SES's events. An unknown outcome stays unknown."""
+    delivery = ("Delivery", "//")
+    events = {
+        "bounced": [("Bounce", "Permanent/General/failed")],
+        "complained": [delivery, ("Complaint", "//")],
+        "unknown": [],
+    }
+    shared = {"format": 1, "kind": "receipt", "hops": 0, "id": id, "at": at}
+    return [
+        json.dumps(shared | {"event": each, "bounce": bounce}) for each, bounce in events.get(outcome or "", [delivery])
+    ]
 
 
 def refusal(service: str, outcome: Outcome) -> tuple[int, dict[str, str], bytes]:

@@ -28,6 +28,7 @@ from duework_core.runtime.settings import BATCH_SIZE, Settings
 Reply = tuple[int, dict[str, str], bytes]
 
 _JSON = {"Content-Type": "application/x-amz-json-1.0"}
+RECEIPT_SECONDS = 2
 
 
 @dataclass(frozen=True)
@@ -87,6 +88,9 @@ class Emulator:
 
     def answer(self, call: Call) -> Reply:
         with self.lock:
+            if call.operation == "SendMessage":  # the stack's own queues get only batches
+                self.outbox.append({"at": stamp(self.clock.now()), **_sent(call)})
+                return json_reply(200, {"MessageId": str(len(self.outbox))})
             if call.service == "sqs":
                 return self._sqs(call.operation, json.loads(call.body))
             if call.service not in ("dynamodb", "ssm", "s3", "ses", "sns", "events"):
@@ -98,17 +102,26 @@ class Emulator:
 
     def _provider(self, call: Call) -> Reply:
         sent = _sent(call)
-        scripted = self.script.take(sent.get("recipient", ""))
-        if scripted and scripted != "unknown":
+        scripted = self.script.take(parseaddr(sent.get("recipient", ""))[1])
+        if scripted and scripted in answers.REFUSALS:
             return answers.refusal(call.service, scripted)
-        if "sender" in sent:  # moto, like SES, refuses a sender that nobody verified
+        if call.service == "ses":  # moto, like SES, refuses a sender that nobody verified
             self.backend("ses").verify_email_identity(parseaddr(sent["sender"])[1])
         reply = self._ask_moto(call)
         if reply[0] == 200:
             self.outbox.append({"at": stamp(self.clock.now()), **sent})
-        if scripted:
+            if call.service == "ses":
+                self._send_receipts(json.loads(call.body), scripted)
+        if scripted == "unknown":
             raise ReadTimeoutError(endpoint_url=call.service)
         return reply
+
+    def _send_receipts(self, request: dict[str, Any], scripted: answers.Outcome | None) -> None:
+        tags, at = {tag["Name"]: tag["Value"] for tag in request["EmailTags"]}, after(self.clock.now(), RECEIPT_SECONDS)
+        if "ConfigurationSetName" in request:
+            for body in answers.receipts(tags["duework-id"], scripted, stamp(at)):
+                self.queues[self.settings.queue_url].send(body, at)
+            self.changed.set()
 
     def _ask_moto(self, call: Call) -> Reply:
         host = f"{'email' if call.service == 'ses' else call.service}.{REGION}.amazonaws.com"
@@ -162,18 +175,28 @@ def as_bytes(value: str | bytes) -> bytes:
 
 
 def _sent(call: Call) -> dict[str, Any]:
+    return {name: value for name, value in _fields(call).items() if value is not None}
+
+
+def _fields(call: Call) -> dict[str, Any]:
     if call.service == "sns":
         form = dict(parse_qsl(call.body.decode()))
-        return {"channel": "sms", "recipient": form["PhoneNumber"], "text": form["Message"]}
+        sender = form.get("MessageAttributes.entry.2.Value.StringValue")
+        return {"channel": "sms", "sender": sender, "recipient": form["PhoneNumber"], "text": form["Message"]}
     request = json.loads(call.body)
     if call.service == "events":
         [entry] = request["Entries"]
         return {"channel": "eventbridge", "type": entry["DetailType"], "detail": json.loads(entry["Detail"])}
+    if call.service == "sqs":
+        fifo = {"group": request.get("MessageGroupId"), "deduplication_id": request.get("MessageDeduplicationId")}
+        return {"channel": "sqs", "queue_url": request["QueueUrl"], "body": json.loads(request["MessageBody"])} | fifo
     email = request["Content"]["Simple"]
     return {
         "channel": "email",
         "sender": request["FromEmailAddress"],
+        "reply_to": request.get("ReplyToAddresses", [None])[0],
         "recipient": request["Destination"]["ToAddresses"][0],
         "title": email["Subject"]["Data"],
         "text": email["Body"]["Text"]["Data"],
+        "html": email["Body"].get("Html", {}).get("Data"),
     }

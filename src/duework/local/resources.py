@@ -37,6 +37,8 @@ def settings(**overrides: Any) -> Settings:
         "private_ranges": "127.0.0.0/8,::1/128",
         "email_enabled": True,
         "sms_enabled": True,
+        "email_configuration_set": STACK,
+        "queue_arns": f"arn:aws:sqs:{REGION}:*:*",
     }
     return Settings(**defaults | overrides)
 

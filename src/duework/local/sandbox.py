@@ -47,7 +47,10 @@ class Sandbox:
             receiver._check()
 
     def answer(self, recipient: str, outcome: Outcome, *, times: int = 1) -> None:
-        """Have the next emails or texts to `recipient` end so. An `unknown` one arrives, and its answer is lost."""
+        """Have the next emails or texts to `recipient` end so. An `unknown` one arrives, and its answer is lost.
+
+        `bounced` and `complained` are receipts, which come two seconds after an email.
+        """
         self._stack.emulator.script.add(Answer(recipient=recipient, outcome=outcome, times=times))
 
     def webhook(self, name: str, *, rate_per_second: int | None = None, on_unknown: str | None = None) -> Receiver:

@@ -51,7 +51,7 @@ def check_window(known: Lanes, window: dict[str, str] | None) -> None:
 def check(known: Lanes, name: str, given: Content, times: Times) -> None:
     """That the content can be sent to that destination, and its fallback to its own."""
     try:
-        channel(known, name).render(given, times)
+        channel(known, name).check_content(given, times)
     except ValueError as error:
         raise Invalid(f"{error}.") from None
     if "fallback" in given:

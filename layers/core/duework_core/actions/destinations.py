@@ -14,7 +14,7 @@ from duework_core.store.table import rereading
 
 def view(destination: Destination, known: Lanes) -> View:
     names = ("name", "channel", "rate_per_second", "on_unknown", "reports", "window", "created_at", "updated_at")
-    own = {name: getattr(destination, name) for name in names}
+    own = {name: getattr(destination, name) for name in names} | {"header_names": destination.header_names or []}
     return (
         own | destination.options | {"paused": known.is_paused(destination.name), "pages": not destination.pages_nobody}
     )
@@ -27,6 +27,7 @@ def put(
     options: dict[str, Any],
     *,
     secret: str | None,
+    headers: dict[str, str] | None,
     rate_per_second: int | None,
     on_unknown: str | None,
     reports: dict[str, Any] | None,
@@ -45,13 +46,14 @@ def put(
     if reports:
         to = defaults if reports_to == name else creation.channel(known, reports_to, "reports.destination")
         if not to.reaches_a_program:
-            raise Invalid("reports.destination: a report is for a program, so name a webhook or the event bus.")
+            raise Invalid("reports.destination: a report is for a program, so name a webhook, a queue or the bus.")
     saved = destinations.put(
         call.runtime,
         name,
         call.actor,
         secret,
         now=call.now(),
+        headers=headers,
         channel=channel,
         rate_per_second=rate_per_second or defaults.rate_per_second,
         on_unknown=on_unknown or defaults.on_unknown,
@@ -61,9 +63,8 @@ def put(
         **options,
     )
     if saved.destination.version > 1:
-        _go_on(
-            call, known, name, afresh=saved.created or "url" in saved.changed, replan="rate_per_second" in saved.changed
-        )
+        is_mended = saved.created or bool(saved.changed & {*options, "sealed_headers"})
+        _go_on(call, known, name, afresh=is_mended, replan="rate_per_second" in saved.changed)
     return view(saved.destination, known) | {"secret": saved.secret if saved.created else None}, saved.created
 
 

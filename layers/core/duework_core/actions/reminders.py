@@ -46,7 +46,7 @@ def view(call: Call, row: Reminder, known: Lanes | None = None) -> View:
     return {
         **views.record(call, row),
         **row.values("key", "type", "reservation_id", "rule_id", "reason", "due_at", "deliver_by", "attempt_count"),
-        **row.values("timer_name", "fallback_key", "fallback_for", "report_of"),
+        **row.values("timer_name", "fallback_key", "fallback_for", "report_of", "receipt"),
         "ended_by": row.ended_by if row.ended_at else None,
         "next_attempt_at": _next_attempt_at(row, known, now),
         "attempts": attempts,

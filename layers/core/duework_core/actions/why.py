@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from duework_core.domain import states
+from duework_core.domain import receipts, states
 from duework_core.domain.decision import Suppress, Wait
 from duework_core.domain.times import stamp
 from duework_core.sending import decisions
@@ -24,6 +24,11 @@ _REASONS = {
     "destination_deleted": "its destination was deleted",
     "destination_changed": "its content does not suit the channel that its destination has now",
 }
+_RECEIPTS = {
+    receipts.ACCEPTED: "the recipient's mail server accepted it",
+    receipts.BOUNCED: "but it bounced",
+    receipts.COMPLAINED: "the recipient reported it as spam",
+}
 _OUTCOMES = {"throttled": "was throttled", "unknown": "got no clear answer"}
 
 
@@ -36,7 +41,7 @@ def why(reminder: Reminder, known: Lanes, *, can_retry: bool, now: datetime) -> 
     if state == states.DELIVERED:
         how = "An operator resolved it as delivered" if reminder.reason else f"Delivered on attempt {count}"
         twice = "; an earlier attempt may also have arrived" if reminder.possible_duplicate else ""
-        return f"{how} at {stamp(reminder.ended_at)}{twice}."
+        return f"{how} at {stamp(reminder.ended_at)}{twice}{_since(reminder)}."
     if state == states.FAILED:
         then = "an operator can retry it" if can_retry else "it cannot be retried"
         if reminder.fallback_key:
@@ -59,6 +64,13 @@ def why(reminder: Reminder, known: Lanes, *, can_retry: bool, now: datetime) -> 
         return f"Attempt {count} has started; {then}."
     so_far = f"Attempt {count} {_OUTCOMES.get(last.get('o', ''), 'failed')}{cause}" if count else "Not sent yet"
     return f"{so_far}; {_next(reminder, known, now)}."
+
+
+def _since(reminder: Reminder) -> str:
+    if not (receipt := reminder.receipt):
+        return ""
+    instead = f"; its fallback to {reminder.fallback_to} has the key {reminder.fallback_key}"
+    return f"; {_RECEIPTS[receipt['status']]} at {stamp(receipt['at'])}{instead if reminder.fallback_key else ''}"
 
 
 def _in_words(reminder: Reminder, reason: str) -> str:

@@ -24,12 +24,18 @@ from duework_core.api.routes import (
     subjects,
     timers,
 )
+from duework_core.domain import numbers
 from duework_core.domain.errors import Forbidden, Invalid, NotFound, Refusal
 from duework_core.domain.keys import compact
 from duework_core.runtime.services import Runtime
 
 # Escaped to ASCII, a full page of content could pass Lambda's limit on a response.
-app = APIGatewayHttpResolver(serializer=compact, enable_validation=True, response_validation_error_http_code=500)
+app = APIGatewayHttpResolver(
+    serializer=compact,
+    json_body_deserializer=numbers.loads,
+    enable_validation=True,
+    response_validation_error_http_code=500,
+)
 for family in (calendars, destinations, reminders, reservations, pools, rules, timers, operations, subjects, retention):
     app.include_router(family.router)
 

@@ -18,7 +18,9 @@ def checked(event: dict[str, Any]) -> dict[str, Any]:
     data = base64.b64decode(text) if event.get("isBase64Encoded") else text.encode()
     if len(data) > MOST_BYTES:
         raise TooLarge(f"The body is over {MOST_BYTES} bytes. Send fewer items at a time.")
-    data = data.removeprefix(b"\xef\xbb\xbf").strip() or b"{}"
+    data = data.removeprefix(b"\xef\xbb\xbf").strip()
+    if data in (b"", b"[]"):  # PHP writes an empty object as []
+        data = b"{}"
     check(data)
     headers = (event.get("headers") or {}) | {"content-type": "application/json"}
     return event | {"body": data.decode(), "isBase64Encoded": False, "headers": headers}

@@ -10,21 +10,21 @@ from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer
 from duework_core.domain import keys, times
 
 TEN_YEARS_SECONDS = 3660 * 86400
-_RFC_3339 = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?(?P<offset>Z|[+-]\d\d:?\d\d)?", re.ASCII)
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 
 
 def parse_time(value: object) -> datetime:
-    text = value.isoformat() if isinstance(value, datetime) else value
-    match = _RFC_3339.fullmatch(text.upper()) if isinstance(text, str) else None
-    if match is None:
-        raise ValueError("must be an RFC 3339 time, as in 2026-10-24T14:30:00Z")
-    if not match["offset"]:
-        raise ValueError("has no UTC offset, so it could mean any time zone. Add Z, or an offset such as +02:00")
-    at = datetime.fromisoformat(match[0])
-    if not times.EPOCH <= at < times.END_OF_TIME:
-        raise ValueError(f"must be between {times.EPOCH.year} and {times.END_OF_TIME.year}")
-    return times.from_millis(times.to_millis(at))
+    return times.read(value.isoformat() if isinstance(value, datetime) else str(value))
+
+
+def _digits(value: object) -> object:
+    """Ids are often numbers in the caller's own tables."""
+    return str(value) if type(value) is int else value
+
+
+def as_object(value: object) -> object:
+    """PHP writes an empty object as []."""
+    return {} if value == [] else value
 
 
 def _printable(text: str) -> str:
@@ -40,8 +40,9 @@ def _zone(name: str) -> str:
 Time = Annotated[datetime, PlainSerializer(times.stamp, when_used="json")]
 TimeIn = Annotated[Time, BeforeValidator(parse_time)]
 NAME_PATTERN = f"^{keys.NAME}$"
-Name = Annotated[str, Field(pattern=NAME_PATTERN)]
-Text = Annotated[str, Field(min_length=1, max_length=256), AfterValidator(_printable)]
+Name = Annotated[str, Field(pattern=NAME_PATTERN), BeforeValidator(_digits)]
+Text = Annotated[str, Field(min_length=1, max_length=256), AfterValidator(_printable), BeforeValidator(_digits)]
+Payload = Annotated[dict[str, Any], BeforeValidator(as_object)]
 Zone = Annotated[str, Field(max_length=64), AfterValidator(_zone)]
 Seconds = Annotated[int, Field(strict=True, ge=1, le=TEN_YEARS_SECONDS)]
 Rate = Annotated[int, Field(strict=True, ge=1, le=5000)]

@@ -32,6 +32,9 @@ class Destination(Shape):
     channel: str
     url: str | None
     sender: str | None
+    reply_to: str | None = None
+    queue_url: str | None = None
+    header_names: list[str] = []
     rate_per_second: int
     on_unknown: str
     pages: bool = True
@@ -84,6 +87,11 @@ class Retry(Shape):
     by: str
 
 
+class EmailReceipt(Shape):
+    status: str = Field(description="accepted_by_server, bounced or complained.")
+    at: Time
+
+
 class Reminder(Record):
     key: str
     type: str
@@ -104,6 +112,9 @@ class Reminder(Record):
     fallback_key: str | None = Field(default=None, description="Once its fallback has been made.")
     fallback_for: dict[str, str] | None = None
     report_of: dict[str, Any] | None = Field(default=None, description="If it is a report, the ending that it tells.")
+    receipt: EmailReceipt | None = Field(
+        default=None, description="What SES has said of an email since. An SMS has none."
+    )
     why: str
 
 

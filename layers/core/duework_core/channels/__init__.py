@@ -4,6 +4,7 @@ from duework_core.channels.channel import Channel
 from duework_core.channels.email import Email
 from duework_core.channels.eventbridge import EventBridge
 from duework_core.channels.sms import Sms
+from duework_core.channels.sqs import Sqs
 from duework_core.channels.webhook import Webhook
 
-CHANNELS: dict[str, Channel] = {channel.name: channel for channel in (Webhook(), Email(), Sms(), EventBridge())}
+CHANNELS: dict[str, Channel] = {channel.name: channel for channel in (Webhook(), Email(), Sms(), EventBridge(), Sqs())}

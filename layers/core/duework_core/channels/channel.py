@@ -23,10 +23,12 @@ Send = Callable[[], Result]
 class Outgoing:
     id: str
     type: str
+    subject: str | None
     content: Content  # filled in
     body: str  # the whole event, the same on every attempt
     options: Mapping[str, Any]  # the destination's own fields, such as its url
     secrets: list[tuple[str, str | None]]  # each one's id, and its sealed form
+    headers: tuple[str, str] | None  # likewise
     on_unknown: str
 
     def server_error(self, status: int, reason: str, detail: str | None) -> Result:
@@ -56,13 +58,13 @@ class Channel(ABC):
     def check_destination(self, options: Mapping[str, Any], settings: "Settings") -> None:  # noqa: B027
         """ValueError names a field that this stack could not send with."""
 
-    def check_content(self, rendered: Content) -> None:  # noqa: B027
-        """ValueError names a part that does not suit the channel."""
-
     def render(self, stored: Content, times: Times) -> Content:
-        rendered = content.render(stored, times)
-        self.check_content(rendered)
-        return rendered
+        """The content as this channel sends it. ValueError names a part that does not suit it."""
+        return content.render(stored, times)
+
+    def check_content(self, given: Content, times: Times) -> None:
+        """At creation. It may ask more than `render`, which must go on taking all that was ever stored."""
+        self.render(given, times)
 
     @abstractmethod
     def prepare(self, outgoing: Outgoing, runtime: "Runtime") -> Send | Result:
@@ -81,6 +83,16 @@ class ToPeople(Channel):
             parameter = f"{self.name.title()}Enabled"
             raise ValueError(f"channel: this stack has no right to send {self.name}. Deploy it with {parameter}=true")
 
-    def check_content(self, rendered: Content) -> None:
+    @abstractmethod
+    def address(self, text: str) -> str:
+        """As the provider takes it. ValueError says what is wrong with it."""
+
+    def render(self, stored: Content, times: Times) -> Content:
+        rendered = super().render(stored, times)
+        try:
+            recipient = self.address(rendered["recipient"] or "")
+        except ValueError as error:
+            raise ValueError(f"recipient: {error}") from None
         if not (rendered["message"] and rendered["message"]["text"]):
             raise ValueError(f"message.text: an {self.name} destination needs one")
+        return rendered | {"recipient": recipient}

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Mapping
-from functools import partial
+from dataclasses import replace
+from email.header import Header
+from email.utils import formataddr, unquote
 from typing import TYPE_CHECKING, Any
 
 from duework_core.channels import provider
 from duework_core.channels.channel import Outgoing, Send, ToPeople
-from duework_core.domain.content import Content
 from duework_core.domain.outcomes import Outcome, Result
 
 if TYPE_CHECKING:
@@ -24,40 +25,84 @@ CODES: dict[str, Outcome] = {
     "MessageRejected": "permanent",
 }
 
+MOST_TITLE_CHARACTERS = 256
+
+# Plain addresses skip email-validator, which is slow to load and refuses some that release 1.0 took, such as a@b.test.
 _ATOM = r"[A-Za-z0-9!#$%&'*+/=?^_`{|}~-]+"
-_ADDRESS = re.compile(rf"{_ATOM}(\.{_ATOM})*@([A-Za-z0-9-]+\.)+[A-Za-z0-9-]{{2,}}")
+_PLAIN = re.compile(rf"{_ATOM}(\.{_ATOM})*@([A-Za-z0-9-]+\.)+[A-Za-z0-9-]{{2,}}")
+_NAMED = re.compile(r"([^<>]*)<([^<>]*)>")
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
 class Email(ToPeople):
     name = "email"
     needs = ("sender",)
+    may_have = ("reply_to",)
+
+    def address(self, text: str) -> str:
+        named = _NAMED.fullmatch(text.strip())
+        name, address = (named[1].strip(), named[2]) if named else ("", text)
+        if name == unquote(name) and re.search("@.*[,;]", name):
+            raise ValueError("must be one address, not a list")
+        name, address = unquote(name), _in_ascii(address.strip())
+        if name.isascii():
+            return formataddr((name, address))
+        return f"{Header(name, 'utf-8').encode(linesep='')} <{address}>"
 
     def check_destination(self, options: Mapping[str, Any], settings: "Settings") -> None:
-        named = re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9 '&-]* <(.*)>", options["sender"])
-        if not _ADDRESS.fullmatch(named[1] if named else options["sender"]):
-            raise ValueError("sender: must be an ASCII address, as in a@example.com or Support <a@example.com>")
+        for field in filter(options.get, self.fields):
+            try:
+                self.address(options[field])
+            except ValueError as error:
+                raise ValueError(f"{field}: {error}") from None
         super().check_destination(options, settings)
 
-    def check_content(self, rendered: Content) -> None:
-        if not _ADDRESS.fullmatch(rendered["recipient"] or ""):
-            raise ValueError("recipient: an email destination needs one bare ASCII address, as in a@example.com")
-        super().check_content(rendered)
-
     def prepare(self, outgoing: Outgoing, runtime: "Runtime") -> Send:
-        ses, message = runtime.aws.client("sesv2"), outgoing.content["message"]
+        ses, message, settings = (
+            provider.client(runtime, "sesv2", outgoing),
+            outgoing.content["message"],
+            runtime.settings,
+        )
+        parts = {"Text": message["text"], "Html": message.get("html")}
+        body = {part: {"Data": text, "Charset": "UTF-8"} for part, text in parts.items() if text}
         request = {
-            "FromEmailAddress": outgoing.options["sender"],
+            "FromEmailAddress": self.address(outgoing.options["sender"]),
             "Destination": {"ToAddresses": [outgoing.content["recipient"]]},
-            "Content": {
-                "Simple": {
-                    "Subject": {"Data": message["title"] or "Reminder", "Charset": "UTF-8"},
-                    "Body": {"Text": {"Data": message["text"], "Charset": "UTF-8"}},
-                }
-            },
-            "EmailTags": [{"Name": "duework-id", "Value": outgoing.id}],
+            "Content": {"Simple": {"Subject": {"Data": _subject(message["title"]), "Charset": "UTF-8"}, "Body": body}},
+            "EmailTags": [
+                {"Name": "duework-id", "Value": outgoing.id},
+                {"Name": "duework-stack", "Value": settings.stack},
+            ],
         }
+        if reply_to := outgoing.options["reply_to"]:
+            request["ReplyToAddresses"] = [self.address(reply_to)]
+        if settings.email_configuration_set:
+            request["ConfigurationSetName"] = settings.email_configuration_set
 
         def send_email() -> Result:
             return Result("delivered", detail=ses.send_email(**request)["MessageId"])
 
-        return partial(provider.call, send_email, outgoing, CODES)
+        return lambda: _mendable(provider.call(send_email, outgoing, CODES))
+
+
+def _in_ascii(address: str) -> str:
+    if _PLAIN.fullmatch(address):
+        return address
+    from email_validator import EmailNotValidError, validate_email
+
+    try:  # SES takes only ASCII before the @
+        return str(validate_email(address, check_deliverability=False, allow_smtputf8=False).ascii_email)
+    except EmailNotValidError as error:
+        form = "must be one email address, as in a@example.com or Support <a@example.com>"
+        raise ValueError(f"{form}. {str(error).rstrip('.')}") from None
+
+
+def _subject(title: str | None) -> str:
+    words = " ".join(_CONTROL.sub("", title or "").split()) or "Reminder"
+    return words if len(words) <= MOST_TITLE_CHARACTERS else words[: MOST_TITLE_CHARACTERS - 1] + "…"
+
+
+def _mendable(result: Result) -> Result:
+    """SES has one code for bad content, which stays bad, and for an address that an operator can still verify."""
+    is_unverified = result.reason == "MessageRejected" and "not verified" in (result.detail or "")
+    return replace(result, outcome="retryable") if is_unverified else result

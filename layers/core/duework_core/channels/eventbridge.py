@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from duework_core.channels import provider
 from duework_core.channels.channel import Channel, Outgoing, Send
+from duework_core.domain import numbers
 from duework_core.domain.outcomes import Outcome, Result
 
 if TYPE_CHECKING:
@@ -20,12 +21,18 @@ CODES: dict[str, Outcome] = {
 }
 
 
+def _within_64_bits(digits: str) -> int | str:
+    """The bus takes no larger integer. As text, it keeps every digit."""
+    return int(digits) if -(2**63) <= int(digits) < 2**63 else digits
+
+
 class EventBridge(Channel):
     name = "eventbridge"
 
     def prepare(self, outgoing: Outgoing, runtime: "Runtime") -> Send:
-        events = runtime.aws.client("events")
-        event = {"Source": "duework", "DetailType": outgoing.type, "Detail": outgoing.body}
+        events = provider.client(runtime, "events", outgoing)
+        detail = numbers.dumps(numbers.loads(outgoing.body, whole=_within_64_bits))
+        event = {"Source": "duework", "DetailType": outgoing.type, "Detail": detail}
 
         def put_event() -> Result:
             [entry] = events.put_events(Entries=[event | {"EventBusName": runtime.settings.event_bus}])["Entries"]

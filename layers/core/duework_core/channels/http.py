@@ -4,21 +4,26 @@ HTTP libraries time each read, so a trickling reply outlasts them, and they reso
 A connection is never reused: a reset on an idle one could not be told from a request that was lost.
 """
 
+import re
 import socket
 import ssl
 import threading
 import time
+import zlib
 from concurrent.futures import Future
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from functools import cache
-from http.client import HTTPConnection, HTTPException
 from typing import Any
 from urllib.parse import SplitResult, urlsplit
+
+import h11
 
 from duework_core.channels import addresses
 
 MOST_REPLY_BYTES = 1024
+MOST_HEAD_BYTES = 64 * 1024
+_STATUS_LINE = re.compile(rb"HTTP/1\.\d +([1-9]\d\d)[^\n\d]*\n")
 
 
 @dataclass(frozen=True)
@@ -26,6 +31,7 @@ class Answer:
     status: int
     retry_after: str | None = None
     text: str = ""
+    location: str | None = None
 
 
 class NotSent(Exception):
@@ -41,19 +47,24 @@ def post(url: str, headers: dict[str, str], body: bytes, *, deadline_seconds: fl
     with ExitStack() as cleanup:
         try:
             parts = urlsplit(url)
-            connection = _open(parts, ends, private_ranges, cleanup)
             target = (parts.path or "/") + (f"?{parts.query}" if parts.query else "")
-            connection.putrequest("POST", target, skip_host=True)
-            for name, value in {"Host": parts.netloc, "Content-Length": str(len(body)), **headers}.items():
-                connection.putheader(name, value)
+            own = {"Host": parts.netloc, "Content-Length": str(len(body)), "Accept-Encoding": "identity"}
+            protocol = h11.Connection(h11.CLIENT, max_incomplete_event_size=MOST_HEAD_BYTES)
+            head = h11.Request(method="POST", target=target, headers=list((own | headers).items()))
+            request = b"".join(protocol.send(each) or b"" for each in (head, h11.Data(body), h11.EndOfMessage()))
+            sock = _open(parts, ends, private_ranges, cleanup)
         except NotSent:
             raise
         except Exception as error:  # out of threads or files, say: whatever it was, nothing has left
             raise NotSent("not_prepared") from error
-        return _exchange(connection, body, ends)
+        try:
+            sock.sendall(request)
+            return _answer(sock, protocol)
+        except (OSError, h11.RemoteProtocolError):
+            raise NoAnswer("timeout" if time.monotonic() >= ends else "connection_lost") from None
 
 
-def _open(parts: SplitResult, ends: float, private_ranges: str, cleanup: ExitStack) -> HTTPConnection:
+def _open(parts: SplitResult, ends: float, private_ranges: str, cleanup: ExitStack) -> socket.socket:
     tls, host = parts.scheme == "https", parts.hostname or ""
     port = parts.port or (443 if tls else 80)
     found = _resolve(host, port, ends - time.monotonic())
@@ -65,25 +76,53 @@ def _open(parts: SplitResult, ends: float, private_ranges: str, cleanup: ExitSta
     timer = threading.Timer(ends - time.monotonic(), _cut, [cleanup.enter_context(raw.dup())])
     timer.start()
     cleanup.callback(timer.cancel)
-    connection = cleanup.enter_context(closing(HTTPConnection(host, port)))
     try:
-        connection.sock = _tls().wrap_socket(raw, server_hostname=host) if tls else raw
+        return cleanup.enter_context(_tls().wrap_socket(raw, server_hostname=host)) if tls else raw
     except OSError:
         raise NotSent("tls_failed") from None
-    return connection
 
 
-def _exchange(connection: HTTPConnection, body: bytes, ends: float) -> Answer:
+def _answer(sock: socket.socket, protocol: h11.Connection) -> Answer:
+    start = b""  # of the head that is being read
     try:
-        connection.endheaders(body)
-        response = connection.getresponse()
-    except (OSError, HTTPException):
-        raise NoAnswer("timeout" if time.monotonic() >= ends else "connection_lost") from None
-    text = ""
-    with response, suppress(OSError, HTTPException):  # the status decides; the text is only evidence
-        if not 200 <= response.status < 300:
-            text = response.read(MOST_REPLY_BYTES).decode(errors="replace")
-    return Answer(response.status, response.getheader("Retry-After"), text)
+        while not isinstance(event := protocol.next_event(), h11.Response):
+            if event is h11.NEED_DATA:
+                protocol.receive_data(data := sock.recv(MOST_REPLY_BYTES))
+                start = (start + data)[:MOST_REPLY_BYTES]
+            else:  # a 1xx, which the answer follows
+                start = protocol.trailing_data[0]
+    except h11.RemoteProtocolError:
+        if line := _STATUS_LINE.match(start):  # a sloppy header must not turn a 200 into a second send
+            return Answer(int(line[1]))
+        raise
+    headers = {name.decode(): value.decode(errors="replace") for name, value in event.headers}
+    body = b"" if 200 <= event.status_code < 300 else _start_of_body(sock, protocol)
+    if headers.get("content-encoding", "").lower() in ("gzip", "deflate"):
+        body = _inflated(body)
+    return Answer(event.status_code, headers.get("retry-after"), body.decode(errors="replace"), headers.get("location"))
+
+
+def _start_of_body(sock: socket.socket, protocol: h11.Connection) -> bytes:
+    """Counts bytes off the wire, so that no framing can make it read more."""
+    body, left = b"", MOST_REPLY_BYTES - len(protocol.trailing_data[0])
+    with suppress(OSError, h11.RemoteProtocolError):  # the status decides; the text is only evidence
+        while True:
+            event = protocol.next_event()
+            if isinstance(event, h11.Data):
+                body += event.data
+            elif event is h11.NEED_DATA and left > 0:
+                protocol.receive_data(data := sock.recv(left))
+                left -= len(data)
+            else:
+                break
+    return body
+
+
+def _inflated(body: bytes) -> bytes:
+    try:
+        return zlib.decompressobj(zlib.MAX_WBITS | 32).decompress(body, MOST_REPLY_BYTES)
+    except zlib.error:
+        return b""
 
 
 def _resolve(host: str, port: int, seconds: float) -> list[Any]:

@@ -1,11 +1,15 @@
 """What the AWS channels share: one call, sorted by error code, since a throttle can be a 400."""
 
 from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
 
 from botocore import exceptions
 
 from duework_core.channels.channel import EXCERPT_CHARACTERS, Outgoing, Send
 from duework_core.domain.outcomes import Outcome, Result
+
+if TYPE_CHECKING:
+    from duework_core.runtime.services import Runtime
 
 _THROTTLES = ("Throttling", "ThrottlingException", "TooManyRequestsException")
 # botocore's other errors, such as for a bad parameter or missing credentials, come before it sends.
@@ -15,6 +19,11 @@ _AFTER_SENDING = (
     exceptions.IncompleteReadError,
     exceptions.ChecksumError,
 )
+
+
+def client(runtime: "Runtime", service: str, outgoing: Outgoing) -> Any:
+    """A reset on a connection that went stale looks like a lost answer, which under `hold` would page someone."""
+    return runtime.aws.provider(service, reuses_connections=outgoing.on_unknown != "hold")
 
 
 def call(send: Send, outgoing: Outgoing, codes: Mapping[str, Outcome]) -> Result:

@@ -1,16 +1,19 @@
 """SMS through SNS."""
 
 import re
+from collections.abc import Mapping
+from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from duework_core.channels import provider
 from duework_core.channels.channel import Outgoing, Send, ToPeople
-from duework_core.domain.content import Content
+from duework_core.domain.content import Content, Times
 from duework_core.domain.outcomes import Outcome, Result
 
 if TYPE_CHECKING:
     from duework_core.runtime.services import Runtime
+    from duework_core.runtime.settings import Settings
 
 CODES: dict[str, Outcome] = {
     "Throttled": "throttled",
@@ -22,26 +25,68 @@ CODES: dict[str, Outcome] = {
     "ValidationException": "permanent",
 }
 
-MOST_CHARACTERS = 1600
-_NUMBER = re.compile(r"\+[1-9][0-9]{6,14}")
+# SNS accepts 1,600 characters, and the service beneath it then drops what is longer than these.
+MOST_IN_GSM, MOST_OTHERWISE = 1530, 630
+_GSM = frozenset(
+    "@£$¥èéùìòÇ\nØø\rÅåΔ_ΦΓΛΩΠΨΣΘΞÆæßÉ !\"#¤%&'()*+,-./0123456789:;<=>?"
+    "¡ABCDEFGHIJKLMNOPQRSTUVWXYZÄÖÑÜ§¿abcdefghijklmnopqrstuvwxyzäöñüà"
+)
+_GSM_DOUBLE = frozenset("\f^{}\\[~]|€")
+# These skip phonenumbers, which is slow to load and refuses some that release 1.0 took.
+_E164 = re.compile(r"\+[1-9][0-9]{6,14}")
+_SENDER_ID = re.compile(r"(?=.*[A-Za-z])[A-Za-z0-9]([A-Za-z0-9-]{0,9}[A-Za-z0-9])?")
+_OWN_NUMBER = re.compile(r"\+?[0-9]{5,14}")
+
+
+def in_e164(text: str, country: str | None = None) -> str:
+    """`country` is where a number with no country code is dialled from."""
+    if _E164.fullmatch(text):
+        return text
+    import phonenumbers
+
+    with suppress(phonenumbers.NumberParseException):
+        number = phonenumbers.parse(text, country)
+        is_whole = phonenumbers.is_possible_number_with_reason(number) == phonenumbers.ValidationResult.IS_POSSIBLE
+        if is_whole and not number.extension and not phonenumbers.is_alpha_number(text.removeprefix("tel:")):
+            return phonenumbers.format_number(number, phonenumbers.PhoneNumberFormat.E164)
+    raise ValueError(
+        "an sms destination needs one whole number with its country code and no extension, as in +1 202 555 0123. "
+        "For numbers without the code, `duework import` has --country"
+    )
 
 
 class Sms(ToPeople):
     name = "sms"
+    may_have = ("sender",)
 
-    def check_content(self, rendered: Content) -> None:
-        if not _NUMBER.fullmatch(rendered["recipient"] or ""):
-            raise ValueError("recipient: an sms destination needs an E.164 number, as in +12025550123")
-        super().check_content(rendered)
-        if len(rendered["message"]["text"]) > MOST_CHARACTERS:
-            raise ValueError(f"message.text: an SMS holds at most {MOST_CHARACTERS} characters")
+    def address(self, text: str) -> str:
+        return in_e164(text)
+
+    def check_destination(self, options: Mapping[str, Any], settings: "Settings") -> None:
+        if (sender := options["sender"]) and not (_SENDER_ID.fullmatch(sender) or _OWN_NUMBER.fullmatch(sender)):
+            raise ValueError("sender: must be up to 11 letters, digits and hyphens, or a number as in +12025550123")
+        super().check_destination(options, settings)
+
+    def check_content(self, given: Content, times: Times) -> None:
+        text = self.render(given, times)["message"]["text"]
+        others = set(text) - _GSM - _GSM_DOUBLE
+        if not others and len(text) + sum(each in _GSM_DOUBLE for each in text) > MOST_IN_GSM:
+            raise ValueError(f"message.text: an SMS holds at most {MOST_IN_GSM} characters")
+        if others and len(text.encode("utf-16-le")) // 2 > MOST_OTHERWISE:
+            outside = f"this one has U+{ord(min(others)):04X}, which the GSM alphabet lacks"
+            raise ValueError(f"message.text: {outside}, so the SMS holds at most {MOST_OTHERWISE} characters")
 
     def prepare(self, outgoing: Outgoing, runtime: "Runtime") -> Send:
-        sns = runtime.aws.client("sns")
+        sns, attributes = provider.client(runtime, "sns", outgoing), {"AWS.SNS.SMS.SMSType": "Transactional"}
+        if sender := outgoing.options["sender"]:
+            is_number = _OWN_NUMBER.fullmatch(sender)
+            attributes["AWS.MM.SMS.OriginationNumber" if is_number else "AWS.SNS.SMS.SenderID"] = sender
         request = {
             "PhoneNumber": outgoing.content["recipient"],
             "Message": outgoing.content["message"]["text"],
-            "MessageAttributes": {"AWS.SNS.SMS.SMSType": {"DataType": "String", "StringValue": "Transactional"}},
+            "MessageAttributes": {
+                name: {"DataType": "String", "StringValue": text} for name, text in attributes.items()
+            },
         }
 
         def publish() -> Result:

@@ -2,9 +2,12 @@
 
 import base64
 import hmac
+import json
 import os
+import re
 import time
 from collections.abc import Mapping
+from dataclasses import replace
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from typing import TYPE_CHECKING, Any
@@ -20,12 +23,20 @@ if TYPE_CHECKING:
     from duework_core.runtime.settings import Settings
 
 _MAY_MEND = (401, 403, 404, 408, 409, 425)
+_BUSY = (502, 503, 504)
+_SHORTEST_SECRET = 8
+_OURS = re.compile(
+    "host|user-agent|idempotency-key|webhook-.*|content-(type|length|encoding)|(accept|transfer)-encoding"
+    "|connection|expect|upgrade|te|trailer",
+    re.IGNORECASE,
+)
+MOST_HEADER_BYTES = 4096
 
 
 class Webhook(Channel):
     name = "webhook"
     needs = ("url",)
-    may_have = ("secret",)
+    may_have = ("secret", "headers")
 
     def check_destination(self, options: Mapping[str, Any], settings: "Settings") -> None:
         """Only an early warning. The guard that counts runs on each address as it is dialled."""
@@ -42,11 +53,12 @@ class Webhook(Channel):
     def prepare(self, outgoing: Outgoing, runtime: "Runtime") -> Send | Result:
         try:
             secrets = [runtime.secrets.open(*each) for each in outgoing.secrets]
+            theirs = json.loads(runtime.secrets.open(*outgoing.headers)) if outgoing.headers else {}
         except Exception as error:
             runtime.report("reading a secret failed", error, id=outgoing.id)
             return Result("retryable", "secret_unavailable")
         url, body, settings = outgoing.options["url"], outgoing.body.encode(), runtime.settings
-        headers = _headers(outgoing.id, body, secrets)
+        headers = theirs | _headers(outgoing.id, body, secrets)
 
         def post() -> Result:
             try:
@@ -61,9 +73,34 @@ class Webhook(Channel):
                 return Result("retryable", error.args[0])
             except http.NoAnswer as error:
                 return Result("unknown", error.args[0])
-            return classify(answer, outgoing, now=runtime.now())
+            return classify(_as_evidence(theirs, answer), outgoing, now=runtime.now())
 
         return post
+
+
+def check_headers(headers: dict[str, str]) -> dict[str, str]:
+    """No message quotes a value."""
+    if sum(len(name) + len(value) for name, value in headers.items()) > MOST_HEADER_BYTES:
+        raise ValueError(f"must come to at most {MOST_HEADER_BYTES} bytes")
+    if len({name.lower() for name in headers}) < len(headers):
+        raise ValueError("two have the same name")
+    for name, value in headers.items():
+        if not re.fullmatch(r"[A-Za-z0-9_.-]+", name):
+            raise ValueError("a name must be letters, digits and hyphens, as in X-Api-Key")
+        if _OURS.fullmatch(name):
+            raise ValueError(f"duework sets {name} itself")
+        if not re.fullmatch(r"[ -~]+", value.strip()):
+            raise ValueError(f"the value of {name} must be printable ASCII, on one line")
+    return {name: value.strip() for name, value in headers.items()}
+
+
+def _as_evidence(headers: dict[str, str], answer: http.Answer) -> http.Answer:
+    """A refusal may quote the key that it refuses, and every viewer can read a refusal."""
+    text = f"Location: {answer.location} {answer.text}".strip() if answer.location else answer.text
+    for word in " ".join(headers.values()).split():
+        if len(word) >= _SHORTEST_SECRET:
+            text = text.replace(word, "[hidden]")
+    return replace(answer, text=text)
 
 
 def make_secret() -> str:
@@ -92,8 +129,11 @@ def classify(answer: http.Answer, outgoing: Outgoing, *, now: datetime) -> Resul
     reason, detail = f"http_{status}", answer.text[:EXCERPT_CHARACTERS]
     if 200 <= status < 300:
         return Result("delivered")
-    if status == 429 or (status == 503 and answer.retry_after):
+    is_in_doubt = outgoing.server_error(status, reason, detail).outcome == "unknown"
+    if status == 429 or (status in _BUSY and answer.retry_after and not is_in_doubt):
         return Result("throttled", reason, detail, _wait_seconds(answer.retry_after or "", now))
+    if status == 410:
+        return Result("permanent", reason, detail, is_gone=True)
     if status < 200:
         return Result("unknown", reason)
     if status >= 500:
@@ -103,7 +143,7 @@ def classify(answer: http.Answer, outgoing: Outgoing, *, now: datetime) -> Resul
 
 def _wait_seconds(retry_after: str, now: datetime) -> float:
     text = retry_after.strip()
-    if text.isascii() and text.isdigit():
+    if re.fullmatch(r"[0-9]+(\.[0-9]+)?", text):
         return float(text)
     try:
         at = parsedate_to_datetime(text)

@@ -1,14 +1,14 @@
 """What a reminder says: how it is stored, and the substitution at sending."""
 
-import json
+import html
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
+from duework_core.domain import numbers
 from duework_core.domain.errors import TooLarge
-from duework_core.domain.keys import compact
 from duework_core.domain.times import zone
 
 # recipient, message, payload and fallback, each only where given. A timer's has its steps' own under "steps".
@@ -43,7 +43,7 @@ class Envelope:
 
 
 def encode(content: Content) -> str:
-    text = compact(content)
+    text = numbers.dumps(content)
     if (size := len(text.encode())) > MAX_BYTES:
         raise TooLarge(
             f"recipient, message and payload come to {size} bytes, and the limit is {MAX_BYTES}. "
@@ -53,7 +53,7 @@ def encode(content: Content) -> str:
 
 
 def decode(text: str | None) -> Content:
-    return dict(json.loads(text or "{}"))
+    return dict(numbers.loads(text or "{}"))
 
 
 def for_notice(content: Content) -> Content:
@@ -76,9 +76,9 @@ def render(content: Content, times: Times) -> Content:
     """The content as it is sent. ValueError names a placeholder that has no value."""
     message = content.get("message")
     if message is not None:
-        title, text = (_substitute(field, content, times) for field in ("title", "text"))
+        title, text, markup = (_substitute(field, content, times) for field in ("title", "text", "html"))
         # A title becomes a header, so no line break may survive in it.
-        message = {"title": title and " ".join(title.split()), "text": text}
+        message = {"title": title and " ".join(title.split()), "text": text} | ({"html": markup} if markup else {})
     return {"recipient": content.get("recipient"), "message": message, "payload": content.get("payload")}
 
 
@@ -89,7 +89,8 @@ def _substitute(field: str, content: Content, times: Times) -> str | None:
     pieces = _PLACEHOLDER.split(template)  # text and placeholders by turns
     size = sum(map(len, pieces[::2]))
     for position in range(1, len(pieces), 2):
-        pieces[position] = _value(field, pieces[position].strip(), content, times)
+        value = _value(field, pieces[position].strip(), content, times)
+        pieces[position] = html.escape(value) if field == "html" else value
         size += len(pieces[position])
         if size > 2 * MAX_BYTES:
             raise ValueError(f"message.{field}: over {2 * MAX_BYTES} characters once it is filled in")
@@ -109,4 +110,4 @@ def _value(field: str, name: str, content: Content, times: Times) -> str:
                 "{{expires_at}}, {{at}} and {{payload.<field>}} for a field that the payload has"
             )
         value = value[part]
-    return value if isinstance(value, str) else compact(value)
+    return value if isinstance(value, str) else numbers.dumps(value)

@@ -17,6 +17,7 @@ class Result:
     reason: str | None = None  # a fixed word or a provider's code; safe to log
     detail: str | None = None  # the provider's own words; may quote content, so never logged
     wait_seconds: float = 0
+    is_gone: bool = False  # the refusal is of every reminder, not only of this one
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,13 @@ MILLISECOND = timedelta(milliseconds=1)
 # Far enough from year 9999 that no later arithmetic overflows.
 END_OF_TIME = datetime(2200, 1, 1, tzinfo=UTC)
 
+# RFC 3339, with PostgreSQL's short offset and RFC 9557's zone and tags.
+_STAMP = re.compile(
+    r"(?P<time>\d{4}-\d\d-\d\d[Tt ]\d\d:\d\d(:\d\d(\.\d+)?)?(?P<offset>[Zz]|[+-]\d\d(:?\d\d)?)?)"
+    r"(\[!?(?P<zone>[A-Za-z][\w/+-]*)\])?(\[[a-z_][\w-]*=[\w-]+\])*",
+    re.ASCII,
+)
+
 
 def after(at: datetime, seconds: float) -> datetime:
     return at + timedelta(milliseconds=round(seconds * 1000))
@@ -45,6 +52,27 @@ def start_of(second: int) -> datetime:
 def stamp(at: datetime) -> str:
     text = at.astimezone(UTC).isoformat(timespec="milliseconds" if at.microsecond else "seconds")
     return text.replace("+00:00", "Z")
+
+
+def is_stamp(text: str) -> bool:
+    match = _STAMP.fullmatch(text)
+    return bool(match and match["offset"])
+
+
+def read(text: str) -> datetime:
+    match = _STAMP.fullmatch(text)
+    if match is None:
+        raise ValueError("must be an RFC 3339 time, as in 2026-10-24T14:30:00Z")
+    if not match["offset"]:
+        raise ValueError("has no UTC offset, so it could mean any time zone. Add Z, or an offset such as +02:00")
+    at = datetime.fromisoformat(match["time"].upper())
+    if not EPOCH <= at < END_OF_TIME:
+        raise ValueError(f"must be between {EPOCH.year} and {END_OF_TIME.year}")
+    if match["zone"] and match["offset"] not in ("Z", "z", "-00:00"):  # those say nothing of the local time
+        there = at.astimezone(zone(match["zone"]))
+        if there.utcoffset() != at.utcoffset():
+            raise ValueError(f"has the offset {match['offset']}, but {match['zone']} is at {there:%z} then")
+    return from_millis(to_millis(at))
 
 
 @cache

@@ -6,16 +6,18 @@ Lambda would hand a busy worker nothing, so without that, three receivers that h
 from functools import partial
 from typing import Any
 
+from duework_core.domain import receipts, times
 from duework_core.domain.times import after
 from duework_core.runtime import batches, queues
-from duework_core.runtime.queues import Message, Work
+from duework_core.runtime.queues import Message, Receipt, Work
 from duework_core.runtime.services import Runtime
 from duework_core.runtime.settings import AROUND_AN_ATTEMPT_SECONDS
 from duework_core.runtime.threads import Group
-from duework_core.sending import health
+from duework_core.sending import claims, health
 from duework_core.sending.batch import Batch
 from duework_core.sending.once import SendOnce
 from duework_core.sending.watch import Watch
+from duework_core.store import reminders
 from duework_core.store.learned import Learned
 
 # Between looks at the queue: while it has messages, and once it has none.
@@ -81,7 +83,9 @@ class Worker:
             read = self.runtime.tried(
                 "reading a message", partial(queues.parse, Work, message.body), message_id=message.id
             )
-            if read:
+            if read and read.kind == Receipt.KIND:
+                self.batches.start(partial(self._take_receipt, message))
+            elif read:
                 work[message] = read
             else:
                 self.failed.add(message.id)
@@ -99,7 +103,24 @@ class Worker:
             batch.failed.update(ids)
         self.watch.release(ids)
         self.failed.update(message.id for message, each in work.items() if each.id in batch.failed)
-        # Lambda deletes those that it gave.
-        if taken := [message for message in work if message.receipt and message.id not in self.failed]:
-            with runtime.best_effort("deleting messages"):
-                runtime.queues.delete(self.url, taken)
+        self._delete(list(work))
+
+    def _take_receipt(self, message: Message) -> None:
+        runtime = self.runtime
+        try:
+            told = queues.parse(Receipt, message.body)
+            status = receipts.status_of(told.event, told.bounce)
+            noted = status and reminders.note_receipt(runtime, told.id, status, times.read(told.at), now=runtime.now())
+            if noted:
+                runtime.log.info("receipt", extra=noted.values("id", "key") | {"status": status})
+                claims.hand_off(runtime, [noted])
+        except Exception as error:
+            runtime.report("taking a receipt failed", error, message_id=message.id)
+            self.failed.add(message.id)
+        self._delete([message])
+
+    def _delete(self, messages: list[Message]) -> None:
+        """Lambda deletes those that it gave."""
+        if taken := [message for message in messages if message.receipt and message.id not in self.failed]:
+            with self.runtime.best_effort("deleting messages"):
+                self.runtime.queues.delete(self.url, taken)

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from duework_core.domain import keys
 from duework_core.runtime import batches
 from duework_core.runtime.services import Runtime
-from duework_core.store import archive, entries, owners, table
+from duework_core.store import archive, canary, entries, owners, table
 from duework_core.store.items import MAIN, Entry, Item, Kept, Marker, Record
 from duework_core.store.owner import Owner
 from duework_core.store.reminder import Reminder
@@ -46,6 +46,9 @@ class Purge:
         runtime = self.runtime
         by_kind: dict[str, list[Key]] = defaultdict(list)
         for pk, sk in marked:
+            if (pk, sk) == canary.KEY:
+                self._guarded([canary.KEY], canary.answer)
+                continue
             by_kind[pk.partition("#")[0] if sk == MAIN else "entry"].append((pk, sk))
         # Reminders first: an owner waits for its own.
         for kind in (Reminder.KIND, *(owner.KIND for owner in owners.KINDS), "entry"):

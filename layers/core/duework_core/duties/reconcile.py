@@ -14,7 +14,7 @@ from duework_core.runtime.queues import FollowUp
 from duework_core.runtime.services import Runtime
 from duework_core.runtime.settings import BATCH_SIZE, TICK_SECONDS
 from duework_core.sending import backlog, claims, passes, probes, roster, waking
-from duework_core.store import indexes, lanes, owners, reminders, table
+from duework_core.store import canary, indexes, lanes, owners, reminders, table
 from duework_core.store.indexes import Shard
 from duework_core.store.items import Glimpse
 from duework_core.store.lanes import Lanes
@@ -46,6 +46,9 @@ def _tick(runtime: Runtime) -> None:
     Pass(runtime, found.known, began_at, hops=0).run(found.shards)
     with runtime.best_effort("tidying the roster"):
         roster.tidy(runtime, found, now=began_at)
+    with runtime.best_effort("testing the purge"):
+        runtime.meter.count("PurgeSilent", canary.is_overdue(found.known.heartbeat, now=began_at))
+        canary.send(found.known.heartbeat, now=began_at)
 
 
 def _beat(runtime: Runtime, known: Lanes, now: datetime, **more: Any) -> None:

@@ -7,9 +7,7 @@ from botocore.config import Config
 from duework_core.runtime.settings import Settings
 from duework_core.runtime.threads import MOST_WAITING
 
-# A provider has no idempotency token, so a resend by the SDK would be a second email.
-PROVIDERS = ("sesv2", "sns", "events")
-# For every other service. All three tries fit inside a lease.
+# All three tries fit inside a lease.
 CONNECT_SECONDS, READ_SECONDS, TRIES = 1, 3, 3
 
 
@@ -21,21 +19,33 @@ class Aws:
         self._deadline = settings.attempt_deadline_seconds
         self._endpoint = settings.endpoint_url or None
         self._lock = threading.Lock()  # a session is not thread-safe, though its clients are
-        self._clients: dict[str, Any] = {}
+        self._clients: dict[object, Any] = {}
 
-    def client(self, service: Any) -> Any:
+    def client(self, service: str) -> Any:
         with self._lock:
             if service not in self._clients:
-                self._clients[service] = self._session.client(
-                    service, endpoint_url=self._endpoint, config=self._config(service)
-                )
+                self._clients[service] = self._make(service, CONNECT_SECONDS, READ_SECONDS, TRIES)
             return self._clients[service]
 
-    def _config(self, service: str) -> Config:
-        provider = service in PROVIDERS
-        return Config(
-            connect_timeout=self._deadline / 5 if provider else CONNECT_SECONDS,
-            read_timeout=self._deadline * 4 / 5 if provider else READ_SECONDS,
-            retries={"mode": "standard", "total_max_attempts": 1 if provider else TRIES},
+    def provider(self, service: str, *, reuses_connections: bool) -> Any:
+        """A provider has no idempotency token, so a resend by the SDK would be a second email."""
+        key = (service, reuses_connections)
+        with self._lock:
+            if key not in self._clients:
+                self._clients[key] = self._make(service, self._deadline / 5, self._deadline * 4 / 5, tries=1)
+                if not reuses_connections:
+                    self._clients[key].meta.events.register_first("before-send", _close_after)
+            return self._clients[key]
+
+    def _make(self, service: Any, connect_seconds: float, read_seconds: float, tries: int) -> Any:
+        config = Config(
+            connect_timeout=connect_seconds,
+            read_timeout=read_seconds,
+            retries={"mode": "standard", "total_max_attempts": tries},
             max_pool_connections=MOST_WAITING,
         )
+        return self._session.client(service, endpoint_url=self._endpoint, config=config)
+
+
+def _close_after(request: Any, **_: Any) -> None:
+    request.headers["Connection"] = "close"

@@ -1,4 +1,4 @@
-"""The SQS messages, which hold ids only. They are stored format."""
+"""The SQS messages, which hold no content. They are stored format."""
 
 import json
 from collections.abc import Sequence
@@ -24,6 +24,18 @@ class Work:
 
 
 @dataclass(frozen=True)
+class Receipt:
+    """An event of SES, as the template's ReceiptRule writes it to the work queue."""
+
+    KIND = "receipt"
+
+    id: str
+    event: str
+    bounce: str
+    at: str
+
+
+@dataclass(frozen=True)
 class FollowUp:
     """Asks for a pass over one shard."""
 
@@ -39,7 +51,7 @@ class Message:
     receipt: str | None = None  # if it is ours to delete
 
 
-M = TypeVar("M", Work, FollowUp)
+M = TypeVar("M", Work, Receipt, FollowUp)
 
 
 class UnreadableMessage(Exception):

@@ -54,6 +54,8 @@ class Settings:
     private_ranges: str = ""
     email_enabled: bool = False
     sms_enabled: bool = False
+    email_configuration_set: str = ""
+    queue_arns: str = ""
 
     def __post_init__(self) -> None:
         # A worker must be dead before its lease ends, or it could send after a reclaim.

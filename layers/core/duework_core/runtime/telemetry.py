@@ -32,6 +32,7 @@ METRICS = {
     "Errors": MetricUnit.Count,
     "Purged": MetricUnit.Count,
     "PurgeFailures": MetricUnit.Count,
+    "PurgeSilent": MetricUnit.Count,
     "ArchiveLookupFailures": MetricUnit.Count,
 }
 

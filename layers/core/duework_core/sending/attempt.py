@@ -113,10 +113,12 @@ def _prepare(runtime: Runtime, destination: Destination, reminder: Reminder, tex
     outgoing = Outgoing(
         id=reminder.id,
         type=reminder.type,
+        subject=reminder.subject,
         content=rendered,
         body=event.body(reminder, rendered),
         options=destination.options,
         secrets=destinations.signing_secrets(destination, runtime.now()),
+        headers=destinations.sealed_headers(destination),
         on_unknown=destination.on_unknown,
     )
     return channel.prepare(outgoing, runtime)

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from duework_core.domain import numbers
 from duework_core.domain.content import Content
-from duework_core.domain.keys import compact
 from duework_core.domain.times import stamp
 from duework_core.store import owners
 from duework_core.store.reminder import Reminder
@@ -17,4 +17,4 @@ def body(reminder: Reminder, content: Content) -> str:
         data["fallback_for"] = reminder.fallback_for
     if reminder.report_of:
         data["reminder"] = reminder.report_of
-    return compact({"type": reminder.type, "timestamp": stamp(reminder.due_at), "data": data})
+    return numbers.dumps({"type": reminder.type, "timestamp": stamp(reminder.due_at), "data": data})

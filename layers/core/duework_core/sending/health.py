@@ -48,7 +48,7 @@ def learn(
 
 
 def _got_through(attempt: Attempted) -> bool:
-    return attempt.result.outcome not in ("retryable", "unknown")
+    return attempt.result.outcome not in ("retryable", "unknown") and not attempt.result.is_gone
 
 
 def _answer(attempt: Attempted) -> str:

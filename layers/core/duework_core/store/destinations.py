@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
+from urllib.parse import urlsplit
 
 from duework_core.channels import CHANNELS
 from duework_core.channels.webhook import make_secret
-from duework_core.domain import pacing, states
-from duework_core.domain.errors import Conflict, NotFound, unreadable
+from duework_core.domain import keys, pacing, states
+from duework_core.domain.errors import Conflict, Invalid, NotFound, unreadable
 from duework_core.domain.times import after, to_millis
 from duework_core.runtime.secrets import SecretLost
 from duework_core.runtime.services import Runtime
@@ -48,6 +49,26 @@ def signing_secrets(destination: Destination, now: datetime) -> list[tuple[str, 
     return [(id, (destination.sealed or {}).get(id)) for id in ids]
 
 
+def sealed_headers(destination: Destination) -> tuple[str, str] | None:
+    return (f"headers/{destination.name}", destination.sealed_headers) if destination.sealed_headers else None
+
+
+def _with_headers(
+    runtime: Runtime, destination: Destination, headers: dict[str, str] | None, was_url: str | None
+) -> Destination:
+    """None keeps those that it has, since no caller can read them back."""
+    stored = sealed_headers(destination)
+    if headers is None:
+        if stored and urlsplit(destination.url)[:2] != urlsplit(was_url or "")[:2]:
+            raise Invalid("headers: they would go to another host. Give them again, or {} to remove them.")
+        return destination
+    text = keys.compact(headers)
+    if stored and _opened(runtime, *stored) == text:
+        return destination
+    sealed = runtime.secrets.seal(f"headers/{destination.name}", text) if headers else None
+    return destination.changed(sealed_headers=sealed, header_names=list(headers) or None)
+
+
 def _is_newest(runtime: Runtime, destination: Destination, secret: str, now: datetime) -> bool:
     return secret == _opened(runtime, *signing_secrets(destination, now)[0])
 
@@ -60,7 +81,16 @@ def _opened(runtime: Runtime, id: str, sealed: str | None) -> str | None:
 
 
 @rereading
-def put(runtime: Runtime, name: str, actor: str, secret: str | None, *, now: datetime, **fields: Any) -> Saved:
+def put(
+    runtime: Runtime,
+    name: str,
+    actor: str,
+    secret: str | None,
+    *,
+    now: datetime,
+    headers: dict[str, str] | None = None,
+    **fields: Any,
+) -> Saved:
     """With no channel, it only edits."""
     known = lanes.read(runtime, [name])
     if "channel" not in fields:
@@ -74,6 +104,7 @@ def put(runtime: Runtime, name: str, actor: str, secret: str | None, *, now: dat
     if created or not changed.created_at:
         changed = changed.changed(deleted=None, paused=None, created_at=now)
     changed = changed.changed(shards=max(changed.shards, pacing.shards_for(fields["rate_per_second"])), **fields)
+    changed = _with_headers(runtime, changed, headers, stored.url if stored else None)
     if not changed.secrets and CHANNELS[changed.channel].signs:
         secret = secret or make_secret()
     elif secret and _is_newest(runtime, changed, secret, now):
@@ -81,6 +112,7 @@ def put(runtime: Runtime, name: str, actor: str, secret: str | None, *, now: dat
     if stored and stored.readable and not changed.dirty and not secret:
         return Saved(stored)
     what = sorted(changed.dirty & set(fields)) + (["secret"] if secret else [])
+    what += ["headers"] if "sealed_headers" in changed.dirty else []
     details = {"destination": name, "rate_per_second": changed.rate_per_second, "changed": what}
     audit = entries.audit(runtime, actor, "destination.put", now=now, **details)
     every = _counted(runtime, known, changed, 1 if created else 0)
@@ -140,8 +172,10 @@ def delete(runtime: Runtime, name: str, actor: str, *, now: datetime) -> None:
     if reminder := _first_unresolved(runtime, destination):
         detail = f"Unresolved reminders use it, such as {reminder.key!r}. Cancel them, or let them end."
         raise Conflict("destination_in_use", detail)
-    emptied: dict[str, Any] = dict.fromkeys(destination.options) | {"secrets": [], "sealed": None, "paused": None}
-    deleted = destination.changed(deleted=True, updated_at=now, **emptied)
+    emptied: dict[str, Any] = dict.fromkeys(
+        (*destination.options, "sealed", "sealed_headers", "header_names", "paused")
+    )
+    deleted = destination.changed(deleted=True, updated_at=now, secrets=[], **emptied)
     audit = entries.audit(runtime, actor, "destination.delete", now=now, destination=name)
     table.commit(runtime, deleted, _counted(runtime, known, destination, -1), audit)
     runtime.secrets.discard(_in_ssm(destination))

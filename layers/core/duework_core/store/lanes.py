@@ -23,6 +23,10 @@ class Destination(Item):
     channel = UnicodeAttribute(attr_name="ch", null=True)
     url = UnicodeAttribute(attr_name="u", null=True)
     sender = UnicodeAttribute(attr_name="se", null=True)
+    reply_to = UnicodeAttribute(attr_name="re", null=True)
+    queue_url = UnicodeAttribute(attr_name="qu", null=True)
+    header_names = Json(attr_name="hn", null=True)
+    sealed_headers = UnicodeAttribute(attr_name="hs", null=True)
     rate_per_second = Count(attr_name="rt", null=True)
     on_unknown = UnicodeAttribute(attr_name="ou", null=True)
     reports = Json(attr_name="rp", null=True)  # destination, and on
@@ -59,7 +63,7 @@ class Destination(Item):
     @property
     def options(self) -> dict[str, Any]:
         """The fields that only some channels have."""
-        return {"url": self.url, "sender": self.sender}
+        return {"url": self.url, "sender": self.sender, "reply_to": self.reply_to, "queue_url": self.queue_url}
 
 
 @dataclass(frozen=True)

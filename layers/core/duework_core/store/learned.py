@@ -43,6 +43,8 @@ class Learned(Item):
     last_pass_at = Instant(attr_name="lp", null=True)
     passes_since = Instant(attr_name="ps", null=True)  # with no outage between them
     swept = Json(attr_name="sw", null=True)  # the last lane and shard
+    canary_at = Instant(attr_name="cn", null=True)
+    unanswered_since = Instant(attr_name="cu", null=True)
 
     @classmethod
     def of(cls, name: str, **hints: Any) -> "Learned":

@@ -6,9 +6,9 @@ from typing import Any
 
 from pynamodb.attributes import BooleanAttribute, UnicodeAttribute
 
-from duework_core.domain import keys, states
+from duework_core.domain import keys, receipts, states
 from duework_core.domain.timers import Standing
-from duework_core.domain.times import after
+from duework_core.domain.times import after, from_millis
 from duework_core.store.attributes import Count, Instant, Json
 from duework_core.store.items import MAIN, Record, due_key, open_key
 from duework_core.store.lanes import Lanes
@@ -40,6 +40,7 @@ class Reminder(Record):
     fallback_key = UnicodeAttribute(attr_name="fk", null=True)  # once its fallback is made
     fallback_for = Json(attr_name="ff", null=True)  # id and key, if it is one
     report_of = Json(attr_name="ro", null=True)  # the ending that it tells of, if it is a report
+    receipts = Json(attr_name="rc", null=True)  # when, by status
 
     # What its owner was when it made this.
     reservation_id = UnicodeAttribute(attr_name="hi", null=True)
@@ -91,6 +92,7 @@ class Reminder(Record):
             (self.type in (states.EXPIRING, *states.NOTICES), self.reservation_id and self.expires_at),
             (self.timer_name, self.timer_at),
             (self.fallback_for, self.first_id),
+            (self.receipts, self.receipt),
             (self.attempts, all(each["n"] and each["at"] for each in self.attempts or [])),
         ]
         return super().is_whole() and all(present for applies, present in needs if applies)
@@ -129,6 +131,11 @@ class Reminder(Record):
         return self.report_of is not None
 
     @property
+    def receipt(self) -> dict[str, Any] | None:
+        heard = [status for status in receipts.GRAVEST_FIRST if status in (self.receipts or {})]
+        return {"status": heard[0], "at": from_millis(self.receipts[heard[0]])} if heard else None
+
+    @property
     def first_id(self) -> str:
         """The id that its owner knows it by."""
         return str(self.fallback_for["id"]) if self.fallback_for else self.id
@@ -157,4 +164,5 @@ class Reminder(Record):
     def archived(self) -> dict[str, Any]:
         names = ("type", "due_at", "attempt_count", "first_attempt_at", "reservation_id", "rule_id")
         doubts = {"possible_duplicate": bool(self.possible_duplicate), "maybe_sent": bool(self.maybe_sent)}
-        return super().archived() | self.values(*names, "timer_name", "ended_by", "fallback_key") | doubts
+        heard = {"receipt": self.receipt and self.receipt["status"]}
+        return super().archived() | self.values(*names, "timer_name", "ended_by", "fallback_key") | doubts | heard

@@ -142,8 +142,10 @@ def finish(runtime: Runtime, lease: Reminder, result: Result, known: Lanes, *, n
             endless=reminder.is_notice,
             destination_is_failing=known.learned(lease.destination).failing_since is not None,
         )
-        step = next_step(result, progress, on_unknown, runtime.settings.retry_policy, now=now, random=runtime.random)
-        if result.outcome == "unknown":
+        # A receipt shows that the provider took it, though its answer was lost.
+        proven = Result("delivered") if reminder.receipts and result.outcome == "unknown" else result
+        step = next_step(proven, progress, on_unknown, runtime.settings.retry_policy, now=now, random=runtime.random)
+        if proven.outcome == "unknown":
             reminder = reminder.changed(maybe_sent=True)
         facts = {"o": result.outcome, "r": result.reason, "d": result.detail}
         attempts = None
@@ -259,3 +261,18 @@ def resolve(runtime: Runtime, id: str, actor: str, state: str, note: str, *, now
     moved = _moved(reminder, "resolve", Step(state, "resolved"), now, ended_by=actor)
     resolved = endings.with_followers(runtime, moved, lanes.read(runtime, [reminder.destination]), now=now)
     return table.commit(runtime, resolved, *resolved.followers, audit)
+
+
+@rereading
+def note_receipt(runtime: Runtime, id: str, status: str, at: datetime, *, now: datetime) -> Reminder | None:
+    """None if it is no news: a repeat, or about a reminder that is gone."""
+    reminder = table.get(runtime, Reminder, id)
+    if reminder is None or not reminder.attempt_count or status in (reminder.receipts or {}):
+        return None
+    noted = reminder.changed(receipts=(reminder.receipts or {}) | {status: to_millis(at)}, updated_at=now)
+    known = lanes.read(runtime, [reminder.destination])
+    if noted.state == states.DELIVERED:
+        noted = endings.followed(runtime, noted, [status], known, now=now)
+    elif noted.state == states.UNKNOWN:  # the provider did take it
+        noted = endings.with_followers(runtime, _moved(noted, "resolve", Step(states.DELIVERED), now), known, now=now)
+    return table.commit(runtime, noted, *noted.followers)

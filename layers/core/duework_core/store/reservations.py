@@ -8,7 +8,7 @@ from typing import Any, Self
 from pynamodb.attributes import UnicodeAttribute, UnicodeSetAttribute
 from pynamodb.expressions.condition import And, Condition
 
-from duework_core.domain import content, keys, states
+from duework_core.domain import content, keys, numbers, states
 from duework_core.domain.errors import Conflict
 from duework_core.domain.timers import fate
 from duework_core.domain.times import after, stamp
@@ -129,7 +129,7 @@ class Reservation(Waker):
             else:
                 key, due_at = _free_key(runtime, f"reservation-{self.id}-{state}"), now
                 ended = ended.changed(notice_key=key)
-            made.append(_reminder(ended, key, type, due_at, keys.compact(parts), known, now))
+            made.append(_reminder(ended, key, type, due_at, numbers.dumps(parts), known, now))
         effects = pools.ending(runtime, self.shares, confirmed=state == states.CONFIRMED)
         return Change(table.commit(runtime, ended, *made, effects=effects), made)
 

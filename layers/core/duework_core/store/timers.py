@@ -8,7 +8,7 @@ from typing import Any, Self, TypeVar
 from pynamodb.attributes import UnicodeAttribute, UnicodeSetAttribute
 from pynamodb.expressions.condition import And, Condition
 
-from duework_core.domain import content, keys, states
+from duework_core.domain import content, keys, numbers, states
 from duework_core.domain.timers import Numbered, Standing, fate
 from duework_core.domain.times import after, from_millis, stamp, to_millis
 from duework_core.runtime.services import Runtime
@@ -210,7 +210,7 @@ def _reminder(timer: Timer, step: Step, known: Lanes, now: datetime) -> Reminder
         destination=destination,
         due_at=due_at,
         deliver_by=after(due_at, timer.max_lateness_seconds) if timer.max_lateness_seconds else None,
-        content=keys.compact(content.for_step(content.decode(timer.content), step["name"])),
+        content=numbers.dumps(content.for_step(content.decode(timer.content), step["name"])),
         timer_name=timer.id,
         timer_revision=timer.revision,
         timer_step=step["name"],

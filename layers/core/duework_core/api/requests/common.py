@@ -4,15 +4,21 @@ from pydantic import (
     BaseModel,
     ConfigDict,
     Field,
+    model_validator,
 )
 
-from duework_core.api.fields import Flag, Name, Text, Zone
+from duework_core.api.fields import Flag, Name, Payload, Text, Zone, as_object
 from duework_core.domain import keys
 from duework_core.domain.content import Content, Envelope
 
 
 class Request(BaseModel):
     model_config = ConfigDict(extra="forbid")  # no defer_build: a first build is not thread-safe
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_object(cls, value: Any) -> Any:
+        return as_object(value)
 
     def fingerprint(self) -> str:
         """Defaults are left out, so that a field added in a later release changes no fingerprint."""
@@ -26,6 +32,7 @@ class Request(BaseModel):
 class Message(Request):
     title: str | None = Field(default=None, max_length=256)
     text: str | None = None
+    html: str | None = Field(default=None, description="For email, beside the text. Placeholders are escaped.")
     timezone: Zone | None = Field(default=None, description="The zone that {{due_at}} and the other times show.")
 
 
@@ -57,7 +64,7 @@ class WithContent(WithWindow):
     subject: Text | None = None
     recipient: Text | None = None
     message: Message | None = None
-    payload: dict[str, Any] | None = None
+    payload: Payload | None = None
     fallback: Fallback | None = None
 
     def content(self) -> Content:

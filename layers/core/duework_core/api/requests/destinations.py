@@ -1,18 +1,20 @@
 import base64
-import re
+import string
 from typing import Annotated, Any, Literal, Self
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 from pydantic import (
     AfterValidator,
+    BeforeValidator,
     Field,
     field_validator,
     model_validator,
 )
 
-from duework_core.api.fields import Flag, Name, Rate, Text
+from duework_core.api.fields import Flag, Name, Rate, Text, as_object
 from duework_core.api.requests.common import Request, WithWindow
 from duework_core.channels import CHANNELS
+from duework_core.channels.webhook import check_headers
 
 
 def _secret(secret: str) -> str:
@@ -25,6 +27,20 @@ def _secret(secret: str) -> str:
 
 
 Secret = Annotated[str, Field(max_length=128), AfterValidator(_secret)]
+Headers = Annotated[dict[str, str], Field(max_length=20), AfterValidator(check_headers), BeforeValidator(as_object)]
+
+
+def _in_ascii(url: str) -> str:
+    """Python's own codec is of IDNA 2003, which would send straße.example to strasse.example."""
+    import idna
+
+    parts = urlsplit(url)
+    host, colon, port = parts.netloc.partition(":")
+    try:
+        host = host if host.isascii() else idna.encode(host, uts46=True).decode()
+    except idna.IDNAError as error:
+        raise ValueError(f"its host is not a domain name: {error}") from None
+    return quote(parts._replace(netloc=host + colon + port).geturl(), safe=string.punctuation)
 
 
 class Reports(Request):
@@ -37,7 +53,12 @@ class Reports(Request):
 class PutDestination(WithWindow):
     channel: Literal[*CHANNELS]  # type: ignore[valid-type]
     url: str | None = Field(default=None, max_length=2048)
+    headers: Headers | None = Field(
+        default=None, description="Never shown again. Left out, they stay; {} removes them."
+    )
+    queue_url: str | None = Field(default=None, max_length=256)
     sender: Text | None = None
+    reply_to: Text | None = None
     rate_per_second: Rate | None = None
     on_unknown: Literal["retry", "hold"] | None = None
     reports: Reports | None = None
@@ -49,18 +70,18 @@ class PutDestination(WithWindow):
     def _is_plain_url(cls, url: str | None) -> str | None:
         if url is not None:
             parts = urlsplit(url)
-            if not re.fullmatch(r"[!-~]+", url):
-                raise ValueError("must be ASCII with no spaces. Percent-encode the rest")
+            if not url.isprintable() or " " in url:
+                raise ValueError("must have no spaces or control characters. Percent-encode them")
             if parts.scheme not in ("https", "http") or not parts.hostname or parts.port == 0:
                 raise ValueError("must be an https URL, as in https://example.com/hooks")
             if "@" in parts.netloc:
-                raise ValueError("must not hold a user or password. Verify the signature instead")
-        return url
+                raise ValueError("must not hold a user or password. Verify the signature, or use headers")
+        return url if url is None or url.isascii() else _in_ascii(url)
 
     @model_validator(mode="after")
     def _fits_channel(self) -> Self:
         channel = CHANNELS[self.channel]
-        for field in (*self.options(), "secret"):
+        for field in (*self.options(), "secret", "headers"):
             given = getattr(self, field) is not None
             if not given and field in channel.needs:
                 raise ValueError(f"{field}: the {channel.name} channel needs one")
@@ -70,7 +91,7 @@ class PutDestination(WithWindow):
         return self
 
     def options(self) -> dict[str, Any]:
-        return self.model_dump(include={"url", "sender"})
+        return self.model_dump(include={"url", "sender", "reply_to", "queue_url"})
 
 
 class RotateSecret(Request):

@@ -1,4 +1,4 @@
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -6,7 +6,7 @@ from pydantic import (
     model_validator,
 )
 
-from duework_core.api.fields import Flag, Name, Seconds, Text, TimeIn
+from duework_core.api.fields import Flag, Name, Payload, Seconds, Text, TimeIn
 from duework_core.api.requests.common import Message, Request, WithContent
 from duework_core.domain.content import Content
 from duework_core.domain.states import MOST_STOCK
@@ -67,7 +67,7 @@ class Update(Transition):
     remind_before_seconds: list[Seconds] | None = Field(default=None, max_length=5)
     recipient: Text | None = None
     message: Message | None = None
-    payload: dict[str, Any] | None = None
+    payload: Payload | None = None
 
     @model_validator(mode="after")
     def _removes_only_content(self) -> Self:

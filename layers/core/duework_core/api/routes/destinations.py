@@ -13,7 +13,7 @@ router = Router()
 @router.put("/v1/destinations/<name>", responses=replies(SavedDestination, {200: "Saved", 201: "Created"}))
 def put_destination(name: PathName, body: PutDestination) -> Response[SavedDestination]:
     """Create or replace a destination."""
-    rest = body.model_dump(include={"secret", "rate_per_second", "on_unknown", "reports", "pages"})
+    rest = body.model_dump(include={"secret", "headers", "rate_per_second", "on_unknown", "reports", "pages"})
     rest["window"] = body.stored_window()
     return saved(SavedDestination, destinations.put(current.get(), name, body.channel, body.options(), **rest))
 

@@ -1,0 +1,60 @@
+"""A queue of the user's own. A message is the webhook body."""
+
+import hashlib
+import re
+from collections.abc import Mapping
+from fnmatch import fnmatchcase
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from duework_core.channels import provider
+from duework_core.channels.channel import Channel, Outgoing, Send
+from duework_core.domain.outcomes import Outcome, Result
+
+if TYPE_CHECKING:
+    from duework_core.runtime.services import Runtime
+    from duework_core.runtime.settings import Settings
+
+CODES: dict[str, Outcome] = {
+    "RequestThrottled": "throttled",
+    "KMS.ThrottlingException": "throttled",
+    "InvalidMessageContents": "permanent",
+    "InvalidParameterValue": "permanent",
+}
+
+_GROUP = re.compile(r"[!-~]{1,128}")
+_REFUSED_BY_SQS = {code: f"\\u{code:x}" for code in (0xFFFE, 0xFFFF)}
+
+
+class Sqs(Channel):
+    name = "sqs"
+    needs = ("queue_url",)
+
+    def check_destination(self, options: Mapping[str, Any], settings: "Settings") -> None:
+        url, endpoint = options["queue_url"], settings.queue_url.rsplit("/", 2)[0]
+        queue = re.fullmatch(re.escape(endpoint) + r"/([0-9]{12})/([A-Za-z0-9_-]{1,80}(?:\.fifo)?)", url)
+        if queue is None:
+            raise ValueError(f"queue_url: must be a queue in the stack's region, as in {endpoint}/123456789012/orders")
+        if url in (settings.queue_url, settings.slow_queue_url, settings.pass_queue_url):
+            raise ValueError("queue_url: that queue is duework's own")
+        allowed = (arn.split(":", 4)[-1] for arn in settings.queue_arns.split(","))
+        if not any(fnmatchcase(f"{queue[1]}:{queue[2]}", pattern) for pattern in allowed):
+            raise ValueError("queue_url: this stack has no right to that queue. Add it to the QueueArns parameter")
+
+    def prepare(self, outgoing: Outgoing, runtime: "Runtime") -> Send:
+        sqs, url = provider.client(runtime, "sqs", outgoing), outgoing.options["queue_url"]
+        request = {"QueueUrl": url, "MessageBody": outgoing.body.translate(_REFUSED_BY_SQS)}
+        if url.endswith(".fifo"):
+            request |= {
+                "MessageDeduplicationId": outgoing.id,
+                "MessageGroupId": _group(outgoing.subject or outgoing.id),
+            }
+
+        def send_message() -> Result:
+            return Result("delivered", detail=sqs.send_message(**request)["MessageId"])
+
+        return partial(provider.call, send_message, outgoing, CODES)
+
+
+def _group(subject: str) -> str:
+    return subject if _GROUP.fullmatch(subject) else hashlib.sha256(subject.encode()).hexdigest()

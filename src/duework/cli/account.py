@@ -1,0 +1,75 @@
+"""What in an AWS account breaks a stack without an error that anyone sees."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from email.utils import parseaddr
+from typing import Any
+
+from botocore.exceptions import BotoCoreError, ClientError
+
+# A new account's limit, in dollars a month.
+FIRST_SMS_LIMIT = 1
+# Beside the workers: the tick and the purge.
+OTHER_FUNCTIONS = 2
+# A slow request takes a tenth of a second.
+REQUESTS_A_FUNCTION = 10
+
+
+@dataclass(frozen=True)
+class Account:
+    client: Callable[[Any], Any]
+    stack: dict[str, str]  # its parameters and outputs
+    senders: list[str]
+
+    def warnings(self) -> Iterator[str]:
+        checks = {"the Lambda quota": self._concurrency, "the alarm topic": self._subscribers}
+        if self.stack["EmailEnabled"] == "true":
+            checks["SES"] = self._email
+        if self.stack["SmsEnabled"] == "true":
+            checks["SMS"] = self._sms
+        for what, check in checks.items():
+            try:
+                yield from check()
+            except (BotoCoreError, ClientError) as error:
+                yield f"Could not check {what}: {error}"
+
+    def _concurrency(self) -> Iterator[str]:
+        quota = self.client("lambda").get_account_settings()["AccountLimit"]["UnreservedConcurrentExecutions"]
+        workers = sum(int(self.stack[name]) for name in ("Workers", "SlowWorkers", "PassWorkers")) + OTHER_FUNCTIONS
+        most = (quota - workers) * REQUESTS_A_FUNCTION
+        is_capped = self.stack.get("ApiConcurrency", "0") != "0"
+        has = f"The account can run {quota} Lambda functions at once, and duework needs {workers} beside its API."
+        if most <= 0:
+            yield f"{has} Have the quota raised."
+        elif not is_capped and float(self.stack.get("ApiRequestsPerSecond", "inf")) > most:
+            yield f"{has} A burst can starve them. Have the quota raised, or set ApiRequestsPerSecond={most}."
+
+    def _subscribers(self) -> Iterator[str]:
+        topic = self.stack["AlarmTopicArn"]
+        if not int(self.client("sns").get_topic_attributes(TopicArn=topic)["Attributes"]["SubscriptionsConfirmed"]):
+            yield f"No alarm reaches anyone: {topic} has no confirmed subscriber."
+
+    def _email(self) -> Iterator[str]:
+        ses = self.client("sesv2")
+        if not ses.get_account()["ProductionAccessEnabled"]:
+            yield "SES is in its sandbox, and sends only to verified addresses. Ask for production access."
+        for address in sorted({parseaddr(sender)[1] for sender in self.senders}):
+            labels = address.rpartition("@")[2].encode("idna").decode().split(".")
+            domains = [".".join(labels[start:]) for start in range(len(labels) - 1)]  # a domain covers those below it
+            if not any(_is_verified(ses, identity) for identity in (address, *domains)):
+                yield f"SES has verified neither {address} nor its domain, so it will send nothing from there."
+
+    def _sms(self) -> Iterator[str]:
+        sns = self.client("sns")
+        if sns.get_sms_sandbox_account_status()["IsInSandbox"]:
+            yield "SNS is in the SMS sandbox, and sends only to verified numbers."
+        limit = float(sns.get_sms_attributes()["attributes"].get("MonthlySpendLimit", FIRST_SMS_LIMIT))
+        if limit <= FIRST_SMS_LIMIT:
+            yield f"SNS spends at most ${limit:g} a month on SMS. Past that it accepts a text and drops it."
+
+
+def _is_verified(ses: Any, identity: str) -> bool:
+    try:
+        return bool(ses.get_email_identity(EmailIdentity=identity)["VerifiedForSendingStatus"])
+    except ses.exceptions.NotFoundException:
+        return False

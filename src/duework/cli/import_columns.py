@@ -1,0 +1,95 @@
+"""Which field each column of a file stands for."""
+
+import re
+import shlex
+from dataclasses import dataclass
+from functools import cached_property
+
+from duework.cli.import_kinds import Kind
+
+_SHARED = ("destination", "delay_seconds", "subject", "recipient", "timezone", "payload")
+_MESSAGE = {"title": "title", "text": "text", "html": "html", "message": "text"}
+# Only for the example in a refusal. Nothing is ever read by a guess.
+_HINTS = {"recipient": "mail|phone|mobile", "time": "date|time|start|when", "name": r"(^|_)(id|ref|no|number)$"}
+
+
+def _plain(heading: str) -> str:
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading).lower()
+    return "_".join(re.findall(r"[^\W_]+", words)).replace("time_zone", "timezone")
+
+
+@dataclass(frozen=True)
+class Columns:
+    kind: Kind
+    mapped: list[str]  # each `field=Heading`, or `field=Heading+Heading` for cells to join
+    ignored: list[str]
+
+    def name(self, heading: str) -> str:
+        return self.kind.also_called.get(_plain(heading), _plain(heading))
+
+    def ignores(self, heading: str) -> bool:
+        return self.name(heading) in map(self.name, self.ignored)
+
+    def _field(self, heading: str) -> str | None:
+        name = self.name(heading)
+        if part := re.fullmatch(r"payload[._ ](.+)", heading, re.I):
+            return f"payload.{part[1]}"
+        if part_name := _MESSAGE.get(name.removeprefix("message_")):
+            return f"message.{part_name}"
+        return name if name in (*self.kind.columns, *_SHARED) else None
+
+    @property
+    def _known(self) -> str:
+        return f"Known: {', '.join((*self.kind.columns, *_SHARED))}, payload.<field>, title, text, html."
+
+    @cached_property
+    def _sources(self) -> dict[str, list[str]]:
+        sources = {}
+        for flag in self.mapped:
+            name, _, headings = flag.partition("=")
+            field = self._field(name.strip())
+            if not field or not headings or field in sources:
+                raise ValueError(f"--column {flag!r}: name each field once, as in key=appointment_id. {self._known}")
+            sources[field] = [each.strip() for each in headings.split("+")]
+        return sources
+
+    def is_header(self, cells: list[str]) -> bool:
+        [naming, *_] = self._sources.get(self.kind.name, [self.kind.name])
+        return len(cells) > 1 and self.name(naming) in map(self.name, cells)
+
+    def places(self, header: list[str]) -> dict[str, list[int]]:
+        """By field, the positions of its cells."""
+        places = {field: [self._place(header, each) for each in sources] for field, sources in self._sources.items()}
+        taken = {place for each in places.values() for place in each}
+        unknown = []
+        for place, heading in enumerate(header):
+            if heading and place not in taken and not self.ignores(heading):
+                if (field := self._field(heading)) is None:
+                    unknown.append(heading)
+                elif places.setdefault(field, [place]) != [place]:
+                    raise ValueError(f"Two columns stand for {field}.")
+        if unknown:
+            advice = self.advice(unknown, has=set(places))
+            raise ValueError(f"The column {unknown[0]!r} is not known. {advice} {self._known}")
+        return places
+
+    def _place(self, header: list[str], heading: str) -> int:
+        found = [place for place, each in enumerate(header) if _plain(each) == _plain(heading)]
+        if len(found) != 1:
+            raise ValueError(f"--column: {len(found) or 'no'} columns are headed {heading!r}. The header is {header}.")
+        return found[0]
+
+    def advice(self, headings: list[str], *, has: set[str]) -> str:
+        left, flags = [each for each in headings if not self._field(each)], []
+        has = has | {self.name(each) for each in headings}
+        for role, pattern in _HINTS.items():
+            field = getattr(self.kind, role, role)
+            likely = [each for each in left if re.search(pattern, _plain(each))]
+            date = [each for each in likely if _plain(each).endswith("date")][:1]
+            time = [each for each in likely if _plain(each).endswith("_time") or _plain(each) == "time"][:1]
+            chosen = date + time if date and time else likely[:1]
+            if field not in has and (chosen or role == "name"):
+                flags.append(f"--column {shlex.quote(field + '=' + ('+'.join(chosen) or 'HEADING'))}")
+                left = [each for each in left if each not in chosen]
+        flags += [f"--ignore {each!r}" for each in left]
+        return f"Map each column with --column field=Heading, or leave it out. Perhaps: {' '.join(flags)}"
