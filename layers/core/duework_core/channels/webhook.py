@@ -13,12 +13,13 @@ from email.utils import parsedate_to_datetime
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
-from duework_core.channels import addresses, http
+from duework_core.channels import addresses
 from duework_core.channels.channel import EXCERPT_CHARACTERS, Channel, Outgoing, Send
 from duework_core.domain.outcomes import Result
 from duework_core.domain.times import seconds_between
 
 if TYPE_CHECKING:
+    from duework_core.channels.http import Answer
     from duework_core.runtime.services import Runtime
     from duework_core.runtime.settings import Settings
 
@@ -51,6 +52,8 @@ class Webhook(Channel):
             raise ValueError("url: must be https, and public or within the stack's PrivateRanges parameter")
 
     def prepare(self, outgoing: Outgoing, runtime: "Runtime") -> Send | Result:
+        from duework_core.channels import http  # every function loads the channels, and only deliver needs h11
+
         try:
             secrets = [runtime.secrets.open(*each) for each in outgoing.secrets]
             theirs = json.loads(runtime.secrets.open(*outgoing.headers)) if outgoing.headers else {}
@@ -94,7 +97,7 @@ def check_headers(headers: dict[str, str]) -> dict[str, str]:
     return {name: value.strip() for name, value in headers.items()}
 
 
-def _as_evidence(headers: dict[str, str], answer: http.Answer) -> http.Answer:
+def _as_evidence(headers: dict[str, str], answer: "Answer") -> "Answer":
     """A refusal may quote the key that it refuses, and every viewer can read a refusal."""
     text = f"Location: {answer.location} {answer.text}".strip() if answer.location else answer.text
     for word in " ".join(headers.values()).split():
@@ -124,7 +127,7 @@ def _sign(secret: str, signed: bytes) -> str:
     return "v1," + base64.b64encode(hmac.digest(key, signed, "sha256")).decode()
 
 
-def classify(answer: http.Answer, outgoing: Outgoing, *, now: datetime) -> Result:
+def classify(answer: "Answer", outgoing: Outgoing, *, now: datetime) -> Result:
     status = answer.status
     reason, detail = f"http_{status}", answer.text[:EXCERPT_CHARACTERS]
     if 200 <= status < 300:
