@@ -8,7 +8,6 @@ from werkzeug import Response
 
 from duework.local.server import serve_aws
 from duework.loopback import LoopbackServer
-from duework_core.runtime.aws import PROVIDERS
 from tests.deploy.conftest import TOOLS
 from tests.support import samples
 from tests.support.template import ROOT
@@ -20,7 +19,15 @@ def test_template_validates_and_builds_for_arm64(sam, tmp_path):
     layer = tmp_path / "CoreLayer/python"
     assert [path.name for path in layer.rglob("*.so")] == ["_pydantic_core.cpython-313-aarch64-linux-gnu.so"]
     assert len(list(layer.rglob("*.cpython-313.pyc"))) == len(list(layer.rglob("*.py")))
-    assert {path.name for path in (layer / "botocore/data").iterdir()} >= {"dynamodb", "sqs", "ssm", "s3", *PROVIDERS}
+    assert {path.name for path in (layer / "botocore/data").iterdir()} >= {
+        "dynamodb",
+        "sqs",
+        "ssm",
+        "s3",
+        "sesv2",
+        "sns",
+        "events",
+    }
     assert (layer / "boto3").is_dir() and (layer / "tzdata").is_dir() and not (layer / "duework").exists()
 
 
