@@ -17,7 +17,8 @@ def test_template_validates_and_builds_for_arm64(sam, tmp_path):
     sam("validate", "--lint")
     sam("build", "--build-dir", tmp_path)
     layer = tmp_path / "CoreLayer/python"
-    assert [path.name for path in layer.rglob("*.so")] == ["_pydantic_core.cpython-313-aarch64-linux-gnu.so"]
+    machines = {int.from_bytes(path.read_bytes()[18:20], "little") for path in layer.rglob("*.so")}
+    assert machines == {183}  # an ELF header's number for AArch64
     assert len(list(layer.rglob("*.cpython-313.pyc"))) == len(list(layer.rglob("*.py")))
     assert {path.name for path in (layer / "botocore/data").iterdir()} >= {
         "dynamodb",

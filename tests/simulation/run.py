@@ -1,11 +1,11 @@
-"""`python -m tests.simulation.run COUNT [FIRST [large]]` runs seeds on every core, and prints any that fail."""
+"""`python -m tests.simulation.run COUNT [FIRST [large|emails]]` runs seeds on every core, and prints any that fail."""
 
 import sys
 import traceback
 from collections import Counter
 from multiprocessing import Pool
 
-from tests.simulation import large
+from tests.simulation import emails, large
 from tests.simulation.callers import BUSY_SECONDS, Callers
 from tests.simulation.checkers import CHECKERS, Run
 from tests.simulation.faults import FaultyWorld
@@ -51,7 +51,8 @@ def simulate(seed):
 
 def _guarded(seed):
     try:
-        return Counter(large.simulate(seed)) if "large" in sys.argv else simulate(seed)[0]
+        other = {"large": large, "emails": emails}.get(sys.argv[-1])
+        return Counter(other.simulate(seed)) if other else simulate(seed)[0]
     except Exception:
         print(f"Seed {seed} failed.\n{traceback.format_exc()}", flush=True)
         return Counter({"(seeds that failed)": 1})

@@ -6,7 +6,7 @@ from collections import Counter
 
 import pytest
 
-from tests.simulation import large
+from tests.simulation import emails, large
 from tests.simulation.faults import FAULTS
 from tests.simulation.run import simulate
 
@@ -15,6 +15,10 @@ from tests.simulation.run import simulate
 def test_guarantees_hold_and_every_kind_of_fault_fires(first):
     fired = sum((simulate(seed)[0] for seed in range(first, first + 30)), Counter())
     assert set(FAULTS) <= set(fired)
+
+
+def test_receipts_are_told_once_under_faults():
+    assert set(sum(map(emails.simulate, range(5)), Counter())) == {"before", "after"}
 
 
 def test_large_history_is_fair():
