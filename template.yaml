@@ -778,7 +778,7 @@ Resources:
   HasStartedAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties:
-      AlarmDescription: OK from the stack's third tick on. It only holds back the page of a first deploy.
+      AlarmDescription: OK from the third tick on, so that a first deploy does not page. See docs/runbook.md#oldest-due-age
       Metrics:
         - {Id: started, Expression: "IF(ticks >= 3, 0)"}
         - Id: ticks

@@ -77,6 +77,7 @@ def main(recording):
     outputs = {"log": Logger(stream=logs), "write_metrics": logs.write}
     runtime = Runtime(settings, session, clock=Stopped(), threads=Threads(), random=Random(0), **outputs)
     bind(settings)
+    runtime.queues.receive = lambda url: []  # how often a worker looks for more depends on the wall clock
     context = SimpleNamespace(get_remaining_time_in_millis=lambda: 60_000)
     handle(runtime, recording["event"], context)
     assert '"ERROR"' not in logs.getvalue() and len(calls) == recording["calls"], (len(calls), logs.getvalue()[:2000])

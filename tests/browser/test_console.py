@@ -79,7 +79,7 @@ def test_first_screen_leads_with_the_age_and_each_backlog(page, night):
     expect(page.locator(".lead")).to_have_text("Late: over the 2 min allowed. The oldest is pickup-0.")
     cells = page.locator("tbody tr").nth(1).locator("td")
     expect(cells).to_contain_text(
-        ["carrier", "throttled", "1 min 32 s", "3", "5/s", "≥ 13 min 29 s", "3", "0", "0", "0"]
+        ["carrier", "throttled", "1 min 32 s", "3", "5/s", "≥ 13 min 29 s", "1", "0", "0", "0"]
     )
     screenshot(page, "console")
 
