@@ -1,6 +1,5 @@
 """How fast a backlog of 8,000 is claimed at a rate of 1,000, which has ten shards. Simulated time, no CPU cost."""
 
-from benchmarks.growth import copy_rows
 from duework_core.domain.times import seconds_between
 from tests.support.world import World
 
@@ -8,8 +7,7 @@ from tests.support.world import World
 def _run(pass_workers, follow_ups=True):
     with World(aws_seconds=0.01, pass_workers=pass_workers, deep_queue_messages=10**6) as world:
         world.webhook(rate_per_second=1000)
-        world.remind("due", 600)
-        copy_rows(world, "due", 8000)
+        world.remind_many(8000, 600)
         world.advance(3600, outage=True)
         world.down.add("deliver")
         if not follow_ups:

@@ -101,7 +101,7 @@ def _tell(reminder: Reminder) -> None:
     if reminder.fallback_for:
         output.say(f"It is the fallback for {reminder.fallback_for['key']}.")
     if reminder.report_of:
-        output.say(f"It reports that {reminder.report_of['key']} ended as {reminder.report_of['state']}.")
+        output.say(f"It reports that {reminder.report_of['key']} ended as {reminder.type.partition('.')[2]}.")
     if reminder.timer_name:
         output.say(f"It is a step of a timer: see `duework why {reminder.timer_name}`.")
     output.say()
