@@ -78,8 +78,11 @@ def test_first_screen_leads_with_the_age_and_each_backlog(page, night):
     expect(page.locator(".age")).to_have_text("7 min 12 s")
     expect(page.locator(".lead")).to_have_text("Late: over the 2 min allowed. The oldest is pickup-0.")
     cells = page.locator("tbody tr").nth(1).locator("td")
+    # How many went before the first refusal was seen depends on how the queue batched them.
+    [refused] = (each.throttled_last_hour for each in night.client.status().destinations if each.name == "carrier")
+    assert 1 <= refused <= 3
     expect(cells).to_contain_text(
-        ["carrier", "throttled", "1 min 32 s", "3", "5/s", "≥ 13 min 29 s", "1", "0", "0", "0"]
+        ["carrier", "throttled", "1 min 32 s", "3", "5/s", "≥ 13 min 29 s", str(refused), "0", "0", "0"]
     )
     screenshot(page, "console")
 
