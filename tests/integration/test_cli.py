@@ -226,6 +226,7 @@ def test_ctrl_c_is_a_quiet_exit(loading):
     interrupt = "sys.addaudithook(lambda event, args: {} and signal.raise_signal(signal.SIGINT))"
     moment = "event == 'import' and args[0] == 'pydantic'" if loading else "event == 'socket.connect'"
     script = f"import signal, sys; {interrupt.format(moment)}; from duework.__main__ import main; main()"
+    script = f"import signal; signal.signal(signal.SIGINT, signal.default_int_handler); {script}"  # `&` turns it off
     with socket.create_server(("127.0.0.1", 0)) as server:
         url = f"http://127.0.0.1:{server.getsockname()[1]}"
         run = subprocess.run([sys.executable, "-c", script, "status", "--url", url], capture_output=True, text=True)
