@@ -58,8 +58,8 @@ MUTANTS = {
     "no retry without content": (
         "test_operator_retry_is_refused_once_the_content_is_gone",
         REMINDERS,
-        "not reminder.has_content",
-        "False",
+        "reminder.keeps_content(runtime.settings.retention, now)",
+        "runtime.settings.retention.keeps_content(reminder.ended_at, now)",
     ),
     "the lease follows from the timeout": (
         "test_whatever_the_template_accepts_can_run",

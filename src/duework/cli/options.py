@@ -35,6 +35,11 @@ def when(text: str | None, timezone: str | None) -> datetime | None:
     return None if text is None else human_time.instant(text, timezone)
 
 
+def require_one_time(at: str | None, in_: str | None) -> None:
+    if (at is None) == (in_ is None):
+        raise ValueError("Give either --at or --in.")
+
+
 def seconds(text: str | None) -> int | None:
     return None if text is None else human_time.span_seconds(text)
 

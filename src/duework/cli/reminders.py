@@ -43,8 +43,7 @@ def create(
     when_closed: options.WhenClosed = None,
 ) -> None:
     """Create a reminder. The same command again is safe."""
-    if (at is None) == (in_ is None):
-        raise ValueError("Give either --at or --in.")
+    options.require_one_time(at, in_)
     reminder = service.client.create_reminder(
         key,
         destination=destination,

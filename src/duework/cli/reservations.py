@@ -28,8 +28,7 @@ def _items(given: list[str] | None) -> list[dict[str, Any]] | None:
 
 
 def _end(service: Service, at: str | None, in_: str | None, timezone: str | None) -> datetime:
-    if (at is None) == (in_ is None):
-        raise ValueError("Give either --at or --in.")
+    options.require_one_time(at, in_)
     return options.when(at, timezone) or after(service.client.status().now, options.seconds(in_) or 0)
 
 

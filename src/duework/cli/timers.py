@@ -92,8 +92,7 @@ def put(
     when_closed: options.WhenClosed = None,
 ) -> None:
     """Set a timer, or change it: options left out are reset. The same command again changes nothing."""
-    if (at is None) == (in_ is None):
-        raise ValueError("Give either --at or --in.")
+    options.require_one_time(at, in_)
     timer = service.client.put_timer(
         name,
         destination=destination,
@@ -120,8 +119,7 @@ def move(
     sequence: Sequence = None,
 ) -> None:
     """Move a timer to --at a time, or snooze it until --in a span from now."""
-    if (at is None) == (in_ is None):
-        raise ValueError("Give either --at or --in.")
+    options.require_one_time(at, in_)
     to = options.when(at, timezone) or after(service.client.status().now, options.seconds(in_) or 0)
     service.show(service.client.move_timer(name, at=to, sequence=sequence), _brief)
 

@@ -14,7 +14,7 @@ R = TypeVar("R", bound=Record)
 
 
 def has_content(call: Call, row: Record) -> bool:
-    return row.has_content and call.runtime.settings.retention.keeps_content(row.ended_at, call.now())
+    return row.keeps_content(call.runtime.settings.retention, call.now())
 
 
 def content_of(call: Call, row: Record) -> Content:

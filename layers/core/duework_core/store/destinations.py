@@ -49,8 +49,13 @@ def signing_secrets(destination: Destination, now: datetime) -> list[tuple[str, 
     return [(id, (destination.sealed or {}).get(id)) for id in ids]
 
 
+def _headers_id(destination: Destination) -> str:
+    """They open only under the id that they were sealed with."""
+    return f"headers/{destination.name}"
+
+
 def sealed_headers(destination: Destination) -> tuple[str, str] | None:
-    return (f"headers/{destination.name}", destination.sealed_headers) if destination.sealed_headers else None
+    return (_headers_id(destination), destination.sealed_headers) if destination.sealed_headers else None
 
 
 def _with_headers(
@@ -65,7 +70,7 @@ def _with_headers(
     text = keys.compact(headers)
     if stored and _opened(runtime, *stored) == text:
         return destination
-    sealed = runtime.secrets.seal(f"headers/{destination.name}", text) if headers else None
+    sealed = runtime.secrets.seal(_headers_id(destination), text) if headers else None
     return destination.changed(sealed_headers=sealed, header_names=list(headers) or None)
 
 

@@ -35,7 +35,7 @@ def _falls_back(runtime: Runtime, ended: Reminder, news: list[str], now: datetim
     in_doubt = ended.maybe_sent and ended.reason != "resolved"
     never_arrived = receipts.BOUNCED in news or (states.FAILED in news and not in_doubt)
     stopped = ended.cancel_asked or ended.erased_at or ended.fallback_key
-    has_content = ended.has_content and runtime.settings.retention.keeps_content(ended.ended_at, now)
+    has_content = ended.keeps_content(runtime.settings.retention, now)
     return never_arrived and bool(ended.fallback_to) and has_content and not stopped
 
 

@@ -9,6 +9,7 @@ from pynamodb.indexes import GlobalSecondaryIndex, KeysOnlyProjection
 from pynamodb.models import Model
 
 from duework_core.domain import states
+from duework_core.domain.retention import Retention
 from duework_core.domain.times import second_from, start_of, zone
 from duework_core.store.attributes import Count, Instant, Json
 
@@ -236,6 +237,10 @@ class Record(Kept):
     @property
     def has_content(self) -> bool:
         return self.content is not None or bool(self.content_apart)
+
+    def keeps_content(self, retention: Retention, now: datetime) -> bool:
+        """TTL can run days late, so content that is past its time counts as gone."""
+        return self.has_content and retention.keeps_content(self.ended_at, now)
 
     @property
     def handle(self) -> str:

@@ -214,7 +214,7 @@ def check_retry(runtime: Runtime, reminder: Reminder, *, allow_duplicate: bool, 
     if state not in (states.FAILED, states.UNKNOWN):
         detail = f"The reminder is {state}. Only a failed or unknown one can be retried."
         raise Conflict("not_retryable", detail, state=state)
-    if not reminder.has_content or not runtime.settings.retention.keeps_content(reminder.ended_at, now):
+    if not reminder.keeps_content(runtime.settings.retention, now):
         raise Conflict("content_purged", "Its content is gone. Create a reminder under a new key.")
     if reminder.cancel_asked:
         raise Conflict("cancel_requested", "A cancel was asked for it. Create a reminder under a new key.")
