@@ -66,28 +66,33 @@ Parameters:
     Type: Number
     Default: 1000
     MinValue: 1
+  PeakPerSecond:
+    Description: The most reminders a second that the stack is sized for, over all destinations.
+    Type: Number
+    Default: 100
+    AllowedValues: [100, 300, 1000]
   DeepQueueMessages:
-    Description: Messages waiting in a queue at which a pass stops claiming backlogs into it.
+    Description: Messages waiting in a queue at which a pass stops claiming backlogs into it. 0 follows PeakPerSecond.
     Type: Number
-    Default: 1000
-    MinValue: 1
+    Default: 0
+    MinValue: 0
   Workers:
-    Description: Deliver functions at once on the main queue.
+    Description: Deliver functions at once on the main queue, 2 or more. 0 follows PeakPerSecond.
     Type: Number
-    Default: 3
-    MinValue: 2
+    Default: 0
+    MinValue: 0
     MaxValue: 1000
   SlowWorkers:
-    Description: Deliver functions at once on the slow queue.
+    Description: Deliver functions at once on the slow queue, 2 or more. 0 follows PeakPerSecond.
     Type: Number
-    Default: 2
-    MinValue: 2
+    Default: 0
+    MinValue: 0
     MaxValue: 1000
   PassWorkers:
-    Description: Follow-up passes at once.
+    Description: Follow-up passes at once, 2 or more. 0 follows PeakPerSecond.
     Type: Number
-    Default: 2
-    MinValue: 2
+    Default: 0
+    MinValue: 0
     MaxValue: 1000
   ApiRequestsPerSecond:
     Description: Beyond this the API answers 429. Lower it in an account with little Lambda concurrency.
@@ -100,10 +105,10 @@ Parameters:
     Default: 0
     MinValue: 0
   MemoryMegabytes:
-    Description: Each function's memory, which sets its share of a CPU. 1769 is a whole one.
+    Description: One size for every function, of which 1769 has a whole CPU. 0 leaves each its own.
     Type: Number
-    Default: 1024
-    MinValue: 256
+    Default: 0
+    MinValue: 0
     MaxValue: 3008
   AttemptDeadlineSeconds:
     Description: The total time for one attempt. Lowered if need be to 15 below FunctionTimeoutSeconds.
@@ -174,9 +179,18 @@ Conditions:
   CapsApi: !Not [!Equals [!Ref ApiConcurrency, "0"]]
   SendsSms: !Equals [!Ref SmsEnabled, "true"]
   InVpc: !Not [!Equals [!Ref SubnetIds, ""]]
+  SetsWorkers: !Not [!Equals [!Ref Workers, "0"]]
+  SetsSlowWorkers: !Not [!Equals [!Ref SlowWorkers, "0"]]
+  SetsPassWorkers: !Not [!Equals [!Ref PassWorkers, "0"]]
+  SetsDeepQueueMessages: !Not [!Equals [!Ref DeepQueueMessages, "0"]]
+  SetsMemory: !Not [!Equals [!Ref MemoryMegabytes, "0"]]
   ArchiveExpires: !Not [!Equals [!Ref ArchiveDays, "0"]]
 
 Mappings:
+  ByPeak:
+    "100": {Workers: 3, SlowWorkers: 2, PassWorkers: 2, DeepQueueMessages: 1000}
+    "300": {Workers: 12, SlowWorkers: 12, PassWorkers: 3, DeepQueueMessages: 3000}
+    "1000": {Workers: 40, SlowWorkers: 40, PassWorkers: 10, DeepQueueMessages: 10000}
   ByTimeout:
     "30": {Visibility: 180}
     "60": {Visibility: 360}
@@ -186,7 +200,7 @@ Globals:
   Function:
     Runtime: python3.13
     Architectures: [arm64]
-    MemorySize: !Ref MemoryMegabytes
+    MemorySize: !If [SetsMemory, !Ref MemoryMegabytes, 1024]
     CodeUri: functions/
     Handler: app.handler
     Layers: [!Ref CoreLayer]
@@ -210,10 +224,10 @@ Globals:
         DUEWORK_LOOK_AHEAD_SECONDS: !Ref LookAheadSeconds
         DUEWORK_PAGE_SIZE: !Ref PageSize
         DUEWORK_CLAIMS_PER_PASS: !Ref ClaimsPerPass
-        DUEWORK_DEEP_QUEUE_MESSAGES: !Ref DeepQueueMessages
-        DUEWORK_WORKERS: !Ref Workers
-        DUEWORK_SLOW_WORKERS: !Ref SlowWorkers
-        DUEWORK_PASS_WORKERS: !Ref PassWorkers
+        DUEWORK_DEEP_QUEUE_MESSAGES: !If [SetsDeepQueueMessages, !Ref DeepQueueMessages, !FindInMap [ByPeak, !Ref PeakPerSecond, DeepQueueMessages]]
+        DUEWORK_WORKERS: !If [SetsWorkers, !Ref Workers, !FindInMap [ByPeak, !Ref PeakPerSecond, Workers]]
+        DUEWORK_SLOW_WORKERS: !If [SetsSlowWorkers, !Ref SlowWorkers, !FindInMap [ByPeak, !Ref PeakPerSecond, SlowWorkers]]
+        DUEWORK_PASS_WORKERS: !If [SetsPassWorkers, !Ref PassWorkers, !FindInMap [ByPeak, !Ref PeakPerSecond, PassWorkers]]
         DUEWORK_ATTEMPT_DEADLINE_SECONDS: !Ref AttemptDeadlineSeconds
         DUEWORK_FUNCTION_TIMEOUT_SECONDS: !Ref FunctionTimeoutSeconds
         DUEWORK_LEASE_SECONDS: !Ref LeaseSeconds
@@ -434,7 +448,8 @@ Resources:
           Properties:
             Queue: !GetAtt PassQueue.Arn
             BatchSize: 1
-            ScalingConfig: {MaximumConcurrency: !Ref PassWorkers}
+            ScalingConfig:
+              MaximumConcurrency: !If [SetsPassWorkers, !Ref PassWorkers, !FindInMap [ByPeak, !Ref PeakPerSecond, PassWorkers]]
 
   DeliverFunction:
     Type: AWS::Serverless::Function
@@ -454,14 +469,16 @@ Resources:
             Queue: !GetAtt WorkQueue.Arn
             BatchSize: 10
             FunctionResponseTypes: [ReportBatchItemFailures]
-            ScalingConfig: {MaximumConcurrency: !Ref Workers}
+            ScalingConfig:
+              MaximumConcurrency: !If [SetsWorkers, !Ref Workers, !FindInMap [ByPeak, !Ref PeakPerSecond, Workers]]
         Slow:
           Type: SQS
           Properties:
             Queue: !GetAtt SlowQueue.Arn
             BatchSize: 10
             FunctionResponseTypes: [ReportBatchItemFailures]
-            ScalingConfig: {MaximumConcurrency: !Ref SlowWorkers}
+            ScalingConfig:
+              MaximumConcurrency: !If [SetsSlowWorkers, !Ref SlowWorkers, !FindInMap [ByPeak, !Ref PeakPerSecond, SlowWorkers]]
 
   PurgeFunction:
     Type: AWS::Serverless::Function
@@ -1069,3 +1086,9 @@ Outputs:
     Value: !Ref Archive
   DeadLettersUrl:
     Value: !Ref DeadLetters
+  Workers:
+    Value: !If [SetsWorkers, !Ref Workers, !FindInMap [ByPeak, !Ref PeakPerSecond, Workers]]
+  SlowWorkers:
+    Value: !If [SetsSlowWorkers, !Ref SlowWorkers, !FindInMap [ByPeak, !Ref PeakPerSecond, SlowWorkers]]
+  PassWorkers:
+    Value: !If [SetsPassWorkers, !Ref PassWorkers, !FindInMap [ByPeak, !Ref PeakPerSecond, PassWorkers]]

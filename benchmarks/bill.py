@@ -8,8 +8,7 @@ from duework_core.runtime.telemetry import METRICS
 from tests.support import template
 
 DAY, MILLION, GB = 86400, 1e6, 2**30
-MEMORY_GB = template.source()["Parameters"]["MemoryMegabytes"]["Default"] / 1024
-CPU_SECONDS_A_CALL = 0.003  # an assumption: botocore's work, at this memory's share of a CPU
+CPU_SECONDS_A_CALL = 0.003  # an assumption: botocore's work at 1 GB. With half the memory it takes twice as long.
 DOLLARS = {
     "write units": 0.625 / MILLION,
     "read units": 0.125 / MILLION,
@@ -17,7 +16,7 @@ DOLLARS = {
     "s3 requests": 5 / MILLION,
     "api requests": 1 / MILLION,
     "invocations": 0.20 / MILLION,
-    "lambda seconds": 0.0000133334 * MEMORY_GB,
+    "lambda GB-seconds": 0.0000133334,
     "log bytes": 0.50 / GB,
 }
 CONTENT = {"payload": {"order": 123456, "dock": 7, "note": "x" * 100}}
@@ -25,7 +24,7 @@ CONTENT = {"payload": {"order": 123456, "dock": 7, "note": "x" * 100}}
 
 def _dollars(used, times):
     used = used + Counter(
-        {"lambda seconds": CPU_SECONDS_A_CALL * sum(n for name, n in used.items() if "calls" in name)}
+        {"lambda GB-seconds": CPU_SECONDS_A_CALL * sum(n for name, n in used.items() if "calls" in name)}
     )
     return {name: round(used[name] * times * price, 2) for name, price in DOLLARS.items()}
 
@@ -34,10 +33,10 @@ def _with_total(dollars):
     return dollars | {"total": round(sum(dollars.values()), 2)}
 
 
-def _life(create, count, apart_seconds):
+def _life(create, count, apart_seconds, **options):
     """What one record uses up to delivery and in all. Ticks that found nothing are the idle bill's."""
     idle = _idle_tick()
-    with Ledger() as world:
+    with Ledger(**options) as world:
         world.webhook(rate_per_second=100, seconds=0.1)
         world.advance(8 * DAY + 30)
         world.used.clear()
@@ -121,6 +120,10 @@ def measure():
     return {
         "reminders, 200 due together": _life(_remind, 200, 0),
         "reminders, each due alone": _life(_remind, 50, 2.37),
+        "the same, by deliver's memory": {
+            megabytes: _life(_remind, 50, 2.37, megabytes={"deliver": megabytes})["dollars_a_million"]["total"]
+            for megabytes in (512, 768, 1024, 1769)
+        },
         "holds that are reminded and expire, each alone": _life(_hold, 50, 2.37),
         "timers that are moved twice, each alone": _life(_timer, 50, 2.37),
         "one move of a timer with two steps": _each_revision([2, 1000]),

@@ -62,6 +62,7 @@ def measure():
             name: {
                 "calls": run["calls"],
                 "cpu_ms_a_reminder": round(1000 * median(each["threads"] for each in run["runs"]) / size, 2),
+                "cpu_ms_a_call": round(1000 * median(each["threads"] for each in run["runs"]) / run["calls"], 2),
                 "ratio": round(median(each["threads"] / each["bare"] for each in run["runs"]), 2),
                 "ratio_on_one_thread": round(median(each["one thread"] / each["bare"] for each in run["runs"]), 2),
             }

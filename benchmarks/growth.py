@@ -4,6 +4,8 @@ from benchmarks import cpu
 from benchmarks.ledger import Ledger
 from duework.local import events
 from duework_core.domain import keys
+from duework_core.domain.times import from_millis
+from duework_core.store.wakes import Wake
 from tests.support.world import World
 
 
@@ -15,12 +17,11 @@ def copy_rows(world, key, count):
     for n in range(count - 1):
         own = {"pk": {"S": f"reminder#{keys.reminder_id(f'{key}{n}')}"}, "k": {"S": f"{key}{n}"}}
         if "dk" in item:
-            own |= {
-                "sh": {"N": str(n % shards)},
-                "dk": {"S": f"shop#{n % shards}"},
-                "ok": {"S": f"shop#{n % shards}#open"},
-            }
+            shard = keys.shard_of(keys.reminder_id(f"{key}{n}"), shards)
+            own |= {"sh": {"N": str(shard)}, "dk": {"S": f"shop#{shard}"}}
         world.emulator.dynamo.answer("PutItem", {"TableName": world.settings.table, "Item": item | own})
+    for shard in range(1, shards) if "dk" in item else []:
+        Wake.of("shop", shard, from_millis(int(item["wa"]["N"]))).save()
 
 
 def _run(backlog, finished):

@@ -6,6 +6,7 @@ from math import ceil
 
 from duework.local import resources
 from duework_core.domain.times import seconds_between
+from tests.support import template
 from tests.support.world import World, running
 
 INDEXES = [[key["AttributeName"] for key in each["KeySchema"]] for each in resources.TABLE["GlobalSecondaryIndexes"]]
@@ -35,7 +36,8 @@ def index_writes(before, after):
 
 
 class Ledger(World):
-    def __init__(self, **options):
+    def __init__(self, megabytes=None, **options):
+        self.megabytes = template.megabytes() | (megabytes or {})
         self.used = Counter()
         super().__init__(aws_seconds=0.01, **options)
 
@@ -80,7 +82,7 @@ class Ledger(World):
         reply = super().invoke(function, event)
         self.used.update({"invocations": 1, "api requests": function == "api", "log bytes": LAMBDA_LOG_BYTES})
         self.used["sqs requests"] += 2 * ("aws:sqs" in str(event))  # Lambda's receive and delete
-        self.used["lambda seconds"] += seconds_between(began_at, self.now)
+        self.used["lambda GB-seconds"] += seconds_between(began_at, self.now) * self.megabytes[function] / 1024
         return reply
 
     def _take_line(self, line):

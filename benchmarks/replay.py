@@ -9,9 +9,9 @@ from io import BytesIO, StringIO
 from random import Random
 from types import SimpleNamespace
 
-import boto3
 import botocore.handlers
 from botocore.awsrequest import AWSResponse
+from botocore.session import Session
 
 
 def signature(operation, body):
@@ -21,7 +21,7 @@ def signature(operation, body):
     key = request.get("Key", {})
     if operation == "UpdateItem" and not key.get("pk", {}).get("S", "").startswith("learned"):
         key = key.get("pk", {}).get("S", "").partition("#")[0]
-    parts = [request.get(name) for name in ("IndexName", "Select", "ExclusiveStartKey")]
+    parts = [request.get(name) for name in ("IndexName", "Limit", "ExclusiveStartKey")]
     return json.dumps([operation, key, [each.get("S") for each in values], parts], sort_keys=True)
 
 
@@ -61,6 +61,9 @@ def main(recording):
         def now(self):
             return now
 
+        def sleep_until(self, at):
+            pass
+
     def note(params, model, **_):
         if not figures:
             calls.append((model.service_model.service_name, model.name, dict(params)))
@@ -73,7 +76,7 @@ def main(recording):
         ("before-send", canned(recording["replies"])),
         ("provide-client-params", note),
     ]
-    settings, session = Settings.from_environment(os.environ), boto3.Session()
+    settings, session = Settings.from_environment(os.environ), Session()
     outputs = {"log": Logger(stream=logs), "write_metrics": logs.write}
     runtime = Runtime(settings, session, clock=Stopped(), threads=Threads(), random=Random(0), **outputs)
     bind(settings)
@@ -82,7 +85,9 @@ def main(recording):
     handle(runtime, recording["event"], context)
     assert '"ERROR"' not in logs.getvalue() and len(calls) == recording["calls"], (len(calls), logs.getvalue()[:2000])
     figures |= {"calls": len(calls), "peak_megabytes": peak_megabytes()}
-    bare = {service: session.client(service, endpoint_url=settings.endpoint_url) for service in recording["services"]}
+    bare = {
+        service: session.create_client(service, endpoint_url=settings.endpoint_url) for service in recording["services"]
+    }
 
     def cpu_seconds(work):
         began = time.process_time()

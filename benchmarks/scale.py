@@ -1,24 +1,62 @@
-"""How fast a backlog of 8,000 is claimed at a rate of 1,000, which has ten shards. Simulated time, no CPU cost."""
+"""Lateness and throughput in simulated time, with CPU, handshakes and partitions counted."""
 
-from duework_core.domain.times import seconds_between
-from tests.support.world import World
+from collections import Counter
+from random import Random
+
+from benchmarks.growth import copy_rows
+from benchmarks.hosted import Hosted
+from duework_core.domain.times import after, seconds_between, stamp
+from tests.support import template
+from tests.support.world import per_second
 
 
-def _run(pass_workers, follow_ups=True):
-    with World(aws_seconds=0.01, pass_workers=pass_workers, deep_queue_messages=10**6) as world:
-        world.webhook(rate_per_second=1000)
-        world.remind_many(8000, 600)
-        world.advance(3600, outage=True)
-        world.down.add("deliver")
-        if not follow_ups:
-            world.pump._mappings.pop(world.settings.pass_queue_url)
+def lateness(span_seconds, **options):
+    """200 reminders, at rate 100. Lambda's poller gives a worker one message at a time."""
+    with Hosted(**options) as world:
+        world.pump.mappings = {url: (name, workers, 1) for url, (name, workers, _) in world.pump.mappings.items()}
+        shop, random = world.webhook(rate_per_second=100, seconds=0.1), Random(1)
+        world.advance(0.3)
+        due = {f"k{n}": after(world.now, round(600 + random.uniform(0, span_seconds), 3)) for n in range(200)}
+        for key, at in due.items():
+            assert world.post("/v1/reminders", key=key, destination="shop", due_at=stamp(at)).status == 201
+        world.advance(900)
+        late = sorted(seconds_between(due[each.key], each.at) for each in shop.requests)
+        assert len(late) == len(due) and late[0] >= 0
+        return {"p50": round(late[99], 2), "p99": round(late[197], 2)}
+
+
+def drain(peak, seconds, *, stored_at_rate, **options):
+    count = peak * seconds
+    with Hosted(**template.sizes(peak) | options) as world:
+        shop = world.webhook(rate_per_second=stored_at_rate, seconds=0.1)
+        world.remind("due", 600)
+        copy_rows(world, "due", count)
+        world.post("/v1/rate", destination="shop", rate_per_second=peak)
+        world.advance(1)
+        world.advance(3600.5, outage=True)
         began_at = world.now
-        world.advance(59)
-        passes = [line for line in world.logs if line["message"] == "pass" and line["claimed"]]
-        claimed = sum(line["claimed"] for line in passes)
-        seconds = seconds_between(began_at, passes[-1]["at"]) if claimed == 8000 else 60
-        return {"claimed_in_the_first_minute": claimed, "claims_a_second": round(claimed / seconds)}
+        world.advance(2 * seconds + 180)
+        sent = Counter(shop.keys)
+        return {
+            "seconds": round(seconds_between(began_at, shop.requests[-1].at) + shop.seconds, 1),
+            "lost": count - len(sent),
+            "doubled": sent.total() - len(sent),
+            "busiest_second": max(per_second(shop.requests).values()),
+            "throttled_writes": world.throttled,
+            "errors": len(world.errors()),
+        }
+
+
+def _by_memory(megabytes):
+    options = {"megabytes": {"deliver": megabytes}}
+    return {"200 over 20 s": lateness(20, **options), "200 together": lateness(0, **options)}
 
 
 def measure():
-    return {"ticks alone": _run(2, follow_ups=False)} | {f"PassWorkers={n}": _run(n) for n in (2, 10)}
+    return {
+        "lateness, by deliver's memory": {megabytes: _by_memory(megabytes) for megabytes in (512, 768, 1024, 1769)},
+        "6,000 at 100 a second": drain(100, 60, stored_at_rate=100),
+        "18,000 at 300 a second": drain(300, 60, stored_at_rate=300),
+        "60,000 at 1,000 a second": drain(1000, 60, stored_at_rate=1000),
+        "the same, stored while the rate was 100": drain(1000, 60, stored_at_rate=100),
+    }

@@ -70,7 +70,7 @@ MUTANTS = {
     "start renews a lease shorter than the timeout": (
         "test_stalled_worker_is_dead_before_its_lease_ends",
         REMINDERS,
-        "reminder.wake_at < after(now, settings.function_timeout_seconds + SKEW_SECONDS)",
+        "reminder.lease_ends_at < after(now, settings.function_timeout_seconds + SKEW_SECONDS)",
         "False",
     ),
     "start needs expires_at to be ahead": (
@@ -233,7 +233,7 @@ MUTANTS = {
         "test_reminder_that_waits_on_a_failing_destination_reaches_its_ceiling",
         "sending/probes.py",
         "_give_up(runtime, known, name, shards, hops)",
-        "None",
+        "set()",
     ),
     "a vacant booking is filled": (
         "test_bookings_of_cancelled_reminders_keep_nothing_waiting",

@@ -29,7 +29,7 @@ def first_alarm_minute(world):
         since, until = after(START, n * period), after(START, (n + 1) * period)
         values = [line[name][0] for line in world.metrics if is_this_series(line) and since <= line["at"] < until]
         missing = alarm["TreatMissingData"] == "breaching"
-        breaches.append(max(values) > template.default(alarm["Threshold"]) if values else missing)
+        breaches.append(max(values) > template.resolved(alarm["Threshold"]) if values else missing)
         if sum(breaches[-periods:]) >= alarm.get("DatapointsToAlarm", periods):
             return n + 1
     return None

@@ -175,11 +175,11 @@ def test_shards_follow_the_rate_and_only_grow(world):
     assert_each_sent_once(shop, 30)
 
 
-def test_chain_of_messages_stops_at_eight_hops(new_world):
+def test_chain_of_messages_stops_before_lambda_would_cut_it(new_world):
     world, _ = backlog(new_world, 30, claims_per_pass=2)
     world.advance(59)
-    assert max(json.loads(body)["hops"] for body in world.messages) == 8
-    assert len(world.items("/v1/reminders", state="delivered")) == 16
+    assert max(json.loads(body)["hops"] for body in world.messages) == 12
+    assert len(world.items("/v1/reminders", state="delivered")) == 24
     world.advance(60)
     assert len(world.items("/v1/reminders", state="delivered")) == 30
 

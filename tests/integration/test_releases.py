@@ -14,6 +14,9 @@ CORRECTED = {
 }
 # 100 attempts ended after 18 hours, where the manual said 24.
 OLD_DEFAULTS = {"stack takes RetryMaxAttempts": {"default": 100}}
+# These now default to 0, which stands for what PeakPerSecond gives, or for each function's own memory.
+SIZES = {"Workers": 3, "SlowWorkers": 2, "PassWorkers": 2, "DeepQueueMessages": 1000, "MemoryMegabytes": 1024}
+OLD_DEFAULTS |= {f"stack takes {name}": {"default": value} for name, value in SIZES.items()}
 
 
 @pytest.fixture(params=sorted((ROOT / "tests/releases").glob("*.json")), ids=lambda path: path.stem)

@@ -62,6 +62,12 @@ def g1_accepted_work_ends_in_a_state_with_a_reason(run):
             assert row.get("r"), row
 
 
+def g1_open_work_is_indexed_under_the_time_that_it_is_open_since(run):
+    for row in (write.after for write in run.writes if write.after["s"] in ("pending", "queued", "sending")):
+        assert row["dk"] == f"{row['d']}#{row['sh']}" and row["wa"] == row["na"], row
+        assert row.get("oa", row["wa"]) == row["op"], row
+
+
 def g2_one_key_is_one_reminder_with_one_id(run):
     for key, row in run.reminders.items():
         assert sum(not write.before for write in run.of(key)) == 1, key
@@ -87,8 +93,8 @@ def g4_leases_are_fenced(run):
         assert int(new["v"]) == int(old.get("v", 0)) + 1, write
         if "k" not in new:
             continue
-        if new["s"] == "queued" and old["s"] in ("queued", "sending") and old["wa"] != new["wa"]:
-            assert millis(write.writer_at) >= int(old["wa"]), write
+        if new["s"] == "queued" and old["s"] in ("queued", "sending") and old["le"] != new["le"]:
+            assert millis(write.writer_at) >= int(old["le"]), write
             # Whoever held the token must be past its timeout.
             assert old["s"] == "queued" or holders[new["pk"]].ends_at <= write.at, write
         elif old.get("s") == "sending" and new["s"] != "sending":
@@ -236,7 +242,7 @@ def g13_no_attempt_starts_in_a_closed_window_and_waiting_costs_nothing(run):
     for write in run.writes:
         old, new = write.before, write.after
         if old.get("s") in ("pending", "queued") and new["s"] == "pending" and old["na"] != new["na"]:
-            assert "wn" in new and (new["n"], new["oa"]) == (old["n"], new["na"]), write
+            assert "wn" in new and (new["n"], new["op"]) == (old["n"], new["na"]), write
             assert is_closed(int(new["na"]) - 1) and not is_closed(new["na"]), write
         assert new.get("r") != "window_closed" or "skip" in new["wn"], write
 

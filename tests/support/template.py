@@ -41,6 +41,37 @@ def listed(value):
     return value if isinstance(value, list) else [value]
 
 
-def default(value):
-    """A value, or the default of the parameter that it refers to."""
-    return translated()["Parameters"][value["Ref"]]["Default"] if isinstance(value, dict) else value
+def resolved(value, **given):
+    """As CloudFormation works it out, with each parameter that is not given at its default."""
+    if not isinstance(value, dict):
+        return value
+    [(function, argument)], whole = value.items(), translated()
+    if function == "Ref":
+        return given.get(argument, whole["Parameters"].get(argument, {}).get("Default", "x"))
+    if function == "Condition":
+        return resolved(whole["Conditions"][argument], **given)
+    if function == "Fn::If":
+        return resolved(argument[1 if resolved({"Condition": argument[0]}, **given) else 2], **given)
+    parts = [resolved(each, **given) for each in argument]
+    if function == "Fn::FindInMap":
+        return whole["Mappings"][parts[0]][str(parts[1])][parts[2]]
+    return {"Fn::Not": not parts[0], "Fn::And": all(parts), "Fn::Equals": str(parts[0]) == str(parts[-1])}[function]
+
+
+def environment(**given):
+    variables = properties("ApiFunction")["Environment"]["Variables"]
+    return {name: str(resolved(value, **given)) for name, value in variables.items()}
+
+
+def sizes(peak):
+    """The settings that follow from PeakPerSecond."""
+    variables, names = (
+        environment(PeakPerSecond=peak),
+        ("workers", "slow_workers", "pass_workers", "deep_queue_messages"),
+    )
+    return {name: int(variables[f"DUEWORK_{name.upper()}"]) for name in names}
+
+
+def megabytes():
+    names = ("Api", "Reconcile", "Deliver", "Purge")
+    return {name.lower(): resolved(properties(f"{name}Function")["MemorySize"]) for name in names}

@@ -35,6 +35,7 @@ class Invocation:
     ends_at: datetime
     skew_seconds: float = 0
     dead: bool = False
+    has_returned: bool = False
 
 
 running = contextvars.ContextVar("invocation", default=None)
@@ -193,6 +194,7 @@ class World(LocalStack):
         except (Crash, RuntimeError):
             return None
         finally:
+            invocation.has_returned = True
             running.reset(token)
 
     def tick(self):

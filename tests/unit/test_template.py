@@ -39,7 +39,7 @@ def test_function_runs_on_its_own_role_and_reserves_nothing(name):
     assert function["Role"] == {"Fn::GetAtt": [f"{name}Role", "Arn"]}
     only_if_asked = {"Fn::If": ["CapsApi", {"Ref": "ApiConcurrency"}, {"Ref": "AWS::NoValue"}]}
     assert function.get("ReservedConcurrentExecutions") == (only_if_asked if name == "Api" else None)
-    assert template.default({"Ref": "ApiConcurrency"}) == 0
+    assert template.resolved({"Ref": "ApiConcurrency"}) == 0
     assert "RetentionInDays" in properties(function["LoggingConfig"]["LogGroup"]["Ref"])
     managed = properties(f"{name}Role").get("ManagedPolicyArns")
     assert managed is None or managed["Fn::If"][0] == "InVpc"
@@ -109,17 +109,11 @@ def test_embedded_stack_has_the_templates_stream():
     assert mapping["DestinationConfig"]["OnFailure"]["Destination"] == {"Fn::GetAtt": ["PurgeFailures", "Arn"]}
 
 
-def ref_of(value):
-    """Of a choice, the branch that the defaults take."""
-    return value["Fn::If"][2]["Ref"] if "Fn::If" in value else value["Ref"]
-
-
 def test_template_sets_every_setting_with_the_same_default():
-    variables, parameters = properties("ApiFunction")["Environment"]["Variables"], template.translated()["Parameters"]
-    ours = {name: value for name, value in variables.items() if name.startswith("DUEWORK_")}
-    assert set(ours) == {f"DUEWORK_{field.name.upper()}" for field in fields(Settings)}
-    assert ours.pop("DUEWORK_ENDPOINT_URL") == ""
-    environ = {name: str(parameters.get(ref_of(value), {"Default": "x"})["Default"]) for name, value in ours.items()}
+    variables = template.environment()
+    environ = {name: value for name, value in variables.items() if name.startswith("DUEWORK_")}
+    assert set(environ) == {f"DUEWORK_{field.name.upper()}" for field in fields(Settings)}
+    assert environ.pop("DUEWORK_ENDPOINT_URL") == ""
     required = {field.name: "x" for field in fields(Settings) if field.default is MISSING}
     assert Settings.from_environment(environ) == Settings(**required)
     sample = json.loads((template.ROOT / "events/env.json").read_text())["Parameters"]
@@ -130,9 +124,23 @@ def test_template_sets_every_setting_with_the_same_default():
 def test_default_concurrency_fits_a_new_account():
     mappings = [each["Properties"] for each in of_type("AWS::Lambda::EventSourceMapping").values()]
     workers = sum(
-        template.default(each["ScalingConfig"]["MaximumConcurrency"]) for each in mappings if "ScalingConfig" in each
+        template.resolved(each["ScalingConfig"]["MaximumConcurrency"]) for each in mappings if "ScalingConfig" in each
     )
     assert workers + len(["tick", "purge", "api"]) <= 10
+
+
+def test_one_choice_sizes_the_stack_and_each_old_parameter_still_overrides_it():
+    def concurrency(**given):
+        mappings = (each["Properties"] for each in of_type("AWS::Lambda::EventSourceMapping").values())
+        scaled = (each["ScalingConfig"]["MaximumConcurrency"] for each in mappings if "ScalingConfig" in each)
+        return sorted(template.resolved(each, **given) for each in scaled)
+
+    large = template.sizes(1000)
+    assert all(large[name] > value for name, value in template.sizes(100).items())
+    assert concurrency(PeakPerSecond=1000) == sorted(large[name] for name in large if "workers" in name)
+    assert concurrency(PeakPerSecond=1000, Workers=7, SlowWorkers=8, PassWorkers=9) == [7, 8, 9]
+    memory = {template.resolved(properties(f"{name}Function")["MemorySize"], MemoryMegabytes=700) for name in FUNCTIONS}
+    assert memory == {700}
 
 
 def accepted_by(parameter):
@@ -147,10 +155,9 @@ def accepted_by(parameter):
 @given(st.data())
 def test_whatever_the_template_accepts_can_run(data):
     assert properties("DeliverFunction")["Timeout"] == {"Ref": "FunctionTimeoutSeconds"}
-    variables, parameters = properties("ApiFunction")["Environment"]["Variables"], template.translated()["Parameters"]
-    refs = {name: ref_of(value) for name, value in variables.items() if isinstance(value, dict)}
-    environ = {name: str(data.draw(accepted_by(parameters.get(ref, {"Type": "String"})))) for name, ref in refs.items()}
-    settings = Settings.from_environment(environ)
+    given = {name: data.draw(accepted_by(each)) for name, each in template.translated()["Parameters"].items()}
+    settings = Settings.from_environment(template.environment(**given))
+    assert min(settings.workers, settings.slow_workers, settings.pass_workers, settings.deep_queue_messages) > 0
     assert 0 < settings.attempt_deadline_seconds < settings.function_timeout_seconds
     assert settings.function_timeout_seconds + SKEW_SECONDS <= settings.lease_seconds
     assert settings.retention.outcome >= max(settings.retention.content, settings.retention.transport)

@@ -8,7 +8,6 @@ from typing import Any
 from unittest import mock
 from urllib.parse import urlsplit
 
-import boto3
 import botocore.handlers
 import botocore.session
 from botocore.awsrequest import AWSResponse
@@ -17,32 +16,31 @@ from moto.core.models import botocore_stubber
 
 from duework.local.emulator import Call, Emulator, as_bytes
 from duework.local.resources import REGION
-from duework_core.store import binding, table
-from duework_core.store.items import Glimpse
+from duework_core.store import binding
 
 _SIGNING_NAMES = {"sesv2": "ses", "eventbridge": "events"}
 # PynamoDB keeps its clients for the life of the process, so they ask here which stack is running now.
 _running: list[Emulator] = []
 
 
-def connect(emulator: Emulator) -> boto3.Session:
+def connect(emulator: Emulator) -> botocore.session.Session:
     """Points PynamoDB at the emulator, and returns a session for the other services."""
     _running[:] = [emulator]
     with _our_sessions():  # PynamoDB makes a session of its own for each client, on first use
         binding.bind(emulator.settings)
-        binding.connection(emulator.settings)
-        table.read(Glimpse, "-", "-")
         return _session()
 
 
 @cache
-def _session() -> boto3.Session:
+def _session() -> botocore.session.Session:
     """Reads no profile, file or credential of the user's, though it makes its clients later."""
     nothing = dict.fromkeys(("profile", "config_file", "credentials_file"), (None, None, None, None))
     fixed = {"config_file": os.devnull, "credentials_file": os.devnull, "ignore_configured_endpoint_urls": True}
     fixed |= {"defaults_mode": "legacy", "use_fips_endpoint": False, "use_dualstack_endpoint": False}
     core = botocore.session.Session(nothing | {name: (None, None, value, None) for name, value in fixed.items()})
-    return boto3.Session("local", "local", region_name=REGION, botocore_session=core)
+    core.set_credentials("local", "local")
+    core.set_config_variable("region", REGION)
+    return core
 
 
 @contextmanager

@@ -34,7 +34,7 @@ class Pump:
         self._stream_tries = 0
         self._sequence = count(1)
         settings = emulator.settings
-        self._mappings = {
+        self.mappings = {
             settings.queue_url: ("deliver", settings.workers, 10),
             settings.slow_queue_url: ("deliver", settings.slow_workers, 10),
             settings.pass_queue_url: ("reconcile", settings.pass_workers, 1),
@@ -48,7 +48,7 @@ class Pump:
                 self.next_tick_at = after(now, TICK_SECONDS)
                 self.tick()
             coming = [self.next_tick_at]
-            for url, (function, workers, batch_size) in self._mappings.items():
+            for url, (function, workers, batch_size) in self.mappings.items():
                 queue = self.emulator.queues[url]
                 while self.running[url] < workers and (
                     batch := queue.receive(now, self.emulator.batch_size(batch_size))

@@ -4,24 +4,29 @@ import base64
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import datetime
+from itertools import islice
 from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import Field, TypeAdapter
 from pynamodb.exceptions import PynamoDBException
 
-from duework_core.actions.call import View
+from duework_core.actions.call import Call, View
 from duework_core.domain.errors import Invalid
 from duework_core.domain.keys import compact
 from duework_core.domain.times import END_OF_TIME, to_millis
 from duework_core.runtime.telemetry import aws_code
-from duework_core.store.indexes import Sources
-from duework_core.store.items import Item
+from duework_core.store import indexes, table
+from duework_core.store.indexes import Place, Shard, Sources
+from duework_core.store.items import Item, Record
 
 T = TypeVar("T", bound=Item)
+R = TypeVar("R", bound=Record)
 
 MOST_EXAMINED = 2000
 
 Millis = Annotated[int, Field(ge=0, le=to_millis(END_OF_TIME))]
+_Key = Annotated[str, Field(min_length=1, max_length=500)]
 _Start = dict[str, dict[Literal["S", "N"], str]] | None  # DynamoDB's own key
 
 
@@ -83,6 +88,26 @@ def page(
             raise _foreign() from None
         raise
     return rows, None
+
+
+def in_order(
+    call: Call,
+    of: object,
+    kind: type[R],
+    shards: list[Shard],
+    group: str,
+    paging: Paging,
+    until: datetime | None = None,
+) -> tuple[list[R], str | None]:
+    """A page of the shards' open, unknown or failed records, longest due first."""
+    past = Place(*decode(of, paging.cursor, tuple[Millis, str, _Key])) if paging.cursor else None
+    page_size = max(20, paging.limit // max(1, len(shards))) + 1
+    found = indexes.in_order(call.runtime, shards, group, page_size=page_size, until=until, past=past)
+    nominees = list(islice(found, paging.limit))
+    rows = {row.pk: row for row in table.get_many(call.runtime, kind, (each.id for each in nominees))}
+    # One that is in both indexes is listed where the open index has it.
+    pks = (each.pk for each in nominees if each.pk in rows and (each.open_key or not rows[each.pk].open_key))
+    return [rows[pk] for pk in dict.fromkeys(pks)], encode(of, Place.of(nominees[-1])) if next(found, None) else None
 
 
 def paged(items: list[Any], next_cursor: str | None) -> View:

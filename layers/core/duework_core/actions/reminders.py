@@ -136,33 +136,35 @@ def find(
         in_state = row.state in states.OPEN if state == "open" else state in (None, row.state)
         return (row.kind, row.sk) == (Reminder.KIND, MAIN) and in_state and destination in (None, row.destination)
 
+    def read(nominees: list[Glimpse], next_cursor: str | None) -> tuple[list[Reminder], str | None]:
+        return table.get_many(call.runtime, Reminder, (row.id for row in nominees)), next_cursor
+
     if key and not paging.cursor:
-        ids, next_cursor = [keys.reminder_id(key)], None
+        found, next_cursor = reminders.by_keys(call.runtime, [key]), None
+    elif subject:
+        found, next_cursor = read(*cursors.page(of, indexes.of_subject(subject, Reminder.pk_of("")), paging))
+    elif state and state in ("open", *states.UNRESOLVED, states.FAILED):
+        found, next_cursor = _of_group(call, of, paging, destination, "open" if state in states.OPEN else state)
     else:
-        if subject:
-            nominees, next_cursor = cursors.page(of, indexes.of_subject(subject, Reminder.pk_of("")), paging)
-        elif state and state in ("open", *states.UNRESOLVED, states.FAILED):
-            nominees, next_cursor = _of_group(call, of, paging, destination, "open" if state in states.OPEN else state)
-        else:
-            nominees, next_cursor = cursors.page(of, indexes.whole_table(), paging, matches)
-        ids = [row.id for row in nominees]
-    found = table.get_many(call.runtime, Reminder, ids)
+        found, next_cursor = read(*cursors.page(of, indexes.whole_table(), paging, matches))
     rows = [row for row in found if matches(row) and subject in (None, row.subject)]
     known = lanes.read(call.runtime, (row.destination for row in rows))
     return cursors.paged(views.each(call, lambda row: view(call, row, known), rows), next_cursor)
 
 
-def _of_group(call: Call, of: object, paging: Paging, name: str | None, group: str) -> tuple[list[Glimpse], str | None]:
+def _of_group(
+    call: Call, of: object, paging: Paging, name: str | None, group: str
+) -> tuple[list[Reminder], str | None]:
     """One page looks at no more than a hundred destinations."""
     if name:
-        return cursors.page(of, indexes.of_group(lanes.read(call.runtime, [name]).shards_of([name]), group), paging)
+        return cursors.in_order(call, of, Reminder, lanes.read(call.runtime, [name]).shards_of([name]), group, paging)
     after_name, inner = cursors.decode(of, paging.cursor, tuple[str, str | None]) if paging.cursor else ("", None)
     rows = lanes.rows_after(after_name, DESTINATIONS_A_PAGE)
     shards = [(row.name, shard) for row in rows if row.name != EVERY_LANE for shard in range(row.shards)]
-    nominees, inner = cursors.page(of, indexes.of_group(shards, group), Paging(paging.limit, inner))
+    found, inner = cursors.in_order(call, of, Reminder, shards, group, Paging(paging.limit, inner))
     if inner:
-        return nominees, cursors.encode(of, [after_name, inner])
-    return nominees, cursors.encode(of, [rows[-1].name, None]) if len(rows) == DESTINATIONS_A_PAGE else None
+        return found, cursors.encode(of, [after_name, inner])
+    return found, cursors.encode(of, [rows[-1].name, None]) if len(rows) == DESTINATIONS_A_PAGE else None
 
 
 def cancel(call: Call, id: str) -> View:
@@ -191,8 +193,8 @@ def retry_all(
         raise reminders.may_have_been_sent()
     of = ("retry-all", destination, state)
     began, inner = cursors.decode(of, paging.cursor, tuple[Millis, str]) if paging.cursor else (to_millis(now), None)
-    sources = indexes.of_group(known.shards_of([destination]), state)
-    nominees, inner = cursors.page(of, sources, Paging(paging.limit, inner))
+    shards = known.shards_of([destination])
+    found, inner = cursors.in_order(call, of, Reminder, shards, state, Paging(paging.limit, inner))
 
     def retried(row: Reminder) -> Reminder | None:
         try:
@@ -205,7 +207,7 @@ def retry_all(
         except Refusal:
             return None
 
-    rows = [row for row in table.get_many(runtime, Reminder, (row.id for row in nominees)) if row.state == state]
+    rows = [row for row in found if row.state == state]
     if paging.cursor:  # one that fails again at once re-enters the index, and must not be met on a later page
         rows = [row for row in rows if not row.attempts_before_retry or to_millis(row.opened_at) < began]
     done = [row for row in runtime.threads.each(retried, rows) if row]

@@ -90,15 +90,15 @@ def find(call: Call, paging: Paging, *, subject: str | None, state: str | None) 
     def shown(hold: Reservation) -> View:
         return get(call, hold.id) if hold.is_ripe(runtime, call.now()) else view(call, hold)
 
-    keep: Callable[[Glimpse], bool] | None = None
-    if subject:
-        sources = indexes.of_subject(subject, Reservation.pk_of(""))
-    elif state == states.HELD:
-        sources = indexes.of_group(lanes.read(runtime, []).shards_of([Reservation.LANE]), "open")
+    of = ("reservations", subject, state)
+    if state == states.HELD and not subject:
+        shards = lanes.read(runtime, []).shards_of([Reservation.LANE])
+        holds, next_cursor = cursors.in_order(call, of, Reservation, shards, "open", paging)
     else:
-        sources, keep = indexes.whole_table(), may_match
-    nominees, next_cursor = cursors.page(("reservations", subject, state), sources, paging, keep)
-    items = views.each(call, shown, table.get_many(runtime, Reservation, (row.id for row in nominees)))
+        sources = indexes.of_subject(subject, Reservation.pk_of("")) if subject else indexes.whole_table()
+        nominees, next_cursor = cursors.page(of, sources, paging, None if subject else may_match)
+        holds = table.get_many(runtime, Reservation, (row.id for row in nominees))
+    items = views.each(call, shown, holds)
     return cursors.paged([item for item in items if state in (None, item["state"])], next_cursor)
 
 

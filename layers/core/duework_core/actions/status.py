@@ -8,6 +8,7 @@ from duework_core.actions.call import Call, View
 from duework_core.actions.cursors import Paging
 from duework_core.domain import states
 from duework_core.domain.times import seconds_between
+from duework_core.runtime.services import Runtime
 from duework_core.sending import backlog, decisions, roster
 from duework_core.sending.backlog import Backlog
 from duework_core.store import entries, indexes, lanes, owners, table, tallies
@@ -39,19 +40,21 @@ def get(call: Call) -> View:
             key=lambda each: (known.pages(each.name) and any(how_bad(each.name)), how_bad(each.name)), reverse=True
         )
     worst = max(filter(known.pages, backlogs), key=how_bad)
-    heads = [backlogs.get(name, Backlog()).oldest for name in (worst, *(each.name for each in listed[:MOST_LISTED]))]
+    heads = [
+        backlogs.get(name, Backlog()).due.oldest for name in (worst, *(each.name for each in listed[:MOST_LISTED]))
+    ]
     key_by_pk = {record.pk: record.owed_key for record in table.records(runtime, [head.pk for head in heads if head])}
 
     def age(of: Backlog) -> View:
         return {
             "oldest_due_age_seconds": of.age_seconds,
-            "oldest_due_key": of.oldest and key_by_pk.get(of.oldest.pk),
+            "oldest_due_key": of.due.oldest and key_by_pk.get(of.due.oldest.pk),
             "last_pass_at": known.heartbeat.last_pass_at,
         }
 
     def of_destination(destination: Destination) -> View:
         own = backlogs.get(destination.name, Backlog())
-        return age(own) | _destination(destination, known, own, now)
+        return age(own) | _destination(runtime, destination, known, own, now)
 
     return {
         **age(backlogs[worst]),
@@ -75,9 +78,9 @@ def health(learned: Learned, now: datetime) -> View:
     }
 
 
-def _destination(destination: Destination, known: Lanes, own: Backlog, now: datetime) -> View:
+def _destination(runtime: Runtime, destination: Destination, known: Lanes, own: Backlog, now: datetime) -> View:
     name, learned = destination.name, known.learned(destination.name)
-    failed = indexes.count(known.shards_of([name]), states.FAILED)
+    failed = indexes.count(runtime, known.shards_of([name]), states.FAILED)
     counts = {"backlog": own.due, "unknown": own.unknown, "failed": failed}
     throttled, rejected = tallies.recent_refusals(name, now=now)
     wait = decisions.held_up(known, name, now=now)

@@ -22,6 +22,7 @@ from duework_core.store.learned import Learned
 
 # Between looks at the queue: while it has messages, and once it has none.
 EAGER_SECONDS, IDLE_SECONDS = 0.03, 0.2
+FIRST_SECONDS = 0.1
 
 
 def handle(runtime: Runtime, event: dict[str, Any], context: Any) -> dict[str, Any]:
@@ -49,7 +50,7 @@ class Worker:
 
     def run(self, given: list[Message]) -> None:
         self._begin(given)
-        pause_seconds = 2 * EAGER_SECONDS
+        pause_seconds = FIRST_SECONDS
         while not self.batches.wait(pause_seconds):
             self._note_the_slow()
             pause_seconds = self._take_more()
@@ -89,12 +90,13 @@ class Worker:
                 work[message] = read
             else:
                 self.failed.add(message.id)
-        self.watch.take(each.id for each in work.values())
-        self.batches.start(partial(self._run_batch, work))
+        if work:
+            self.watch.take(each.id for each in work.values())
+            self.batches.start(partial(self._run_batch, work))
 
     def _run_batch(self, work: dict[Message, Work]) -> None:
         runtime, ids = self.runtime, [each.id for each in work.values()]
-        hops = max((each.hops for each in work.values()), default=0)
+        hops = max(each.hops for each in work.values())
         batch = Batch(runtime, self.watch, self.once, hops, on_slow_queue=self.on_slow_queue)
         try:
             batch.run([f"{each.kind}#{each.id}" for each in work.values()])

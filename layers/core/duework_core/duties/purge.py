@@ -23,15 +23,17 @@ LOOK_AGAIN = timedelta(days=1)
 
 def handle(runtime: Runtime, event: dict[str, Any], context: object) -> dict[str, Any]:
     with runtime.invocation():
-        marked = {record["eventID"]: _marked_key(record) for record in event["Records"]}
+        marked = {record["eventID"]: _marked_keys(record) for record in event["Records"]}
         purge = Purge(runtime)
-        purge.run(list(dict.fromkeys(filter(None, marked.values()))))
-        return batches.response(event, "DynamoDBStreams", lambda record: marked[record.event_id] in purge.failed)
+        purge.run(list(dict.fromkeys(key for named in marked.values() for key in named)))
+        return batches.response(
+            event, "DynamoDBStreams", lambda record: not purge.failed.isdisjoint(marked[record.event_id])
+        )
 
 
-def _marked_key(record: dict[str, Any]) -> Key | None:
+def _marked_keys(record: dict[str, Any]) -> list[Key]:
     pk, sk = (record["dynamodb"]["Keys"][name]["S"] for name in ("pk", "sk"))
-    return (pk, sk.removeprefix(Marker.PREFIX)) if sk.startswith(Marker.PREFIX) else None
+    return Marker(pk, sk).named if sk.startswith(Marker.PREFIX) else []
 
 
 class Purge:

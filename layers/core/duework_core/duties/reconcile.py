@@ -1,28 +1,31 @@
 """A pass: one short, bounded run that finds due work and leases it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
-from itertools import chain
+from itertools import chain, takewhile
 from typing import Any
 
-from duework_core.domain import states
+from duework_core.domain import keys, pacing, states
 from duework_core.domain.times import after
 from duework_core.runtime import queues
 from duework_core.runtime.queues import FollowUp
 from duework_core.runtime.services import Runtime
-from duework_core.runtime.settings import BATCH_SIZE, TICK_SECONDS
+from duework_core.runtime.settings import BATCH_SIZE
 from duework_core.sending import backlog, claims, passes, probes, roster, waking
+from duework_core.sending.messages import Timed
 from duework_core.store import canary, indexes, lanes, owners, reminders, table
-from duework_core.store.indexes import Shard
-from duework_core.store.items import Glimpse
+from duework_core.store.indexes import Place
+from duework_core.store.items import Glimpse, due_key
 from duework_core.store.lanes import Lanes
 from duework_core.store.reminder import Reminder
 
 PASS_SECONDS = 20
 # A pause must stop claims within 5 s.
 LANES_FRESH_SECONDS = 2
+# More would gain nothing, since a shard's partition takes 1,000 writes a second.
+MOST_PARTS = 10
 
 
 def handle(runtime: Runtime, event: dict[str, Any], context: object) -> None:
@@ -33,7 +36,7 @@ def handle(runtime: Runtime, event: dict[str, Any], context: object) -> None:
         asked = [queues.parse(FollowUp, record["body"]) for record in event["Records"]]
         began_at, known = runtime.now(), lanes.read(runtime, (each.lane for each in asked))
         _beat(runtime, known, began_at)
-        return Pass(runtime, known, began_at, max(each.hops for each in asked)).run([(a.lane, a.shard) for a in asked])
+        return Pass(runtime, known, began_at, max(each.hops for each in asked)).run(asked)
 
 
 def _tick(runtime: Runtime) -> None:
@@ -43,7 +46,7 @@ def _tick(runtime: Runtime) -> None:
         backlog.publish(runtime, found)
     swept = runtime.tried("sweep", partial(roster.sweep, runtime, found.known, now=began_at))
     _beat(runtime, found.known, began_at, swept=swept)
-    Pass(runtime, found.known, began_at, hops=0).run(found.shards)
+    Pass(runtime, found.known, began_at, hops=0).run([FollowUp(*shard, hops=0) for shard in found.shards])
     with runtime.best_effort("tidying the roster"):
         roster.tidy(runtime, found, now=began_at)
     with runtime.best_effort("testing the purge"):
@@ -59,7 +62,7 @@ def _beat(runtime: Runtime, known: Lanes, now: datetime, **more: Any) -> None:
 
 @dataclass(frozen=True)
 class Opened:
-    shard: Shard
+    asked: FollowUp
     first_page: list[Glimpse]
     more_pages: Iterator[list[Glimpse]]
 
@@ -79,28 +82,44 @@ class Pass:
         self.known_at = known_at
         self.ends_at = after(runtime.now(), PASS_SECONDS)
         self.claims_left = runtime.settings.claims_per_pass
-        self.behind: list[Shard] = []
+        self.behind: list[FollowUp] = []
+        self.timed = None if hops else Timed(runtime)  # a follow-up is in a hurry
 
-    def run(self, wanted: list[Shard]) -> None:
+    def run(self, wanted: list[FollowUp]) -> None:
         runtime, known = self.runtime, self.known
-        wanted = [shard for shard in wanted if self._takes_work(known, shard[0])]
-        failing = sorted({name for name, _ in wanted if known.learned(name).failing_since})
-        tried = runtime.threads.each(self._try_to_open, [shard for shard in wanted if shard[0] not in failing])
+        wanted = [each for each in wanted if self._takes_work(known, each.lane)]
+        failing = sorted({each.lane for each in wanted if known.learned(each.lane).failing_since})
+        tried = runtime.threads.each(self._try_to_open, [each for each in wanted if each.lane not in failing])
         # Shallow before deep, so that a backlog holds up no neighbour; then oldest first.
         opened = sorted(filter(None, tried), key=lambda each: (len(each.first_page), each.first_page[0].wake_at))
+        passes.send(runtime, [part for each in opened for part in self._parts(each)])
+        opened = [each for each in opened if not self._parts(each)]
         shallow = self._shallow(opened)
         runtime.threads.each(self._try_to_drain, shallow)
         deep = [each for each in opened if each not in shallow]
         full = self._full_queues() if deep else []
         for each in deep:
-            name = each.shard[0]
+            name = each.asked.lane
             if name in owners.LANES or self._is_shallow(each) or claims.queue_of(runtime, known, name) not in full:
                 self._try_to_drain(each)
-        passes.ask_for(runtime, sorted(self.behind), hops=self.hops)
+        passes.send(runtime, self.behind)
+        if self.timed:
+            claims.release(runtime, self.timed.send())
         runtime.threads.each(self._tend, failing)
         if opened:
             claimed = runtime.settings.claims_per_pass - self.claims_left
             runtime.log.info("pass", extra={"claimed": claimed, "shards_behind": len(self.behind), "hops": self.hops})
+
+    def _parts(self, opened: Opened) -> list[FollowUp]:
+        """The passes that share a backlog whose rate is too high for one. None, if this one takes it."""
+        asked, destination = opened.asked, self.known.destinations.get(opened.asked.lane)
+        shards = pacing.shards_for(destination.rate_per_second) if destination else 1
+        if asked.parts or shards == 1 or len(opened.first_page) < self.runtime.settings.page_size:
+            return []
+        # Rows that were stored under a lower rate crowd a few shards.
+        is_crowded = any(keys.shard_of(row.id, shards) != asked.shard for row in opened.first_page)
+        parts = min(shards, MOST_PARTS) if is_crowded else 1
+        return [replace(asked, parts=parts, part=part) for part in range(parts)]
 
     def _is_shallow(self, opened: Opened) -> bool:
         return len(opened.first_page) < min(BATCH_SIZE, self.runtime.settings.page_size)
@@ -110,8 +129,8 @@ class Pass:
         by_name: dict[str, Opened] = {}
         room = self.claims_left
         for each in filter(self._is_shallow, opened):
-            if each.shard[0] not in (*owners.LANES, *by_name) and len(each.first_page) <= room:
-                by_name[each.shard[0]] = each
+            if each.asked.lane not in (*owners.LANES, *by_name) and len(each.first_page) <= room:
+                by_name[each.asked.lane] = each
                 room -= len(each.first_page)
         return list(by_name.values())
 
@@ -134,38 +153,49 @@ class Pass:
             with self.runtime.best_effort("probe", destination=name):
                 probes.tend(self.runtime, self.known, name, hops=self.hops)
 
-    def _try_to_open(self, shard: Shard) -> Opened | None:
-        planned_at = self.known.learned(shard[0]).planned_at
-        is_replanned = planned_at is not None and self.known_at <= after(planned_at, 2 * TICK_SECONDS)
-        pages = indexes.due_pages(self.runtime.settings, *shard, now=self.known_at, booked_too=is_replanned)
-        first = self.runtime.tried("pass", lambda: next(pages, None), destination=shard[0])
-        return Opened(shard, first, pages) if first else None
+    def _try_to_open(self, asked: FollowUp) -> Opened | None:
+        settings, shard, parts = self.runtime.settings, (asked.lane, asked.shard), max(1, asked.parts)
+        past = Place(asked.past_millis, due_key(*shard, leased=False), asked.past_pk) if asked.past_pk else None
+        whole_pages = indexes.due_pages(
+            shard,
+            page_size=settings.page_size * parts,
+            look_ahead_seconds=settings.look_ahead_seconds,
+            past=past,
+            now=self.known_at,
+        )
+        shares = ([row for row in page if keys.shard_of(row.id, parts) == asked.part] for page in whole_pages)
+        pages = takewhile(bool, shares)
+        first = self.runtime.tried("pass", lambda: next(pages, None), destination=asked.lane)
+        return Opened(asked, first, pages) if first else None
 
     def _try_to_drain(self, opened: Opened) -> None:
-        with self.runtime.best_effort("pass", destination=opened.shard[0]):
-            if not self._drain(opened):
-                self.behind.append(opened.shard)
+        with self.runtime.best_effort("pass", destination=opened.asked.lane):
+            if rest := self._drain(opened):
+                self.behind.append(rest)
 
-    def _drain(self, opened: Opened) -> bool:
-        """False if this pass ran out of room while the shard may have work that could be claimed."""
-        runtime, (lane, _) = self.runtime, opened.shard
+    def _drain(self, opened: Opened) -> FollowUp | None:
+        """What is left, if this pass ran out of room while the shard may have work that could be claimed."""
+        runtime, left, lane = self.runtime, opened.asked, opened.asked.lane
         known, known_at = self.known, self.known_at
         for page in chain([opened.first_page], opened.more_pages):
             ids = [row.id for row in page]
             while ids:
                 if self.claims_left <= 0 or runtime.now() >= self.ends_at:
-                    return False
+                    return left
                 if runtime.now() > after(known_at, LANES_FRESH_SECONDS):
                     known, known_at = lanes.read(runtime, [lane]), runtime.now()
                 if not self._takes_work(known, lane):
-                    return True
+                    return None
                 batch, rest = ids[: self.claims_left], ids[self.claims_left :]
                 progress = self._wake(lane, batch) if lane in owners.LANES else self._claim(known, lane, batch)
                 self.claims_left -= progress.claims
                 if progress.lane_is_full:
-                    return True
+                    return None
                 ids = progress.still_ripe + rest
-        return True
+            # A claim leaves its row in the index, so the next pass would read them all again.
+            if (last := Place.of(page[-1])).partition == due_key(lane, left.shard, leased=False):
+                left = replace(left, past_millis=last.millis, past_pk=last.pk)
+        return None
 
     def _claim(self, known: Lanes, lane: str, ids: list[str]) -> Progress:
         runtime = self.runtime
@@ -176,7 +206,7 @@ class Pass:
         )
         due = claims.put_back(runtime, [row for row in put_off if (row.plan or 0) < plan])
         due += [row for row in rows if reminders.is_claimable(row, look_ahead_seconds=look_ahead, now=now)]
-        claimed = claims.claim_reminders(runtime, known, lane, due, hops=self.hops)
+        claimed = claims.claim_reminders(runtime, known, lane, due, hops=self.hops, timed=self.timed)
         return Progress(claimed.count, claimed.lane_is_full, [])
 
     def _wake(self, lane: str, ids: list[str]) -> Progress:
@@ -186,5 +216,6 @@ class Pass:
         ripe = [waker for waker in wakers if waker.is_ripe(runtime, now)]
         changes = waking.wake_each(runtime, ripe, most=self.claims_left // len(ids), hops=self.hops)
         coming = claims.coming(runtime, [waker for waker in wakers if waker not in ripe])
-        count = claims.claim_wakers(runtime, coming, hops=self.hops) + sum(len(change.made) for change in changes)
+        count = claims.claim_wakers(runtime, coming, hops=self.hops, timed=self.timed)
+        count += sum(len(change.made) for change in changes)
         return Progress(count, False, [change.owner.id for change in changes if change.owner.is_ripe(runtime, now)])

@@ -1,8 +1,10 @@
 import threading
+from functools import cache
 from typing import Any
 
-import boto3
+import botocore.httpsession
 from botocore.config import Config
+from botocore.session import Session
 
 from duework_core.runtime.settings import Settings
 from duework_core.runtime.threads import MOST_WAITING
@@ -11,10 +13,26 @@ from duework_core.runtime.threads import MOST_WAITING
 CONNECT_SECONDS, READ_SECONDS, TRIES = 1, 3, 3
 
 
+def load_certificates_once() -> None:
+    """botocore has the CA bundle parsed again for each new connection. After this, all clients share one parse."""
+    context, lock = botocore.httpsession.create_urllib3_context(), threading.Lock()
+    load = cache(context.load_verify_locations)
+
+    def load_once(*places: Any) -> None:
+        with lock:
+            load(*places)
+
+    def shared() -> Any:
+        return context
+
+    context.load_verify_locations = load_once
+    botocore.httpsession.create_urllib3_context = shared  # type: ignore[assignment]
+
+
 class Aws:
     """One client a service, made on first use, with timeouts that fit inside a lease."""
 
-    def __init__(self, session: boto3.Session, settings: Settings) -> None:
+    def __init__(self, session: Session, settings: Settings) -> None:
         self._session = session
         self._deadline = settings.attempt_deadline_seconds
         self._endpoint = settings.endpoint_url or None
@@ -44,7 +62,7 @@ class Aws:
             retries={"mode": "standard", "total_max_attempts": tries},
             max_pool_connections=MOST_WAITING,
         )
-        return self._session.client(service, endpoint_url=self._endpoint, config=config)
+        return self._session.create_client(service, endpoint_url=self._endpoint, config=config)
 
 
 def _close_after(request: Any, **_: Any) -> None:

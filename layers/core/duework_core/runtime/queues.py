@@ -11,7 +11,7 @@ from duework_core.runtime.settings import BATCH_SIZE, Settings
 
 FORMAT = 1
 # Lambda cuts a chain of functions and queues at about 16 hops. From here on, work waits for the tick.
-MOST_HOPS = 8
+MOST_HOPS = 12
 
 
 @dataclass(frozen=True)
@@ -37,11 +37,15 @@ class Receipt:
 
 @dataclass(frozen=True)
 class FollowUp:
-    """Asks for a pass over one shard."""
+    """Asks for a pass over one shard, or over one of its parts."""
 
     lane: str
     shard: int
     hops: int
+    parts: int = 0  # 0 if no pass has looked yet
+    part: int = 0
+    past_millis: int = 0  # with past_pk, the row that it goes on from
+    past_pk: str = ""
 
 
 @dataclass(frozen=True)

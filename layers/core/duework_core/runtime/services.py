@@ -7,10 +7,10 @@ from datetime import datetime
 from random import Random
 from typing import TypeVar
 
-import boto3
 from aws_lambda_powertools import Logger
+from botocore.session import Session
 
-from duework_core.runtime.aws import Aws
+from duework_core.runtime.aws import Aws, load_certificates_once
 from duework_core.runtime.clock import Clock
 from duework_core.runtime.queues import Queues
 from duework_core.runtime.secrets import Secrets
@@ -25,7 +25,7 @@ class Runtime:
     def __init__(
         self,
         settings: Settings,
-        session: boto3.Session,
+        session: Session,
         *,
         clock: Clock,
         threads: Threads,
@@ -85,5 +85,5 @@ class Runtime:
 def from_environment() -> Runtime:
     settings = Settings.from_environment(os.environ)
     log = Logger(service=settings.stack)
-    session = boto3.Session()
-    return Runtime(settings, session, clock=Clock(), threads=Threads(), random=Random(), log=log, write_metrics=print)
+    load_certificates_once()
+    return Runtime(settings, Session(), clock=Clock(), threads=Threads(), random=Random(), log=log, write_metrics=print)

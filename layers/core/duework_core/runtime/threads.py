@@ -43,6 +43,7 @@ class Group:
         self._lock = threading.Lock()
         self._running = 0
         self._done = threads.signal()
+        self._done.set()
         self._errors: list[BaseException] = []
 
     def start(self, work: Callable[[], object]) -> None:

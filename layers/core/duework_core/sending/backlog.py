@@ -1,7 +1,7 @@
-"""How much is overdue, and for how long. Read from the open index, which claims and backoff never move."""
+"""How much is overdue, and for how long. Claims and backoff never move the time that it counts from."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from duework_core.domain import states
@@ -10,15 +10,13 @@ from duework_core.runtime.services import Runtime
 from duework_core.sending.roster import Roster
 from duework_core.store import indexes, owners
 from duework_core.store.indexes import Counted, Shard
-from duework_core.store.items import Glimpse
 
 
 @dataclass(frozen=True)
 class Backlog:
-    oldest: Glimpse | None = None
     age_seconds: float = 0
-    due: Counted = indexes.NOTHING
-    unknown: Counted = indexes.NOTHING
+    due: Counted = field(default_factory=Counted)
+    unknown: Counted = field(default_factory=Counted)
 
 
 def measure(runtime: Runtime, shards: list[Shard], *, now: datetime) -> dict[str, Backlog]:
@@ -27,13 +25,9 @@ def measure(runtime: Runtime, shards: list[Shard], *, now: datetime) -> dict[str
         by_lane[shard[0]].append(shard)
 
     def of(name: str) -> Backlog:
-        heads = [next(indexes.oldest(*shard, "open", until=now), None) for shard in by_lane[name]]
-        oldest = min(filter(None, heads), key=lambda row: row.open_at, default=None)
-        unknown = indexes.NOTHING if name in owners.LANES else indexes.count(by_lane[name], states.UNKNOWN)
-        if oldest is None:
-            return Backlog(unknown=unknown)
-        due = indexes.count(by_lane[name], "open", until=now)
-        return Backlog(oldest, seconds_between(oldest.open_at, now), due, unknown)
+        due = indexes.count(runtime, by_lane[name], "open", until=now)
+        unknown = Counted() if name in owners.LANES else indexes.count(runtime, by_lane[name], states.UNKNOWN)
+        return Backlog(seconds_between(due.oldest.indexed_at, now) if due.oldest else 0, due, unknown)
 
     return dict(zip(by_lane, runtime.threads.each(of, list(by_lane)), strict=True))
 

@@ -10,7 +10,7 @@ from duework_core.domain import states
 from duework_core.domain.times import after, second_of, seconds_between, start_of
 from duework_core.runtime.queues import MOST_HOPS
 from duework_core.runtime.services import Runtime
-from duework_core.sending import attempt, claims, decisions, health, pace, waking
+from duework_core.sending import attempt, claims, decisions, health, messages, pace, permits, waking
 from duework_core.sending.attempt import Attempted
 from duework_core.sending.once import SendOnce
 from duework_core.sending.watch import SLOW_SECONDS, Watch
@@ -116,7 +116,7 @@ class Batch:
         runtime, unsent = self.runtime, rows
         if self.hops < MOST_HOPS + 2:
             url = runtime.settings.slow_queue_url
-            unsent = claims.enqueue(runtime, url, name, rows, hops=self.hops, least_delay_seconds=delay_seconds)
+            unsent = messages.enqueue(runtime, url, name, rows, hops=self.hops, least_delay_seconds=delay_seconds)
         claims.put_back(runtime, unsent)
         self.watch.release(row.id for row in rows)
 
@@ -142,7 +142,7 @@ class Batch:
             return
         runtime, destination = self.runtime, known.destinations[name]
         waited_seconds = seconds_between(min(row.send_at for row in rows), runtime.now())
-        done, unpermitted = pace.within_rate(runtime, self.watch, destination, rows, partial(self._attempt, known))
+        done, unpermitted = permits.within_rate(runtime, self.watch, destination, rows, partial(self._attempt, known))
         with runtime.best_effort("noting a destination's answers", destination=name):
             health.learn(runtime, known, name, done, waited_seconds=waited_seconds, hops=self.hops)
         again = [each.reminder for each in done if each.reminder] + claims.put_back(runtime, unpermitted)

@@ -10,10 +10,10 @@ from typing import TypeVar
 from duework_core.domain import states
 from duework_core.domain.decision import Send, Suppress, Wait
 from duework_core.domain.times import after, second_from, second_of, seconds_between, start_of
-from duework_core.runtime.queues import MOST_HOPS, Work
+from duework_core.runtime.queues import MOST_HOPS
 from duework_core.runtime.services import Runtime
-from duework_core.runtime.settings import BATCH_SIZE
-from duework_core.sending import decisions, pace
+from duework_core.sending import decisions, messages, pace
+from duework_core.sending.messages import Timed
 from duework_core.store import lanes, reminders, table
 from duework_core.store.items import Record
 from duework_core.store.lanes import Lanes
@@ -22,9 +22,6 @@ from duework_core.store.reminder import Reminder
 from duework_core.store.table import LostRace
 
 R = TypeVar("R", bound=Record)
-
-# Every worker may be waiting out a fraction of a second, so a message that came just in time would be late.
-LEAD_SECONDS = 0.5
 
 
 @dataclass(frozen=True)
@@ -77,6 +74,7 @@ def claim_reminders(
     hops: int,
     crowded: bool = False,
     remember: bool = False,
+    timed: Timed | None = None,
 ) -> Claimed:
     """`crowded` says that the destination has no permit left in this second."""
     now = runtime.now()
@@ -101,19 +99,40 @@ def claim_reminders(
     slots = pace.book(runtime, known, name, seconds, remember=remember, now=now)
     booked = [row for _, row in wanted[: len(slots)]]
     send_at = {row.pk: max(start_of(slot), row.next_attempt_at, now) for row, slot in zip(booked, slots, strict=True)}
-    claimed = each_row(
-        runtime, lambda row: _claim(runtime, row, send_at[row.pk], known.learned(name).plan, now), booked
-    )
-    put_back(runtime, enqueue(runtime, queue_of(runtime, known, name), name, claimed, hops=hops))
+    plan, booked = known.learned(name).plan, _marked(runtime, booked, max(send_at.values(), default=now))
+    claimed = each_row(runtime, lambda row: _claim(runtime, row, send_at[row.pk], plan, now), booked)
+    _enqueue(runtime, queue_of(runtime, known, name), name, claimed, timed, hops)
     hand_off(runtime, moved, known, hops=hops)
     return Claimed(len(claimed) + len(moved), lane_is_full=len(booked) < len(wanted))
+
+
+def _marked(runtime: Runtime, rows: list[R], last_at: datetime) -> list[R]:
+    """Most rows end under their first lease, so those that are claimed together can share a marker for the purge."""
+    first = [row for row in rows if row.marked_until is None]
+    if len(first) < 2:
+        return rows
+    until = after(last_at, runtime.settings.lease_seconds)
+    copies = {row.pk: row for row in runtime.tried("marking", partial(table.marked, runtime, first, until)) or []}
+    return [copies.get(row.pk, row) for row in rows]
+
+
+def _enqueue(runtime: Runtime, url: str, lane: str, rows: list[R], timed: Timed | None, hops: int) -> None:
+    at_once = timed.keep(url, lane, rows) if timed else rows
+    release(runtime, messages.enqueue(runtime, url, lane, at_once, hops=hops))
+
+
+def release(runtime: Runtime, unsent: Sequence[Record]) -> None:
+    """Gives up the leases of rows that have no message."""
+    put_back(runtime, [row for row in unsent if isinstance(row, Reminder)])
+    wakers = [row.changed(leased_until=None) for row in unsent if isinstance(row, Waker)]
+    each_row(runtime, partial(table.commit, runtime), wakers)
 
 
 def _claim(runtime: Runtime, row: Reminder, send_at: datetime, plan: int, now: datetime) -> Reminder:
     claimed = reminders.claim(runtime, row, send_at=send_at, plan=plan, now=now)
     if row.state in states.LEASED:
         runtime.meter.count("LeaseExpirations")
-        runtime.meter.peak("LeaseAge", seconds_between(row.wake_at, now) + runtime.settings.lease_seconds)
+        runtime.meter.peak("LeaseAge", seconds_between(row.lease_ends_at, now) + runtime.settings.lease_seconds)
     return claimed
 
 
@@ -124,20 +143,20 @@ def put_back(runtime: Runtime, rows: list[Reminder]) -> list[Reminder]:
 def coming(runtime: Runtime, wakers: list[Waker]) -> list[Waker]:
     """Those that nobody has leased, and that must wake at their very time, before the next pass."""
     soon = after(runtime.now(), runtime.settings.look_ahead_seconds)
-    return [each for each in wakers if not each.WORKS_AHEAD and each.due_at and each.due_at == each.wake_at <= soon]
+    unleased = (each for each in wakers if not each.WORKS_AHEAD and not each.leased_until)
+    return [each for each in unleased if each.due_at and each.due_at == each.wake_at <= soon]
 
 
-def claim_wakers(runtime: Runtime, wakers: list[Waker], *, hops: int) -> int:
+def claim_wakers(runtime: Runtime, wakers: list[Waker], *, hops: int, timed: Timed | None = None) -> int:
+    """The lease only saves a second message: a pass wakes one that is overdue, leased or not."""
     if not wakers:
         return 0
-    lane = wakers[0].LANE
 
     def lease(waker: Waker) -> Waker:
-        return table.commit(runtime, waker.changed(wake_at=after(waker.wake_at, runtime.settings.lease_seconds)))
+        return table.commit(runtime, waker.changed(leased_until=after(waker.wake_at, runtime.settings.lease_seconds)))
 
-    claimed = each_row(runtime, lease, wakers)
-    unsent = enqueue(runtime, runtime.settings.queue_url, lane, claimed, hops=hops)
-    each_row(runtime, lambda waker: table.commit(runtime, waker.changed(wake_at=waker.due_at)), unsent)
+    claimed = each_row(runtime, lease, _marked(runtime, wakers, max(waker.wake_at for waker in wakers)))
+    _enqueue(runtime, runtime.settings.queue_url, wakers[0].LANE, claimed, timed, hops)
     return len(claimed)
 
 
@@ -154,31 +173,3 @@ def each_row(runtime: Runtime, write: Callable[[R], R], rows: Sequence[R]) -> li
         return None
 
     return [row for row in runtime.threads.each(guarded, rows) if row]
-
-
-def _delay_seconds(row: Record, now: datetime) -> int:
-    """Rounded down: the worker waits out the rest. A backlog gets no lead, which would idle its workers."""
-    if isinstance(row, Reminder):
-        lead_seconds = 0 if row.booked_at else LEAD_SECONDS
-        return int(seconds_between(now, row.send_at) - lead_seconds)
-    return int(seconds_between(now, row.open_at))
-
-
-def enqueue(
-    runtime: Runtime, url: str, lane: str, rows: list[R], *, hops: int, least_delay_seconds: int = 0
-) -> list[R]:
-    """Returns the rows that may have no message."""
-
-    def send(batch: list[R]) -> list[R]:
-        now = runtime.now()
-        messages = [
-            (Work(row.KIND, row.id, hops + 1), max(least_delay_seconds, _delay_seconds(row, now))) for row in batch
-        ]
-        refused = runtime.tried("enqueue", partial(runtime.queues.send, url, lane, messages), destination=lane)
-        if refused is None:
-            return batch
-        runtime.meter.count("Errors", len(refused))
-        return [batch[position] for position in refused]
-
-    batches = [rows[n : n + BATCH_SIZE] for n in range(0, len(rows), BATCH_SIZE)]
-    return [row for unsent in runtime.threads.each(send, batches) for row in unsent]

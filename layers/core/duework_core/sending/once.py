@@ -60,7 +60,7 @@ class SendOnce:
         self._runtime = runtime
         self._config = _config(expires_after_seconds)
         self._config.register_lambda_context(context)
-        self._store = _store(binding.connection(settings).client, settings.idempotency_table, expires_after_seconds)
+        self._store = _store(binding.connection().client, settings.idempotency_table, expires_after_seconds)
 
     def run(self, lease: Reminder, send: Callable[[], Answered | Later]) -> Answered | Later:
         """Call `send` unless a success is stored for this reminder."""

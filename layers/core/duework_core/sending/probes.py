@@ -19,25 +19,30 @@ _CANDIDATES = 3
 
 def tend(runtime: Runtime, known: Lanes, name: str, *, hops: int) -> None:
     now, learned, shards = runtime.now(), known.learned(name), known.shards_of([name])
-    _take_back_lapsed(runtime, known, name, shards, now, hops)
-    _give_up(runtime, known, name, shards, hops)
+    most = runtime.settings.page_size
+    ends = [(False, False, most), (False, True, _CANDIDATES), (True, False, most)]
+    # The newest are candidates too, so that a good reminder is not kept behind a line of bad ones.
+    found = (
+        indexes.waking(shard, leased=leased, until=now, most=count, from_last=from_last)
+        for shard in shards
+        for leased, from_last, count in ends
+    )
+    rows = table.get_many(runtime, Reminder, (row.id for each in found for row in each))
+    _take_back_lapsed(runtime, known, name, rows, hops)
+    spent = _give_up(runtime, known, name, shards, hops)
     # A tick comes anywhere in its minute, so one that is a little early must not pass its turn.
     if after(learned.probed_at or learned.failing_since, learned.probe_gap_seconds * 2 / 3) <= now:
-        _probe(runtime, known, name, shards, now, hops)
+        _probe(runtime, known, name, [row for row in rows if row.id not in spent], now, hops)
 
 
-def _take_back_lapsed(runtime: Runtime, known: Lanes, name: str, shards: list[Shard], now: datetime, hops: int) -> None:
-    most = runtime.settings.claims_per_pass
-    ids = [row.id for shard in shards for row in indexes.waking(*shard, leased=True, until=now, most=most)]
-    lapsed = [
-        row for row in table.get_many(runtime, Reminder, ids) if row.state in states.LEASED and row.wake_at <= now
-    ]
+def _take_back_lapsed(runtime: Runtime, known: Lanes, name: str, rows: list[Reminder], hops: int) -> None:
+    lapsed = [row for row in rows if row.has_lapsed(runtime.now())]
     claims.put_back(runtime, [row for row in lapsed if not row.attempt_open])
     claims.claim_reminders(runtime, known, name, [row for row in lapsed if row.attempt_open], hops=hops)
 
 
-def _give_up(runtime: Runtime, known: Lanes, name: str, shards: list[Shard], hops: int) -> None:
-    """Only once a try has failed after the ceiling, so that our own outage fails nothing."""
+def _give_up(runtime: Runtime, known: Lanes, name: str, shards: list[Shard], hops: int) -> set[str]:
+    """Returns their ids. Only once a try has failed after the ceiling, so that our own outage fails nothing."""
     learned, settings = known.learned(name), runtime.settings
     began_by = after(learned.failed_at, -settings.retry_max_seconds)
 
@@ -47,22 +52,21 @@ def _give_up(runtime: Runtime, known: Lanes, name: str, shards: list[Shard], hop
         is_waiting = row.state == states.PENDING and not row.attempt_open
         return is_waiting and not row.is_notice and began_at <= began_by
 
-    found = (indexes.oldest(*shard, "open", until=began_by, page_size=settings.page_size) for shard in shards)
+    found = (indexes.oldest(shard, "open", until=began_by, page_size=settings.page_size) for shard in shards)
     ids = [row.id for rows in found for row in islice(rows, settings.claims_per_pass)]
-    spent = [row for row in table.get_many(runtime, Reminder, ids) if is_spent(row)]
+    old = table.get_many(runtime, Reminder, ids)
+    _take_back_lapsed(runtime, known, name, old, hops)
+    spent = [row for row in old if is_spent(row)]
     failed = claims.each_row(runtime, lambda row: reminders.give_up(runtime, row, known, now=runtime.now()), spent)
     if known.pages(name):
         runtime.meter.count("TerminalFailures", len(failed))
         runtime.meter.count("FailedNotices", sum(row.is_report for row in failed))
     claims.hand_off(runtime, failed, hops=hops)
+    return {row.id for row in failed}
 
 
-def _probe(runtime: Runtime, known: Lanes, name: str, shards: list[Shard], now: datetime, hops: int) -> None:
-    """The newest are candidates too, so that a good reminder is not kept behind a line of bad ones."""
+def _probe(runtime: Runtime, known: Lanes, name: str, rows: list[Reminder], now: datetime, hops: int) -> None:
     learned = known.learned(name)
-    ends = [(shard, from_last) for shard in shards for from_last in (False, True)]
-    found = (indexes.waking(*shard, leased=False, until=now, most=_CANDIDATES, from_last=end) for shard, end in ends)
-    rows = table.get_many(runtime, Reminder, (row.id for each in found for row in each))
     waiting = [row for row in rows if row.state == states.PENDING and row.next_attempt_at <= now]
     unchanged = Learned.probed_at == learned.probed_at if learned.probed_at else Learned.probed_at.does_not_exist()
     for row in sorted(waiting, key=lambda row: (not row.attempt_open, row.attempt_count, row.next_attempt_at)):

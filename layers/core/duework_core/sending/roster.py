@@ -57,7 +57,7 @@ def tidy(runtime: Runtime, roster: Roster, *, now: datetime) -> None:
 
 
 def _has(shard: Shard, group: str, until: datetime) -> bool:
-    return next(indexes.oldest(*shard, group, until=until), None) is not None
+    return next(indexes.oldest(shard, group, until=until), None) is not None
 
 
 def sweep(runtime: Runtime, known: Lanes, *, now: datetime) -> list[str | int] | None:

@@ -189,7 +189,7 @@ def delete(runtime: Runtime, name: str, actor: str, *, now: datetime) -> None:
 def _first_unresolved(runtime: Runtime, destination: Destination) -> Reminder | None:
     for shard in range(destination.shards):
         for group in ("open", states.UNKNOWN):
-            for row in indexes.oldest(destination.name, shard, group):
+            for row in indexes.oldest((destination.name, shard), group):
                 for reminder in table.get_many(runtime, Reminder, [row.id]):
                     if reminder.state in states.UNRESOLVED:
                         return reminder

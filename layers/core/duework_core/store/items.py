@@ -1,5 +1,6 @@
 """What all of the table's items share. Attribute names are stored format: see docs/stored-format.md."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime
 from typing import Any, ClassVar, Self
@@ -54,7 +55,7 @@ class ListIndex(GlobalSecondaryIndex["Glimpse"]):
 
 
 def due_key(lane: str, shard: int, *, leased: bool) -> str:
-    """Leased rows have their own partition, so that a pass's look-ahead never reads a live lease."""
+    """The second partition is read only up to now. It has owners that were put off, and release 1.0's leases."""
     return f"{lane}#{shard}#leased" if leased else f"{lane}#{shard}"
 
 
@@ -149,13 +150,29 @@ def _kind_of(pk: str, sk: str) -> type[Item]:
 
 
 class Marker(Item):
-    """Its removal by TTL tells the purge to look at the item that it names."""
+    """Its removal by TTL tells the purge to look at what its key names. The stream carries only keys."""
 
     PREFIX = "purge#"
+    MANY = "many"
+    _MOST_BYTES = 950  # a write is billed by the KB
 
     @classmethod
     def of(cls, item: Item, at: datetime) -> "Marker":
         return cls(item.pk, cls.PREFIX + item.sk, ttl=start_of(second_from(at)))
+
+    @classmethod
+    def of_many(cls, records: Iterable["Record"], at: datetime) -> list["Marker"]:
+        pks: list[str] = []
+        for record in records:
+            if not pks or len(pks[-1]) + len(record.pk) >= cls._MOST_BYTES:
+                pks.append(cls.MANY)
+            pks[-1] += f" {record.pk}"
+        return [cls.of(Item(pk, cls.MANY), at) for pk in pks]
+
+    @property
+    def named(self) -> list[tuple[str, str]]:
+        sk = self.sk.removeprefix(self.PREFIX)
+        return [(pk, MAIN) for pk in self.pk.split(" ")[1:]] if sk == self.MANY else [(self.pk, sk)]
 
 
 class ContentItem(Item):
@@ -175,6 +192,11 @@ class Glimpse(Kept):
 
     state = UnicodeAttribute(attr_name="s", null=True)
     destination = UnicodeAttribute(attr_name="d", null=True)
+
+    @property
+    def indexed_at(self) -> datetime:
+        """Its time in the open or the due index, whichever showed it."""
+        return self.open_at or self.wake_at
 
 
 class Entry(Kept):
@@ -208,6 +230,8 @@ class Record(Kept):
     created_at = Instant(attr_name="ca")
     updated_at = Instant(attr_name="ua")
     erased_at = Instant(attr_name="er", null=True)
+    leased_until = Instant(attr_name="le", null=True)  # apart from wake_at, so that a claim writes to no index
+    marked_until = Instant(attr_name="mk", null=True)  # an end up to then needs no marker of its own
 
     @classmethod
     def pk_of(cls, id: str) -> str:
@@ -229,6 +253,20 @@ class Record(Kept):
 
     def derived(self) -> dict[str, Any]:
         return {"format": 2 if self.needs_format_2 else 1}
+
+    def indexed(self, lane: str, since: datetime, *, leased: bool) -> dict[str, Any]:
+        """Open work's index keys. While it wakes at the time that it is open since, the due index tells its age too."""
+        has_moved = self.wake_at != since
+        return {
+            "due_key": due_key(lane, self.shard, leased=leased),
+            "open_key": open_key(lane, self.shard, "open") if has_moved else None,
+            "open_at": since if has_moved else None,
+        }
+
+    @property
+    def lease_ends_at(self) -> datetime:
+        """Release 1.0 keeps it in wake_at."""
+        return max(self.wake_at, self.leased_until or self.wake_at)
 
     def passed_on(self, *, fallback: bool = True) -> dict[str, Any]:
         """What a reminder inherits from the record that makes it."""

@@ -8,7 +8,7 @@ from pynamodb.expressions.condition import Condition
 
 from duework_core.domain.times import after
 from duework_core.runtime.services import Runtime
-from duework_core.store.items import Record, due_key, open_key
+from duework_core.store.items import Record
 from duework_core.store.reminder import Reminder
 from duework_core.store.table import Effect
 
@@ -97,9 +97,9 @@ class Waker(Owner):
 
     def derived(self) -> dict[str, Any]:
         if self.due_at is None:
-            return super().derived() | dict.fromkeys(("due_key", "wake_at", "open_key", "open_at"))
-        return super().derived() | {
-            "due_key": due_key(self.LANE, self.shard, leased=self.wake_at > self.due_at),
-            "open_key": open_key(self.LANE, self.shard, "open"),
-            "open_at": self.due_at,
-        }
+            return super().derived() | dict.fromkeys(("due_key", "wake_at", "open_key", "open_at", "leased_until"))
+        since = self.late_from(self.due_at)
+        return super().derived() | self.indexed(self.LANE, since, leased=self.wake_at != since)
+
+    def late_from(self, due_at: datetime) -> datetime:
+        return due_at

@@ -10,7 +10,7 @@ from duework_core.domain import keys, receipts, states
 from duework_core.domain.timers import Standing
 from duework_core.domain.times import after, from_millis
 from duework_core.store.attributes import Count, Instant, Json
-from duework_core.store.items import MAIN, Record, due_key, open_key
+from duework_core.store.items import MAIN, Record, open_key
 from duework_core.store.lanes import Lanes
 
 
@@ -109,6 +109,9 @@ class Reminder(Record):
     def is_waiting(self) -> bool:
         return self.state in states.OPEN and not self.attempt_open
 
+    def has_lapsed(self, now: datetime) -> bool:
+        return self.state in states.LEASED and self.lease_ends_at <= now
+
     @property
     def standing(self) -> Standing:
         return Standing(self.state, self.reason, started=bool(self.attempt_count), maybe_sent=bool(self.maybe_sent))
@@ -148,18 +151,20 @@ class Reminder(Record):
     def needs_format_2(self) -> bool:
         is_new_notice = self.is_notice and self.type != states.NOTICE
         new = (self.timer_name, self.fallback_for, self.report_of, self.reservation_items, is_new_notice)
-        return super().needs_format_2 or any(new)
+        # That release would take a live attempt's lease for lapsed. Taking back one that is only queued does no harm.
+        hides_its_lease = self.state == states.SENDING and self.leased_until is not None
+        return super().needs_format_2 or any(new) or hides_its_lease
 
     def derived(self) -> dict[str, Any]:
-        group = "open" if self.state in states.OPEN else self.state
-        listed = group in ("open", states.UNKNOWN, states.FAILED)
-        leased = self.state in states.LEASED
-        return super().derived() | {
-            "due_key": due_key(self.destination, self.shard, leased=leased) if group == "open" else None,
-            "open_key": open_key(self.destination, self.shard, group) if listed else None,
-            "open_at": self.opened_at if listed else None,
-            "list_key": f"rule#{self.rule_id}" if self.rule_id and self.state in states.UNRESOLVED else None,
-        }
+        if self.state in states.OPEN:
+            places = self.indexed(self.destination, self.opened_at, leased=self.wake_at > self.next_attempt_at)
+        elif self.state in (states.UNKNOWN, states.FAILED):
+            group = open_key(self.destination, self.shard, self.state)
+            places = {"due_key": None, "open_key": group, "open_at": self.opened_at}
+        else:
+            places = dict.fromkeys(("due_key", "open_key", "open_at"))
+        of_rule = f"rule#{self.rule_id}" if self.rule_id and self.state in states.UNRESOLVED else None
+        return super().derived() | places | {"list_key": of_rule}
 
     def archived(self) -> dict[str, Any]:
         names = ("type", "due_at", "attempt_count", "first_attempt_at", "reservation_id", "rule_id")

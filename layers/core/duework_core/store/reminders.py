@@ -33,7 +33,7 @@ def _moved(reminder: Reminder, verb: str, step: Step, now: datetime, **values: A
     assert states.allows(verb, reminder.state, step.state), (verb, reminder.state, step.state)
     if step.state not in states.LEASED:
         values |= {"wake_at": step.next_attempt_at, "next_attempt_at": step.next_attempt_at}
-        values |= {"token": None, "booked_at": None, "plan": None}
+        values |= {"token": None, "leased_until": None, "booked_at": None, "plan": None}
     if verb == "finish" and step.state not in (states.CANCELLED, states.PENDING):
         values["ended_by"] = None  # a cancel came too late to be what ended it
     ended_at = now if step.state in states.RESOLVED else None
@@ -43,11 +43,12 @@ def _moved(reminder: Reminder, verb: str, step: Step, now: datetime, **values: A
 def is_claimable(reminder: Reminder, *, look_ahead_seconds: int, now: datetime) -> bool:
     if reminder.state == states.PENDING:
         return reminder.wake_at <= after(now, look_ahead_seconds)
-    return reminder.state in states.LEASED and reminder.wake_at <= now
+    return reminder.has_lapsed(now)
 
 
 def claim(runtime: Runtime, reminder: Reminder, *, send_at: datetime, plan: int, now: datetime) -> Reminder:
-    lease: dict[str, Any] = {"wake_at": after(send_at, runtime.settings.lease_seconds), "token": None}
+    lease: dict[str, Any] = {"leased_until": after(send_at, runtime.settings.lease_seconds), "token": None}
+    lease["wake_at"] = reminder.next_attempt_at
     is_put_off = send_at > reminder.next_attempt_at
     lease |= {"booked_at": send_at if is_put_off else None, "plan": plan if is_put_off and plan else None}
     return table.commit(runtime, _moved(reminder, "claim", Step(states.QUEUED), now, **lease))
@@ -109,8 +110,8 @@ def start(runtime: Runtime, reminder: Reminder, guard: Guard | None, *, now: dat
     settings = runtime.settings
     values: dict[str, Any] = {"token": runtime.token()}
     # The lease must outlast this function, or a stalled worker could send after a reclaim.
-    if reminder.wake_at < after(now, settings.function_timeout_seconds + SKEW_SECONDS):
-        values["wake_at"] = after(now, settings.lease_seconds)
+    if reminder.lease_ends_at < after(now, settings.function_timeout_seconds + SKEW_SECONDS):
+        values["leased_until"] = after(now, settings.lease_seconds)
     if not reminder.attempt_open:
         values["attempt_open"] = True
         values["attempt_count"] = reminder.attempt_count + 1

@@ -236,7 +236,7 @@ def settle(
 
 def _revised(hold: Reservation, now: datetime, **fields: Any) -> Reservation:
     revised = hold.changed(public_version=hold.public_version + 1, updated_at=now, **fields)
-    return revised.changed(wake_at=revised.expires_at) if "expires_at" in revised.dirty else revised
+    return revised.changed(wake_at=revised.expires_at, leased_until=None) if "expires_at" in revised.dirty else revised
 
 
 def extend(

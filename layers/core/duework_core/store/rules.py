@@ -122,10 +122,10 @@ class Rule(Waker):
         return Change(delete(runtime, self, actor, now=now))
 
     def derived(self) -> dict[str, Any]:
-        derived = super().derived() | {"list_key": None if self.state == states.DELETED else self.LANE}
-        if self.due_at:
-            derived["open_at"] = max(self.due_at, self.revised_at)
-        return derived
+        return super().derived() | {"list_key": None if self.state == states.DELETED else self.LANE}
+
+    def late_from(self, due_at: datetime) -> datetime:
+        return max(due_at, self.revised_at)
 
     def archived(self) -> dict[str, Any]:
         return super().archived() | {"facts": keys.compact(revision_of(self) | {"skipped_count": self.skipped_count})}

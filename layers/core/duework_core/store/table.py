@@ -140,6 +140,12 @@ def mark(item: Item, at: datetime) -> None:
     Marker.of(item, at).save()
 
 
+def marked(runtime: Runtime, records: Sequence[R], until: datetime) -> list[R]:
+    """Copies to commit, which share their markers and need no other if they end by `until`."""
+    runtime.threads.each(Marker.save, Marker.of_many(records, until + runtime.settings.retention.shortest))
+    return [record.changed(marked_until=until) for record in records]
+
+
 def commit(runtime: Runtime, item: T, *others: Item, guard: Guard | None = None, effects: Sequence[Effect] = ()) -> T:
     """Write new items and changed copies, all or none. Raises LostRace if any is not as it was read."""
     stamp = runtime.token()
@@ -182,10 +188,9 @@ def _stage(runtime: Runtime, item: Item, stamp: str) -> list[_Write]:
         return [_Write("save", item)]
     is_new = item.version is None
     if isinstance(item, Kept) and item.ended_at and (is_new or "ended_at" in item.dirty):
-        # Before the end, so that no crash leaves an ended row that the purge never hears of.
-        mark(item, item.ended_at + runtime.settings.retention.shortest)
+        item = _with_marker(runtime, item)
     staged = item.changed(version=(item.version or 0) + 1, stamp=stamp, **item.derived())
-    if isinstance(staged, Record) and staged.announced and staged.open_key and staged.dirty & {"open_key", "open_at"}:
+    if isinstance(staged, Record) and staged.announced:
         _announce(runtime, staged)
     apart: list[_Write] = []
     if isinstance(staged, Record) and (is_new or staged.dirty & {"content", "content_apart"}):
@@ -199,10 +204,20 @@ def _stage(runtime: Runtime, item: Item, stamp: str) -> list[_Write]:
     return [_Write("update", staged, Item.version == item.version), *apart]
 
 
+def _with_marker(runtime: Runtime, ended: Kept) -> Kept:
+    """Before the end, so that no crash leaves an ended row that the purge never hears of."""
+    marked_until = ended.marked_until if isinstance(ended, Record) else None
+    if marked_until is None or marked_until < ended.ended_at:
+        mark(ended, ended.ended_at + runtime.settings.retention.shortest)
+    return ended.changed(marked_until=None) if marked_until else ended
+
+
 def _announce(runtime: Runtime, record: Record) -> None:
     """Before the row is written, so that no crash leaves it where no pass looks."""
-    lane, shard, _ = record.open_key.split("#")
-    note = Wake.of(lane, int(shard), max(record.open_at, runtime.now()))
+    partition = record.open_key or record.due_key
+    if not (partition and record.dirty & {"open_key", "open_at" if record.open_key else "wake_at", "due_key"}):
+        return
+    note = Wake.of(partition.partition("#")[0], record.shard, max(record.open_at or record.wake_at, runtime.now()))
     if note.sk not in runtime.announced:
         note.save()
         if len(runtime.announced) > _MOST_REMEMBERED:
@@ -230,7 +245,7 @@ def _send(runtime: Runtime, writes: list[_Write], guard: Guard | None, effects: 
         else:
             write.item.save(**write.arguments())
         return
-    with TransactWrite(connection=binding.connection(runtime.settings)) as transaction:
+    with TransactWrite(connection=binding.connection()) as transaction:
         if guard:
             transaction.condition_check(Item, guard.pk, MAIN, guard.condition)
         for write in writes:

@@ -1,0 +1,95 @@
+"""The CPU time that TLS costs a function, against a loopback server in a process of its own."""
+
+import json
+import multiprocessing
+import os
+import ssl
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from statistics import median
+from types import SimpleNamespace
+
+import trustme
+from botocore.awsrequest import AWSResponse
+from botocore.httpsession import get_cert_path
+from botocore.session import Session
+
+from duework_core.channels import http
+from duework_core.runtime import aws
+from duework_core.runtime.settings import Settings
+from duework_core.runtime.threads import MOST_AT_ONCE, Threads
+
+ROUNDS = 9
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+
+    def do_POST(self):
+        self.rfile.read(int(self.headers["Content-Length"]))
+        self.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\n{}")
+
+    def log_message(self, *_):
+        pass
+
+
+class _Server(ThreadingHTTPServer):
+    request_queue_size = 100
+
+
+@contextmanager
+def _server(authority):
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert("127.0.0.1", key_type=trustme.KeyType.RSA).configure_cert(context)
+    with _Server(("127.0.0.1", 0), _Handler) as server:
+        server.socket = context.wrap_socket(server.socket, server_side=True)
+        process = multiprocessing.get_context("fork").Process(target=server.serve_forever)
+        process.start()
+        try:
+            yield f"https://127.0.0.1:{server.server_port}"
+        finally:
+            process.kill()
+
+
+def _client(url, fixed):
+    """Milliseconds of CPU for each of 20 requests at once."""
+    if fixed:
+        aws.load_certificates_once()
+    clients = aws.Aws(Session(), Settings(*["x"] * 8, endpoint_url=url))
+
+    def each_ms(request):
+        began = time.process_time()
+        Threads().each(lambda _: request(), range(MOST_AT_ONCE))
+        return 1000 * (time.process_time() - began) / MOST_AT_ONCE
+
+    canned = Session().create_client("dynamodb", endpoint_url=url)
+    reply = SimpleNamespace(stream=lambda: [b"{}"])
+    canned.meta.events.register("before-send", lambda **_: AWSResponse(url, 200, {}, reply))
+    requests = {
+        "canned": canned.list_tables,
+        "AWS call, new connection": clients.provider("dynamodb", reuses_connections=False).list_tables,
+        "AWS call, open connection": clients.provider("dynamodb", reuses_connections=True).list_tables,
+        "webhook": lambda: http.post(url, {}, b"{}", deadline_seconds=15, private_ranges="127.0.0.0/8"),
+    }
+    return {name: round(median(each_ms(request) for _ in range(ROUNDS)), 2) for name, request in requests.items()}
+
+
+def measure():
+    authority = trustme.CA(key_type=trustme.KeyType.RSA)
+    with tempfile.NamedTemporaryFile() as bundle, _server(authority) as url:
+        Path(bundle.name).write_bytes(Path(get_cert_path(True)).read_bytes() + authority.cert_pem.bytes())
+        environ = os.environ | dict.fromkeys(("AWS_CA_BUNDLE", "SSL_CERT_FILE"), bundle.name)
+        environ |= dict.fromkeys(("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"), "local")
+        return {
+            name: json.loads(subprocess.check_output([sys.executable, "-m", __name__, url, name], env=environ))
+            for name in ("stock", "duework")
+        }
+
+
+if __name__ == "__main__":
+    print(json.dumps(_client(sys.argv[1], fixed=sys.argv[2] == "duework")))
