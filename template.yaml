@@ -69,8 +69,8 @@ Parameters:
   PeakPerSecond:
     Description: The most reminders a second that the stack is sized for, over all destinations.
     Type: Number
-    Default: 100
-    AllowedValues: [100, 300, 1000]
+    Default: 50
+    AllowedValues: [50, 100, 300, 1000]
   DeepQueueMessages:
     Description: Messages waiting in a queue at which a pass stops claiming backlogs into it. 0 follows PeakPerSecond.
     Type: Number
@@ -188,9 +188,10 @@ Conditions:
 
 Mappings:
   ByPeak:
-    "100": {Workers: 3, SlowWorkers: 2, PassWorkers: 2, DeepQueueMessages: 1000}
-    "300": {Workers: 12, SlowWorkers: 12, PassWorkers: 3, DeepQueueMessages: 3000}
-    "1000": {Workers: 40, SlowWorkers: 40, PassWorkers: 10, DeepQueueMessages: 10000}
+    "50": {Workers: 3, SlowWorkers: 2, PassWorkers: 2, DeepQueueMessages: 1000}
+    "100": {Workers: 7, SlowWorkers: 7, PassWorkers: 2, DeepQueueMessages: 1000}
+    "300": {Workers: 20, SlowWorkers: 20, PassWorkers: 4, DeepQueueMessages: 3000}
+    "1000": {Workers: 65, SlowWorkers: 65, PassWorkers: 12, DeepQueueMessages: 10000}
   ByTimeout:
     "30": {Visibility: 180}
     "60": {Visibility: 360}

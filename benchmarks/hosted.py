@@ -34,6 +34,7 @@ class Hosted(World):
         self.megabytes = template.megabytes() | (megabytes or {})
         self.free, self.containers = defaultdict(list), {}
         self.writes, self.throttled = Counter(), 0  # by second and partition
+        self.begun = Counter()  # sends, by second
         super().__init__(aws_seconds=0.01, **options)
 
     def invoke(self, function, event):
@@ -71,6 +72,7 @@ class Hosted(World):
         return reply
 
     def _post(self, *arguments, **options):
+        self.begun[second_of(self.now)] += 1
         self._compute(self.tls["webhook"])
         return super()._post(*arguments, **options)
 

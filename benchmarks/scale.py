@@ -41,20 +41,24 @@ def drain(peak, seconds, *, stored_at_rate, **options):
             "seconds": round(seconds_between(began_at, shop.requests[-1].at) + shop.seconds, 1),
             "lost": count - len(sent),
             "doubled": sent.total() - len(sent),
-            "busiest_second": max(per_second(shop.requests).values()),
+            "most_begun_in_a_second": max(world.begun.values()),
+            "most_arrived_in_a_second": max(per_second(shop.requests).values()),
             "throttled_writes": world.throttled,
             "errors": len(world.errors()),
         }
 
 
-def _by_memory(megabytes):
-    options = {"megabytes": {"deliver": megabytes}}
+def _lateness(**options):
     return {"200 over 20 s": lateness(20, **options), "200 together": lateness(0, **options)}
 
 
 def measure():
     return {
-        "lateness, by deliver's memory": {megabytes: _by_memory(megabytes) for megabytes in (512, 768, 1024, 1769)},
+        "lateness, by deliver's memory": {
+            megabytes: _lateness(megabytes={"deliver": megabytes}) for megabytes in (512, 768, 1024, 1769)
+        },
+        "lateness, with PeakPerSecond=100": _lateness(**template.sizes(100)),
+        "3,000 at 50 a second": drain(50, 60, stored_at_rate=50),
         "6,000 at 100 a second": drain(100, 60, stored_at_rate=100),
         "18,000 at 300 a second": drain(300, 60, stored_at_rate=300),
         "60,000 at 1,000 a second": drain(1000, 60, stored_at_rate=1000),

@@ -32,7 +32,8 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         self.rfile.read(int(self.headers["Content-Length"]))
-        self.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\n{}")
+        connection = b"close" if self.close_connection else b"keep-alive"
+        self.wfile.write(b"HTTP/1.1 200 OK\r\nConnection: %s\r\nContent-Length: 2\r\n\r\n{}" % connection)
 
     def log_message(self, *_):
         pass

@@ -136,7 +136,7 @@ def test_one_choice_sizes_the_stack_and_each_old_parameter_still_overrides_it():
         return sorted(template.resolved(each, **given) for each in scaled)
 
     large = template.sizes(1000)
-    assert all(large[name] > value for name, value in template.sizes(100).items())
+    assert all(large[name] > value for name, value in template.sizes(50).items())
     assert concurrency(PeakPerSecond=1000) == sorted(large[name] for name in large if "workers" in name)
     assert concurrency(PeakPerSecond=1000, Workers=7, SlowWorkers=8, PassWorkers=9) == [7, 8, 9]
     memory = {template.resolved(properties(f"{name}Function")["MemorySize"], MemoryMegabytes=700) for name in FUNCTIONS}

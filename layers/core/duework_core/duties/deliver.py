@@ -22,7 +22,6 @@ from duework_core.store.learned import Learned
 
 # Between looks at the queue: while it has messages, and once it has none.
 EAGER_SECONDS, IDLE_SECONDS = 0.03, 0.2
-FIRST_SECONDS = 0.1
 
 
 def handle(runtime: Runtime, event: dict[str, Any], context: Any) -> dict[str, Any]:
@@ -50,7 +49,7 @@ class Worker:
 
     def run(self, given: list[Message]) -> None:
         self._begin(given)
-        pause_seconds = FIRST_SECONDS
+        pause_seconds = IDLE_SECONDS
         while not self.batches.wait(pause_seconds):
             self._note_the_slow()
             pause_seconds = self._take_more()

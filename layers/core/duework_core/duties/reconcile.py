@@ -83,7 +83,8 @@ class Pass:
         self.ends_at = after(runtime.now(), PASS_SECONDS)
         self.claims_left = runtime.settings.claims_per_pass
         self.behind: list[FollowUp] = []
-        self.timed = None if hops else Timed(runtime)  # a follow-up is in a hurry
+        self.timed = Timed(runtime)
+        self.keep = None if hops else self.timed.keep  # a follow-up is in a hurry
 
     def run(self, wanted: list[FollowUp]) -> None:
         runtime, known = self.runtime, self.known
@@ -103,8 +104,7 @@ class Pass:
             if name in owners.LANES or self._is_shallow(each) or claims.queue_of(runtime, known, name) not in full:
                 self._try_to_drain(each)
         passes.send(runtime, self.behind)
-        if self.timed:
-            claims.release(runtime, self.timed.send())
+        claims.release(runtime, self.timed.send())
         runtime.threads.each(self._tend, failing)
         if opened:
             claimed = runtime.settings.claims_per_pass - self.claims_left
@@ -206,7 +206,7 @@ class Pass:
         )
         due = claims.put_back(runtime, [row for row in put_off if (row.plan or 0) < plan])
         due += [row for row in rows if reminders.is_claimable(row, look_ahead_seconds=look_ahead, now=now)]
-        claimed = claims.claim_reminders(runtime, known, lane, due, hops=self.hops, timed=self.timed)
+        claimed = claims.claim_reminders(runtime, known, lane, due, hops=self.hops, keep=self.keep)
         return Progress(claimed.count, claimed.lane_is_full, [])
 
     def _wake(self, lane: str, ids: list[str]) -> Progress:
@@ -216,6 +216,6 @@ class Pass:
         ripe = [waker for waker in wakers if waker.is_ripe(runtime, now)]
         changes = waking.wake_each(runtime, ripe, most=self.claims_left // len(ids), hops=self.hops)
         coming = claims.coming(runtime, [waker for waker in wakers if waker not in ripe])
-        count = claims.claim_wakers(runtime, coming, hops=self.hops, timed=self.timed)
+        count = claims.claim_wakers(runtime, coming, hops=self.hops, keep=self.keep)
         count += sum(len(change.made) for change in changes)
         return Progress(count, False, [change.owner.id for change in changes if change.owner.is_ripe(runtime, now)])

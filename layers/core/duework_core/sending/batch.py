@@ -73,8 +73,19 @@ class Batch:
             self.runtime.clock.sleep_until(at)
 
     def _wake(self, waker: Waker, due_at: datetime) -> None:
+        """What it makes for now is run here, which saves a message and an invocation."""
+        runtime, own = self.runtime, list[Reminder]()
+
+        def keep(url: str, lane: str, rows: list[Reminder]) -> list[Reminder]:
+            own.extend(row for row in rows if url == runtime.settings.queue_url and row.send_at <= runtime.now())
+            return [row for row in rows if row not in own]
+
         self._rest_until(due_at, [waker.id])
-        waking.current(self.runtime, type(waker), waker.id, now=self.runtime.now(), hops=self.hops)
+        waking.current(runtime, type(waker), waker.id, now=runtime.now(), hops=self.hops, keep=keep)
+        self.watch.release([waker.id])
+        for row in own:
+            known = lanes.read(runtime, [row.destination])
+            self._guarded([row.id], partial(self._route, known, row.destination, [row]))
 
     def _at_their_time(self, known: Lanes, name: str, second_at: datetime, rows: list[Reminder]) -> None:
         """The reminders of one destination that are due in one second, earliest first."""

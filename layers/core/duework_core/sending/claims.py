@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from duework_core.domain import states
 from duework_core.domain.decision import Send, Suppress, Wait
@@ -13,7 +13,6 @@ from duework_core.domain.times import after, second_from, second_of, seconds_bet
 from duework_core.runtime.queues import MOST_HOPS
 from duework_core.runtime.services import Runtime
 from duework_core.sending import decisions, messages, pace
-from duework_core.sending.messages import Timed
 from duework_core.store import lanes, reminders, table
 from duework_core.store.items import Record
 from duework_core.store.lanes import Lanes
@@ -22,6 +21,8 @@ from duework_core.store.reminder import Reminder
 from duework_core.store.table import LostRace
 
 R = TypeVar("R", bound=Record)
+# Is offered leased rows with their queue and lane, and returns those that are to be sent there now.
+Keep = Callable[[str, str, list[Any]], list[Any]]
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,13 @@ def takes_claims(known: Lanes, name: str) -> bool:
 
 
 def hand_off(
-    runtime: Runtime, records: Sequence[Record], known: Lanes | None = None, *, hops: int = 0, crowded: bool = False
+    runtime: Runtime,
+    records: Sequence[Record],
+    known: Lanes | None = None,
+    *,
+    hops: int = 0,
+    crowded: bool = False,
+    keep: Keep | None = None,
 ) -> None:
     """Queue what is due before the next pass. Best effort: the tick is the safety net."""
     soon = after(runtime.now(), runtime.settings.look_ahead_seconds)
@@ -62,7 +69,7 @@ def hand_off(
             if takes_claims(known, name):
                 # Others may be handing off for the same second, and only a stored booking tells them of this one.
                 remember = crowded or any(row.next_attempt_at > runtime.now() for row in waiting)
-                claim_reminders(runtime, known, name, waiting, hops=hops, crowded=crowded, remember=remember)
+                claim_reminders(runtime, known, name, waiting, hops=hops, crowded=crowded, remember=remember, keep=keep)
 
 
 def claim_reminders(
@@ -74,7 +81,7 @@ def claim_reminders(
     hops: int,
     crowded: bool = False,
     remember: bool = False,
-    timed: Timed | None = None,
+    keep: Keep | None = None,
 ) -> Claimed:
     """`crowded` says that the destination has no permit left in this second."""
     now = runtime.now()
@@ -101,7 +108,7 @@ def claim_reminders(
     send_at = {row.pk: max(start_of(slot), row.next_attempt_at, now) for row, slot in zip(booked, slots, strict=True)}
     plan, booked = known.learned(name).plan, _marked(runtime, booked, max(send_at.values(), default=now))
     claimed = each_row(runtime, lambda row: _claim(runtime, row, send_at[row.pk], plan, now), booked)
-    _enqueue(runtime, queue_of(runtime, known, name), name, claimed, timed, hops)
+    _enqueue(runtime, queue_of(runtime, known, name), name, claimed, keep, hops)
     hand_off(runtime, moved, known, hops=hops)
     return Claimed(len(claimed) + len(moved), lane_is_full=len(booked) < len(wanted))
 
@@ -116,8 +123,8 @@ def _marked(runtime: Runtime, rows: list[R], last_at: datetime) -> list[R]:
     return [copies.get(row.pk, row) for row in rows]
 
 
-def _enqueue(runtime: Runtime, url: str, lane: str, rows: list[R], timed: Timed | None, hops: int) -> None:
-    at_once = timed.keep(url, lane, rows) if timed else rows
+def _enqueue(runtime: Runtime, url: str, lane: str, rows: list[R], keep: Keep | None, hops: int) -> None:
+    at_once = keep(url, lane, rows) if keep else rows
     release(runtime, messages.enqueue(runtime, url, lane, at_once, hops=hops))
 
 
@@ -147,7 +154,7 @@ def coming(runtime: Runtime, wakers: list[Waker]) -> list[Waker]:
     return [each for each in unleased if each.due_at and each.due_at == each.wake_at <= soon]
 
 
-def claim_wakers(runtime: Runtime, wakers: list[Waker], *, hops: int, timed: Timed | None = None) -> int:
+def claim_wakers(runtime: Runtime, wakers: list[Waker], *, hops: int, keep: Keep | None = None) -> int:
     """The lease only saves a second message: a pass wakes one that is overdue, leased or not."""
     if not wakers:
         return 0
@@ -156,7 +163,7 @@ def claim_wakers(runtime: Runtime, wakers: list[Waker], *, hops: int, timed: Tim
         return table.commit(runtime, waker.changed(leased_until=after(waker.wake_at, runtime.settings.lease_seconds)))
 
     claimed = each_row(runtime, lease, _marked(runtime, wakers, max(waker.wake_at for waker in wakers)))
-    _enqueue(runtime, runtime.settings.queue_url, wakers[0].LANE, claimed, timed, hops)
+    _enqueue(runtime, runtime.settings.queue_url, wakers[0].LANE, claimed, keep, hops)
     return len(claimed)
 
 

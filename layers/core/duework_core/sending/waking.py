@@ -16,13 +16,15 @@ W = TypeVar("W", bound=Owner)
 
 
 @rereading
-def current(runtime: Runtime, kind: type[W], id: str, *, now: datetime, hops: int = 0) -> W | None:
+def current(
+    runtime: Runtime, kind: type[W], id: str, *, now: datetime, hops: int = 0, keep: claims.Keep | None = None
+) -> W | None:
     """The owner as it stands at `now`, if there is one."""
     owner = table.get(runtime, kind, id)
     if owner is None:
         return None
     change = owner.current(runtime, now=now)
-    claims.hand_off(runtime, change.made, hops=hops)
+    claims.hand_off(runtime, change.made, hops=hops, keep=keep)
     return change.owner
 
 

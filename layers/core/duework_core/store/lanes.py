@@ -88,6 +88,11 @@ class Lanes:
 
     @property
     def heartbeat(self) -> Learned:
+        """Read on first use, since few ask for it."""
+        if EVERY_LANE not in self._learned:
+            stored = table.read(Learned, Learned.of(EVERY_LANE).pk, Learned.SK)
+            if stored and stored.readable:
+                self._learned[EVERY_LANE] = stored
         return self.learned(EVERY_LANE)
 
     def has_own_pause(self, destination: Destination) -> bool:
@@ -130,7 +135,7 @@ def _is_built_in(name: str) -> bool:
 def read(runtime: Runtime, names: Iterable[str]) -> Lanes:
     """The named destinations, and those that they report to."""
     asked = {EVERY_LANE, *(name for name in names if not _is_built_in(name))}
-    rows = _fetch(asked, asked)
+    rows = _fetch(asked, asked - {EVERY_LANE})
     reporting = (row for row in rows if isinstance(row, Destination) and row.readable and row.reports)
     more = {row.reports["destination"] for row in reporting} - asked
     return _gathered(runtime, rows + _fetch(more, more))
