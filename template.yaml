@@ -105,10 +105,10 @@ Parameters:
     Default: 0
     MinValue: 0
   MemoryMegabytes:
-    Description: One size for every function, of which 1769 has a whole CPU. 0 leaves each its own.
+    Description: Each function's memory, which sets its share of a CPU. 1769 is a whole one.
     Type: Number
-    Default: 0
-    MinValue: 0
+    Default: 1024
+    MinValue: 256
     MaxValue: 3008
   AttemptDeadlineSeconds:
     Description: The total time for one attempt. Lowered if need be to 15 below FunctionTimeoutSeconds.
@@ -183,7 +183,6 @@ Conditions:
   SetsSlowWorkers: !Not [!Equals [!Ref SlowWorkers, "0"]]
   SetsPassWorkers: !Not [!Equals [!Ref PassWorkers, "0"]]
   SetsDeepQueueMessages: !Not [!Equals [!Ref DeepQueueMessages, "0"]]
-  SetsMemory: !Not [!Equals [!Ref MemoryMegabytes, "0"]]
   ArchiveExpires: !Not [!Equals [!Ref ArchiveDays, "0"]]
 
 Mappings:
@@ -201,7 +200,7 @@ Globals:
   Function:
     Runtime: python3.13
     Architectures: [arm64]
-    MemorySize: !If [SetsMemory, !Ref MemoryMegabytes, 1024]
+    MemorySize: !Ref MemoryMegabytes
     CodeUri: functions/
     Handler: app.handler
     Layers: [!Ref CoreLayer]

@@ -53,7 +53,11 @@ def handlers(world, count, payload, repeats):
     world.advance(8 * DAY, outage=True)
     world.pump.expire_items(world.now)
     records = [record for record in world.pump.stream if "reminder#" in str(record)]
-    yield "purge", len(records), run_recorded(world, "purge", {"Records": records}, repeats)
+    yield (
+        "purge",
+        sum(str(each).count("reminder#") for each in records),
+        run_recorded(world, "purge", {"Records": records}, repeats),
+    )
 
 
 def measure():

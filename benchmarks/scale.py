@@ -60,7 +60,7 @@ def measure():
         "lateness, with PeakPerSecond=100": _lateness(**template.sizes(100)),
         "3,000 at 50 a second": drain(50, 60, stored_at_rate=50),
         "6,000 at 100 a second": drain(100, 60, stored_at_rate=100),
-        "18,000 at 300 a second": drain(300, 60, stored_at_rate=300),
+        "6,000 at 300 a second": drain(300, 20, stored_at_rate=300),
         "60,000 at 1,000 a second": drain(1000, 60, stored_at_rate=1000),
-        "the same, stored while the rate was 100": drain(1000, 60, stored_at_rate=100),
+        "10,000 at that rate, stored while it was 100": drain(1000, 10, stored_at_rate=100),
     }

@@ -278,6 +278,24 @@ MUTANTS = {
         "not erasing",
         "True",
     ),
+    "a shared marker covers only the ends before it": (
+        "test_rows_that_end_after_their_shared_marker_get_their_own",
+        TABLE,
+        "marked_until < ended.ended_at",
+        "False",
+    ),
+    "a lease is kept apart from the due index": (
+        "test_pass_leaves_a_live_lease_that_it_reads_again",
+        "store/reminder.py",
+        "self.lease_ends_at <= now",
+        "True",
+    ),
+    "a retry keeps its age": (
+        "test_only_a_retry_enters_the_open_index_and_is_counted_and_listed_once",
+        "store/items.py",
+        "self.wake_at != since",
+        "False",
+    ),
     "a report makes no report": ("test_report_makes_no_report", "store/endings.py", "ended.is_report", "False"),
     "a repeated receipt is no news": (
         "test_events_twice_and_in_any_order_end_the_same",

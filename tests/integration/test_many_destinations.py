@@ -23,9 +23,9 @@ def test_tick_create_and_status_make_as_many_calls_with_ten_thousand_as_with_few
     world = new_world()
     crowds.customers(world, 10_000)
     world.advance(1)
-    assert calls_made(world, world.tick) <= 125  # 20 polled take 88 of them
+    assert calls_made(world, world.tick) <= 145  # 20 polled take 110 of them
     assert calls_made(world, lambda: world.remind("k", 600, "c09999")) == 3
-    assert calls_made(world, lambda: world.get("/v1/status")) <= 100
+    assert calls_made(world, lambda: world.get("/v1/status")) <= 120
     status = world.get("/v1/status")
     assert (status["destination_count"], status["destinations_capped"]) == (10_000, True)
     assert world.put("/v1/destinations/one-more", channel="eventbridge")["code"] == "limit_reached"

@@ -14,8 +14,8 @@ CORRECTED = {
 }
 # 100 attempts ended after 18 hours, where the manual said 24.
 OLD_DEFAULTS = {"stack takes RetryMaxAttempts": {"default": 100}}
-# These now default to 0, which stands for what PeakPerSecond gives, or for each function's own memory.
-SIZES = {"Workers": 3, "SlowWorkers": 2, "PassWorkers": 2, "DeepQueueMessages": 1000, "MemoryMegabytes": 1024}
+# These now default to 0, which stands for what PeakPerSecond gives: by default, the same.
+SIZES = {"Workers": 3, "SlowWorkers": 2, "PassWorkers": 2, "DeepQueueMessages": 1000}
 OLD_DEFAULTS |= {f"stack takes {name}": {"default": value} for name, value in SIZES.items()}
 
 

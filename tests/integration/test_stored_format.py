@@ -91,3 +91,17 @@ def test_work_of_format_2_carries_on(world):
     ]
     assert (world.get("/v1/pools/seats")["available"], world.reminder("bounced")["receipt"]["status"]) == (5, "bounced")
     assert verifies(SECRET, *customer.requests) and customer.requests[0].headers["X-Api-Key"] == "example"
+
+
+@pytest.mark.parametrize("snapshot", [json.loads((ROOT / "tests/formats/v1.json").read_text())], ids=["v1"])
+def test_rows_of_the_first_release_are_counted_once_and_purged(world, snapshot):
+    world.advance(3600, outage=True)
+    rows = [row for row in world.emulator.rows() if row.get("ok") == "shop#0#open"]
+    due = [row for row in rows if int(row["oa"]) <= world.now.timestamp() * 1000]
+    [shop] = (each for each in world.get("/v1/status")["destinations"] if each["name"] == "shop")
+    assert shop["backlog"] == len(due) > 3
+    assert shop["oldest_due_age_seconds"] == world.now.timestamp() - min(int(row["oa"]) for row in due) / 1000
+    assert len(world.items("/v1/reminders", state="open", destination="shop", limit=2)) == len(rows)
+    world.call("DELETE", "/v1/rules/active")
+    world.advance(8 * 86400)
+    assert all("ttl" in world.row(pk=row["pk"]) for row in rows)

@@ -4,12 +4,17 @@ import gzip
 import socket
 import ssl
 import threading
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
 import pytest
 import trustme
+from botocore import httpsession
+from botocore.exceptions import SSLError
+from botocore.session import Session
 
 from duework_core.channels import http
+from duework_core.runtime import aws
+from duework_core.runtime.settings import Settings
 
 LOOPBACK = "127.0.0.0/8"
 
@@ -169,3 +174,23 @@ def test_refusal_is_readable(serve):
     reply = b"HTTP/1.1 308 Moved\r\nLocation: /new\r\nContent-Encoding: gzip\r\n\r\n" + gzip.compress(b"No. " * 10**6)
     answer = post(f"http://127.0.0.1:{serve(answering(reply))}")
     assert (answer.location, answer.text) == ("/new", "No. " * 256)
+
+
+@pytest.mark.parametrize("is_trusted", [True, False])
+def test_aws_clients_parse_the_ca_bundle_once_and_still_check_it(serve, monkeypatch, tmp_path, is_trusted):
+    authority, server, bundle = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER), tmp_path / "ca.pem"
+    authority.issue_cert("127.0.0.1").configure_cert(server)
+    (authority if is_trusted else trustme.CA()).cert_pem.write_to_path(bundle)
+    monkeypatch.setenv("AWS_CA_BUNDLE", str(bundle))
+    monkeypatch.setattr(httpsession, "create_urllib3_context", httpsession.create_urllib3_context)  # to restore it
+    aws.load_certificates_once()
+
+    def ask():
+        port = serve(answering(b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\n{}"), server)
+        clients = aws.Aws(Session(), Settings(*["x"] * 8, endpoint_url=f"https://127.0.0.1:{port}"))
+        return clients.provider("dynamodb", reuses_connections=False).list_tables()
+
+    for _ in range(2):
+        with nullcontext() if is_trusted else pytest.raises(SSLError, match="certificate verify failed"):
+            ask()
+        bundle.write_text("no certificate")

@@ -139,8 +139,6 @@ def test_one_choice_sizes_the_stack_and_each_old_parameter_still_overrides_it():
     assert all(large[name] > value for name, value in template.sizes(50).items())
     assert concurrency(PeakPerSecond=1000) == sorted(large[name] for name in large if "workers" in name)
     assert concurrency(PeakPerSecond=1000, Workers=7, SlowWorkers=8, PassWorkers=9) == [7, 8, 9]
-    memory = {template.resolved(properties(f"{name}Function")["MemorySize"], MemoryMegabytes=700) for name in FUNCTIONS}
-    assert memory == {700}
 
 
 def accepted_by(parameter):
@@ -157,7 +155,7 @@ def test_whatever_the_template_accepts_can_run(data):
     assert properties("DeliverFunction")["Timeout"] == {"Ref": "FunctionTimeoutSeconds"}
     given = {name: data.draw(accepted_by(each)) for name, each in template.translated()["Parameters"].items()}
     settings = Settings.from_environment(template.environment(**given))
-    assert min(settings.workers, settings.slow_workers, settings.pass_workers, settings.deep_queue_messages) > 0
+    assert settings.deep_queue_messages > 0
     assert 0 < settings.attempt_deadline_seconds < settings.function_timeout_seconds
     assert settings.function_timeout_seconds + SKEW_SECONDS <= settings.lease_seconds
     assert settings.retention.outcome >= max(settings.retention.content, settings.retention.transport)

@@ -24,8 +24,7 @@ from duework_core.store.reminder import Reminder
 PASS_SECONDS = 20
 # A pause must stop claims within 5 s.
 LANES_FRESH_SECONDS = 2
-# More would gain nothing, since a shard's partition takes 1,000 writes a second.
-MOST_PARTS = 10
+MOST_PARTS = pacing.shards_for(pacing.MOST_FROM_A_SHARD)
 
 
 def handle(runtime: Runtime, event: dict[str, Any], context: object) -> None:
@@ -116,8 +115,7 @@ class Pass:
         shards = pacing.shards_for(destination.rate_per_second) if destination else 1
         if asked.parts or shards == 1 or len(opened.first_page) < self.runtime.settings.page_size:
             return []
-        # Rows that were stored under a lower rate crowd a few shards.
-        is_crowded = any(keys.shard_of(row.id, shards) != asked.shard for row in opened.first_page)
+        is_crowded = any(self.known.is_misplaced(asked.lane, row.id, asked.shard) for row in opened.first_page)
         parts = min(shards, MOST_PARTS) if is_crowded else 1
         return [replace(asked, parts=parts, part=part) for part in range(parts)]
 

@@ -63,6 +63,7 @@ class Settings:
         longest_attempt = self.function_timeout_seconds - AROUND_AN_ATTEMPT_SECONDS
         self.attempt_deadline_seconds = min(self.attempt_deadline_seconds, longest_attempt)
         self.backoff_cap_seconds = max(self.backoff_cap_seconds, self.backoff_base_seconds)
+        self.deep_queue_messages = max(1, self.deep_queue_messages)
         self.outcome_days = max(self.outcome_days, self.content_days, self.transport_days)
 
     @classmethod

@@ -15,12 +15,16 @@ _BOOKING_TRIES = 10
 _REBOOKED_A_SECOND = 100
 
 
-def book(runtime: Runtime, known: Lanes, name: str, wanted: list[int], *, remember: bool, now: datetime) -> list[int]:
+def book(
+    runtime: Runtime, known: Lanes, name: str, wanted: list[int], *, crowds_a_shard: bool, remember: bool, now: datetime
+) -> list[int]:
     """Seconds in which to send, for as many of `wanted` as fit in the look-ahead.
 
     Unless told to `remember`, it does not spend a write on one reminder that has room to spare.
     """
     learned, rate = known.learned(name), known.destinations[name].rate_per_second
+    if crowds_a_shard:
+        rate = min(rate, pacing.MOST_FROM_A_SHARD)
     last_second = second_of(now) + runtime.settings.look_ahead_seconds
     for _ in range(_BOOKING_TRIES):
         booked = learned.bookings(now)

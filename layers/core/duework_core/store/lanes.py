@@ -124,6 +124,10 @@ class Lanes:
         shard = keys.shard_of(id, pacing.shards_for(destination.rate_per_second) if destination else self.shards(name))
         return {"shard": shard, "announced": shard >= self.polled(name) or None}
 
+    def is_misplaced(self, name: str, id: str, shard: int) -> bool:
+        """Whether it was stored under another rate, which may have had fewer shards."""
+        return bool(self.place(name, id)["shard"] != shard)
+
     def in_use(self) -> list[Destination]:
         return [destination for _, destination in sorted(self.destinations.items()) if not destination.deleted]
 

@@ -1,0 +1,134 @@
+"""Leases that move no index, markers that rows share, and messages that come on time."""
+
+import json
+from datetime import datetime
+
+import pytest
+
+from benchmarks.ledger import Ledger
+from duework_core.domain.times import seconds_between
+from tests.integration.test_flow import assert_each_sent_once, backlog
+from tests.integration.test_retention import archived
+from tests.support.world import REFUSE, aws_error, calls, crash, per_second
+
+DAY = 86400
+
+
+def markers(world):
+    return [
+        row for row in world.emulator.rows() if row["sk"].startswith("purge#") and row["pk"][:4] in ("many", "remi")
+    ]
+
+
+def test_reminder_takes_ten_write_units_and_a_share_of_a_few():
+    with Ledger() as world:
+        world.webhook(rate_per_second=100)
+        world.remind_many(100, 300, subject="s")
+        world.advance(400)
+        world.advance(8 * DAY, outage=True)
+        world.advance(30)
+        assert len(archived(world)) == 100
+        assert 1000 < world.used["write units"] < 1100
+
+
+def test_only_a_retry_enters_the_open_index_and_is_counted_and_listed_once(world, shop):
+    shop.script.append(REFUSE)
+    world.remind("retried")
+    world.advance(1)
+    world.post("/v1/pause")
+    world.remind("fresh")
+    world.advance(100)
+    assert ["ok" in world.row(key) for key in ("retried", "fresh")] == [True, False]
+    status = world.get("/v1/status")
+    assert (status["oldest_due_key"], status["oldest_due_age_seconds"]) == ("retried", 101)
+    assert status["destinations"][0]["backlog"] == 2
+    assert [each["key"] for each in world.items("/v1/reminders", state="open", limit=1)] == ["retried", "fresh"]
+
+
+def test_pass_leaves_a_live_lease_that_it_reads_again(world, shop):
+    world.remind_many(3, 100)
+    versions = [world.row(f"k{n}")["v"] for n in range(3)]
+    world.advance(90)
+    assert [world.row(f"k{n}")["v"] for n in range(3)] == versions and len(world.messages) == 3
+
+
+def test_live_attempt_is_in_a_format_that_the_first_release_leaves_alone(world, shop):
+    seen = []
+    shop.answer = lambda request: seen.append(world.row()["f"]) or 204
+    world.remind()
+    queued = world.row()["f"]
+    world.advance(1)
+    assert (queued, seen, world.row()["f"]) == ("1", ["2"], "1")
+
+
+def test_rows_that_end_after_their_shared_marker_get_their_own(world, shop):
+    world.remind_many(30, 10, payload={"n": 1})
+    assert len(markers(world)) == 2
+    world.post("/v1/reminders/cancel", key="k0")
+    world.post("/v1/pause")
+    world.advance(8 * DAY)
+    assert [line["key"] for line in archived(world)] == ["k0"]
+    world.post("/v1/resume")
+    world.advance(8 * DAY)
+    assert len(archived(world)) == 30 and not any("c" in world.row(f"k{n}") for n in range(30))
+
+
+def test_shared_marker_that_cannot_be_written_stops_nothing(world, shop):
+    world.before(calls("api", "PutItem", containing="purge#many"), lambda call: aws_error("ValidationException"))
+    world.remind_many(3)
+    world.advance(8 * DAY)
+    assert len(shop.keys) == len(archived(world)) == 3
+
+
+def test_worker_waits_only_a_moment_for_what_a_tick_claimed(new_world):
+    world = new_world(aws_seconds=0.01)
+    shop = world.webhook()
+    due = [datetime.fromisoformat(world.remind(f"k{n}", 300 + 2.37 * n)["due_at"]) for n in range(10)]
+    woken = []
+    world.before(calls("deliver", "BatchGetItem", containing="reminder#"), lambda call: woken.append(world.now), 10)
+    world.advance(400)
+    assert all(0 < seconds_between(at, due_at) < 0.15 for at, due_at in zip(woken, due, strict=True))
+    assert_each_sent_once(shop, 10)
+
+
+def test_tick_that_dies_with_messages_in_hand_loses_nothing(world, shop):
+    world.remind_many(5, 300)
+    died = world.before(calls("reconcile", "SendMessageBatch"), crash)
+    world.advance(600)
+    assert died.fired
+    assert_each_sent_once(shop, 5)
+
+
+def test_follow_up_goes_on_where_the_last_pass_stopped(new_world):
+    world, shop = backlog(new_world, 60, rate=1, claims_per_pass=10, page_size=5)
+    read = []
+    world.before(calls("reconcile", "BatchGetItem"), lambda call: read.append(call.body.count(b"reminder#")), 100)
+    world.advance(59)
+    assert sum(read) == 60
+    world.advance(5)
+    assert_each_sent_once(shop, 60)
+
+
+@pytest.mark.parametrize(("stored_at_rate", "parts"), [(300, 1), (100, 3)])
+def test_passes_share_a_backlog_whenever_its_rate_was_set(new_world, stored_at_rate, parts):
+    world = new_world(aws_seconds=0.01, page_size=20)
+    shop = world.webhook(rate_per_second=stored_at_rate)
+    world.remind_many(150, 600)
+    world.post("/v1/rate", destination="shop", rate_per_second=300)
+    world.advance(1)
+    world.advance(3600, outage=True)
+    world.messages.clear()
+    world.advance(3)
+    asked = [each for each in map(json.loads, world.messages) if "lane" in each]
+    assert len({(each["shard"], each["part"]) for each in asked}) == 3 and {each["parts"] for each in asked} == {parts}
+    assert_each_sent_once(shop, 150)
+    assert world.metric("ClaimConflicts") == []
+
+
+def test_crowded_shard_is_drained_no_faster_than_its_partition_allows(new_world, monkeypatch):
+    monkeypatch.setattr("duework_core.domain.pacing.MOST_FROM_A_SHARD", 10)
+    world, shop = backlog(new_world, 40)
+    world.post("/v1/rate", destination="shop", rate_per_second=1000)
+    world.advance(59)
+    assert_each_sent_once(shop, 40)
+    assert len(per_second(shop.requests)) > 1
