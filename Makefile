@@ -4,7 +4,7 @@ SEEDS ?= 2000
 FIRST ?= 0
 FUNCTION ?= reconcile
 
-.PHONY: demo dev test lint browser-test node-test deploy-test mutants soak soak-large bench invoke lock
+.PHONY: demo dev test lint lint-js browser-test node-test deploy-test mutants soak soak-large bench invoke lock
 
 demo: .venv/.local
 	@$(BIN)/duework demo
@@ -24,6 +24,13 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+
+lint-js: node_modules
+	npx eslint .
+
+node_modules: package.json package-lock.json
+	npm ci --no-audit --no-fund
+	@touch $@
 
 browser-test: .venv/.dev
 	$(BIN)/pytest tests/browser

@@ -176,9 +176,10 @@ class Client:
         raise error_for(404, "not_found", f"There is no reminder with the key {key!r}.")
 
     def list_reminders(
-        self, *, subject: str | None = None, state: str | None = None, destination: str | None = None
+        self, *, subject: str | None = None, state: str | None = None, destination: str | None = None, due: bool = False
     ) -> Iterator[shapes.Reminder]:
-        items = self._items("GET", "/v1/reminders", subject=subject, state=state, destination=destination)
+        filters: dict[str, Any] = {"subject": subject, "state": state, "destination": destination, "due": due or None}
+        items = self._items("GET", "/v1/reminders", **filters)
         return (shapes.Reminder(**item) for item in items)
 
     def cancel_reminder(self, key: str | None = None, *, id: str | None = None) -> shapes.Reminder:
@@ -193,10 +194,21 @@ class Client:
         return shapes.Reminder(**retried)
 
     def retry_all(
-        self, destination: str, *, state: str = "failed", allow_duplicate: bool = False, dry_run: bool = False
+        self,
+        destination: str,
+        *,
+        state: str = "failed",
+        allow_duplicate: bool = False,
+        dry_run: bool = False,
+        keys: list[str] | None = None,
     ) -> list[str]:
+        """`keys` limits it to those, such as the ones that a dry run listed."""
         fields = {"destination": destination, "state": state, "allow_duplicate": allow_duplicate, "dry_run": dry_run}
-        return list(self._items("POST", "/v1/reminders/retry-all", repeatable=dry_run, **fields))
+        parts = [None] if keys is None else [keys[n : n + 100] for n in range(0, len(keys), 100)]
+        pages = (
+            self._items("POST", "/v1/reminders/retry-all", repeatable=dry_run, keys=part, **fields) for part in parts
+        )
+        return [key for page in pages for key in page]
 
     def resolve_reminder(
         self, key: str | None = None, *, id: str | None = None, state: Literal["delivered", "failed"], note: str
@@ -375,8 +387,8 @@ class Client:
     def delete_calendar(self, name: str) -> None:
         self._call("DELETE", _path("calendars", name), repeatable=False)
 
-    def status(self) -> shapes.Status:
-        return shapes.Status(**self._call("GET", "/v1/status"))
+    def status(self, *, prefix: str | None = None) -> shapes.Status:
+        return shapes.Status(**self._call("GET", "/v1/status", prefix=prefix))
 
     def pause(self, destination: str | None = None) -> shapes.Switch:
         return shapes.Switch(**self._call("POST", "/v1/pause", destination=destination))

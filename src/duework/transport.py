@@ -2,7 +2,7 @@
 
 import re
 from typing import TYPE_CHECKING
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, quote, urlencode, urlsplit
 
 import urllib3
 from botocore.exceptions import BotoCoreError, ClientError
@@ -55,6 +55,9 @@ class Transport:
         """A request that is not repeatable is sent again only where it cannot have arrived."""
         headers = {"Content-Type": "application/json"}
         if self._session:
+            # botocore signs a query as it is spelled, and AWS checks it in its canonical spelling.
+            path, mark, query = target.partition("?")
+            target = path + mark + urlencode(parse_qsl(query, keep_blank_values=True), quote_via=quote)
             headers = self._signed(method, self.url + target, headers, body, self._session)
         retry = Retry(
             total=self._retries,
@@ -73,6 +76,10 @@ class Transport:
             cause = type(getattr(error, "reason", error)).__name__
             hint = "" if self._session else " Is `duework dev` running?"
             raise error_for(503, "unavailable", f"No answer from {self.url} ({cause}).{hint}") from error
+
+    def reload_credentials(self) -> None:
+        """A session reads a profile's keys only once, and its user may have renewed them since."""
+        self._session = self._session and new_session()
 
     def _signed(
         self, method: str, url: str, headers: dict[str, str], body: bytes | None, session: "boto3.Session"

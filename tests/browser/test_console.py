@@ -1,103 +1,72 @@
-"""The console in Chromium, which must be on PATH or named by CHROMIUM."""
+"""Each screen, against the embedded stack."""
 
-import os
-import shutil
 from contextlib import closing
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from werkzeug import Response
 
-from duework import console
 from duework.loopback import LoopbackServer
-from duework.transport import Transport
+from tests.browser.operator import agree, ask, screenshot
 
 HOSTILE = '<img src=x onerror="window.pwned=1"><script>window.pwned=1</script>&"#'
-FLAGS = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"]
-FLAGS += ["--disable-component-update", "--disable-sync"]
 
 
-@pytest.fixture(scope="module")
-def browser():
-    path = os.environ.get("CHROMIUM") or shutil.which("chromium")
-    assert path, "Install chromium, or set CHROMIUM to a browser's path."
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=FLAGS)
-
-
-@pytest.fixture
-def page(browser):
-    with browser.new_context(viewport={"width": 1280, "height": 720}, color_scheme="dark") as context:
-        page, errors = context.new_page(), []
-        page.on("pageerror", lambda error: errors.append(error))
-        yield page
-        assert errors == []
-
-
-@pytest.fixture
-def night(duework_sandbox):
-    """A paused backlog, a throttled destination, and one with a failed and an unknown reminder."""
-    sandbox, client = duework_sandbox, duework_sandbox.client
-    sandbox.webhook("warehouse")
-    carrier = sandbox.webhook("carrier", rate_per_second=5)
-    support = sandbox.webhook("support", on_unknown="hold")
-    client.put_destination("mail", channel="email", sender="holds@example.com")
-    client.pause("warehouse")
-    carrier.fail(429, retry_after=900, times=3)
-    support.fail(503, text="upstream unavailable")
-    support.lose_response()
-    support.fail(422, text="ticket is closed")
-    client.create_reminder("ticket-4821-nudge", destination="support", delay_seconds=0, subject="ticket-4821")
-    client.create_reminder("ticket-4790-nudge", destination="support", delay_seconds=30)
-    client.create_reminders(
-        {"key": f"pickup-{n}", "destination": "warehouse", "delay_seconds": 60 + n} for n in range(120)
-    )
-    client.create_reminders({"key": f"slot-{n}", "destination": "carrier", "delay_seconds": 400} for n in range(3))
-    client.create_reservation("8472", destination="warehouse", subject="ticket-4821")
-    schedule = {"cron": "0 9 * * mon-fri", "timezone": "Europe/Berlin"}
-    client.put_rule("ticket-4821", destination="support", schedule=schedule, subject="ticket-4821")
-    sandbox.advance(492)
-    return sandbox
-
-
-def screenshot(page, name):
-    if folder := os.environ.get("SCREENSHOTS"):
-        page.screenshot(path=f"{folder}/{name}.png")
-
-
-def agree(page, button, value=None):
-    page.get_by_role("button", name=button).click()
-    if value is not None:
-        page.locator("dialog input").fill(value)
-    page.locator("dialog .primary").click()
-    expect(page.get_by_role("status")).to_contain_text(f"Done. {button.split()[0]}")
+def row(page, text):
+    return page.locator("tbody tr", has_text=text)
 
 
 def test_first_screen_leads_with_the_age_and_each_backlog(page, night):
     page.goto(night.url)
     expect(page.locator(".age")).to_have_text("7 min 12 s")
     expect(page.locator(".lead")).to_have_text("Late: over the 2 min allowed. The oldest is pickup-0.")
-    cells = page.locator("tbody tr").nth(1).locator("td")
-    # How many went before the first refusal was seen depends on how the queue batched them.
-    [refused] = (each.throttled_last_hour for each in night.client.status().destinations if each.name == "carrier")
-    assert 1 <= refused <= 3
-    expect(cells).to_contain_text(
-        ["carrier", "throttled", "1 min 32 s", "3", "5/s", "≥ 13 min 29 s", str(refused), "0", "0", "0"]
-    )
+    expect(page.locator("tbody td:first-child a")).to_have_text(["warehouse", "carrier", "support", "mail"])
+    cells = ["carrier", "throttled", "1 min 32 s", "3", "5/s", "≥ 13 min 29 s", "throttled http_429", "0", "0"]
+    expect(row(page, "carrier").locator("td")).to_contain_text(cells)
+    expect(row(page, "support")).to_contain_text("2 rejected 1 unanswered")
+    page.get_by_label("Name starts with").fill("wa")
+    page.keyboard.press("Enter")
+    expect(page.locator("h2").first).to_have_text("Worst first: 1 of 4 destinations")
+
+
+def test_chart_shows_a_drain(page, night):
+    night.client.set_rate(4, destination="warehouse")
+    page.goto(night.url)
+    expect(page.locator("figcaption").last).to_contain_text("123, and at most 123")
+    for step in range(12):
+        if step == 4:
+            night.client.resume("warehouse")
+        night.advance(2)
+        page.clock.fast_forward(4500)
+        backlog = sum(each.backlog for each in night.client.status().destinations)
+        expect(page.locator("figcaption").last).to_contain_text(f": {backlog}, and at most 123")
+    assert backlog < 70 and page.locator("figure path").last.get_attribute("d").count("L") >= 8
     screenshot(page, "console")
 
 
-def test_operator_resumes_changes_the_rate_and_retries(page, night):
+def test_pauses_say_what_will_happen_and_offer_only_what_can_work(page, night):
     page.goto(night.url)
-    agree(page, "Set rate warehouse", "80")
-    agree(page, "Resume warehouse")
+    agree(page, "Set rate of warehouse", "is 80 a second", "80")
+    agree(page, "Pause all destinations", "Every destination is paused")
+    expect(row(page, "warehouse")).to_contain_text("with all, and by itself")
+    expect(page.locator("tbody").get_by_role("button", name="Resume")).to_have_count(0)
+    ask(page, "Resume all destinations")
+    expect(page.locator("dialog")).to_contain_text("also lifts the own pause of warehouse.")
+    page.get_by_role("button", name="Go back").click()
+    assert night.client.status().paused
+    agree(page, "Resume all destinations", "resumed")
     saved = night.client.get_destination("warehouse")
     assert (saved.rate_per_second, saved.paused) == (80, False)
-    agree(page, "Pause all destinations")
-    expect(page.get_by_text("Every destination is paused.")).to_be_visible()
-    page.get_by_role("link", name="1 failed support").click()
-    agree(page, "Retry all failed of support")
-    assert night.client.get_reminder("ticket-4790-nudge").state == "pending"
+
+
+def test_backlog_list_agrees_with_its_count_and_shows_no_row_twice(page, night):
+    page.goto(night.url)
+    page.get_by_role("link", name="120 backlog warehouse").click()
+    expect(page.locator("tbody tr")).to_have_count(50)
+    page.get_by_role("button", name="Show more").evaluate("button => { button.click(); button.click() }")
+    expect(page.locator("tbody tr")).to_have_count(100)
+    page.get_by_role("button", name="Show more").click()
+    expect(page.locator("tbody td:first-child")).to_have_text([f"pickup-{n}" for n in range(120)])
 
 
 def test_search_timeline_and_resolve_work_by_keyboard_alone(page, night):
@@ -111,66 +80,139 @@ def test_search_timeline_and_resolve_work_by_keyboard_alone(page, night):
     page.goto(night.url)
     expect(page.locator(".age")).to_be_visible()
     page.keyboard.type("/ticket-4821\n")
-    expect(page.locator("main h2")).to_have_count(4)
-    expect(page.locator("main")).to_contain_text("2026-10-27 08:00:00 UTC")
-    screenshot(page, "search")
+    expect(page.locator("main h2")).to_have_text(["Rule with this name", "Holds", "Rules", "Reminders"])
     tab_to("ticket-4821-nudge")
     expect(page.locator(".timeline li")).to_contain_text(["Created", "Due", "1: retryable (http_503)", "2: unknown"])
-    screenshot(page, "reminder")
     tab_to("Resolve as delivered ticket-4821-nudge")
     expect(page.locator("dialog input")).to_be_focused()
+    page.keyboard.type("  \n")
+    expect(page.locator("dialog input:invalid")).to_be_focused()
     page.keyboard.type("seen in their log\n")
+    expect(page.get_by_role("button", name="Close")).to_be_focused()
+    page.keyboard.press("Enter")
     expect(page.locator("h1 .badge")).to_have_text("delivered")
+    expect(page.locator(".timeline pre").last).to_have_text("seen in their log")
 
 
-def test_holds_rules_and_reminders_can_be_ended_and_backing_out_changes_nothing(page, night):
-    page.goto(f"{night.url}/#view=holds")
-    page.get_by_role("button", name="Cancel hold 8472").click()
-    page.keyboard.press("Escape")
-    assert night.client.get_reservation("8472").state == "held"
-    agree(page, "Cancel hold 8472")
-    page.get_by_role("link", name="Rules").click()
-    agree(page, "Pause rule ticket-4821")
-    page.goto(f"{night.url}/#view=reminders&destination=warehouse&state=open")
-    page.get_by_role("button", name="Show more").click()
-    page.get_by_role("link", name="pickup-30", exact=True).click()
-    agree(page, "Cancel pickup-30")
-    client = night.client
-    states = [client.get_reservation("8472"), client.get_rule("ticket-4821"), client.get_reminder("pickup-30")]
-    assert [each.state for each in states] == ["cancelled", "paused", "cancelled"]
+def test_subject_has_one_timeline_with_who_cancelled_what(page, night):
+    night.client.put_timer("visit", destination="mail", recipient="a@example.com", message={"title": "t", "text": "t"},
+                           delay_seconds=3600, subject="ticket-4821")  # fmt: skip
+    page.goto(f"{night.url}/#view=subject&name=ticket-4821")
+    agree(page, "Snooze timer visit", "It is set for 2026-10-25 00:38:12", "30")
+    agree(page, "Cancel timer visit", "It is cancelled.")
+    agree(page, "Cancel hold 8472", "It is cancelled.")
+    actor = night.client.get_reservation("8472").ended_by
+    for line in (f"Timer visit cancelled by {actor}", f"Hold 8472 cancelled by {actor}", "Rule ticket-4821 runs next"):
+        expect(page.locator(".timeline")).to_contain_text(line)
+    screenshot(page, "subject")
+    page.get_by_role("link", name="visit", exact=True).first.click()
+    expect(page.locator("section", has_text="Changes").locator("tbody tr")).to_contain_text(["Set", "Set", "Cancelled"])
+    page.get_by_role("link", name="Holds").click()
+    page.get_by_role("link", name="cancelled").click()
+    page.get_by_role("link", name="8472").click()
+    expect(page.locator("dl")).to_contain_text(f"by {actor}")
 
 
-def test_hostile_text_stays_text(page, duework_sandbox):
-    duework_sandbox.webhook("shop").fail(400, text=HOSTILE)
-    duework_sandbox.client.create_reminder(
-        HOSTILE, destination="shop", delay_seconds=0, subject=HOSTILE, payload={HOSTILE: 1}
+def test_rule_shows_both_zones_and_what_a_pause_passed_over(page, night):
+    page.goto(f"{night.url}/#view=rules")
+    expect(row(page, "ticket-4821")).to_contain_text(
+        "2026-10-26 17:00:00 GMT+92026-10-26 09:00:00 CET in Europe/Berlin"
+    )
+    page.get_by_label("UTC").check()
+    expect(row(page, "ticket-4821")).to_contain_text("2026-10-26 08:00:00 UTC")
+    agree(page, "Pause rule ticket-4821", "It is paused.")
+    night.advance(4 * 86400, outage=True)
+    page.get_by_role("link", name="ticket-4821").first.click()
+    expect(page.locator("dl")).to_contain_text("Skipped3")
+    expect(page.locator("tbody tr", has_text="paused")).to_have_count(3)
+
+
+def test_pools_calendars_receipts_reports_and_fallbacks_are_shown(page, duework_sandbox):
+    sandbox, client = duework_sandbox, duework_sandbox.client
+    client.put_pool("seats", capacity=2)
+    client.put_calendar(
+        "office", timezone="Europe/Berlin", holidays="DE", hours=[{"days": "mon-fri", "from": "09:00", "to": "17:00"}]
+    )
+    client.put_destination("bus", channel="eventbridge")
+    client.put_destination("sms", channel="sms")
+    client.put_destination("mail", channel="email", sender="a@example.com", reports={"destination": "bus"})
+    client.create_reservation("h", destination="bus", items=[{"pool": "seats", "quantity": 2}])
+    sandbox.answer("b@example.com", "bounced")
+    content = {"recipient": "b@example.com", "message": {"title": "t", "text": "t"}, "subject": "s"}
+    client.create_reminder(
+        "k",
+        destination="mail",
+        delay_seconds=0,
+        fallback={"destination": "sms", "recipient": "+12025550123"},
+        **content,
+    )
+    sandbox.advance(10)
+    for route, words in {
+        "pools": "seats sold out0202",
+        "calendar&name=office": "2026-12-25",
+        "calendars": "officeclosed",
+        "destination&name=mail": "to bus",
+        "reminder&key=k": "Receipt: bounced",
+        "reminders&state=delivered": "Report on k",
+        "subject&name=s": "Fallback for k",
+        "timers": "None.",
+        "audit": "Set the capacity of seats to 2",
+        "search&q=+": "Type a key",
+    }.items():
+        page.goto(f"{sandbox.url}/#view={route}")
+        expect(page.locator("main")).to_contain_text(words)
+
+
+@pytest.mark.parametrize(("channel", "recipient"), [("email", "b@example.com"), ("sms", "+12025550123")])
+def test_unknown_email_or_text_warns_of_a_duplicate(page, duework_sandbox, channel, recipient):
+    client, sender = duework_sandbox.client, {"email": "a@example.com"}.get(channel)
+    client.put_destination("out", channel=channel, sender=sender)
+    duework_sandbox.answer(recipient, "unknown")
+    client.create_reminder(
+        "k", destination="out", delay_seconds=0, recipient=recipient, message={"title": "t", "text": "t"}
     )
     duework_sandbox.advance(1)
     page.goto(duework_sandbox.url)
-    page.get_by_role("searchbox").fill(HOSTILE)
+    expect(row(page, "out")).to_contain_text("1 unanswered connection_lost")
+    page.get_by_role("link", name="1 unknown out").click()
+    ask(page, "Retry all unknown of out")
+    expect(page.locator("dialog")).to_contain_text("1 reminder will be sent again. Each may already have arrived.")
+
+
+def test_hostile_text_stays_text_and_long_numbers_keep_their_digits(page, duework_sandbox):
+    duework_sandbox.webhook("shop").fail(400, text=HOSTILE)
+    payload = {HOSTILE: 7615900000000000123}
+    duework_sandbox.client.create_reminder(
+        HOSTILE, destination="shop", delay_seconds=0, subject=HOSTILE, payload=payload
+    )
+    duework_sandbox.advance(1)
+    page.goto(duework_sandbox.url)
+    page.get_by_label("Key, id or subject").fill(HOSTILE)
     page.keyboard.press("Enter")
     page.get_by_role("link", name=HOSTILE).first.click()
     expect(page.locator(".timeline pre")).to_have_text(HOSTILE)
-    agree(page, "Retry")
+    expect(page.locator("details pre")).to_contain_text(": 7615900000000000123\n")
+    agree(page, f"Retry {HOSTILE}", "open again")
     page.get_by_role("link", name="Audit").click()
-    expect(page.locator("main")).to_contain_text("onerror")
+    expect(page.locator("main")).to_contain_text(f"Retried the failed reminder {HOSTILE}")
     assert (page.evaluate("window.pwned"), page.locator("body img, body script").count()) == (None, 0)
 
 
-def test_signing_proxy_needs_its_token_and_shows_when_the_service_is_gone(page, duework_sandbox):
-    transport = Transport(duework_sandbox.url, None, 0, 5)
-    server, link = console.serve(transport)
-    with closing(server):
-        page.goto(server.url)
-        expect(page.get_by_role("alert")).to_contain_text("with its token")
-        page.goto(link)
-        expect(page.locator(".age")).to_have_text("0 s")
-        assert "token" not in page.url
-        gone = LoopbackServer(lambda request: Response('{"message": "Service Unavailable"}', 503))
-        transport.url = gone.url
-        page.reload()
-        expect(page.get_by_role("alert")).to_contain_text("Service Unavailable")
-        gone.close()
+def test_phone_fits_long_ids_and_a_refresh_keeps_the_place(page, night):
+    long = "x" * 128
+    night.client.put_destination(long, channel="eventbridge")
+    night.client.create_reminder(long * 2, destination=long, delay_seconds=600, subject=long)
+    page.set_viewport_size({"width": 360, "height": 700})
+    for route in (f"view=reminder&key={long * 2}", f"view=subject&name={long}", "view=audit", ""):
+        page.goto(f"{night.url}/#{route}")
+        expect(page.locator("main")).to_contain_text(long)
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360, route
+    screenshot(page, "phone")
+    page.locator(".scrolls").evaluate("node => node.scrollLeft = 200")
+    night.advance(1)
+    page.clock.fast_forward(4500)
+    expect(row(page, "warehouse")).to_contain_text("7 min 13 s")
+    assert page.locator(".scrolls").evaluate("node => node.scrollLeft") == 200
 
 
 def test_another_site_cannot_drive_it(page, duework_sandbox):

@@ -62,5 +62,6 @@ def test_altered_cursor_is_refused(ask):
     ],
 )
 def test_cursor_with_a_good_checksum_and_a_bad_place_is_refused(world, place):
-    cursor = cursors.encode(("reminders", None, "s", None, None), place)
+    of = ("reminders", None, "s", None, None, False)
+    cursor = cursors.encode(of, [None, cursors.encode(of, place)])
     assert world.get("/v1/reminders", subject="s", cursor=cursor).status == 422

@@ -63,7 +63,7 @@ def test_failing_destination_says_so_and_tries_a_different_reminder_each_minute(
     shop = world.webhook()
     shop.answer = 502
     world.remind_many(20)
-    world.advance(120)
+    world.advance(130)
     versions, before = [world.row(f"k{n}")["v"] for n in range(20)], len(shop.keys)
     world.advance(600)
     tried = shop.keys[before:]

@@ -60,7 +60,17 @@ def _show_status(status: Status) -> None:
         output.say(f"Overdue: {holds}, {rules}")
     output.say()
     output.grid(
-        ["destination", "state", "age", "backlog", "rate/s", "drain", "failed", "unknown", "throttled/rejected 1h"],
+        [
+            "destination",
+            "state",
+            "age",
+            "backlog",
+            "rate/s",
+            "drain",
+            "failed",
+            "unknown",
+            "throttled/rejected/unanswered 1h",
+        ],
         (
             [
                 each.name,
@@ -71,7 +81,7 @@ def _show_status(status: Status) -> None:
                 output.span(each.drain_seconds) + "+" * each.backlog_capped,
                 f"{each.failed}{'+' * each.failed_capped}",
                 f"{each.unknown}{'+' * each.unknown_capped}",
-                f"{each.throttled_last_hour}/{each.rejected_last_hour}",
+                f"{each.throttled_last_hour}/{each.rejected_last_hour}/{each.unanswered_last_hour}",
             ]
             for each in status.destinations
         ),
@@ -87,9 +97,10 @@ def _show_status(status: Status) -> None:
 def status(
     service: Service,
     check: Annotated[bool, typer.Option("--check", help="Exit 6 if work is late or no pass runs.")] = False,
+    prefix: Annotated[str | None, typer.Option(help="List only destinations whose names start so.")] = None,
 ) -> None:
     """The age of the oldest due work, and each destination's backlog."""
-    found = service.client.status()
+    found = service.client.status(prefix=prefix)
     service.show(found, _show_status)
     if check and (_is_late(found) or _passes_stopped(found)):
         raise typer.Exit(LATE)
@@ -98,6 +109,8 @@ def status(
 def _tell(reminder: Reminder) -> None:
     output.say(f"{reminder.key}: {reminder.state}", "bold")
     output.say(reminder.why)
+    if reminder.note:
+        output.say(f"The operator's note: {reminder.note}")
     if reminder.fallback_for:
         output.say(f"It is the fallback for {reminder.fallback_for['key']}.")
     if reminder.report_of:

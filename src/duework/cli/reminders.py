@@ -71,10 +71,11 @@ def list_(
     subject: options.Subject = None,
     state: str | None = None,
     destination: str | None = None,
+    due: Annotated[bool, typer.Option("--due", help="With --state open: only the backlog.")] = False,
     limit: Limit = 100,
 ) -> None:
     """List reminders."""
-    found = service.client.list_reminders(subject=subject, state=state, destination=destination)
+    found = service.client.list_reminders(subject=subject, state=state, destination=destination, due=due)
     service.show(output.first(found, limit), output.columns("key", "state", "destination", "due_at", "why"))
 
 
@@ -103,7 +104,7 @@ def retry_all(
     keys = service.client.retry_all(destination, state=state, allow_duplicate=allow_duplicate, dry_run=True)
     if keys and not dry_run:
         confirm(f"Retry {output.counted(len(keys), f'{state} reminder')} of {destination}?", yes)
-        keys = service.client.retry_all(destination, state=state, allow_duplicate=allow_duplicate)
+        keys = service.client.retry_all(destination, state=state, allow_duplicate=allow_duplicate, keys=keys)
     service.show(keys, output.keys("Would retry" if dry_run else "Retried"))
 
 

@@ -35,12 +35,14 @@ def serve(transport: Transport, port: int = 0) -> tuple[LoopbackServer, str]:
             return static
         if not secrets.compare_digest(request.headers.get("X-Duework-Token", "").encode(), token.encode()):
             return problem(403, "forbidden", "Open the link that `duework console` printed, with its token.")
-        try:
-            body = request.get_data() or None
-            reply = transport.send(request.method, target_of(request), body, repeatable=request.method == "GET")
+        try:  # once only: the page asks again by itself
+            reply = transport.send(request.method, target_of(request), request.get_data() or None, repeatable=False)
+            response = Response(reply.data, reply.status, _HEADERS, content_type="application/json")
         except DueworkError as error:
-            return problem(error.status, error.code, error.detail)
-        return Response(reply.data, reply.status, _HEADERS, content_type="application/json")
+            response = problem(error.status, error.code, error.detail)
+        if response.status_code == 403:
+            transport.reload_credentials()
+        return response
 
     server = LoopbackServer(respond, port)
     return server, f"{server.url}/?token={token}"

@@ -17,6 +17,8 @@ from duework_core.store.lanes import Lanes
 from duework_core.store.learned import EVERY_LANE
 from duework_core.store.reminder import Reminder
 
+MOST_SORTED = 1000
+_InSubject = tuple[tuple[Millis, str] | None, str | None]
 DESTINATIONS_A_PAGE = 102  # so that a hundred, with EVERY_LANE's row, need no second page
 
 
@@ -43,10 +45,11 @@ def view(call: Call, row: Reminder, known: Lanes | None = None) -> View:
         }
         for each in row.attempts or []
     ]
+    can_retry = row.state in (states.FAILED, states.UNKNOWN) and views.has_content(call, row) and not row.cancel_asked
     return {
         **views.record(call, row),
         **row.values("key", "type", "reservation_id", "rule_id", "reason", "due_at", "deliver_by", "attempt_count"),
-        **row.values("timer_name", "fallback_key", "fallback_for", "report_of", "receipt"),
+        **row.values("timer_name", "fallback_key", "fallback_for", "report_of", "receipt", "note"),
         "ended_by": row.ended_by if row.ended_at else None,
         "next_attempt_at": _next_attempt_at(row, known, now),
         "attempts": attempts,
@@ -54,7 +57,8 @@ def view(call: Call, row: Reminder, known: Lanes | None = None) -> View:
         "possible_duplicate": bool(row.possible_duplicate),
         "maybe_sent": bool(row.maybe_sent),
         "cancel_requested": bool(row.cancel_asked),
-        "why": why(row, known, can_retry=views.has_content(call, row) and not row.cancel_asked, now=now),
+        "can_retry": can_retry,
+        "why": why(row, known, can_retry=can_retry, now=now),
     }
 
 
@@ -127,41 +131,71 @@ def get(call: Call, id: str) -> View:
 
 
 def find(
-    call: Call, paging: Paging, *, key: str | None, subject: str | None, state: str | None, destination: str | None
+    call: Call,
+    paging: Paging,
+    *,
+    key: str | None,
+    subject: str | None,
+    state: str | None,
+    destination: str | None,
+    due: bool,
 ) -> View:
-    """The state "open" stands for pending, queued and sending."""
-    of = ("reminders", key, subject, state, destination)
+    """The state "open" stands for pending, queued and sending. With `due`, it is what the backlog counts."""
+    of, now = ("reminders", key, subject, state, destination, due), call.now()
+    if due and state not in ("open", *states.OPEN):
+        raise Invalid("due: is for open reminders, so pass state=open with it.")
 
     def matches(row: Glimpse | Reminder) -> bool:
         in_state = row.state in states.OPEN if state == "open" else state in (None, row.state)
         return (row.kind, row.sk) == (Reminder.KIND, MAIN) and in_state and destination in (None, row.destination)
 
-    def read(nominees: list[Glimpse], next_cursor: str | None) -> tuple[list[Reminder], str | None]:
-        return table.get_many(call.runtime, Reminder, (row.id for row in nominees)), next_cursor
-
     if key and not paging.cursor:
         found, next_cursor = reminders.by_keys(call.runtime, [key]), None
     elif subject:
-        found, next_cursor = read(*cursors.page(of, indexes.of_subject(subject, Reminder.pk_of("")), paging))
+        found, next_cursor = _of_subject(call, of, paging, subject)
     elif state and state in ("open", *states.UNRESOLVED, states.FAILED):
-        found, next_cursor = _of_group(call, of, paging, destination, "open" if state in states.OPEN else state)
+        group = "open" if state in states.OPEN else state
+        found, next_cursor = _of_group(call, of, paging, destination, group, now if due else None)
     else:
-        found, next_cursor = read(*cursors.page(of, indexes.whole_table(), paging, matches))
+        nominees, next_cursor = cursors.page(of, indexes.whole_table(), paging, matches)
+        found = table.get_many(call.runtime, Reminder, (row.id for row in nominees))
     rows = [row for row in found if matches(row) and subject in (None, row.subject)]
+    rows = [row for row in rows if not due or row.opened_at <= now]
     known = lanes.read(call.runtime, (row.destination for row in rows))
     return cursors.paged(views.each(call, lambda row: view(call, row, known), rows), next_cursor)
 
 
+def _of_subject(call: Call, of: object, paging: Paging, subject: str) -> tuple[list[Reminder], str | None]:
+    """By due time. The index has no such order, so each page reads them all; more than MOST_SORTED come by id."""
+    sources = indexes.of_subject(subject, Reminder.pk_of(""))
+    past, inner = cursors.decode(of, paging.cursor, _InSubject) if paging.cursor else (None, None)
+    nominees, more = cursors.page(of, sources, Paging(MOST_SORTED)) if not inner else ([], inner)
+    if more and not past:
+        nominees, inner = cursors.page(of, sources, Paging(paging.limit, inner))
+        rows = table.get_many(call.runtime, Reminder, (row.id for row in nominees))
+        return rows, inner and cursors.encode(of, [None, inner])
+
+    def place(row: Reminder) -> tuple[int, str]:
+        return to_millis(row.due_at), row.id
+
+    rows = sorted(table.get_many(call.runtime, Reminder, (row.id for row in nominees)), key=place)
+    rows = [row for row in rows if not past or place(row) > past]
+    shown = rows[: paging.limit]
+    return shown, cursors.encode(of, [place(shown[-1]), None]) if rows[paging.limit :] else None
+
+
 def _of_group(
-    call: Call, of: object, paging: Paging, name: str | None, group: str
+    call: Call, of: object, paging: Paging, name: str | None, group: str, until: datetime | None
 ) -> tuple[list[Reminder], str | None]:
     """One page looks at no more than a hundred destinations."""
     if name:
-        return cursors.in_order(call, of, Reminder, lanes.read(call.runtime, [name]).shards_of([name]), group, paging)
+        return cursors.in_order(
+            call, of, Reminder, lanes.read(call.runtime, [name]).shards_of([name]), group, paging, until
+        )
     after_name, inner = cursors.decode(of, paging.cursor, tuple[str, str | None]) if paging.cursor else ("", None)
     rows = lanes.rows_after(after_name, DESTINATIONS_A_PAGE)
     shards = [(row.name, shard) for row in rows if row.name != EVERY_LANE for shard in range(row.shards)]
-    found, inner = cursors.in_order(call, of, Reminder, shards, group, Paging(paging.limit, inner))
+    found, inner = cursors.in_order(call, of, Reminder, shards, group, Paging(paging.limit, inner), until)
     if inner:
         return found, cursors.encode(of, [after_name, inner])
     return found, cursors.encode(of, [rows[-1].name, None]) if len(rows) == DESTINATIONS_A_PAGE else None
@@ -184,7 +218,14 @@ def retry(call: Call, id: str, *, allow_duplicate: bool) -> View:
 
 
 def retry_all(
-    call: Call, destination: str, state: str, paging: Paging, *, allow_duplicate: bool, dry_run: bool
+    call: Call,
+    destination: str,
+    state: str,
+    paging: Paging,
+    *,
+    only: list[str] | None,
+    allow_duplicate: bool,
+    dry_run: bool,
 ) -> View:
     runtime, now = call.runtime, call.now()
     known = lanes.read(runtime, [destination])
@@ -194,7 +235,10 @@ def retry_all(
     of = ("retry-all", destination, state)
     began, inner = cursors.decode(of, paging.cursor, tuple[Millis, str]) if paging.cursor else (to_millis(now), None)
     shards = known.shards_of([destination])
-    found, inner = cursors.in_order(call, of, Reminder, shards, state, Paging(paging.limit, inner))
+    if only is None:
+        found, inner = cursors.in_order(call, of, Reminder, shards, state, Paging(paging.limit, inner))
+    else:
+        found, inner = [row for row in reminders.by_keys(runtime, only) if row.destination == destination], None
 
     def retried(row: Reminder) -> Reminder | None:
         try:

@@ -22,7 +22,7 @@ HOLD_SECONDS = 1800
 
 
 def view(call: Call, hold: Reservation) -> View:
-    own = hold.values("expires_at", "expiry_destination", "remind_before_seconds", "items")
+    own = hold.values("expires_at", "expiry_destination", "remind_before_seconds", "items", "ended_by")
     own["notify_on"] = hold.notify_on or []
     return views.record(call, hold) | own | {"version": hold.public_version, "reminders": hold.made_keys}
 
@@ -115,7 +115,9 @@ def _change(call: Call, id: str, transition: Callable[..., Change[Reservation]])
 
 
 def settle(call: Call, id: str, state: str, expected_version: int | None, *, notify: bool = False) -> View:
-    transition = partial(reservations.settle, state=state, expected_version=expected_version, notify=notify)
+    transition = partial(
+        reservations.settle, state=state, expected_version=expected_version, actor=call.actor, notify=notify
+    )
     return _change(call, id, transition)
 
 

@@ -19,22 +19,25 @@ from duework_core.store.learned import Learned
 MOST_LISTED = 100
 
 
-def get(call: Call) -> View:
+def get(call: Call, prefix: str | None = None) -> View:
+    """`prefix` chooses which destinations are listed. The other figures are the whole stack's."""
     runtime, now = call.runtime, call.now()
     found = roster.read(runtime, now=now)
     known, shards = found.known, found.shards
     is_capped = (known.every.in_use or 0) > MOST_LISTED
     if not is_capped:
         known = lanes.read_page(runtime)[0]
-        # The roster does not wait for what is parked where nobody is paged.
-        shards = list(dict.fromkeys([*shards, *known.shards_of(n for n in known.destinations if not known.pages(n))]))
+    elif prefix:
+        known = lanes.read(runtime, [*known.destinations, *known.damaged, *lanes.names_from(prefix, MOST_LISTED + 1)])
+    listed = [each for each in known.in_use() if each.name.startswith(prefix or "")]
+    if prefix or not is_capped:  # the roster does not wait for what is parked where nobody is paged
+        shards = list(dict.fromkeys([*shards, *known.shards_of(each.name for each in listed if each.pages_nobody)]))
     backlogs = backlog.measure(runtime, shards, now=now)
 
     def how_bad(name: str) -> tuple[float, ...]:
         own = backlogs.get(name, Backlog())
         return own.age_seconds, own.due.number, own.unknown.number, known.learned(name).health(now) != "healthy"
 
-    listed = known.in_use()
     if is_capped:  # so that customers' dead endpoints cannot crowd out the one that is paging
         listed.sort(
             key=lambda each: (known.pages(each.name) and any(how_bad(each.name)), how_bad(each.name)), reverse=True
@@ -62,8 +65,8 @@ def get(call: Call) -> View:
         "now": now,
         "paused": bool(known.every.paused),
         "allowed_lateness_seconds": runtime.settings.allowed_lateness_seconds,
-        "destination_count": known.every.in_use if is_capped else len(listed),
-        "destinations_capped": is_capped,
+        "destination_count": known.every.in_use if is_capped else len(known.in_use()),
+        "destinations_capped": len(listed) > MOST_LISTED if prefix else is_capped,
         "destinations": runtime.threads.each(of_destination, listed[:MOST_LISTED]),
     }
 
@@ -82,7 +85,7 @@ def _destination(runtime: Runtime, destination: Destination, known: Lanes, own: 
     name, learned = destination.name, known.learned(destination.name)
     failed = indexes.count(runtime, known.shards_of([name]), states.FAILED)
     counts = {"backlog": own.due, "unknown": own.unknown, "failed": failed}
-    throttled, rejected = tallies.recent_refusals(name, now=now)
+    troubles = tallies.recent_troubles(name, now=now)
     wait = decisions.held_up(known, name, now=now)
     wait_seconds = seconds_between(now, wait.until) if wait and wait.until else 0
     is_throttled = learned.throttled_until and learned.throttled_until > now
@@ -98,8 +101,11 @@ def _destination(runtime: Runtime, destination: Destination, known: Lanes, own: 
         "drain_seconds": ceil(wait_seconds + own.due.number / destination.rate_per_second) if own.due.number else 0,
         "throttled_until": learned.throttled_until if is_throttled else None,
         "slow": learned.is_slow(now),
-        "throttled_last_hour": throttled,
-        "rejected_last_hour": rejected,
+        "throttled_last_hour": troubles.throttled,
+        "rejected_last_hour": troubles.rejected,
+        "unanswered_last_hour": troubles.unanswered,
+        "last_trouble": troubles.last_reason,
+        "has_own_pause": known.has_own_pause(destination),
     }
 
 

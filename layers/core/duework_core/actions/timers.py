@@ -71,6 +71,7 @@ def _view(call: Call, found: _Found) -> View:
         }
 
     own = timer.values("at", "revision", "sequence", "max_lateness_seconds", "calendar")
+    own["ended_by"] = timer.ended_by if timer.state == states.CANCELLED else None
     return views.record(call, timer, parts) | own | {"name": timer.id, "steps": [step(each) for each in timer.steps]}
 
 

@@ -108,7 +108,9 @@ class Reminder(Record):
     possible_duplicate: bool
     maybe_sent: bool = Field(description="An attempt's outcome was unknown.")
     cancel_requested: bool
+    can_retry: bool | None = Field(default=None, description="Whether an operator's retry would be taken now.")
     ended_by: str | None = Field(default=None, description="The caller or operator who ended it, if one did.")
+    note: str | None = Field(default=None, description="What the operator who resolved it wrote.")
     fallback_key: str | None = Field(default=None, description="Once its fallback has been made.")
     fallback_for: dict[str, str] | None = None
     report_of: dict[str, Any] | None = Field(default=None, description="If it is a report, the ending that it tells.")
@@ -139,6 +141,7 @@ class Reservation(Record):
     reminders: list[str]
     items: list[dict[str, Any]] = Field(default=[], description="Each has `pool` and `quantity`.")
     notify_on: list[str] = []
+    ended_by: str | None = Field(default=None, description="Who confirmed or cancelled it.")
 
 
 class Pool(Shape):
@@ -181,6 +184,7 @@ class Timer(Stored):
     max_lateness_seconds: int | None
     calendar: str | None
     steps: list[Step]
+    ended_by: str | None = Field(default=None, description="Who cancelled it.")
 
 
 class SavedTimer(Timer):
@@ -202,6 +206,7 @@ class Skipped(Shape):
     first_at: Time
     last_at: Time
     count: int
+    capped: bool = Field(default=False, description="A long pause passed over more than were counted.")
 
 
 class Rule(Record):
@@ -293,6 +298,9 @@ class DestinationStatus(Age):
     next_try_at: Time | None = Field(default=None, description="While it is failing, about when.")
     throttled_last_hour: int
     rejected_last_hour: int
+    unanswered_last_hour: int = Field(default=0, description="Attempts that timed out or lost their connection.")
+    last_trouble: str | None = Field(default=None, description="The reason of the latest in those three counts.")
+    has_own_pause: bool = Field(default=False, description="It was paused by name, and not only with all the others.")
 
 
 class Status(Age):

@@ -12,6 +12,7 @@ from duework_core.sending.watch import SLOW_SECONDS
 from duework_core.store import tallies
 from duework_core.store.lanes import Lanes
 from duework_core.store.learned import Learned
+from duework_core.store.tallies import Troubles
 
 SLOW_FOR_SECONDS = 300
 # So many reminders in a row must fail to get through.
@@ -42,9 +43,10 @@ def learn(
         passes.ask_for(runtime, [(name, 0)], hops=hops, delay_seconds=round(learned.probe_gap_seconds))
     is_heavy = known.destinations[name].rate_per_second > HEAVY_RATE * settings.workers
     _judge_speed(learned, asked, now, crowds_the_queue=is_heavy and waited_seconds > BEHIND_SECONDS)
-    rejected = sum(each.result.outcome in ("retryable", "permanent") for each in asked)
-    if waits or rejected:
-        tallies.count_refusals(name, throttled=len(waits), rejected=rejected, now=now)
+    if troubled := [each for each in asked if each.result.outcome != "delivered"]:
+        unanswered = sum(each.result.outcome == "unknown" for each in troubled)
+        seen = Troubles(len(waits), len(troubled) - len(waits) - unanswered, unanswered, _answer(troubled[-1]))
+        tallies.count_troubles(name, seen, now=now)
 
 
 def _got_through(attempt: Attempted) -> bool:

@@ -230,6 +230,7 @@ class Record(Kept):
     created_at = Instant(attr_name="ca")
     updated_at = Instant(attr_name="ua")
     erased_at = Instant(attr_name="er", null=True)
+    ended_by = UnicodeAttribute(attr_name="eb", null=True)
     leased_until = Instant(attr_name="le", null=True)  # apart from wake_at, so that a claim writes to no index
     marked_until = Instant(attr_name="mk", null=True)  # an end up to then needs no marker of its own
 

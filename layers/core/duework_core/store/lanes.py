@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
 from pynamodb.attributes import BooleanAttribute, UnicodeAttribute
@@ -155,6 +156,12 @@ def read_page(runtime: Runtime, *, after: str = "", most: int | None = None) -> 
 def rows_after(name: str, most: int | None) -> list[Destination]:
     following = Destination.sk > name if name else None
     return list(Destination.query(Destination.KIND, following, limit=most, consistent_read=True))
+
+
+def names_from(prefix: str, most: int) -> list[str]:
+    """Of the destinations in use that start so."""
+    rows = Destination.query(Destination.KIND, Destination.sk.startswith(prefix), consistent_read=True, page_size=most)
+    return list(islice((row.name for row in rows if not row.deleted), most))
 
 
 def _fetch(destinations: set[str], learned: set[str]) -> list[Item]:

@@ -36,7 +36,7 @@ class Reminder(Record):
     cancel_asked = BooleanAttribute(attr_name="cq", null=True)
     maybe_sent = BooleanAttribute(attr_name="ms", null=True)
     possible_duplicate = BooleanAttribute(attr_name="pd", null=True)
-    ended_by = UnicodeAttribute(attr_name="eb", null=True)
+    note = UnicodeAttribute(attr_name="nt", null=True)  # of the operator who resolved it
     fallback_key = UnicodeAttribute(attr_name="fk", null=True)  # once its fallback is made
     fallback_for = Json(attr_name="ff", null=True)  # id and key, if it is one
     report_of = Json(attr_name="ro", null=True)  # the ending that it tells of, if it is a report

@@ -244,6 +244,7 @@ def retry(runtime: Runtime, id: str, actor: str, *, allow_duplicate: bool, now: 
         first_attempt_at=None,
         excused_seconds=None,
         ended_by=None,
+        note=None,
         retries=[*(reminder.retries or []), [to_millis(now), actor]][-ATTEMPTS_KEPT:],
     )
     audit = entries.audit(runtime, actor, "reminder.retry", now=now, key=reminder.key, was=reminder.state)
@@ -259,7 +260,7 @@ def resolve(runtime: Runtime, id: str, actor: str, state: str, note: str, *, now
         detail = f"The reminder is {reminder.state}. Only an unknown one can be resolved."
         raise Conflict("not_unknown", detail, state=reminder.state)
     audit = entries.audit(runtime, actor, "reminder.resolve", now=now, key=reminder.key, state=state, note=note)
-    moved = _moved(reminder, "resolve", Step(state, "resolved"), now, ended_by=actor)
+    moved = _moved(reminder, "resolve", Step(state, "resolved"), now, ended_by=actor, note=note)
     resolved = endings.with_followers(runtime, moved, lanes.read(runtime, [reminder.destination]), now=now)
     return table.commit(runtime, resolved, *resolved.followers, audit)
 

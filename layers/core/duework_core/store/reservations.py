@@ -105,7 +105,7 @@ class Reservation(Waker):
         return [*made, notice_key] if notice_key else made
 
     def wake(self, runtime: Runtime, *, most: int, now: datetime) -> Change[Self]:
-        return self.ended(runtime, states.EXPIRED, notify=True, now=now)
+        return self.ended(runtime, states.EXPIRED, None, notify=True, now=now)
 
     def current(self, runtime: Runtime, *, now: datetime) -> Change[Self]:
         """Whoever first meets an overdue hold expires it, so that nobody sees `expired` turn into `confirmed`."""
@@ -113,14 +113,14 @@ class Reservation(Waker):
 
     def end(self, runtime: Runtime, actor: str, *, erasing: bool, now: datetime) -> Change[Self]:
         """Its own caller did not end it, and so must be told."""
-        return self.ended(runtime, states.CANCELLED, notify=True, with_content=not erasing, now=now)
+        return self.ended(runtime, states.CANCELLED, actor, notify=True, with_content=not erasing, now=now)
 
     def ended(
-        self, runtime: Runtime, state: str, *, notify: bool, with_content: bool = True, now: datetime
+        self, runtime: Runtime, state: str, actor: str | None, *, notify: bool, with_content: bool = True, now: datetime
     ) -> Change[Self]:
         """The end, its pools' counts and its notice are one transaction."""
         ended = self.changed(state=state, public_version=self.public_version + 1, updated_at=now, ended_at=now)
-        made = []
+        ended, made = ended.changed(ended_by=actor), []
         if notify:
             parts = content.for_notice(content.decode(table.content(self))) if with_content else {}
             known, type = lanes.read(runtime, [self.expiry_destination]), f"reservation.{state}"
@@ -225,13 +225,20 @@ def require_held(hold: Reservation, expected_version: int | None) -> None:
 
 
 def settle(
-    runtime: Runtime, hold: Reservation, state: str, expected_version: int | None, *, notify: bool, now: datetime
+    runtime: Runtime,
+    hold: Reservation,
+    state: str,
+    expected_version: int | None,
+    actor: str,
+    *,
+    notify: bool,
+    now: datetime,
 ) -> Change[Reservation]:
     """Confirm or cancel a hold that is current for the same `now`."""
     if hold.state == state:
         return Change(hold)
     require_held(hold, expected_version)
-    return hold.ended(runtime, state, notify=notify or state in (hold.notify_on or []), now=now)
+    return hold.ended(runtime, state, actor, notify=notify or state in (hold.notify_on or []), now=now)
 
 
 def _revised(hold: Reservation, now: datetime, **fields: Any) -> Reservation:

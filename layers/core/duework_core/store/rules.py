@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from datetime import datetime
+from itertools import islice, takewhile
 from typing import Any, Self, TypeVar
 
 from pynamodb.attributes import UnicodeAttribute
@@ -12,7 +13,7 @@ from duework_core.domain.business_days import REACH_DAYS
 from duework_core.domain.calendars import DAY
 from duework_core.domain.errors import Conflict, Invalid, NotFound
 from duework_core.domain.recurrence import Recurrence, plan
-from duework_core.domain.times import after, from_millis, stamp, to_millis
+from duework_core.domain.times import MILLISECOND, after, from_millis, stamp, to_millis
 from duework_core.runtime.services import Runtime
 from duework_core.store import calendars, entries, lanes, table
 from duework_core.store.attributes import Count, Instant, Json
@@ -25,6 +26,7 @@ R = TypeVar("R", bound="Rule")
 
 MOST_A_STEP = 25
 MOST_SKIPS = 100
+MOST_COUNTED = 1000
 # A rule that is later than this was kept waiting by something other than the rules before it.
 MOST_BACKLOG_SECONDS = 6 * 3600
 _SENDING = (states.ACTIVE, states.RUN_OUT)
@@ -234,6 +236,18 @@ def _idle_span(runtime: Runtime, rule: Rule, now: datetime) -> list[Entry]:
     return [_span(runtime, rule, rule.state, rule.next_at, now, now)] if idle else []
 
 
+def counting_its_pause(rule: R, now: datetime) -> R:
+    """With the occurrences that it has passed over so far among its skipped ones."""
+    if not (rule.state == states.PAUSED and rule.next_at and rule.next_at <= now and rule.has_readable_schedule):
+        return rule
+    occurrences = rule.recurrence(rule.next_at).after(rule.next_at - MILLISECOND)
+    found = list(islice(takewhile(lambda at: at <= now, occurrences), MOST_COUNTED + 1))
+    if not (passed := found[:MOST_COUNTED]):
+        return rule
+    span = {"first_at": stamp(passed[0]), "last_at": stamp(passed[-1]), "count": len(passed), "capped": found != passed}
+    return rule.changed(skipped_count=rule.skipped_count + len(passed), last_skipped=span)
+
+
 def revision_of(rule: Rule) -> dict[str, Any]:
     """Holds no content, so that it can be kept and archived as an outcome."""
     names = ("revision", "revised_by", "destination", "subject", "schedule", "catch_up")
@@ -254,6 +268,7 @@ def put(
         next_at = rule.next_at
     else:
         history += _idle_span(runtime, rule, now)
+        rule = counting_its_pause(rule, now)
         recurrence = rule.recurrence(now, fields["schedule"])
         next_at = recurrence.first_after(now) and recurrence.next_look(now)
     if next_at is None:
@@ -284,7 +299,7 @@ def resume(runtime: Runtime, rule: Rule, actor: str, *, now: datetime) -> Rule:
     passed = _idle_span(runtime, rule, now)
     next_at = rule.recurrence(now).next_look(now) if passed else rule.next_at
     audit = entries.audit(runtime, actor, "rule.resume", now=now, rule=rule.id)
-    return table.commit(runtime, _aimed(rule, next_at, now), audit, *passed)
+    return table.commit(runtime, _aimed(counting_its_pause(rule, now), next_at, now), audit, *passed)
 
 
 def delete(runtime: Runtime, rule: R, actor: str, *, now: datetime) -> R:

@@ -1,7 +1,9 @@
 """Short-lived counters of a destination's permits and refusals."""
 
+from dataclasses import dataclass
 from datetime import datetime
 
+from pynamodb.attributes import UnicodeAttribute
 from pynamodb.expressions.update import Action
 
 from duework_core.domain.times import after, second_of, start_of
@@ -18,6 +20,8 @@ class Tally(Item):
     permits = Count(attr_name="n", default=0)
     throttled = Count(attr_name="th", default=0)
     rejected = Count(attr_name="rj", default=0)
+    unanswered = Count(attr_name="un", default=0)
+    last_reason = UnicodeAttribute(attr_name="la", null=True)
 
 
 def take_permits(destination: Destination, wanted: int, *, second: int) -> int:
@@ -30,16 +34,36 @@ def take_permits(destination: Destination, wanted: int, *, second: int) -> int:
     return destination.rate_per_second - (tally.permits - wanted)
 
 
-def count_refusals(name: str, *, throttled: int, rejected: int, now: datetime) -> None:
+@dataclass(frozen=True)
+class Troubles:
+    """Attempts that did not get through."""
+
+    throttled: int
+    rejected: int
+    unanswered: int
+    last_reason: str | None
+
+
+def count_troubles(name: str, seen: Troubles, *, now: datetime) -> None:
     tally = Tally(f"refusals#{name}", str(second_of(now) // _TALLY_SECONDS))
-    tally.update([Tally.throttled.add(throttled), Tally.rejected.add(rejected), *_tally_upkeep(now)])
+    counts = [
+        Tally.throttled.add(seen.throttled),
+        Tally.rejected.add(seen.rejected),
+        Tally.unanswered.add(seen.unanswered),
+    ]
+    tally.update([*counts, Tally.last_reason.set(seen.last_reason or ""), *_tally_upkeep(now)])
 
 
-def recent_refusals(name: str, *, now: datetime) -> tuple[int, int]:
-    """Attempts throttled, and attempts rejected, in about the last hour."""
+def recent_troubles(name: str, *, now: datetime) -> Troubles:
+    """In about the last hour."""
     since = str(second_of(after(now, -3600)) // _TALLY_SECONDS)
     tallies = list(Tally.query(f"refusals#{name}", Tally.sk > since))
-    return sum(tally.throttled for tally in tallies), sum(tally.rejected for tally in tallies)
+    return Troubles(
+        throttled=sum(tally.throttled for tally in tallies),
+        rejected=sum(tally.rejected for tally in tallies),
+        unanswered=sum(tally.unanswered for tally in tallies),
+        last_reason=tallies[-1].last_reason if tallies else None,
+    )
 
 
 def _tally_upkeep(now: datetime) -> list[Action]:

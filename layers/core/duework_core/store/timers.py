@@ -175,7 +175,7 @@ def cancel(runtime: Runtime, timer: T, made: dict[str, Reminder], actor: str, *,
     if not runtime.settings.retention.keeps_content(timer.ended_at, now):  # a new end must not bring it back
         timer = timer.changed(content=None, content_apart=None)
     cancelled = timer.changed(state=states.CANCELLED, listed=None, fingerprint=None)
-    cancelled = cancelled.changed(ended_at=now, updated_at=now, ttl=None)
+    cancelled = cancelled.changed(ended_at=now, ended_by=actor, updated_at=now, ttl=None)
     known = lanes.read(runtime, (each.destination for each in made.values() if each.readable))
     dropped = reminders.dropped(runtime, made.values(), set(), "timer_cancelled", known, actor, now=now)
     return _commit(runtime, cancelled, dropped, [], _entry(runtime, cancelled, ["state"], actor, now))

@@ -1,42 +1,61 @@
+// Requests to the API. Each ends within a time limit, with a reply or with a Problem.
+
+const LIMIT_SECONDS = 20;
+
 // `duework console` puts a token in the link. It is kept out of the address bar, where it would get copied.
 const token = new URLSearchParams(location.search).get("token");
 if (token) {
-  sessionStorage.token = token;
+  localStorage.token = token;
   history.replaceState(null, "", "/" + location.hash);
 }
 
-// One request at a time: a new account has ten Lambda invocations in all, and the workers need them more.
-let last = Promise.resolve();
+export class Problem extends Error {
+  constructor(message, status) {
+    super(message);
+    this.status = status;
+  }
 
-function call(...request) {
-  last = last.catch(() => {}).then(() => send(...request));
-  return last;
+  /** Whether the request may have taken effect all the same. */
+  get leavesDoubt() {
+    return !this.status || this.status >= 500;
+  }
 }
 
-async function send(method, path, body) {
-  const headers = { "X-Duework-Token": sessionStorage.token ?? "" };
-  const response = await fetch("/v1/" + path, { method, headers, body: body && JSON.stringify(body) });
-  const reply = await response.json();
-  if (!response.ok) throw Object.assign(new Error(reply.detail ?? reply.message), { status: response.status });
+/** A caller's id can have more digits than a JavaScript number holds. */
+const keepDigits = (key, value, context) =>
+  (typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER ? JSON.rawJSON(context.source) : value);
+
+async function send(method, path, body, signal) {
+  const limit = AbortSignal.timeout(LIMIT_SECONDS * 1000);
+  let response, reply;
+  try {
+    response = await fetch("/v1/" + path, {
+      method,
+      headers: { "X-Duework-Token": localStorage.token ?? "" },
+      body: body && JSON.stringify(body),
+      signal: signal ? AbortSignal.any([signal, limit]) : limit,
+    });
+    reply = JSON.parse(await response.text(), keepDigits);
+  } catch {
+    if (limit.aborted) throw new Problem(`There was no answer in ${LIMIT_SECONDS} s.`);
+    throw new Problem(response ? `The answer (${response.status}) was cut short or unreadable.` : "The connection failed.");
+  }
+  if (!response.ok) throw new Problem(reply.detail ?? reply.message ?? `The answer was ${response.status}.`, response.status);
   return reply;
 }
 
-export function get(path, query = {}) {
+export function get(path, query = {}, signal = undefined) {
   const pairs = Object.entries(query).filter(([, value]) => value);
-  // Spaces as %20: a signature is computed over the query as AWS reads it.
   const text = pairs.map(([name, value]) => `${name}=${encodeURIComponent(value)}`).join("&");
-  return call("GET", text ? `${path}?${text}` : path);
+  return send("GET", text ? `${path}?${text}` : path, undefined, signal);
 }
 
-export const post = (path, body = {}) => call("POST", path, body);
+export const post = (path, body = {}) => send("POST", path, body);
 
-export async function postAll(path, body) {
-  const items = [];
-  let cursor = null;
-  do {
-    const page = await post(path, { ...body, cursor });
-    items.push(...page.items);
-    cursor = page.next_cursor;
-  } while (cursor);
-  return items;
+export const isName = (text) => /^[A-Za-z0-9][\w.:@-]{0,127}$/.test(text ?? "");
+
+/** The path of one thing. A name comes from the address bar, and must not lead to another route. */
+export function pathOf(family, name) {
+  if (!isName(name)) throw new Problem(`“${name}” is not a name.`, 404);
+  return `${family}/${name}`;
 }

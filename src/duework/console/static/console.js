@@ -1,35 +1,41 @@
-import { el, notify } from "./parts.js";
-import { auditView, holdsView, remindersView, reminderView, rulesView, searchView } from "./records.js";
+import { auditView } from "./audit.js";
+import { calendarsView, calendarView } from "./calendars.js";
+import { destinationView } from "./destinations.js";
+import { holdsView, holdView, poolsView, poolView } from "./holds.js";
+import { hashOf } from "./parts.js";
+import { remindersView, reminderView } from "./reminders.js";
+import { rulesView, ruleView } from "./rules.js";
+import { Screen } from "./screen.js";
 import { statusView } from "./status.js";
+import { searchView, subjectView } from "./subjects.js";
+import { timersView, timerView } from "./timers.js";
 
 const VIEWS = new Map(Object.entries({
-  holds: holdsView, rules: rulesView, audit: auditView, reminders: remindersView, reminder: reminderView, search: searchView,
+  audit: auditView, destination: destinationView, search: searchView, subject: subjectView,
+  calendars: calendarsView, calendar: calendarView,
+  holds: holdsView, hold: holdView,
+  pools: poolsView, pool: poolView,
+  reminders: remindersView, reminder: reminderView,
+  rules: rulesView, rule: ruleView,
+  timers: timersView, timer: timerView,
 }));
-const main = document.querySelector("main");
 const search = document.querySelector("#search");
-let latest = 0;
+const utc = document.querySelector("#utc");
+let screen;
 
-async function draw() {
+function open() {
   const route = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
-  const mine = ++latest;
-  // Figures that could not be refreshed are taken down: stale green is worse than none.
-  const nodes = await (VIEWS.get(route.view) ?? statusView)(route).catch((error) => [
-    el("section", { className: "bad", role: "alert" }, `The service could not be read: ${error.message}`),
-  ]);
-  if (mine !== latest) return;
-  const nameOf = (node) => node.ariaLabel ?? node.hash;
-  const focused = main.contains(document.activeElement) && nameOf(document.activeElement);
-  main.replaceChildren(...nodes);
-  if (focused) ([...main.querySelectorAll("a, button")].find((node) => nameOf(node) === focused) ?? main).focus();
-  for (const tab of document.querySelectorAll("nav a")) tab.ariaCurrent = tab.hash === location.hash ? "page" : null;
+  screen?.close();
+  screen = new Screen(VIEWS.get(route.view) ?? statusView, route);
+  screen.reload();
+  const own = route.view ? hashOf({ view: route.view }) : "";
+  for (const tab of document.querySelectorAll("nav a")) tab.ariaCurrent = tab.hash === own ? "page" : null;
 }
 
-addEventListener("changed", draw);
-addEventListener("hashchange", async () => {
-  notify("", "");
-  await draw();
-  scrollTo(0, 0);
-  main.focus({ preventScroll: true });
+addEventListener("changed", () => screen.reload());
+addEventListener("hashchange", () => {
+  open();
+  document.querySelector("main").focus({ preventScroll: true });
 });
 addEventListener("keydown", (event) => {
   if (event.key !== "/" || event.target.matches("input")) return;
@@ -38,9 +44,15 @@ addEventListener("keydown", (event) => {
 });
 search.onsubmit = (event) => {
   event.preventDefault();
-  const hash = "#" + new URLSearchParams({ view: "search", q: search.q.value.trim() });
-  if (location.hash === hash) draw();
+  const hash = hashOf({ view: "search", q: search.q.value.trim() });
+  if (location.hash === hash) screen.reload();
   location.hash = hash;
 };
-setInterval(() => location.hash || document.hidden || document.querySelector("dialog").open || draw(), 5000);
-draw();
+utc.checked = Boolean(localStorage.utc);
+utc.onchange = () => {
+  localStorage.utc = utc.checked ? "yes" : "";
+  screen.reload();
+};
+document.onvisibilitychange = () => screen.tick();
+setInterval(() => screen.tick(), 500);
+open();

@@ -2,74 +2,63 @@
 
 export function el(tag, attributes = {}, ...children) {
   const node = Object.assign(document.createElement(tag), attributes);
-  node.append(...children.flat().filter((child) => child || child === 0));
+  node.append(...children.flat(Infinity).filter((child) => child || child === 0));
   return node;
 }
 
-export const link = (text, route) => el("a", { href: "#" + new URLSearchParams(route) }, text);
+export const hashOf = (route) => "#" + new URLSearchParams(Object.entries(route).filter(([, value]) => value));
+export const link = (text, route) => el("a", { href: hashOf(route) }, text);
 export const keyLink = (key) => link(key, { view: "reminder", key });
-export const time = (at) => (at ? el("time", { dateTime: at }, at.slice(0, 19).replace("T", " ") + " UTC") : "–");
+export const nameLink = (view, name) => (name ? link(name, { view, name }) : "–");
+
+export const number = (count) => count.toLocaleString("en");
+export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 export const figure = (text, className = "") => el("span", { className: `figure ${className}` }, text);
+export const quiet = (...children) => el("div", { className: "quiet" }, children);
+export const stacked = (nodes) => nodes.map((node) => el("div", {}, node));
+export const by = (actor) => (actor ? ` by ${actor}` : "");
 
 const TONES = {
-  good: ["on", "delivered", "confirmed", "active", "held"],
-  warn: ["paused", "throttled", "slow", "unknown", "retryable"],
-  bad: ["failed", "permanent"],
+  good: ["on", "open", "delivered", "confirmed", "active", "held", "set", "accepted_by_server"],
+  warn: ["paused", "throttled", "slow", "unknown", "retryable", "complained"],
+  bad: ["failed", "failing", "permanent", "bounced", "unreadable", "sold out"],
 };
 export const tone = (word) => Object.keys(TONES).find((name) => TONES[name].includes(word)) ?? "quiet";
-export const badge = (word) => el("span", { className: `badge ${tone(word)}` }, word);
+export const badge = (word) => el("span", { className: `badge ${tone(word)}` }, word.replaceAll("_", " "));
 
-export function span(seconds) {
-  const [h, m, s] = [seconds / 3600, (seconds % 3600) / 60, seconds % 60].map(Math.floor);
-  return h ? `${h} h ${m} min` : m ? `${m} min${s ? ` ${s} s` : ""}` : `${s} s`;
-}
-
-export const row = (cells) => el("tr", {}, cells.map((cell) => el("td", {}, cell)));
+export const section = (...children) => el("section", {}, children);
+export const bar = (...children) => el("div", { className: "bar" }, children);
+export const heading = (name, state) => el("h1", {}, el("bdi", {}, name), " ", state && badge(state));
 
 export function table(headings, rows) {
   const head = el("thead", {}, el("tr", {}, headings.map((text) => el("th", { scope: "col" }, text))));
-  return el("table", {}, head, el("tbody", {}, rows.map(row)));
+  const body = el("tbody", {}, rows.map((cells) => el("tr", {}, cells.map((cell) => el("td", {}, cell)))));
+  return el("div", { className: "scrolls" }, el("table", {}, head, body));
 }
 
-export function notify(text, className) {
-  Object.assign(document.querySelector("#notice"), { textContent: text, className });
+/** A list that `Screen.list` read. `columns` gives each heading's cell. */
+export function listing(title, { items, more }, columns, ...extras) {
+  const rows = items.map((item) => Object.values(columns).map((cell) => cell(item)));
+  const none = el("p", {}, more ? "None so far, but the table has not been searched to its end." : "None.");
+  return section(bar(el("h2", {}, title), extras), items.length ? table(Object.keys(columns), rows) : none, more);
 }
 
-/** Resolves to the input's value, to "" if there is no input, or to null if the operator backs out. */
-function ask(question, label, { detail, field }) {
-  const dialog = document.querySelector("dialog");
-  const input = field && el("input", { required: true, ...field.attributes });
-  const back = el("button", { type: "button", onclick: () => dialog.close("") }, "Back");
-  dialog.replaceChildren(
-    el("form", { method: "dialog" },
-      el("h2", { id: "question" }, question),
-      el("p", {}, detail),
-      field && el("label", {}, field.label, input),
-      el("div", { className: "actions" }, back, el("button", { className: "primary", value: "yes" }, label))),
-  );
-  dialog.returnValue = "";
-  dialog.showModal();
-  input?.select();
-  return new Promise((resolve) => {
-    dialog.onclose = () => resolve(dialog.returnValue ? (input?.value ?? "") : null);
-  });
+/** Those without a value are left out. */
+export function facts(values) {
+  const given = Object.entries(values).filter(([, value]) => value || value === 0);
+  return el("dl", {}, given.map(([name, value]) => [el("dt", {}, name), el("dd", {}, value)]));
 }
 
-/** A button that asks first, runs `act`, and has the view drawn again. */
-export function action(label, target, act, options = {}) {
-  async function onclick() {
-    try {
-      const detail = typeof options.detail === "function" ? await options.detail() : options.detail;
-      const value = await ask(`${label}: ${target}`, label, { ...options, detail });
-      if (value === null) return;
-      await act(value);
-      notify(`Done. ${label}: ${target}`, "good");
-    } catch (error) {
-      notify(error.message, "bad");
-    }
-    dispatchEvent(new Event("changed"));
-  }
-  return el("button", { onclick, ariaLabel: `${label} ${target}` }, label);
+/** Links that set one part of the route. The first is the default. */
+export function choices(route, name, values) {
+  const chosen = route[name] ?? values[0];
+  const one = (value) => Object.assign(link(value, { ...route, [name]: value, due: null }), { ariaCurrent: value === chosen ? "true" : null });
+  return el("div", { className: "choices" }, values.map(one));
 }
 
-export const actions = (...buttons) => el("div", { className: "actions" }, buttons.flat());
+export function content({ recipient, message, payload, fallback, erased_at }) {
+  const parts = Object.entries({ recipient, message, payload, fallback }).filter(([, part]) => part);
+  const none = erased_at ? "It was erased." : "It has none, or it is no longer kept.";
+  const text = parts.length ? JSON.stringify(Object.fromEntries(parts), null, 2) : none;
+  return section(el("details", {}, el("summary", {}, "Content"), el("pre", {}, text)));
+}

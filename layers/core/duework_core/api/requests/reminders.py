@@ -1,4 +1,4 @@
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import (
     Field,
@@ -63,4 +63,7 @@ class Resolve(Target):
 class RetryAll(Bulk):
     destination: Name
     state: Literal["failed", "unknown"]
+    keys: list[Annotated[str, Field(min_length=1)]] | None = Field(
+        default=None, max_length=100, description="Only these, such as the ones that a dry run listed."
+    )
     allow_duplicate: Flag = False

@@ -2,7 +2,7 @@ from aws_lambda_powertools.event_handler.api_gateway import Router
 
 from duework_core.actions import destinations, status
 from duework_core.actions.cursors import Paging
-from duework_core.api.call import Cursor, Limit, current
+from duework_core.api.call import Cursor, Limit, QueryName, current
 from duework_core.api.requests.destinations import Scope, SetRate
 from duework_core.api.responses import AuditEntry, Destination, Page, Status, Switch
 
@@ -10,9 +10,9 @@ router = Router()
 
 
 @router.get("/v1/status")
-def get_status() -> Status:
-    """The age of the oldest due work, and each destination's backlog."""
-    return Status(**status.get(current.get()))
+def get_status(prefix: QueryName = None) -> Status:
+    """The age of the oldest due work, and each destination's backlog, or of those whose names start with `prefix`."""
+    return Status(**status.get(current.get(), prefix))
 
 
 @router.post("/v1/pause")

@@ -59,12 +59,13 @@ def list_reminders(
     subject: QueryText = None,
     state: State | None = None,
     destination: QueryName = None,
+    due: bool = False,
     limit: Limit = 100,
     cursor: Cursor = None,
 ) -> Page[Reminder]:
     """List reminders. A page may be short, or empty, and still have a next one."""
     filters = {"key": key, "subject": subject, "state": state, "destination": destination}
-    return Page[Reminder](**reminders.find(current.get(), Paging(limit, cursor), **filters))
+    return Page[Reminder](**reminders.find(current.get(), Paging(limit, cursor), due=due, **filters))
 
 
 @router.get("/v1/reminders/<id>")
@@ -93,7 +94,9 @@ def retry_reminder(body: Retry) -> Reminder:
 def retry_all(body: RetryAll) -> Page[str]:
     """Retry a page of a destination's failed or unknown reminders. Those that cannot be retried are passed over."""
     paging, flags = Paging(body.limit, body.cursor), body.model_dump(include={"allow_duplicate", "dry_run"})
-    return Page[str](**reminders.retry_all(current.get(), body.destination, body.state, paging, **flags))
+    return Page[str](
+        **reminders.retry_all(current.get(), body.destination, body.state, paging, only=body.keys, **flags)
+    )
 
 
 @router.post("/v1/reminders/resolve")

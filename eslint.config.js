@@ -1,0 +1,9 @@
+import js from "@eslint/js";
+import globals from "globals";
+
+export default [
+  { ignores: [".*/", "**/dist/"] },
+  js.configs.recommended,
+  { files: ["src/duework/console/**"], languageOptions: { globals: globals.browser } },
+  { files: ["examples/**"], languageOptions: { globals: globals.node } },
+];

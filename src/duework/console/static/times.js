@@ -1,0 +1,37 @@
+// Times are shown in the viewer's zone, or in UTC if they ask. Each has UTC as its tooltip.
+
+import { el } from "./parts.js";
+
+const formats = new Map();
+
+function format(at, timeZone) {
+  if (!formats.has(timeZone)) {
+    const fields = { year: "numeric", month: "2-digit", day: "2-digit", hour: "2-digit", minute: "2-digit", second: "2-digit" };
+    formats.set(timeZone, new Intl.DateTimeFormat("en-GB", { ...fields, hourCycle: "h23", timeZone, timeZoneName: "short" }));
+  }
+  const part = Object.fromEntries(formats.get(timeZone).formatToParts(new Date(at)).map(({ type, value }) => [type, value]));
+  return `${part.year}-${part.month}-${part.day} ${part.hour}:${part.minute}:${part.second} ${part.timeZoneName}`;
+}
+
+export const timeText = (at, zone = localStorage.utc ? "UTC" : undefined) => format(at, zone);
+export const time = (at, zone) => (at ? el("time", { dateTime: at, title: format(at, "UTC") }, timeText(at, zone)) : "–");
+
+/** In the viewer's zone, and in the thing's own if that reads differently. */
+export function timeAlsoIn(at, zone) {
+  const differs = at && zone && timeText(at, zone) !== timeText(at);
+  return [time(at), differs && el("div", { className: "quiet" }, time(at, zone), ` in ${zone}`)];
+}
+
+/** One of the API's sentences, with its times as all others are shown. */
+export const sentence = (text) => text.split(/(\d{4}-\d\d-\d\dT[\d:.]+Z)/).map((part, n) => (n % 2 && Date.parse(part) ? time(part) : part));
+
+export function span(seconds) {
+  const [h, m, s] = [seconds / 3600, (seconds % 3600) / 60, seconds % 60].map(Math.floor);
+  return h ? `${h} h ${m} min` : m ? `${m} min${s ? ` ${s} s` : ""}` : `${s} s`;
+}
+
+/** Each step is [at, className, ...words]. Those with no time are left out. */
+export function timeline(steps) {
+  const inOrder = steps.filter(([at]) => at).sort(([a], [b]) => Date.parse(a) - Date.parse(b));
+  return el("ol", { className: "timeline" }, inOrder.map(([at, className, ...words]) => el("li", { className }, time(at), words)));
+}

@@ -1,0 +1,141 @@
+"""The console when the service is slow, gone or ahead of it. The page's clock is moved, never waited for."""
+
+import pytest
+from playwright.sync_api import expect
+
+from duework_core.store import indexes
+from tests.browser.operator import agree, ask, confirm
+from tests.support.gateway import refusal
+
+
+def only_posts(trouble):
+    return lambda request: trouble(request) if request.method == "POST" else None
+
+
+def state(page, name):
+    expect(page.locator("body")).to_have_attribute("data-state", name)
+
+
+@pytest.fixture
+def failed(night):
+    """Three have failed at `shop`, and it fails whatever comes."""
+    night.webhook("shop").fail(400, times=100)
+
+    def fail(*keys):
+        night.client.create_reminders({"key": key, "destination": "shop", "delay_seconds": 0} for key in keys)
+        night.advance(1)
+
+    fail("a", "b", "c")
+    return fail
+
+
+@pytest.mark.parametrize("route", ["", "view=rules", "view=reminder&key=pickup-1", "view=subject&name=ticket-4821"])
+def test_screen_is_stale_within_ten_seconds_of_a_hang_and_recovers(page, gateway, route):
+    page.goto(f"{gateway.link}#{route}")
+    state(page, "fresh")
+    gateway.before = gateway.hang
+    for _ in range(2):
+        page.clock.fast_forward(4800)
+    expect(page.get_by_role("alert")).to_contain_text("Stale: this is how things stood at", timeout=1000)
+    assert page.locator("main").evaluate("node => getComputedStyle(node).filter") == "grayscale(1)"
+    gateway.released.set()
+    state(page, "fresh")
+
+
+def test_request_that_never_ends_is_given_up_and_made_again(page, gateway):
+    gateway.before = gateway.hang
+    with page.expect_request("**/v1/status"):
+        page.goto(gateway.link)
+    state(page, "loading")
+    page.clock.fast_forward(9600)
+    state(page, "failed")
+    gateway.before = lambda request: None
+    page.clock.fast_forward(11_000)
+    expect(page.locator(".age")).to_be_visible()
+
+
+def test_failure_cut_reply_and_expired_credentials_each_show_and_pass(page, gateway, monkeypatch):
+    def polled(words):
+        page.clock.fast_forward(4500)
+        expect(page.get_by_role("alert")).to_contain_text(words)
+        state(page, "stale")
+
+    page.goto(gateway.link)
+    state(page, "fresh")
+    gateway.after = lambda request: refusal(503, "Service Unavailable")
+    polled("Service Unavailable")
+    gateway.after = gateway.cut
+    polled("No answer from")
+    gateway.after, gateway.keys = lambda request: None, {"renewed": "testing"}
+    monkeypatch.setenv("AWS_ACCESS_KEY_ID", "renewed")
+    polled("is expired")
+    page.clock.fast_forward(4500)
+    state(page, "fresh")
+
+
+def test_token_is_needed_kept_out_of_sight_and_good_in_a_new_tab(page, gateway, night):
+    night.client.create_reminder("a!(b)*", destination="support", delay_seconds=600)
+    bare = gateway.link.partition("?")[0]
+    page.goto(bare)
+    expect(page.get_by_role("alert")).to_contain_text("with its token")
+    page.goto(gateway.link)
+    state(page, "fresh")
+    assert "token" not in page.url
+    tab = page.context.new_page()
+    tab.goto(f"{bare}#view=search&q=a!(b)*")
+    expect(tab.get_by_role("link", name="a!(b)*")).to_be_visible()
+
+
+def test_retry_all_does_what_was_confirmed_and_is_one_line_of_the_audit(page, gateway, night, failed):
+    page.goto(f"{gateway.link}#view=reminders&destination=shop&state=failed")
+    gateway.before = only_posts(lambda request: refusal(503, "Service Unavailable"))
+    page.get_by_role("button", name="Retry all").click()
+    expect(page.get_by_role("status")).to_have_text("Nothing was done. Service Unavailable")
+    page.get_by_role("button", name="Close").click()
+    gateway.before = lambda request: None
+    ask(page, "Retry all failed of shop")
+    expect(page.locator("dialog")).to_contain_text("3 reminders will be sent again.")
+    failed("d")
+    night.client.retry_reminder("a")
+    confirm(page, "Retried 2 of 3. The others were no longer failed.", "warn")
+    assert [night.client.get_reminder(key).state for key in "bcd"] == ["queued", "queued", "failed"]
+    page.get_by_role("button", name="Close").click()
+    page.get_by_role("link", name="Audit").click()
+    expect(page.locator("tbody summary")).to_have_text("Retried 3 failed reminders")
+
+
+def test_list_is_right_after_an_action_while_the_index_lags(page, night, failed, monkeypatch):
+    page.goto(f"{night.url}/#view=reminders&destination=shop&state=failed")
+    before = list(indexes.oldest(("shop", 0), "failed"))
+    monkeypatch.setattr(indexes, "in_order", lambda *arguments, **options: iter(before))
+    agree(page, "Retry all failed of shop", "Retried 3 of 3.")
+    expect(page.locator("main")).to_contain_text("None.")
+
+
+@pytest.mark.parametrize(
+    ("meanwhile", "words", "tone"),
+    [
+        ("cancel", "Nothing changed. It was cancelled already", "warn"),
+        ("send", "Refused. The reminder is already delivered", "bad"),
+    ],
+)
+def test_cancel_of_what_has_just_ended_says_so_where_the_operator_is(page, night, meanwhile, words, tone):
+    page.goto(f"{night.url}/#view=reminders&destination=warehouse")
+    ask(page, "Cancel pickup-45")
+    if meanwhile == "cancel":
+        night.client.cancel_reminder("pickup-45")
+    else:
+        night.client.resume("warehouse")
+        night.advance(10)
+    confirm(page, words, tone)
+
+
+def test_note_outlives_a_dropped_connection(page, gateway, night):
+    page.goto(f"{gateway.link}#view=reminder&key=ticket-4821-nudge")
+    ask(page, "Resolve as delivered ticket-4821-nudge", "seen in their log")
+    gateway.after = only_posts(gateway.cut)
+    confirm(page, "It is not known whether this happened.", "bad")
+    expect(page.locator("dialog input")).to_have_value("seen in their log")
+    gateway.after = lambda request: None
+    confirm(page, "It is resolved as delivered.")
+    assert night.client.get_reminder("ticket-4821-nudge").note == "seen in their log"
