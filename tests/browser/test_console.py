@@ -30,7 +30,7 @@ def test_first_screen_leads_with_the_age_and_each_backlog(page, night):
 
 
 def test_chart_shows_a_drain(page, night):
-    night.client.set_rate(4, destination="warehouse")
+    night.client.set_rate("warehouse", rate_per_second=4)
     page.goto(night.url)
     expect(page.locator("figcaption").last).to_contain_text("123, and at most 123")
     for step in range(12):

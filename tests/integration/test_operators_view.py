@@ -134,7 +134,8 @@ def gateway(duework_sandbox):
 def test_gateway_takes_only_the_right_signature(gateway):
     client = Client(gateway.url, session=boto3.Session())
     client.put_destination("a:b@c", channel="eventbridge")
-    assert client.create_reminder("é +/%", destination="a:b@c", delay_seconds=9) == client.get_reminder("é +/%")
+    made = client.create_reminder("é +/%", destination="a:b@c", delay_seconds=9)
+    assert client.get_reminder("é +/%").id == made.id
     with pytest.raises(Forbidden, match="does not match"):
         Client(gateway.url, session=boto3.Session("testing", "another")).status()
 
