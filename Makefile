@@ -1,10 +1,11 @@
 PYTHON ?= python3
 BIN = .venv/bin
+CLIENT = clients/typescript
 SEEDS ?= 2000
 FIRST ?= 0
 FUNCTION ?= reconcile
 
-.PHONY: demo dev test lint lint-js browser-test node-test deploy-test mutants soak soak-large bench invoke lock
+.PHONY: demo dev test lint lint-js browser-test node-test deploy-test mutants soak soak-large bench invoke package npm-package typescript lock
 
 demo: .venv/.local
 	@$(BIN)/duework demo
@@ -25,18 +26,28 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
-lint-js: node_modules
+lint-js: node_modules/.installed $(CLIENT)/node_modules/.installed
 	npx eslint .
+	cd $(CLIENT) && npm run -s lint
 
-node_modules: package.json package-lock.json
+$(CLIENT)/node_modules/.installed: $(CLIENT)/package-lock.json
+	cd $(CLIENT) && npm ci --no-audit --no-fund
+	@touch $@
+
+node_modules/.installed: package-lock.json
 	npm ci --no-audit --no-fund
 	@touch $@
+
+typescript: .venv/.local $(CLIENT)/node_modules/.installed
+	$(BIN)/python scripts/openapi.py | node $(CLIENT)/scripts/generate.js > $(CLIENT)/src/generated.ts
+
+npm-package: $(CLIENT)/node_modules/.installed
+	mkdir -p dist && cd $(CLIENT) && npm pack --silent --pack-destination ../../dist
 
 browser-test: .venv/.dev
 	$(BIN)/pytest tests/browser
 
-node-test: .venv/.dev
-	cd examples/node && npm install --no-audit --no-fund
+node-test: .venv/.dev npm-package
 	$(BIN)/pytest tests/node
 
 deploy-test: .tools/sam .tools/ministack .tools/ric
@@ -54,6 +65,9 @@ soak-large: .venv/.dev
 
 bench: .tools/sam .tools/ric .tools/peers
 	$(BIN)/python -m benchmarks $(ONLY)
+
+package: .venv/.local
+	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/python scripts/package.py dist
 
 lock: .venv/.dev
 	$(BIN)/uv pip compile -q pyproject.toml --extra local --group dev --universal --python-version 3.11 \

@@ -2,7 +2,7 @@ import js from "@eslint/js";
 import globals from "globals";
 
 export default [
-  { ignores: [".*/", "**/dist/"] },
+  { ignores: [".*/", "**/dist/", "clients/"] },
   js.configs.recommended,
   { files: ["src/duework/console/**"], languageOptions: { globals: globals.browser } },
   { files: ["examples/**"], languageOptions: { globals: globals.node } },

@@ -1,6 +1,6 @@
 AWSTemplateFormatVersion: "2010-09-09"
 Transform: AWS::Serverless-2016-10-31
-Description: duework, reminders and expiring holds
+Description: duework, reminders, timers and expiring holds
 
 Metadata:
   cfn-lint:
@@ -72,7 +72,7 @@ Parameters:
     Default: 50
     AllowedValues: [50, 100, 300, 1000]
   DeepQueueMessages:
-    Description: Messages waiting in a queue at which a pass stops claiming backlogs into it. 0 follows PeakPerSecond.
+    Description: Messages waiting in a queue at which a pass claims only ten from each shard. 0 follows PeakPerSecond.
     Type: Number
     Default: 0
     MinValue: 0
@@ -440,7 +440,9 @@ Resources:
         Tick:
           Type: ScheduleV2
           Properties:
-            Name: !Sub ${AWS::StackName}-tick
+            Name: !Sub  # not the stack's name, which under a parent stack is too long for a schedule
+              - duework-tick-${Id}
+              - Id: !Select [2, !Split [/, !Ref AWS::StackId]]
             ScheduleExpression: rate(1 minute)
             RetryPolicy: {MaximumRetryAttempts: 0, MaximumEventAgeInSeconds: 60}
         Passes:
@@ -1062,6 +1064,12 @@ Resources:
         ]}
 
 Outputs:
+  Version:
+    Value: 1.1.0
+  ScheduleName:
+    Value: !Sub
+      - duework-tick-${Id}
+      - Id: !Select [2, !Split [/, !Ref AWS::StackId]]
   ApiUrl:
     Description: Give this to callers.
     Value: !GetAtt Api.ApiEndpoint

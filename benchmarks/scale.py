@@ -1,6 +1,7 @@
 """Lateness and throughput in simulated time, with CPU, handshakes and partitions counted."""
 
 from collections import Counter
+from functools import partial
 from random import Random
 
 from benchmarks.growth import copy_rows
@@ -52,15 +53,16 @@ def _lateness(**options):
     return {"200 over 20 s": lateness(20, **options), "200 together": lateness(0, **options)}
 
 
+CASES = {
+    "60,000 at 1,000 a second": partial(drain, 1000, 60, stored_at_rate=1000),
+    "10,000 at that rate, stored while it was 100": partial(drain, 1000, 10, stored_at_rate=100),
+    "6,000 at 300 a second": partial(drain, 300, 20, stored_at_rate=300),
+    "6,000 at 100 a second": partial(drain, 100, 60, stored_at_rate=100),
+    "3,000 at 50 a second": partial(drain, 50, 60, stored_at_rate=50),
+    **{f"lateness at {size} MB": partial(_lateness, megabytes={"deliver": size}) for size in (512, 768, 1024, 1769)},
+    "lateness with PeakPerSecond=100": lambda: _lateness(**template.sizes(100)),
+}
+
+
 def measure():
-    return {
-        "lateness, by deliver's memory": {
-            megabytes: _lateness(megabytes={"deliver": megabytes}) for megabytes in (512, 768, 1024, 1769)
-        },
-        "lateness, with PeakPerSecond=100": _lateness(**template.sizes(100)),
-        "3,000 at 50 a second": drain(50, 60, stored_at_rate=50),
-        "6,000 at 100 a second": drain(100, 60, stored_at_rate=100),
-        "6,000 at 300 a second": drain(300, 20, stored_at_rate=300),
-        "60,000 at 1,000 a second": drain(1000, 60, stored_at_rate=1000),
-        "10,000 at that rate, stored while it was 100": drain(1000, 10, stored_at_rate=100),
-    }
+    return {name: run() for name, run in CASES.items()}

@@ -1,16 +1,15 @@
 // DUEWORK_SECRET=whsec_... node receiver.js
 import { createServer } from "node:http";
 import { buffer } from "node:stream/consumers";
-import { Webhook } from "standardwebhooks";
+import { verifyWebhook } from "duework";
 
-const webhook = new Webhook(process.env.DUEWORK_SECRET);
 // In production, insert the id into a unique column, in the same transaction as the effect.
 const seen = new Set();
 
 const server = createServer(async (request, response) => {
   let event;
   try {
-    event = webhook.verify(await buffer(request), request.headers); // the raw bytes, never parsed JSON
+    event = verifyWebhook(await buffer(request), request.headers, process.env.DUEWORK_SECRET); // the raw bytes, never parsed JSON
   } catch {
     return response.writeHead(401).end();
   }

@@ -52,12 +52,18 @@ def _path(family: str, name: str, action: str = "") -> str:
 
 
 class Client:
-    """Signs with the usual AWS credentials, unless `url` is the embedded stack on loopback."""
+    """Signs with the usual AWS credentials, unless `url` is the embedded stack: on loopback, or with its `token`."""
 
     def __init__(
-        self, url: str, *, session: "boto3.Session | None" = None, retries: int = 4, timeout_seconds: float = 35
+        self,
+        url: str,
+        *,
+        session: "boto3.Session | None" = None,
+        retries: int = 4,
+        timeout_seconds: float = 35,
+        token: str | None = None,
     ) -> None:
-        self._transport = Transport(url, session, retries, timeout_seconds)
+        self._transport = Transport(url, session, retries, timeout_seconds, token)
         self.url = self._transport.url
 
     @classmethod

@@ -1,6 +1,7 @@
-"""An HTTP server on 127.0.0.1 that other sites cannot drive."""
+"""An HTTP server, by default on 127.0.0.1, that other sites cannot drive."""
 
 import json
+import secrets
 import socket
 import threading
 from collections.abc import Callable
@@ -10,6 +11,7 @@ from typing import Any
 from werkzeug import Request, Response
 from werkzeug.serving import WSGIRequestHandler, make_server
 
+LOOPBACK = "127.0.0.1"
 MOST_BODY_BYTES = 6 * 1024 * 1024  # Lambda's own limit
 
 
@@ -23,6 +25,10 @@ def target_of(request: Request) -> str:
     return str(request.environ["RAW_URI"])
 
 
+def has_token(request: Request, token: str) -> bool:
+    return secrets.compare_digest(request.headers.get("X-Duework-Token", "").encode(), token.encode())
+
+
 class _Quiet(WSGIRequestHandler):
     disable_nagle_algorithm = True
 
@@ -31,21 +37,27 @@ class _Quiet(WSGIRequestHandler):
 
 
 class LoopbackServer:
-    def __init__(self, respond: Callable[[Request], Response], port: int = 0) -> None:
+    def __init__(
+        self, respond: Callable[[Request], Response], port: int = 0, *, host: str = LOOPBACK, any_name: bool = False
+    ) -> None:
+        """`any_name` is for one that asks for a token, which a site that rebinds its name does not have."""
         self._respond = respond
+        self._any_name = any_name
         # Bound here, because werkzeug answers a busy port by exiting the process.
-        with socket.create_server(("127.0.0.1", port)) as listener:
+        with socket.create_server((host, port)) as listener:
             self.port: int = listener.getsockname()[1]
             app = Request.application(self._guarded)
             self._server = make_server(
-                "127.0.0.1", self.port, app, threaded=True, request_handler=_Quiet, fd=listener.fileno()
+                host, self.port, app, threaded=True, request_handler=_Quiet, fd=listener.fileno()
             )
-        self.url = f"http://127.0.0.1:{self.port}"
+        self.url = f"http://{LOOPBACK if host == '0.0.0.0' else host}:{self.port}"
         threading.Thread(target=self._server.serve_forever, args=[0.02], daemon=True).start()
 
     def _guarded(self, request: Request) -> Response:
         # A foreign Host is DNS rebinding; a foreign Origin is another site's script or form.
-        hosts = (f"127.0.0.1:{self.port}", f"localhost:{self.port}")
+        hosts = (
+            [request.headers.get("Host")] if self._any_name else [f"{LOOPBACK}:{self.port}", f"localhost:{self.port}"]
+        )
         origin, site = request.headers.get("Origin"), request.headers.get("Sec-Fetch-Site", "none")
         foreign_origin = origin not in (None, *(f"http://{host}" for host in hosts))
         foreign_site = site not in ("none", "same-origin") and request.path != "/"

@@ -39,21 +39,25 @@ def url_of_stack(stack: str, session: "boto3.Session") -> str:
 
 
 class Transport:
-    def __init__(self, url: str, session: "boto3.Session | None", retries: int, timeout_seconds: float) -> None:
+    def __init__(
+        self, url: str, session: "boto3.Session | None", retries: int, timeout_seconds: float, token: str | None = None
+    ) -> None:
         parts = urlsplit(url)
         if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
             raise ValueError(f"{url!r} is not a URL. Give the stack's ApiUrl output, or http://127.0.0.1:8600")
         self.url = url.rstrip("/").removesuffix("/v1")
-        # The embedded stack is unsigned, so trying it needs no credentials.
-        self._session = session or (None if parts.hostname in _LOOPBACK else new_session())
         in_host = re.search(r"\.execute-api\.([a-z0-9-]+)\.amazonaws\.", parts.hostname)
+        token = None if in_host else token  # left in the environment from a day on the embedded stack
+        # The embedded stack is unsigned, so trying it needs no credentials.
+        self._session = session or (None if token or parts.hostname in _LOOPBACK else new_session())
         self._region = in_host[1] if in_host else self._session and self._session.region_name
         self._retries = retries
+        self._headers = {"Content-Type": "application/json"} | ({"X-Duework-Token": token} if token else {})
         self._pool = urllib3.PoolManager(timeout=urllib3.Timeout(connect=5, read=timeout_seconds), maxsize=10)
 
     def send(self, method: str, target: str, body: bytes | None, *, repeatable: bool) -> urllib3.BaseHTTPResponse:
         """A request that is not repeatable is sent again only where it cannot have arrived."""
-        headers = {"Content-Type": "application/json"}
+        headers = self._headers
         if self._session:
             # botocore signs a query as it is spelled, and AWS checks it in its canonical spelling.
             path, mark, query = target.partition("?")

@@ -139,3 +139,22 @@ def test_note_outlives_a_dropped_connection(page, gateway, night):
     gateway.after = lambda request: None
     confirm(page, "It is resolved as delivered.")
     assert night.client.get_reminder("ticket-4821-nudge").note == "seen in their log"
+
+
+def test_retry_all_whose_answer_was_lost_is_not_sent_twice(page, gateway, night, failed):
+    page.goto(f"{gateway.link}#view=reminders&destination=shop&state=failed")
+    ask(page, "Retry all failed of shop")
+    gateway.after = only_posts(gateway.cut)
+    confirm(page, "Retried 0 of 3. 3 more may have been.", "bad")
+    night.advance(1)
+    gateway.after = lambda request: None
+    confirm(page, "Retried 0 of 3. 3 more may have been.", "warn")
+    assert len(night.client.get_reminder("a").retries) == 1
+
+
+def test_snooze_does_not_undo_a_move_made_meanwhile(page, night):
+    night.client.put_timer("t", destination="support", delay_seconds=600)
+    page.goto(f"{night.url}/#view=timers")
+    ask(page, "Snooze timer t")
+    night.client.move_timer("t", at="2026-11-01T00:00:00Z")
+    confirm(page, "Nothing changed. It has been moved meanwhile, to 2026-11-01", "warn")

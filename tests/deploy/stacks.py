@@ -48,14 +48,17 @@ class Stack:
         files = ("--template-file", adapted(build), "--config-file", ROOT / "samconfig.toml")
         parameters = ("--parameter-overrides", f"{overrides} PrivateRanges=127.0.0.0/8")
         self.sam("deploy", *files, *parameters, *arguments, AWS_ENDPOINT_URL=self.endpoint)
+        self.find(NAME)
+
+    def find(self, name):
         # CloudFormation turns a Number parameter into a number. ministack leaves it text, and trips on it.
         functions, cloudformation = self.aws.client("lambda"), self.aws.client("cloudformation")
         for mapping in functions.list_event_source_mappings()["EventSourceMappings"]:
             if workers := mapping.get("ScalingConfig", {}).get("MaximumConcurrency"):
                 scaling = {"MaximumConcurrency": int(workers)}
                 functions.update_event_source_mapping(UUID=mapping["UUID"], ScalingConfig=scaling)
-        [stack] = cloudformation.describe_stacks(StackName=NAME)["Stacks"]
-        resources = cloudformation.describe_stack_resources(StackName=NAME)["StackResources"]
+        [stack] = cloudformation.describe_stacks(StackName=name)["Stacks"]
+        resources = cloudformation.describe_stack_resources(StackName=name)["StackResources"]
         self.outputs = {each["OutputKey"]: each["OutputValue"] for each in stack["Outputs"]}
         self.ids = {each["LogicalResourceId"]: each["PhysicalResourceId"] for each in resources}
         self.url = f"{self.endpoint}/_aws/execute-api/{self.ids['Api']}/$default"  # the form that needs no DNS

@@ -142,18 +142,19 @@ def test_slow_destination_returns_to_the_main_queue(world, shop):
     assert not world.get("/v1/status")["destinations"][0]["slow"]
 
 
-def test_deep_queue_stops_a_backlog_but_no_neighbour_and_no_expiry(new_world):
+def test_deep_queue_slows_a_backlog_but_no_neighbour_and_no_expiry(new_world):
     world = new_world(deep_queue_messages=5)
     world.webhook()
     world.webhook("neighbour")
-    world.remind_many(10, 200, prefix="later")
+    world.remind_many(30, 200, prefix="later")
     world.remind("neighbour", 200, "neighbour")
     world.hold(hold_seconds=200)
     world.remind_many(5)
     world.advance(200, outage=True)
     world.tick()
     world.remind("handed off", 0, "neighbour")
-    assert [world.row(key)["s"] for key in ("later0", "neighbour", "handed off")] == ["pending", "queued", "queued"]
+    assert [world.row(key)["s"] for key in ("neighbour", "handed off")] == ["queued", "queued"]
+    assert [world.row(f"later{n}")["s"] for n in range(30)].count("queued") == 10 - 5  # after the five lapsed leases
     assert world.row(pk="reservation#8472")["s"] == "expired"
 
 

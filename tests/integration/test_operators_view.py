@@ -106,7 +106,7 @@ def test_occurrences_in_a_pause_are_counted_as_skipped_once(world, shop, minutes
     world.post("/v1/rules/r/pause")
     world.advance(60 * minutes + 1)
     for shown in (world.get("/v1/rules/r"), world.post("/v1/rules/r/resume"), world.get("/v1/rules/r")):
-        assert (shown["skipped_count"], shown["last_skipped"]["capped"]) == (counted, capped)
+        assert (shown["skipped_count"], shown["skipped_capped"]) == (counted, capped)
 
 
 def test_record_says_who_ended_it_and_a_resolved_reminder_keeps_its_note(world):

@@ -6,6 +6,7 @@ from datetime import datetime
 import pytest
 
 from benchmarks.ledger import Ledger
+from duework.local.emulator import json_reply
 from duework_core.domain.times import seconds_between
 from tests.integration.test_flow import assert_each_sent_once, backlog
 from tests.integration.test_retention import archived
@@ -120,7 +121,8 @@ def test_passes_share_a_backlog_whenever_its_rate_was_set(new_world, stored_at_r
     world.messages.clear()
     world.advance(3)
     asked = [each for each in map(json.loads, world.messages) if "lane" in each]
-    assert len({(each["shard"], each["part"]) for each in asked}) == 3 and {each["parts"] for each in asked} == {parts}
+    # The tick keeps the third.
+    assert len({(each["shard"], each["part"]) for each in asked}) == 2 and {each["parts"] for each in asked} == {parts}
     assert_each_sent_once(shop, 150)
     assert world.metric("ClaimConflicts") == []
 
@@ -132,3 +134,37 @@ def test_crowded_shard_is_drained_no_faster_than_its_partition_allows(new_world,
     world.advance(59)
     assert_each_sent_once(shop, 40)
     assert len(per_second(shop.requests)) > 1
+
+
+def test_steady_trickle_goes_on_while_the_queue_is_deep(world, shop):
+    deep = json_reply(200, {"Attributes": {"ApproximateNumberOfMessages": "5000"}})
+    world.before(calls("reconcile", "GetQueueAttributes"), lambda call: deep, times=1000)
+    for n in range(60):
+        world.remind(f"k{n}", 160 + 10 * n)
+    world.advance(760)
+    assert_each_sent_once(shop, 60)
+    assert max(world.metric("Lateness")) == 0
+
+
+def test_ticks_alone_still_send_what_follow_ups_should_have_shared(new_world):
+    world, shop = backlog(new_world, 60, rate=200, page_size=10)
+    del world.pump.mappings[world.settings.pass_queue_url]
+    world.advance(65)
+    assert_each_sent_once(shop, 60)
+
+
+def test_long_tick_does_not_keep_its_messages_to_its_end(new_world):
+    world = new_world(aws_seconds=0.2, page_size=2)
+    world.webhook()
+    world.remind_many(20, 300)
+    sent = []
+    world.before(calls("reconcile", "SendMessageBatch"), lambda call: sent.append(world.now), 100)
+    world.advance(210)
+    assert len(world.messages) == 20 and seconds_between(sent[0], sent[-1]) > 2
+
+
+def test_hold_that_the_first_release_extended_under_a_lease_expires_on_time(world, shop):
+    world.hold(hold_seconds=400, remind_before_seconds=[])
+    world.tamper("reservation#8472", le={"N": str(int(world.now.timestamp() + 200) * 1000)})
+    world.advance(401)
+    assert shop.keys == ["reservation-8472-expiry"]

@@ -12,15 +12,14 @@ import urllib3
 from standardwebhooks.webhooks import Webhook
 
 from duework import Client
-from tests.support.template import ROOT
 
 SECRET = "whsec_" + "A" * 32
 
 
 @contextmanager
-def server(*command, **environ):
+def server(folder, *command, **environ):
     """The process, and the URL on its first line."""
-    options = {"cwd": ROOT / "examples/node", "env": os.environ | environ, "stdout": subprocess.PIPE, "text": True}
+    options = {"cwd": folder, "env": os.environ | environ, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen(command, **options) as process:
         try:
             yield process, re.search(r"http://\S+", process.stdout.readline())[0]
@@ -28,15 +27,16 @@ def server(*command, **environ):
             process.terminate()
 
 
-def test_node_creates_a_hold_and_acts_on_each_event_once():
+def test_node_creates_a_hold_and_acts_on_each_event_once(project):
     dev = (sys.executable, "-m", "duework", "dev", "--port", "0", "--clock", "2026-10-24T14:00:00Z")
-    with server(*dev) as (_, url), server("node", "receiver.js", PORT="0", DUEWORK_SECRET=SECRET) as (receiver, hook):
+    with (
+        server(project, *dev) as (_, url),
+        server(project, "node", "receiver.js", PORT="0", DUEWORK_SECRET=SECRET) as (receiver, hook),
+    ):
         client = Client(url)
         client.put_destination("shop", url=hook, secret=SECRET)
-        environ = os.environ | {"DUEWORK_URL": url, "AWS_REGION": "us-east-1"}
-        created = subprocess.check_output(
-            ["node", ROOT / "examples/node/create-hold.js", "8472"], env=environ, text=True
-        )
+        environ = os.environ | {"DUEWORK_URL": url}
+        created = subprocess.check_output(["node", project / "create-hold.js", "8472"], env=environ, text=True)
         assert created == "8472 is held until 2026-10-24T14:30:00Z\n"
         urllib3.request("POST", f"{url}/dev/clock", json={"advance_seconds": 1800}, timeout=60)
 

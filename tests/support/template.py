@@ -1,5 +1,6 @@
 """template.yaml as CloudFormation gets it, after the SAM transform."""
 
+import re
 from functools import cache
 from pathlib import Path
 
@@ -52,7 +53,12 @@ def resolved(value, **given):
         return resolved(whole["Conditions"][argument], **given)
     if function == "Fn::If":
         return resolved(argument[1 if resolved({"Condition": argument[0]}, **given) else 2], **given)
+    if function == "Fn::Sub":
+        text, own = [argument, {}] if isinstance(argument, str) else argument
+        return re.sub(r"\$\{(.+?)}", lambda name: resolved(own.get(name[1], {"Ref": name[1]}), **given), text)
     parts = [resolved(each, **given) for each in argument]
+    if function in ("Fn::Split", "Fn::Select"):
+        return parts[1].split(parts[0]) if function == "Fn::Split" else parts[1][parts[0]]
     if function == "Fn::FindInMap":
         return whole["Mappings"][parts[0]][str(parts[1])][parts[2]]
     return {"Fn::Not": not parts[0], "Fn::And": all(parts), "Fn::Equals": str(parts[0]) == str(parts[-1])}[function]

@@ -1,5 +1,6 @@
 import json
 import re
+import uuid
 from dataclasses import MISSING, fields
 from fnmatch import fnmatch
 from random import Random
@@ -10,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from duework.local import resources
+from duework_core import __version__
 from duework_core.api.app import app
 from duework_core.channels import addresses
 from duework_core.domain.times import END_OF_TIME, after
@@ -141,6 +143,31 @@ def test_one_choice_sizes_the_stack_and_each_old_parameter_still_overrides_it():
     assert concurrency(PeakPerSecond=1000, Workers=7, SlowWorkers=8, PassWorkers=9) == [7, 8, 9]
 
 
+def test_names_fit_under_the_longest_stack_name():
+    name = "x" * 128
+    stack = {"AWS::StackName": name, "AWS::StackId": f"arn:aws:cloudformation:us-east-1:1:stack/{name}/{uuid.uuid4()}"}
+    limits = {
+        ("AWS::Scheduler::Schedule", "Name"): 64,
+        ("AWS::Events::EventBus", "Name"): 256,
+        ("AWS::Lambda::LayerVersion", "LayerName"): 140,
+        ("AWS::ApiGatewayV2::Api", "Name"): 128,
+        ("AWS::CloudWatch::CompositeAlarm", "AlarmName"): 255,
+    }
+    named = {
+        (each["Type"], field): template.resolved(value, **stack)
+        for each in template.translated()["Resources"].values()
+        for field, value in each.get("Properties", {}).items()
+        if field.endswith("Name") and "AWS::Stack" in json.dumps(value)
+    }
+    assert named.keys() == limits.keys() and all(len(named[kind]) <= limits[kind] for kind in limits)
+
+
+def test_every_part_has_the_same_version():
+    assert template.source()["Outputs"]["Version"]["Value"] == __version__
+    assert json.loads((template.ROOT / "clients/typescript/package.json").read_text())["version"] == __version__
+    assert f"duework-{__version__}/" in (template.ROOT / "examples/parent/template.yaml").read_text()
+
+
 def accepted_by(parameter):
     if "AllowedValues" in parameter:
         return st.sampled_from(parameter["AllowedValues"])
@@ -161,6 +188,7 @@ def test_whatever_the_template_accepts_can_run(data):
     assert settings.retention.outcome >= max(settings.retention.content, settings.retention.transport)
     longest = max(settings.lease_seconds, settings.retry_policy.backoff_seconds(99, Random(0)))
     assert after(END_OF_TIME + settings.retention.outcome, longest) > END_OF_TIME
+    assert not addresses.is_allowed("10.0.0.1", tls=False, private_ranges=settings.private_ranges)
     assert not addresses.is_allowed("169.254.169.254", tls=True, private_ranges=settings.private_ranges)
 
 

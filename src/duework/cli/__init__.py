@@ -1,6 +1,5 @@
 """The `duework` command. It only calls the HTTP API."""
 
-from importlib import metadata
 from typing import Annotated
 
 import typer
@@ -20,6 +19,7 @@ from duework.cli import (
     timers,
 )
 from duework.cli.command import JsonOption, StackOption, UrlOption
+from duework_core import __version__
 
 app = typer.Typer(
     help="Reminders and expiring holds on AWS.",
@@ -31,7 +31,7 @@ app = typer.Typer(
 
 def _print_version(asked: bool) -> None:
     if asked:
-        print(f"duework {metadata.version('duework')}")
+        print(f"duework {__version__}")
         raise typer.Exit
 
 

@@ -49,7 +49,7 @@ class Service:
         if self.stack:
             return Client.from_stack(self.stack)
         if url := self.url or os.environ.get("DUEWORK_URL"):
-            return Client(url)
+            return Client(url, token=os.environ.get("DUEWORK_TOKEN"))
         raise ValueError("Name the service with --stack, --url or DUEWORK_URL. `duework dev` starts a local one.")
 
     def show(self, data: Any, human: Callable[[Any], None] = output.fields) -> None:

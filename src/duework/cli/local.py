@@ -2,10 +2,12 @@
 
 import gc
 import json
+import re
 import threading
 import webbrowser
 from contextlib import closing, suppress
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -13,7 +15,9 @@ import typer
 from duework import console as console_page
 from duework.cli import output
 from duework.cli.command import BAD_INPUT, Service, command, fail
+from duework.loopback import LOOPBACK
 from duework_core.api.fields import parse_time
+from duework_core.domain.times import stamp
 
 app = typer.Typer()
 
@@ -39,33 +43,52 @@ def _print_log(line: dict[str, Any]) -> None:
 def dev(
     port: Annotated[int, typer.Option(min=0, max=65534, help="The next port serves the emulated AWS. 0 picks.")] = 8600,
     clock: Annotated[str | None, typer.Option(help="Start here, and move only on POST /dev/clock.")] = None,
+    data: Annotated[Path | None, typer.Option(help="Keep everything in this folder between runs.")] = None,
+    host: Annotated[str, typer.Option(help="The address to serve on, such as 0.0.0.0. Needs --token.")] = LOOPBACK,
+    token: Annotated[str | None, typer.Option(envvar="DUEWORK_TOKEN", help="What each request must carry.")] = None,
 ) -> None:
-    """Run the whole service on this machine, in memory. It never touches AWS."""
+    """Run the whole service on this machine, for development. It never touches AWS."""
     _require_extra()
-    from duework.local import server
+    from duework.local import resources, server
     from duework.local.clock import ManualClock
+    from duework.local.disk import Disk, UnusableFolder
     from duework.local.stack import LocalStack
     from duework_core.runtime.clock import Clock
 
+    if host != LOOPBACK and not token:
+        fail("--host lets others reach the stack, so it needs --token.", BAD_INPUT)
+    if token and not re.fullmatch(r"[\w.~-]{8,}", token, re.ASCII):
+        fail("--token must be 8 or more letters, digits, dots, hyphens and underscores.", BAD_INPUT)
     try:
         time = ManualClock(parse_time(clock)) if clock else Clock()
+        disk = Disk(data) if data else None
     except ValueError as error:
         fail(f"--clock {error}.", BAD_INPUT)
+    except UnusableFolder as error:
+        fail(str(error), BAD_INPUT)
+    reach: dict[str, Any] = {} if host == LOOPBACK else {"private_ranges": resources.CONTAINER_RANGES}
     try:
         with (
-            LocalStack(time, on_line=_print_log) as stack,
-            closing(server.serve_api(stack, port)) as api,
+            LocalStack(time, disk=disk, on_line=_print_log, **reach) as stack,
+            closing(server.serve_api(stack, port, host=host, token=token)) as api,
             closing(server.serve_aws(stack, port and port + 1)) as aws,
         ):
             gc.freeze()  # a full collection over moto's objects would hold up deliveries
             output.say(f"duework dev is at {api.url} (API under /v1, console at /)", "bold")
-            output.say("Its data lives in memory, and is gone when you stop it. Requests need no signature.")
-            output.say(f"The clock stands at {clock} until you POST /dev/clock." if clock else "It runs on real time.")
+            output.say("It is for development only: one process, on an emulator of AWS. Don't run a business on it.")
+            output.say(f"Its data is kept in {data}." if data else "Its data is in memory, and gone when you stop it.")
+            output.say(
+                "Requests need its token. Open the console at /?token=…" if token else "Requests need no signature."
+            )
+            standing = f"The clock stands at {stamp(time.now())} until you POST /dev/clock."
+            output.say(standing if clock else "It runs on real time.")
             output.say(f"Emulated AWS: {aws.url}")
             output.say(f"  export DUEWORK_URL={api.url}")
             _wait_for_interrupt()
     except OSError as error:
-        fail(f"Cannot listen on ports {port} and {port + 1}: {error.strerror}. Choose another --port.", BAD_INPUT)
+        fail(
+            f"Cannot listen on {host}, ports {port} and {port + 1}: {error.strerror}. Choose another --port.", BAD_INPUT
+        )
 
 
 @app.command()

@@ -53,6 +53,7 @@ def _show_status(status: Status) -> None:
         output.say(f"Oldest: {status.oldest_due_key}")
     last = f"{output.span(seconds_between(status.last_pass_at, status.now))} ago" if status.last_pass_at else "never"
     output.say(f"Last pass: {last}", "red" if _passes_stopped(status) else "")
+    output.say(f"Version: {status.version}")
     if status.paused:
         output.say("Every destination is paused.", "red")
     if status.overdue_reservations or status.overdue_rules:

@@ -6,7 +6,7 @@ from importlib.resources import files
 from werkzeug import Request, Response
 
 from duework.errors import DueworkError
-from duework.loopback import LoopbackServer, problem, target_of
+from duework.loopback import LoopbackServer, has_token, problem, target_of
 from duework.transport import Transport
 
 _TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript"}
@@ -33,7 +33,7 @@ def serve(transport: Transport, port: int = 0) -> tuple[LoopbackServer, str]:
     def respond(request: Request) -> Response:
         if static := page(request):
             return static
-        if not secrets.compare_digest(request.headers.get("X-Duework-Token", "").encode(), token.encode()):
+        if not has_token(request, token):
             return problem(403, "forbidden", "Open the link that `duework console` printed, with its token.")
         try:  # once only: the page asks again by itself
             reply = transport.send(request.method, target_of(request), request.get_data() or None, repeatable=False)

@@ -29,13 +29,13 @@ class Answer(BaseModel):
 
 class Script:
     def __init__(self) -> None:
-        self._coming: dict[str, deque[Outcome]] = defaultdict(deque)
+        self.coming: dict[str, deque[Outcome]] = defaultdict(deque)
 
     def add(self, answer: Answer) -> None:
-        self._coming[answer.recipient].extend([answer.outcome] * answer.times)
+        self.coming[answer.recipient].extend([answer.outcome] * answer.times)
 
     def take(self, recipient: str) -> Outcome | None:
-        coming = self._coming.get(recipient)
+        coming = self.coming.get(recipient)
         return coming.popleft() if coming else None
 
 

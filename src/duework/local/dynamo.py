@@ -65,6 +65,11 @@ def _sortable(value: Wire) -> Any:
     return int(value["N"]) if "N" in value else value["S"]
 
 
+def writes_of(operation: str, request: Wire) -> list[Wire]:
+    parts = request.get("TransactItems", [{operation.removesuffix("Item"): request}])
+    return [write for part in parts for verb, write in part.items() if verb in ("Put", "Update", "Delete")]
+
+
 class _Handler(DynamoHandler):
     """moto's handler without its HTTP layer, which takes half of each call to turn JSON into JSON."""
 
@@ -89,8 +94,7 @@ class Dynamo:
         return getattr(self._backend, name)
 
     def answer(self, operation: str, request: Wire) -> tuple[int, str]:
-        parts = request.get("TransactItems", [{operation.removesuffix("Item"): request}])
-        writes = [write for part in parts for verb, write in part.items() if verb in ("Put", "Update", "Delete")]
+        parts, writes = request.get("TransactItems", []), writes_of(operation, request)
         measured = LimitedSizeDict.__setitem__
         if len(json.dumps(writes)) < _SURELY_FITS_BYTES:
             LimitedSizeDict.__setitem__ = dict.__setitem__  # type: ignore[method-assign]

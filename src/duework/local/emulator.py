@@ -4,11 +4,13 @@ import hashlib
 import json
 import os
 import threading
+import uuid
 from dataclasses import dataclass
+from datetime import datetime
 from email.utils import parseaddr
 from random import Random
 from typing import Any
-from urllib.parse import parse_qsl
+from urllib.parse import parse_qsl, unquote
 
 from botocore.awsrequest import AWSPreparedRequest
 from botocore.compat import HTTPHeaders
@@ -18,7 +20,9 @@ from moto.core.botocore_stubber import BotocoreStubber
 from moto.core.model_instances import reset_model_data
 
 from duework.local import answers, resources
+from duework.local.disk import Disk
 from duework.local.dynamo import Dynamo
+from duework.local.keeping import Keeper
 from duework.local.queue import Queue
 from duework.local.resources import ACCOUNT, REGION
 from duework_core.domain.times import after, stamp
@@ -50,21 +54,35 @@ def json_reply(status: int, body: object) -> Reply:
 
 
 class Emulator:
-    def __init__(self, settings: Settings, clock: Clock) -> None:
+    def __init__(self, settings: Settings, clock: Clock, disk: Disk | None = None) -> None:
         self.settings = settings
         self.clock = clock
         self.lock = threading.RLock()  # moto's conditional writes are not atomic across threads
         self.changed = threading.Event()
-        self.outbox: list[dict[str, Any]] = []
+        self.keep = Keeper(self, disk)
+        self._is_kept = disk is not None
         self._batch_sizes = Random(0)
+        self._moto = BotocoreStubber()
+        self._account = os.environ.get("MOTO_ACCOUNT_ID", ACCOUNT)
+        self._start_empty()
+        self.keep.restore()
+
+    def _start_empty(self) -> None:
+        settings = self.settings
+        self.outbox: list[dict[str, Any]] = []
+        self.stream: list[dict[str, Any]] = []  # removals that the purge has not taken yet
         self.script = answers.Script()
         visibility = resources.VISIBILITY_TIMEOUTS * settings.function_timeout_seconds
         urls = (settings.queue_url, settings.slow_queue_url, settings.pass_queue_url)
         self.queues = {url: Queue(visibility) for url in urls}
-        self._moto = BotocoreStubber()
-        self._account = os.environ.get("MOTO_ACCOUNT_ID", ACCOUNT)
         self._create_resources()
         self.dynamo = Dynamo(self.backend("dynamodb"), settings.table)
+
+    def reset(self) -> None:
+        with self.lock:
+            self.keep.clear()
+            self._start_empty()
+            self.keep.clock()
 
     def batch_size(self, most: int) -> int:
         """SQS and Lambda's pollers take a batch size only as a ceiling."""
@@ -81,35 +99,56 @@ class Emulator:
             (self.settings.table, resources.TABLE),
             (self.settings.idempotency_table, resources.IDEMPOTENCY_TABLE),
         ):
-            headers = {"x-amz-target": "DynamoDB_20120810.CreateTable", "content-type": "application/x-amz-json-1.0"}
-            self._ask_moto(Call("dynamodb", "POST", "/", headers, json.dumps({"TableName": name, **table}).encode()))
+            self.ask_moto_json("dynamodb", "DynamoDB_20120810.CreateTable", {"TableName": name, **table})
         self.backend("s3").create_bucket(self.settings.archive_bucket, REGION)
         self.backend("events").create_event_bus(self.settings.event_bus)
 
     def answer(self, call: Call) -> Reply:
         with self.lock:
+            if call.service == "dynamodb":
+                return self._dynamo(call.operation, json.loads(call.body))
             if call.operation == "SendMessage":  # the stack's own queues get only batches
-                self.outbox.append({"at": stamp(self.clock.now()), **_sent(call)})
+                self._note_sent(_sent(call))
                 return json_reply(200, {"MessageId": str(len(self.outbox))})
             if call.service == "sqs":
                 return self._sqs(call.operation, json.loads(call.body))
-            if call.service not in ("dynamodb", "ssm", "s3", "ses", "sns", "events"):
-                return json_reply(400, {"__type": "UnknownService", "message": "duework uses no such service"})
-            if call.service == "dynamodb":
-                status, text = self.dynamo.answer(call.operation, json.loads(call.body))
-                return status, _JSON, text.encode()
-            return self._provider(call) if call.service in ("ses", "sns", "events") else self._ask_moto(call)
+            if is_send(call):
+                return self._provider(call)
+            reply = self._ask_moto(call)
+            if reply[0] == 200 and call.operation == "PutParameter":
+                self.keep.parameter(json.loads(call.body))
+            if reply[0] == 200 and (call.service, call.method) == ("s3", "PUT"):
+                self.keep.object(unquote(call.target).removeprefix(f"/{self.settings.archive_bucket}/"))
+            return reply
+
+    def _dynamo(self, operation: str, request: dict[str, Any]) -> Reply:
+        status, text = self.dynamo.answer(operation, request)
+        self.keep.items(operation, request)
+        return status, _JSON, text.encode()
+
+    def _note_sent(self, sent: dict[str, Any]) -> None:
+        self.outbox.append({"at": stamp(self.clock.now()), **sent})
+        self.keep.sent(len(self.outbox), self.outbox[-1])
+
+    def _enqueue(self, url: str, body: str, visible_at: datetime) -> str:
+        # A kept message's id must not come again in a later run.
+        message = self.queues[url].send(body, visible_at, str(uuid.uuid4()) if self._is_kept else None)
+        self.keep.message(url, message)
+        self.changed.set()
+        return message.id
 
     def _provider(self, call: Call) -> Reply:
         sent = _sent(call)
-        scripted = self.script.take(parseaddr(sent.get("recipient", ""))[1])
+        recipient = parseaddr(sent.get("recipient", ""))[1]
+        if scripted := self.script.take(recipient):
+            self.keep.script(recipient)
         if scripted and scripted in answers.REFUSALS:
             return answers.refusal(call.service, scripted)
         if call.service == "ses":  # moto, like SES, refuses a sender that nobody verified
             self.backend("ses").verify_email_identity(parseaddr(sent["sender"])[1])
         reply = self._ask_moto(call)
         if reply[0] == 200:
-            self.outbox.append({"at": stamp(self.clock.now()), **sent})
+            self._note_sent(sent)
             if call.service == "ses":
                 self._send_receipts(json.loads(call.body), scripted)
         if scripted == "unknown":
@@ -120,8 +159,11 @@ class Emulator:
         tags, at = {tag["Name"]: tag["Value"] for tag in request["EmailTags"]}, after(self.clock.now(), RECEIPT_SECONDS)
         if "ConfigurationSetName" in request:
             for body in answers.receipts(tags["duework-id"], scripted, stamp(at)):
-                self.queues[self.settings.queue_url].send(body, at)
-            self.changed.set()
+                self._enqueue(self.settings.queue_url, body, at)
+
+    def ask_moto_json(self, service: str, target: str, request: dict[str, Any]) -> Reply:
+        headers = {"x-amz-target": target, "content-type": "application/x-amz-json-1.0"}
+        return self._ask_moto(Call(service, "POST", "/", headers, json.dumps(request).encode()))
 
     def _ask_moto(self, call: Call) -> Reply:
         host = f"{'email' if call.service == 'ses' else call.service}.{REGION}.amazonaws.com"
@@ -145,18 +187,20 @@ class Emulator:
         if operation == "DeleteMessageBatch":
             for entry in entries:
                 queue.delete(entry["ReceiptHandle"])
+            self.keep.acknowledged(entry["ReceiptHandle"] for entry in entries)
             return json_reply(200, {"Successful": [{"Id": entry["Id"]} for entry in entries], "Failed": []})
         if not 0 < len(entries) <= BATCH_SIZE or not all(0 <= entry["DelaySeconds"] <= 900 for entry in entries):
             return json_reply(400, {"__type": "InvalidParameterValue", "message": "past a limit of SQS"})
         sent = [
             {
                 "Id": entry["Id"],
-                "MessageId": queue.send(entry["MessageBody"], after(now, entry["DelaySeconds"])).id,
+                "MessageId": self._enqueue(
+                    request["QueueUrl"], entry["MessageBody"], after(now, entry["DelaySeconds"])
+                ),
                 "MD5OfMessageBody": hashlib.md5(entry["MessageBody"].encode(), usedforsecurity=False).hexdigest(),
             }
             for entry in entries
         ]
-        self.changed.set()
         return json_reply(200, {"Successful": sent, "Failed": []})
 
     def rows(self) -> list[dict[str, Any]]:
@@ -167,11 +211,16 @@ class Emulator:
     def remove(self, pk: str, sk: str) -> None:
         with self.lock:
             key = {"pk": {"S": pk}, "sk": {"S": sk}}
-            self.dynamo.answer("DeleteItem", {"TableName": self.settings.table, "Key": key})
+            self._dynamo("DeleteItem", {"TableName": self.settings.table, "Key": key})
 
 
 def as_bytes(value: str | bytes) -> bytes:
     return value.encode() if isinstance(value, str) else value
+
+
+def is_send(call: Call) -> bool:
+    is_text = call.service == "sns" and call.body.startswith(b"Action=Publish&") and b"PhoneNumber=" in call.body
+    return is_text or call.operation == "PutEvents" or call.target == "/v2/email/outbound-emails"
 
 
 def _sent(call: Call) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 from datetime import datetime
 from functools import partial
-from itertools import count, islice, takewhile
+from itertools import islice, takewhile
 from typing import Any
 
 from duework.local import events, resources
@@ -28,17 +28,19 @@ class Pump:
         self.spawn = spawn
         self.clock = emulator.clock
         self.next_tick_at = self.clock.now()
-        self.stream: list[Event] = []
         self.stream_failures: list[Event] = []
         self.running: Counter[str] = Counter()
         self._stream_tries = 0
-        self._sequence = count(1)
         settings = emulator.settings
         self.mappings = {
             settings.queue_url: ("deliver", settings.workers, 10),
             settings.slow_queue_url: ("deliver", settings.slow_workers, 10),
             settings.pass_queue_url: ("reconcile", settings.pass_workers, 1),
         }
+
+    @property
+    def stream(self) -> list[Event]:
+        return self.emulator.stream
 
     def step(self) -> datetime:
         """Start whatever is due. Returns when something next will be, unless a running function ends first."""
@@ -82,14 +84,21 @@ class Pump:
             for message in batch:
                 if reply is None or {"itemIdentifier": message.id} in reply.get("batchItemFailures", []):
                     self.emulator.queues[url].release(message)
+                else:
+                    self.emulator.keep.acknowledged([message.id])
 
     def expire_items(self, until: datetime) -> None:
         expired = takewhile(lambda entry: entry[0] <= second_of(until), self.emulator.dynamo.expiring())
         for pk, sk in sorted(entry[1:] for entry in expired):
-            self.emulator.remove(pk, sk)
-            record = events.ttl_removal(pk, sk, next(self._sequence), self.clock.now())
+            record = events.ttl_removal(pk, sk, self._next_number(), self.clock.now())
             if events.passes_filter(resources.STREAM_FILTER, record):
                 self.stream.append(record)
+                self.emulator.keep.removal(record)
+            self.emulator.remove(pk, sk)
+
+    def _next_number(self) -> int:
+        """Above any that an earlier run left on the stream."""
+        return int(self.stream[-1]["dynamodb"]["SequenceNumber"]) + 1 if self.stream else 1
 
     def _purge(self) -> None:
         """A failure is tried again at the next tick, from the first record that failed."""
@@ -102,6 +111,7 @@ class Pump:
             if self._stream_tries > resources.STREAM_RETRIES:
                 self.stream_failures += batch[done:]
                 done, self._stream_tries = len(batch), 0
+            self.emulator.keep.purged(batch[:done])
             del self.stream[:done]
             if failed:
                 return

@@ -15,11 +15,8 @@ class Message:
     visible_at: datetime
     number: int
     body: str = field(compare=False)
+    id: str = field(compare=False)
     receives: int = 0
-
-    @property
-    def id(self) -> str:
-        return f"00000000-0000-4000-8000-{self.number:012}"
 
 
 class Queue:
@@ -30,8 +27,9 @@ class Queue:
         self._visibility_seconds = visibility_seconds
         self._numbers = count(1)
 
-    def send(self, body: str, visible_at: datetime) -> Message:
-        message = Message(visible_at, next(self._numbers), body)
+    def send(self, body: str, visible_at: datetime, id: str | None = None) -> Message:
+        number = next(self._numbers)
+        message = Message(visible_at, number, body, id or f"00000000-0000-4000-8000-{number:012}")
         heapq.heappush(self.messages, message)
         return message
 

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from duework_core.channels.addresses import PLAIN_HTTP
 from duework_core.runtime.settings import Settings
 
 ACCOUNT = "000000008600"
@@ -9,6 +10,8 @@ REGION = "us-east-1"
 STACK = "duework-local"
 # Requests are answered before they are sent. Should one ever slip through, nothing can listen here.
 NOWHERE = "http://127.0.0.1:0"
+# What webhooks may reach when the stack serves containers.
+CONTAINER_RANGES = f"127.0.0.0/8,::1/128,10.0.0.0/8,172.16.0.0/12,192.168.0.0/16,fc00::/7,{PLAIN_HTTP}"
 
 VISIBILITY_TIMEOUTS = 6  # times the function's timeout
 MOST_RECEIVES = 5

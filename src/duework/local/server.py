@@ -2,7 +2,10 @@
 
 import json
 import re
+from contextlib import suppress
+from html import escape
 from typing import Any
+from urllib.parse import parse_qsl
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from werkzeug import Request, Response
@@ -10,11 +13,18 @@ from werkzeug import Request, Response
 from duework import console
 from duework.local.answers import Answer
 from duework.local.clock import ManualClock
-from duework.local.emulator import Call
+from duework.local.emulator import Call, Reply, is_send, json_reply
 from duework.local.stack import LocalStack
-from duework.loopback import LoopbackServer, problem, target_of
+from duework.loopback import LOOPBACK, LoopbackServer, has_token, problem, target_of
 from duework_core.api import fields
 from duework_core.domain.times import END_OF_TIME, after, stamp
+
+_SERVICES = ("dynamodb", "events", "s3", "ses", "sns", "sqs", "ssm")
+_OWN_CALLS = (
+    *("BatchGetItem", "DeleteItem", "PutItem", "Query", "Scan", "TransactWriteItems", "UpdateItem"),
+    *("DeleteMessageBatch", "ReceiveMessage", "SendMessage", "SendMessageBatch"),
+    *("DeleteParameters", "PutParameter", "PUT"),
+)
 
 
 class Advance(BaseModel):
@@ -24,21 +34,28 @@ class Advance(BaseModel):
     outage: bool = False
 
 
-def serve_api(stack: LocalStack, port: int = 0) -> LoopbackServer:
+def serve_api(stack: LocalStack, port: int = 0, *, host: str = LOOPBACK, token: str | None = None) -> LoopbackServer:
     def respond(request: Request) -> Response:
         route = (request.method, request.path)
+        if page := console.page(request):
+            return page
+        if token and not has_token(request, token):
+            return problem(
+                403, "forbidden", "This stack needs its token: set DUEWORK_TOKEN, or open the link that it printed."
+            )
+        if route == ("POST", "/dev/reset"):
+            stack.reset()
+            return _json({"now": stamp(stack.clock.now())})
         if route == ("POST", "/dev/clock"):
             return _advance(stack, request.get_data())
         if route == ("POST", "/dev/answers"):
             return _script(stack, request.get_data())
         if route == ("GET", "/dev/outbox"):
             return _json({"items": stack.emulator.outbox, "next_cursor": None})
-        if page := console.page(request):
-            return page
         reply = stack.request(request.method, target_of(request), request.get_data())
         return Response(reply["body"] or b"", reply["statusCode"], reply["headers"])
 
-    return LoopbackServer(respond, port)
+    return LoopbackServer(respond, port, host=host, any_name=bool(token))
 
 
 def _json(body: Any) -> Response:
@@ -51,6 +68,7 @@ def _script(stack: LocalStack, body: bytes) -> Response:
     except ValidationError as error:
         return problem(422, "invalid", fields.explain(error.errors()))
     stack.emulator.script.add(answer)
+    stack.emulator.keep.script(answer.recipient)
     return _json(answer.model_dump())
 
 
@@ -73,7 +91,21 @@ def serve_aws(stack: LocalStack, port: int = 0) -> LoopbackServer:
         headers = {name.lower(): value for name, value in request.headers}
         scope = re.search(r"/([a-z0-9]+)/aws4_request", headers.get("authorization", ""))
         call = Call(scope[1] if scope else "", request.method, target_of(request), headers, request.get_data())
-        status, headers, body = stack.emulator.answer(call)
+        status, headers, body = _answer_or_refuse(stack, call)
         return Response(body, status, headers)
 
     return LoopbackServer(respond, port)
+
+
+def _answer_or_refuse(stack: LocalStack, call: Call) -> Reply:
+    """The emulator knows the calls that duework makes, and leaves those that only read to moto."""
+    operation = call.operation or dict(parse_qsl(call.body.decode(errors="replace"))).get("Action", call.method)
+    is_read = operation.startswith(("List", "Describe", "Get", "GET", "HEAD")) and call.service in _SERVICES
+    if (is_read or operation in _OWN_CALLS or is_send(call)) and b'"FilterExpression"' not in call.body:
+        with suppress(Exception):  # such as for a queue that is not the stack's
+            return stack.emulator.answer(call)
+    words = f"duework dev does not emulate this {call.service} call ({operation}). It serves those that duework makes."
+    if call.operation or call.target.startswith("/v2/"):
+        return json_reply(400, {"__type": "UnsupportedOperation", "message": words})
+    error = f"<Error><Code>UnsupportedOperation</Code><Message>{escape(words)}</Message></Error>"
+    return 400, {}, (error if call.service == "s3" else f"<ErrorResponse>{error}</ErrorResponse>").encode()

@@ -15,6 +15,7 @@ from aws_lambda_powertools import Logger
 
 from duework.local import clients, events, resources
 from duework.local.clock import ManualClock
+from duework.local.disk import Disk
 from duework.local.emulator import Emulator
 from duework.local.events import Event
 from duework.local.pump import Pump
@@ -52,6 +53,7 @@ class LocalStack:
         clock: Clock,
         *,
         random: Random | None = None,
+        disk: Disk | None = None,
         on_line: Callable[[dict[str, Any]], None] = lambda line: None,
         **settings: Any,
     ) -> None:
@@ -60,7 +62,7 @@ class LocalStack:
         self.settings = resources.settings(**settings)
         if not self._only_one.acquire(blocking=False):
             raise RuntimeError("An embedded stack is already running in this process. Close it first.")
-        self.emulator = Emulator(self.settings, clock)
+        self.emulator = Emulator(self.settings, clock, disk)
         lines = _Lines(on_line)
         log = Logger(service=f"local-{uuid.uuid4()}", level="INFO", logger_handler=logging.StreamHandler(lines))
         logging.getLogger(log.service).propagate = False
@@ -87,6 +89,7 @@ class LocalStack:
         self._closed = True
         self.emulator.changed.set()
         self._driver.shutdown()
+        self.emulator.keep.close()
         self._only_one.release()
 
     def invoke(self, function: str, event: Event) -> dict[str, Any] | None:
@@ -102,6 +105,13 @@ class LocalStack:
         with self._api_lock:
             event = events.http(method, target, body, self.clock.now())
             return dict(HANDLERS["api"](self.runtime, event, events.Context(29_000)))
+
+    def reset(self) -> None:
+        """Empty it. The clock stays where it is."""
+        with self._api_lock, self.emulator.lock:
+            self.emulator.reset()
+            self.runtime.secrets.parameter.cache_clear()
+            self.runtime.announced.clear()
 
     def advance(self, seconds: float, *, outage: bool = False) -> datetime:
         """Move a manual clock, and run what falls due on the way, each at its own time."""
@@ -126,6 +136,7 @@ class LocalStack:
                 break
             clock.time = coming
         clock.time = until
+        self.emulator.keep.clock()
         return until
 
     def _run_in_real_time(self) -> None:

@@ -105,8 +105,8 @@ def in_order(
     found = indexes.in_order(call.runtime, shards, group, page_size=page_size, until=until, past=past)
     nominees = list(islice(found, paging.limit))
     rows = {row.pk: row for row in table.get_many(call.runtime, kind, (each.id for each in nominees))}
-    # One that is in both indexes is listed where the open index has it.
-    pks = (each.pk for each in nominees if each.pk in rows and (each.open_key or not rows[each.pk].open_key))
+    # One that is in both indexes is listed once: where the due index has it, if that tells its age.
+    pks = (each.pk for each in nominees if each.pk in rows and bool(each.open_key) != rows[each.pk].wakes_at_its_age)
     return [rows[pk] for pk in dict.fromkeys(pks)], encode(of, Place.of(nominees[-1])) if next(found, None) else None
 
 

@@ -169,8 +169,11 @@ def _of_subject(call: Call, of: object, paging: Paging, subject: str) -> tuple[l
     """By due time. The index has no such order, so each page reads them all; more than MOST_SORTED come by id."""
     sources = indexes.of_subject(subject, Reminder.pk_of(""))
     past, inner = cursors.decode(of, paging.cursor, _InSubject) if paging.cursor else (None, None)
-    nominees, more = cursors.page(of, sources, Paging(MOST_SORTED)) if not inner else ([], inner)
-    if more and not past:
+    most = 2 * MOST_SORTED if past else MOST_SORTED  # it may have grown since the first page
+    nominees, more = cursors.page(of, sources, Paging(most)) if not inner else ([], inner)
+    if more and past:
+        raise Invalid("cursor: the subject has grown too much since the first page. List it again from the start.")
+    if more:
         nominees, inner = cursors.page(of, sources, Paging(paging.limit, inner))
         rows = table.get_many(call.runtime, Reminder, (row.id for row in nominees))
         return rows, inner and cursors.encode(of, [None, inner])

@@ -22,7 +22,9 @@ from duework_core.store.table import rereading
 def view(call: Call, rule: Rule) -> View:
     names = ("schedule", "catch_up", "revision", "revised_at", "revised_by", "skipped_count", "last_skipped")
     now, skips = call.now(), [from_millis(millis) for millis in rule.skips or []]
-    shown = views.record(call, rule) | rules.counting_its_pause(rule, now).values(*names, "max_lateness_seconds")
+    counted = rules.counting_its_pause(rule, now)
+    shown = views.record(call, rule) | counted.values(*names, "max_lateness_seconds")
+    shown["skipped_capped"] = bool(counted.skipped_capped)
     shown["skips"] = [at for at in skips if at > now]
     shown["open_reminders"] = [each.key for each in rules.open_reminders(call.runtime, rule, most=100)]
     if not rule.has_readable_schedule:

@@ -3,6 +3,7 @@
 from datetime import datetime
 from math import ceil
 
+from duework_core import __version__
 from duework_core.actions import cursors, views
 from duework_core.actions.call import Call, View
 from duework_core.actions.cursors import Paging
@@ -62,6 +63,7 @@ def get(call: Call, prefix: str | None = None) -> View:
     return {
         **age(backlogs[worst]),
         **{f"overdue_{kind.KIND}s": backlogs[lane].due.number for lane, kind in owners.LANES.items()},
+        "version": __version__,
         "now": now,
         "paused": bool(known.every.paused),
         "allowed_lateness_seconds": runtime.settings.allowed_lateness_seconds,

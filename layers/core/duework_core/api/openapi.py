@@ -1,8 +1,10 @@
 import inspect
-from typing import Any
+from typing import Any, get_args
 
 from aws_lambda_powertools.event_handler import APIGatewayHttpResolver
+from pydantic.json_schema import models_json_schema
 
+from duework_core import __version__
 from duework_core.api.responses import ProblemDetails
 
 _SIGV4 = {
@@ -15,11 +17,16 @@ _SIGV4 = {
 
 def document(app: APIGatewayHttpResolver) -> dict[str, Any]:
     """Powertools' document, with problems in place of its own error shape."""
-    schema = app.get_openapi_schema(title="duework", version="1")
+    schema = app.get_openapi_schema(title="duework", version=__version__)
     spec: dict[str, Any] = schema.model_dump(mode="json", by_alias=True, exclude_none=True)
     shapes = spec["components"]["schemas"]
-    for name in ("HTTPValidationError", "ValidationError"):
+    for name in ("HTTPValidationError", "ResponseValidationError", "ValidationError"):
         shapes.pop(name, None)
+    for name, shape in shapes.items():
+        if shape.get("additionalProperties") and name != "BatchResult":  # a reply, whose defaults are only for clients
+            shape["required"] = [
+                field for field in shape["properties"] if (name, field) != ("SavedDestination", "secret")
+            ]
     shapes["Problem"] = ProblemDetails.model_json_schema()
     problem = {"application/problem+json": {"schema": {"$ref": "#/components/schemas/Problem"}}}
     for route in (*app._static_routes, *app._dynamic_routes):
@@ -27,7 +34,37 @@ def document(app: APIGatewayHttpResolver) -> dict[str, Any]:
         operation |= {"operationId": route.func.__name__, "summary": inspect.getdoc(route.func)}
         operation["responses"].pop("422", None)
         operation["responses"] |= {
-            status: {"description": "A problem", "content": problem} for status in ("4XX", "503")
+            status: {"description": "A problem", "content": problem} for status in ("4XX", "500", "503")
         }
     spec["components"]["securitySchemes"] = {"sigv4": _SIGV4}
-    return spec | {"security": [{"sigv4": []}]}
+    return spec | {"security": [{"sigv4": []}], "webhooks": _webhooks(shapes)}
+
+
+def _webhooks(shapes: dict[str, Any]) -> dict[str, Any]:
+    """One for each type of event. Adds their bodies to `shapes`."""
+    from duework_core.api.events import EVENTS  # which no other request needs
+
+    refs, found = models_json_schema(
+        [(each, "validation") for each in EVENTS], ref_template="#/components/schemas/{model}"
+    )
+    shapes |= found["$defs"]
+    headers = [
+        {"name": f"webhook-{name}", "in": "header", "required": True, "schema": {"type": "string"}}
+        for name in ("id", "timestamp", "signature")
+    ]
+    return {
+        type: {
+            "post": {
+                "summary": inspect.getdoc(event),
+                "security": [],
+                "parameters": headers,
+                "requestBody": {
+                    "required": True,
+                    "content": {"application/json": {"schema": refs[event, "validation"]}},
+                },
+                "responses": {"2XX": {"description": "Taken. Answer so to an id that you have seen before, too."}},
+            }
+        }
+        for event in EVENTS
+        for type in get_args(event.model_fields["type"].annotation)
+    }

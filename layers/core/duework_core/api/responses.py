@@ -1,13 +1,26 @@
 """What callers get back. States are plain strings, and unknown fields are kept: later releases may add both."""
 
 from datetime import date
-from typing import Any, Generic, TypeVar
+from typing import Annotated, Any, Generic, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from duework_core.api.fields import Time
+from duework_core.domain import receipts, states
 
 T = TypeVar("T")
+
+
+def known(*values: str) -> Any:
+    """The values of a string that this release gives. A later one may add more."""
+    return Field(json_schema_extra={"x-extensible-enum": list(values)})
+
+
+_REPORTED = ("failed", "unknown", "bounced", "delivered", "suppressed", "complained")
+REPORT_TYPES = tuple(f"reminder.{ending}" for ending in _REPORTED)
+ReminderState = Annotated[str, known(*states.UNRESOLVED, *states.RESOLVED)]
+Channel = Annotated[str, known("webhook", "eventbridge", "sqs", "email", "sms")]
+TimerState = Annotated[str, known(*states.OF_A_TIMER)]
 
 
 class Shape(BaseModel):
@@ -29,7 +42,7 @@ class Page(Shape, Generic[T]):
 
 class Destination(Shape):
     name: str
-    channel: str
+    channel: Channel
     url: str | None
     sender: str | None
     reply_to: str | None = None
@@ -77,7 +90,9 @@ class Record(Stored):
 class Attempt(Shape):
     number: int
     started_at: Time
-    outcome: str | None = Field(description="delivered, retryable, throttled, permanent, unknown; null while open.")
+    outcome: Annotated[str, known("delivered", "retryable", "throttled", "permanent", "unknown")] | None = Field(
+        description="Null while it is in flight."
+    )
     reason: str | None
     detail: str | None = Field(description="An excerpt of a refusal, or the provider's message id.")
 
@@ -88,13 +103,14 @@ class Retry(Shape):
 
 
 class EmailReceipt(Shape):
-    status: str = Field(description="accepted_by_server, bounced or complained.")
+    status: Annotated[str, known(*receipts.GRAVEST_FIRST)]
     at: Time
 
 
 class Reminder(Record):
+    state: ReminderState
     key: str
-    type: str
+    type: Annotated[str, known(states.DUE, states.TIMER_DUE, states.EXPIRING, *states.NOTICES, *REPORT_TYPES)]
     reservation_id: str | None
     rule_id: str | None
     timer_name: str | None = None
@@ -134,6 +150,7 @@ class BatchResults(Shape):
 
 
 class Reservation(Record):
+    state: Annotated[str, known(states.HELD, states.CONFIRMED, states.CANCELLED, states.EXPIRED)]
     version: int
     expires_at: Time
     expiry_destination: str
@@ -172,10 +189,11 @@ class Step(StepTime):
     destination: str
     recipient: str | None
     message: dict[str, str | None] | None
-    state: str = Field(description="Its reminder's; or skipped, or purged.")
+    state: Annotated[str, known(*states.UNRESOLVED, *states.RESOLVED, "skipped", "purged")]
 
 
 class Timer(Stored):
+    state: TimerState
     name: str
     destination: str | None = Field(description="Null, like `at`, if it was cancelled before it was ever set.")
     at: Time | None
@@ -188,14 +206,14 @@ class Timer(Stored):
 
 
 class SavedTimer(Timer):
-    result: str = Field(description="What this request did: created, moved, changed, cancelled or unchanged.")
+    result: Annotated[str, known("created", "moved", "changed", "cancelled", "unchanged")]
 
 
 class TimerRevision(Shape):
     revision: int
     revised_at: Time
     revised_by: str
-    state: str
+    state: TimerState
     changed: list[str]
     at: Time | None = None
     sequence: int | None = None
@@ -206,10 +224,10 @@ class Skipped(Shape):
     first_at: Time
     last_at: Time
     count: int
-    capped: bool = Field(default=False, description="A long pause passed over more than were counted.")
 
 
 class Rule(Record):
+    state: Annotated[str, known(states.ACTIVE, states.PAUSED, states.RUN_OUT, states.UNREADABLE)]
     schedule: dict[str, Any]
     description: str
     catch_up: str
@@ -218,6 +236,7 @@ class Rule(Record):
     revised_by: str
     next_at: Time | None
     skipped_count: int
+    skipped_capped: bool = Field(default=False, description="It is a lower bound: a pause counts up to 1,000.")
     last_skipped: Skipped | None
     skips: list[Time] = Field(default=[], description="Coming occurrences that will be dropped.")
     max_lateness_seconds: int | None = None
@@ -240,7 +259,7 @@ class Occurrence(Shape):
     key: str
     revision: int
     finding: str
-    state: str | None = Field(description="The reminder's, if there is one.")
+    state: ReminderState | None = Field(description="The reminder's, if there is one.")
     why: str
 
 
@@ -280,7 +299,7 @@ class Age(Shape):
 
 class DestinationStatus(Age):
     name: str
-    channel: str
+    channel: Channel
     rate_per_second: int
     backlog: int
     backlog_capped: bool
@@ -292,7 +311,7 @@ class DestinationStatus(Age):
     throttled_until: Time | None
     slow: bool
     pages: bool = True
-    health: str = Field(default="healthy", description="healthy, slow or failing.")
+    health: Annotated[str, known("healthy", "slow", "failing")] = "healthy"
     health_since: Time | None = None
     last_answer: str | None = None
     next_try_at: Time | None = Field(default=None, description="While it is failing, about when.")
@@ -304,6 +323,7 @@ class DestinationStatus(Age):
 
 
 class Status(Age):
+    version: str = Field(default="1.0.0", description="Of the release that is deployed.")
     now: Time
     allowed_lateness_seconds: int
     overdue_reservations: int

@@ -3,6 +3,8 @@
 from contextlib import suppress
 from ipaddress import IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
 
+# Among the ranges, this opens them to plain HTTP. `duework dev --host` sets it; the template's pattern refuses it.
+PLAIN_HTTP = "plain-http"
 # Metadata and credential endpoints. No parameter opens these.
 _NEVER = [ip_network(net) for net in ("169.254.0.0/16", "fe80::/10", "fd00:ec2::/32")]
 _GLOBAL_V6 = ip_network("2000::/3")
@@ -16,11 +18,9 @@ def is_allowed(address: str, *, tls: bool, private_ranges: str) -> bool:
         ip = ip.ipv4_mapped
     if ip.is_multicast or ip.is_unspecified or any(ip in net for net in _NEVER):
         return False
-    if not tls and not ip.is_loopback:
-        return False
     if any(ip in net for net in _opened(private_ranges)):
-        return True
-    return ip.is_global and (ip.version == 4 or ip in _GLOBAL_V6) and not any(ip in net for net in _SPECIAL)
+        return tls or ip.is_loopback or PLAIN_HTTP in private_ranges
+    return tls and ip.is_global and (ip.version == 4 or ip in _GLOBAL_V6) and not any(ip in net for net in _SPECIAL)
 
 
 def _opened(private_ranges: str) -> list[IPv4Network | IPv6Network]:

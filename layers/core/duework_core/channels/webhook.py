@@ -47,7 +47,7 @@ class Webhook(Channel):
         try:
             allowed = addresses.is_allowed(host, tls=tls, private_ranges=settings.private_ranges)
         except ValueError:  # a name, and no address
-            allowed = tls
+            allowed = tls or addresses.PLAIN_HTTP in settings.private_ranges
         if not allowed:
             raise ValueError("url: must be https, and public or within the stack's PrivateRanges parameter")
 

@@ -59,6 +59,11 @@ def _beat(runtime: Runtime, known: Lanes, now: datetime, **more: Any) -> None:
         heartbeat.note(last_pass_at=now, passes_since=heartbeat.up_since(runtime.settings, now), **more)
 
 
+def _part_of(row: Glimpse, parts: int) -> int:
+    """Not by the hash that chose its shard, or a shard's own rows would all be in one part."""
+    return keys.shard_of(row.id[::-1], parts)
+
+
 @dataclass(frozen=True)
 class Opened:
     asked: FollowUp
@@ -70,7 +75,7 @@ class Opened:
 class Progress:
     claims: int
     lane_is_full: bool
-    still_ripe: list[str]  # ids of owners that have more to make
+    left: list[str]  # ids that there was no room for, and of owners that have more to make
 
 
 class Pass:
@@ -92,22 +97,31 @@ class Pass:
         tried = runtime.threads.each(self._try_to_open, [each for each in wanted if each.lane not in failing])
         # Shallow before deep, so that a backlog holds up no neighbour; then oldest first.
         opened = sorted(filter(None, tried), key=lambda each: (len(each.first_page), each.first_page[0].wake_at))
-        passes.send(runtime, [part for each in opened for part in self._parts(each)])
-        opened = [each for each in opened if not self._parts(each)]
+        opened = self._share_out(opened)
         shallow = self._shallow(opened)
         runtime.threads.each(self._try_to_drain, shallow)
         deep = [each for each in opened if each not in shallow]
         full = self._full_queues() if deep else []
         for each in deep:
             name = each.asked.lane
-            if name in owners.LANES or self._is_shallow(each) or claims.queue_of(runtime, known, name) not in full:
-                self._try_to_drain(each)
+            is_rationed = name not in owners.LANES and claims.queue_of(runtime, known, name) in full
+            self._try_to_drain(each, is_rationed=is_rationed)
         passes.send(runtime, self.behind)
         claims.release(runtime, self.timed.send())
         runtime.threads.each(self._tend, failing)
         if opened:
             claimed = runtime.settings.claims_per_pass - self.claims_left
             runtime.log.info("pass", extra={"claimed": claimed, "shards_behind": len(self.behind), "hops": self.hops})
+
+    def _share_out(self, opened: list[Opened]) -> list[Opened]:
+        """What is left for this pass. A tick keeps each lane's oldest part, so that no lane depends on follow-ups."""
+        kept: dict[str, FollowUp] = {}
+        for each in opened if self.hops == 0 else []:
+            if parts := self._parts(each):
+                kept.setdefault(each.asked.lane, parts[_part_of(each.first_page[0], len(parts))])
+        passes.send(self.runtime, [part for each in opened for part in self._parts(each) if part not in kept.values()])
+        whole = [each for each in opened if not self._parts(each)]
+        return [*whole, *filter(None, map(self._try_to_open, kept.values()))]
 
     def _parts(self, opened: Opened) -> list[FollowUp]:
         """The passes that share a backlog whose rate is too high for one. None, if this one takes it."""
@@ -133,7 +147,7 @@ class Pass:
         return list(by_name.values())
 
     def _full_queues(self) -> list[str]:
-        """Asked afresh by each pass, and it holds up only backlogs. A flag that was stored would outlive its cause."""
+        """Asked afresh by each pass, and it only slows backlogs to a trickle. A stored flag would go stale."""
         runtime = self.runtime
 
         def is_deep(url: str) -> bool | None:
@@ -161,41 +175,45 @@ class Pass:
             past=past,
             now=self.known_at,
         )
-        shares = ([row for row in page if keys.shard_of(row.id, parts) == asked.part] for page in whole_pages)
+        shares = ([row for row in page if _part_of(row, parts) == asked.part] for page in whole_pages)
         pages = takewhile(bool, shares)
         first = self.runtime.tried("pass", lambda: next(pages, None), destination=asked.lane)
         return Opened(asked, first, pages) if first else None
 
-    def _try_to_drain(self, opened: Opened) -> None:
+    def _try_to_drain(self, opened: Opened, *, is_rationed: bool = False) -> None:
         with self.runtime.best_effort("pass", destination=opened.asked.lane):
-            if rest := self._drain(opened):
+            rest = self._drain(opened, most=BATCH_SIZE if is_rationed else self.claims_left)
+            if rest and not is_rationed:
                 self.behind.append(rest)
 
-    def _drain(self, opened: Opened) -> FollowUp | None:
+    def _drain(self, opened: Opened, *, most: int) -> FollowUp | None:
         """What is left, if this pass ran out of room while the shard may have work that could be claimed."""
         runtime, left, lane = self.runtime, opened.asked, opened.asked.lane
         known, known_at = self.known, self.known_at
         for page in chain([opened.first_page], opened.more_pages):
             ids = [row.id for row in page]
             while ids:
-                if self.claims_left <= 0 or runtime.now() >= self.ends_at:
+                room = min(most, self.claims_left)
+                if room <= 0 or runtime.now() >= self.ends_at:
                     return left
                 if runtime.now() > after(known_at, LANES_FRESH_SECONDS):
                     known, known_at = lanes.read(runtime, [lane]), runtime.now()
                 if not self._takes_work(known, lane):
                     return None
-                batch, rest = ids[: self.claims_left], ids[self.claims_left :]
-                progress = self._wake(lane, batch) if lane in owners.LANES else self._claim(known, lane, batch)
+                progress = self._wake(lane, ids, room) if lane in owners.LANES else self._claim(known, lane, ids, room)
                 self.claims_left -= progress.claims
+                most -= progress.claims
                 if progress.lane_is_full:
                     return None
-                ids = progress.still_ripe + rest
+                ids = progress.left
+            if self.timed.has_kept_long():
+                claims.release(runtime, self.timed.send())
             # A claim leaves its row in the index, so the next pass would read them all again.
             if (last := Place.of(page[-1])).partition == due_key(lane, left.shard, leased=False):
                 left = replace(left, past_millis=last.millis, past_pk=last.pk)
         return None
 
-    def _claim(self, known: Lanes, lane: str, ids: list[str]) -> Progress:
+    def _claim(self, known: Lanes, lane: str, ids: list[str], room: int) -> Progress:
         runtime = self.runtime
         rows = table.get_many(runtime, Reminder, ids)
         now, look_ahead, plan = runtime.now(), runtime.settings.look_ahead_seconds, known.learned(lane).plan
@@ -204,16 +222,17 @@ class Pass:
         )
         due = claims.put_back(runtime, [row for row in put_off if (row.plan or 0) < plan])
         due += [row for row in rows if reminders.is_claimable(row, look_ahead_seconds=look_ahead, now=now)]
-        claimed = claims.claim_reminders(runtime, known, lane, due, hops=self.hops, keep=self.keep)
-        return Progress(claimed.count, claimed.lane_is_full, [])
+        claimed = claims.claim_reminders(runtime, known, lane, due[:room], hops=self.hops, keep=self.keep)
+        return Progress(claimed.count, claimed.lane_is_full, [row.id for row in due[room:]])
 
-    def _wake(self, lane: str, ids: list[str]) -> Progress:
-        runtime = self.runtime
+    def _wake(self, lane: str, wanted: list[str], room: int) -> Progress:
+        runtime, ids = self.runtime, wanted[:room]
         wakers = table.get_many(runtime, owners.LANES[lane], ids)
         now = runtime.now()
         ripe = [waker for waker in wakers if waker.is_ripe(runtime, now)]
-        changes = waking.wake_each(runtime, ripe, most=self.claims_left // len(ids), hops=self.hops)
+        changes = waking.wake_each(runtime, ripe, most=room // len(ids), hops=self.hops)
         coming = claims.coming(runtime, [waker for waker in wakers if waker not in ripe])
         count = claims.claim_wakers(runtime, coming, hops=self.hops, keep=self.keep)
         count += sum(len(change.made) for change in changes)
-        return Progress(count, False, [change.owner.id for change in changes if change.owner.is_ripe(runtime, now)])
+        still_ripe = [change.owner.id for change in changes if change.owner.is_ripe(runtime, now)]
+        return Progress(count, False, still_ripe + wanted[room:])

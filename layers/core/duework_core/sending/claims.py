@@ -151,8 +151,8 @@ def put_back(runtime: Runtime, rows: list[Reminder]) -> list[Reminder]:
 def coming(runtime: Runtime, wakers: list[Waker]) -> list[Waker]:
     """Those that nobody has leased, and that must wake at their very time, before the next pass."""
     soon = after(runtime.now(), runtime.settings.look_ahead_seconds)
-    unleased = (each for each in wakers if not each.WORKS_AHEAD and not each.leased_until)
-    return [each for each in unleased if each.due_at and each.due_at == each.wake_at <= soon]
+    waiting = (each for each in wakers if not each.WORKS_AHEAD and each.due_at)
+    return [each for each in waiting if each.due_at == each.wake_at == each.lease_ends_at <= soon]
 
 
 def claim_wakers(runtime: Runtime, wakers: list[Waker], *, hops: int, keep: Keep | None = None) -> int:

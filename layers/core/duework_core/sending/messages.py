@@ -1,5 +1,6 @@
 """Putting leased work on a queue, so that its message comes just before its time."""
 
+import threading
 from collections import defaultdict
 from datetime import datetime
 from functools import partial
@@ -16,6 +17,7 @@ R = TypeVar("R", bound=Record)
 
 LEAD_SECONDS = 0.03  # for the worker's reads
 _STEP_SECONDS = 0.05
+_MOST_KEPT_SECONDS = 2
 # Later than any pass ends.
 _FAR_SECONDS = 60
 
@@ -53,20 +55,31 @@ class Timed:
 
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
+        self._lock = threading.Lock()
         self._kept: list[tuple[str, str, Record]] = []
+        self._kept_since = runtime.now()
 
     def keep(self, url: str, lane: str, rows: list[R]) -> list[R]:
         """Returns those that cannot wait."""
         far = after(self._runtime.now(), _FAR_SECONDS)
-        self._kept += [(url, lane, row) for row in rows if _wanted_at(row) > far]
+        with self._lock:
+            if not self._kept:
+                self._kept_since = self._runtime.now()
+            self._kept += [(url, lane, row) for row in rows if _wanted_at(row) > far]
         return [row for row in rows if _wanted_at(row) <= far]
+
+    def has_kept_long(self) -> bool:
+        """If the tick dies, what it has kept waits out its lease."""
+        return bool(self._kept) and self._runtime.now() > after(self._kept_since, _MOST_KEPT_SECONDS)
 
     def send(self) -> list[Record]:
         """Returns the rows that may have no message."""
         runtime = self._runtime
         began_at = runtime.now()
         groups: dict[tuple[float, str, str], list[Record]] = defaultdict(list)
-        for url, lane, row in self._kept:
+        with self._lock:
+            kept, self._kept = self._kept, []
+        for url, lane, row in kept:
             # Half a step sooner, since one that went a moment late would come a whole second early.
             fraction = (seconds_between(began_at, _wanted_at(row)) - _STEP_SECONDS / 2) % 1
             groups[fraction // _STEP_SECONDS * _STEP_SECONDS, url, lane].append(row)

@@ -265,6 +265,12 @@ class Record(Kept):
         }
 
     @property
+    def wakes_at_its_age(self) -> bool:
+        return (
+            self.due_key is not None and self.open_at in (None, self.wake_at) and not self.due_key.endswith("#leased")
+        )
+
+    @property
     def lease_ends_at(self) -> datetime:
         """Release 1.0 keeps it in wake_at."""
         return max(self.wake_at, self.leased_until or self.wake_at)

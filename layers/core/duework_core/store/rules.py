@@ -5,7 +5,7 @@ from datetime import datetime
 from itertools import islice, takewhile
 from typing import Any, Self, TypeVar
 
-from pynamodb.attributes import UnicodeAttribute
+from pynamodb.attributes import BooleanAttribute, UnicodeAttribute
 from pynamodb.expressions.condition import Condition
 
 from duework_core.domain import keys, states
@@ -58,6 +58,7 @@ class Rule(Waker):
     max_lateness_seconds = Count(attr_name="ml", null=True)
     skips = Json(attr_name="sp", null=True)  # the times of coming occurrences that are to be dropped
     skipped_count = Count(attr_name="sn", default=0)
+    skipped_capped = BooleanAttribute(attr_name="sx", null=True)  # a pause passed over more than were counted
     last_skipped = Json(attr_name="ls", null=True)
     recent = Json(attr_name="rc", default=list)  # the times of the last occurrences made
 
@@ -244,8 +245,12 @@ def counting_its_pause(rule: R, now: datetime) -> R:
     found = list(islice(takewhile(lambda at: at <= now, occurrences), MOST_COUNTED + 1))
     if not (passed := found[:MOST_COUNTED]):
         return rule
-    span = {"first_at": stamp(passed[0]), "last_at": stamp(passed[-1]), "count": len(passed), "capped": found != passed}
-    return rule.changed(skipped_count=rule.skipped_count + len(passed), last_skipped=span)
+    span = {"first_at": stamp(passed[0]), "last_at": stamp(passed[-1]), "count": len(passed)}
+    return rule.changed(
+        skipped_count=rule.skipped_count + len(passed),
+        last_skipped=span,
+        skipped_capped=rule.skipped_capped or found != passed or None,
+    )
 
 
 def revision_of(rule: Rule) -> dict[str, Any]:

@@ -57,18 +57,22 @@ function retryAll(destination, state) {
       } while (cursor);
       if (!keys.size) return unchanged("None of them can be retried together. One whose fallback was made needs a retry of its own.");
       const warning = state === "unknown" ? " Each may already have arrived." : "";
-      return { left: [...keys], total: keys.size, retried: 0, detail: `${counted(keys.size, "reminder")} will be sent again.${warning}` };
+      return { left: [...keys], total: keys.size, retried: 0, inDoubt: 0, detail: `${counted(keys.size, "reminder")} will be sent again.${warning}` };
     },
     async run(_, plan) {
-      const soFar = () => `Retried ${number(plan.retried)} of ${number(plan.total)}.`;
+      const doubt = () => (plan.inDoubt ? ` ${number(plan.inDoubt)} more may have been.` : "");
+      const soFar = () => `Retried ${number(plan.retried)} of ${number(plan.total)}.${doubt()}`;
       while (plan.left.length) {
         const page = await ask({ keys: plan.left.slice(0, A_REQUEST) }).catch((problem) => {
-          throw new Problem(`${problem.message} ${soFar()} Confirm again to go on.`, problem.status);
+          // Asked again, one that has been retried and has failed since would be sent a second time.
+          if (problem.leavesDoubt) plan.inDoubt += plan.left.splice(0, A_REQUEST).length;
+          throw new Problem(`${problem.message} ${soFar()}${plan.left.length ? " Confirm again for the rest." : ""}`, problem.status);
         });
         plan.retried += page.items.length;
         plan.left.splice(0, A_REQUEST);
       }
-      return plan.retried === plan.total ? done(soFar()) : partly(`${soFar()} The others were no longer ${state}.`);
+      if (plan.retried === plan.total) return done(soFar());
+      return partly(plan.retried + plan.inDoubt === plan.total ? soFar() : `${soFar()} The others were no longer ${state}.`);
     },
   });
 }

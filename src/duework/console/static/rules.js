@@ -18,8 +18,8 @@ function pauseOrResume({ id, state }) {
 
 const inBothZones = (rule, at) => timeAlsoIn(at, rule.schedule.timezone);
 
-function skipped({ skipped_count, last_skipped: last }) {
-  const more = last?.capped ? "+" : "";
+function skipped({ skipped_count, skipped_capped, last_skipped: last }) {
+  const more = skipped_capped ? "+" : "";
   return [number(skipped_count) + more, last && quiet(`The last ${number(last.count)}${more} from `, time(last.first_at))];
 }
 

@@ -35,6 +35,7 @@ function summary(status, prefix) {
       el("p", { className: hasStopped ? "bad" : "quiet" },
         sincePass === null ? "No pass has run yet." : `Last pass ${span(Math.max(0, sincePass))} ago.`,
         hasStopped && " Check the schedule and the reconcile function."),
+      el("p", { className: "quiet" }, `Version ${status.version}`),
       status.overdue_reservations + status.overdue_rules > 0 && el("p", { className: "warn" }, `Overdue: ${overdue.join(", ")}.`),
       status.paused && el("p", { className: "warn" }, "Every destination is paused.")),
     charts(status, prefix));

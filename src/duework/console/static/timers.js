@@ -14,12 +14,14 @@ function snooze({ name }) {
       // The service's clock, not this machine's. Fixed here, so that confirming twice moves it once.
       const { now } = await get("status", { prefix: name });
       const from = Math.max(Date.parse(timer.at), Date.parse(now));
-      return { from, detail: `It moves on from ${timeText(from)}. Steps that were sent go again at their new times, if those are ahead.` };
+      return { from, was: timer.at, detail: `It moves on from ${timeText(from)}. Steps that were sent go again at their new times, if those are ahead.` };
     },
     field: { label: "Minutes later", attributes: { type: "number", min: 1, max: 525_600, value: 60 } },
-    async run(minutes, { from }) {
-      if ((await get(`timers/${name}`)).state === "cancelled") return unchanged("It has been cancelled meanwhile.");
-      const timer = await post(`timers/${name}/move`, { at: new Date(from + minutes * 60_000).toISOString() });
+    async run(minutes, { from, was }) {
+      const [at, present] = [new Date(from + minutes * 60_000), await get(`timers/${name}`)];
+      if (present.state === "cancelled") return unchanged("It has been cancelled meanwhile.");
+      if (present.at !== was) return unchanged(`It has been moved meanwhile, to ${timeText(present.at)}.`);
+      const timer = await post(`timers/${name}/move`, { at });
       const text = `It is set for ${timeText(timer.at)}.`;
       return timer.result === "unchanged" ? unchanged(text) : outcome(timer, text);
     },

@@ -1,0 +1,332 @@
+import { errorFor } from "./errors.js";
+import { ROUTES } from "./generated.js";
+import { type ClientOptions, Transport } from "./transport.js";
+import type { BatchResult, Input, Item, Operation, Reminder, Reply } from "./types.js";
+
+const A_REQUEST = 100;
+
+interface Call {
+  name?: string;
+  isRepeatable?: boolean;
+}
+
+type Target = string | { id: string };
+const target = (of: Target) => (typeof of === "string" ? { key: of } : of);
+
+function* inParts<T>(items: T[]): Generator<T[]> {
+  for (let n = 0; n < items.length; n += A_REQUEST) yield items.slice(n, n + A_REQUEST);
+}
+
+async function gathered<T>(items: AsyncIterable<T>): Promise<T[]> {
+  const all = [];
+  for await (const item of items) all.push(item);
+  return all;
+}
+
+/** A subject's record can be listed on two pages. The later one stands. */
+const distinct = (touched: Item<"cancel_subject">[]) => [...new Map(touched.map((each) => [`${each.kind} ${each.id}`, each])).values()];
+
+/** One method a route, with the route's own field names. `list…` methods fetch pages as you iterate. */
+export class Client {
+  readonly url: string;
+  readonly #transport: Transport;
+
+  constructor(url: string, options: ClientOptions = {}) {
+    this.#transport = new Transport(url, options);
+    this.url = this.#transport.url;
+  }
+
+  async #call<Op extends Operation>(operation: Op, fields: object = {}, { name, isRepeatable }: Call = {}): Promise<Reply<Op>> {
+    const [method, route] = ROUTES[operation];
+    // fetch would resolve these, and reach another route.
+    if (route.includes("{") && (!name || /^\.+$/.test(name))) throw errorFor({ status: 422, code: "invalid", detail: `${JSON.stringify(name)} is not a name.` });
+    const path = route.replace(/\{\w+\}/, encodeURIComponent(name ?? "").replaceAll("%3A", ":").replaceAll("%40", "@"));
+    const body = JSON.stringify(fields);
+    const hasBody = method !== "GET" && method !== "DELETE";
+    const given = hasBody ? [] : Object.entries(JSON.parse(body) as Record<string, string | null>).filter(([, value]) => value !== null);
+    const query = given.map(([field, value]) => `${field}=${encodeURIComponent(value!)}`).join("&");
+    const reply = await this.#transport.send(method, query ? `${path}?${query}` : path, hasBody ? body : undefined, isRepeatable ?? method !== "DELETE");
+    return reply as Reply<Op>;
+  }
+
+  async *#pages<Op extends Operation>(operation: Op, fields: object = {}, call: Call = {}): AsyncGenerator<Reply<Op>> {
+    let cursor: string | null | undefined;
+    do {
+      const page = await this.#call(operation, { ...fields, cursor }, call);
+      yield page;
+      cursor = (page as { next_cursor: string | null }).next_cursor;
+    } while (cursor);
+  }
+
+  async *#items<Op extends Operation>(operation: Op, fields: object = {}, call: Call = {}): AsyncGenerator<Item<Op>> {
+    for await (const page of this.#pages(operation, fields, call)) yield* (page as { items: Item<Op>[] }).items;
+  }
+
+  // Reminders. A target is a key, or { id }.
+
+  createReminder(key: string, fields: Omit<Input<"create_reminder">, "key">) {
+    return this.#call("create_reminder", { ...fields, key });
+  }
+
+  /** Any number, sent 100 at a time. Each has a result with its own `status`; none throws. */
+  async createReminders(reminders: Input<"create_reminder">[]): Promise<BatchResult[]> {
+    const results = [];
+    for (const items of inParts(reminders)) results.push(...(await this.#call("create_reminders", { items })).items);
+    return results;
+  }
+
+  async getReminder(of: Target): Promise<Reminder> {
+    if (typeof of !== "string") return this.#call("get_reminder", {}, { name: of.id });
+    for await (const reminder of this.listReminders({ key: of })) return reminder;
+    throw errorFor({ status: 404, code: "not_found", detail: `There is no reminder with the key ${JSON.stringify(of)}.` });
+  }
+
+  listReminders(filters?: Input<"list_reminders">) {
+    return this.#items("list_reminders", filters);
+  }
+
+  /** Unless its state is then `cancelled`, an attempt is in flight, and none follows it. */
+  cancelReminder(of: Target) {
+    return this.#call("cancel_reminder", target(of));
+  }
+
+  retryReminder(of: Target, fields?: Pick<Input<"retry_reminder">, "allow_duplicate">) {
+    return this.#call("retry_reminder", { ...fields, ...target(of) }, { isRepeatable: false });
+  }
+
+  /** The keys of those that it retried. `keys` limits it to those, such as the ones that a dry run listed. */
+  async retryAll(destination: string, fields: Partial<Omit<Input<"retry_all">, "destination">> = {}): Promise<string[]> {
+    const retried = [];
+    for (const keys of fields.keys ? inParts(fields.keys) : [undefined]) {
+      const asked = { state: "failed", ...fields, destination, keys };
+      for await (const key of this.#items("retry_all", asked, { isRepeatable: Boolean(fields.dry_run) })) retried.push(key);
+    }
+    return retried;
+  }
+
+  resolveReminder(of: Target, fields: Pick<Input<"resolve_reminder">, "state" | "note">) {
+    return this.#call("resolve_reminder", { ...fields, ...target(of) });
+  }
+
+  // Timers
+
+  /** Throws Conflict, with the code `stale_sequence`, if the timer has had a higher `sequence`. */
+  putTimer(name: string, fields: Input<"put_timer">) {
+    return this.#call("put_timer", fields, { name });
+  }
+
+  moveTimer(name: string, fields: Input<"move_timer">) {
+    return this.#call("move_timer", fields, { name });
+  }
+
+  cancelTimer(name: string, fields?: Input<"cancel_timer">) {
+    return this.#call("cancel_timer", fields, { name });
+  }
+
+  getTimer(name: string) {
+    return this.#call("get_timer", {}, { name });
+  }
+
+  listTimers(filters?: Input<"list_timers">) {
+    return this.#items("list_timers", filters);
+  }
+
+  listTimerRevisions(name: string) {
+    return this.#items("list_timer_revisions", {}, { name });
+  }
+
+  // Reservations and pools
+
+  createReservation(id: string, fields: Omit<Input<"create_reservation">, "id">) {
+    return this.#call("create_reservation", { ...fields, id });
+  }
+
+  getReservation(id: string) {
+    return this.#call("get_reservation", {}, { name: id });
+  }
+
+  listReservations(filters?: Input<"list_reservations">) {
+    return this.#items("list_reservations", filters);
+  }
+
+  confirmReservation(id: string, fields?: Input<"confirm_reservation">) {
+    return this.#call("confirm_reservation", fields, { name: id });
+  }
+
+  cancelReservation(id: string, fields?: Input<"cancel_reservation">) {
+    return this.#call("cancel_reservation", fields, { name: id });
+  }
+
+  extendReservation(id: string, fields: Input<"extend_reservation">) {
+    return this.#call("extend_reservation", fields, { name: id });
+  }
+
+  /** What is left out stays. null removes a recipient, message or payload. */
+  updateReservation(id: string, fields: Input<"update_reservation">) {
+    return this.#call("update_reservation", fields, { name: id });
+  }
+
+  putPool(name: string, fields: Input<"put_pool">) {
+    return this.#call("put_pool", fields, { name });
+  }
+
+  adjustPool(name: string, fields: Input<"adjust_pool">) {
+    return this.#call("adjust_pool", fields, { name });
+  }
+
+  getPool(name: string) {
+    return this.#call("get_pool", {}, { name });
+  }
+
+  listPools() {
+    return this.#items("list_pools");
+  }
+
+  async checkPool(name: string) {
+    return (await gathered(this.#pages("check_pool", {}, { name }))).at(-1)!;
+  }
+
+  deletePool(name: string) {
+    return this.#call("delete_pool", {}, { name });
+  }
+
+  // Rules and calendars
+
+  putRule(id: string, fields: Input<"put_rule">) {
+    return this.#call("put_rule", fields, { name: id });
+  }
+
+  getRule(id: string) {
+    return this.#call("get_rule", {}, { name: id });
+  }
+
+  listRules(filters?: Input<"list_rules">) {
+    return this.#items("list_rules", filters);
+  }
+
+  pauseRule(id: string) {
+    return this.#call("pause_rule", {}, { name: id });
+  }
+
+  resumeRule(id: string) {
+    return this.#call("resume_rule", {}, { name: id });
+  }
+
+  skipOccurrence(id: string, fields: Input<"skip_occurrence">) {
+    return this.#call("skip_occurrence", fields, { name: id });
+  }
+
+  /** The keys of the reminders that it made. */
+  backfillRule(id: string, fields: Input<"backfill_rule">) {
+    return gathered(this.#items("backfill_rule", fields, { name: id }));
+  }
+
+  deleteRule(id: string) {
+    return this.#call("delete_rule", {}, { name: id });
+  }
+
+  listRevisions(id: string) {
+    return this.#items("list_revisions", {}, { name: id });
+  }
+
+  listOccurrences(id: string, filters?: Input<"compare_occurrences">) {
+    return this.#items("compare_occurrences", filters, { name: id });
+  }
+
+  previewSchedule(schedule: Input<"preview_schedule">["schedule"], fields?: Omit<Input<"preview_schedule">, "schedule">) {
+    return this.#call("preview_schedule", { ...fields, schedule });
+  }
+
+  putCalendar(name: string, fields: Input<"put_calendar">) {
+    return this.#call("put_calendar", fields, { name });
+  }
+
+  getCalendar(name: string) {
+    return this.#call("get_calendar", {}, { name });
+  }
+
+  listCalendars() {
+    return this.#items("list_calendars");
+  }
+
+  deleteCalendar(name: string) {
+    return this.#call("delete_calendar", {}, { name });
+  }
+
+  // Destinations
+
+  /** Only the reply that creates a webhook has its `secret`. */
+  putDestination(name: string, fields: Partial<Input<"put_destination">>) {
+    const channel = fields.channel ?? "webhook";
+    // Sent again, it would succeed without the secret that the lost reply held.
+    return this.#call("put_destination", { ...fields, channel }, { name, isRepeatable: Boolean(fields.secret) || channel !== "webhook" });
+  }
+
+  getDestination(name: string) {
+    return this.#call("get_destination", {}, { name });
+  }
+
+  listDestinations() {
+    return this.#items("list_destinations");
+  }
+
+  deleteDestination(name: string) {
+    return this.#call("delete_destination", {}, { name });
+  }
+
+  async rotateSecret(name: string, fields: Input<"rotate_secret"> = {}) {
+    return (await this.#call("rotate_secret", fields, { name, isRepeatable: Boolean(fields.secret) })).secret;
+  }
+
+  // Operations. With no destination, each is for all of them.
+
+  status(filters?: Input<"get_status">) {
+    return this.#call("get_status", filters);
+  }
+
+  pause(destination?: string) {
+    return this.#call("pause", { destination });
+  }
+
+  resume(destination?: string) {
+    return this.#call("resume", { destination });
+  }
+
+  setRate(fields: Input<"set_rate">) {
+    return gathered(this.#items("set_rate", fields));
+  }
+
+  async cancelSubject(subject: string, fields?: Pick<Input<"cancel_subject">, "dry_run">) {
+    return distinct(await gathered(this.#items("cancel_subject", { ...fields, subject })));
+  }
+
+  async eraseSubject(subject: string, fields?: Pick<Input<"erase_subject">, "dry_run">) {
+    const pages = await gathered(this.#pages("erase_subject", { ...fields, subject }));
+    return { ...pages.at(-1)!, items: distinct(pages.flatMap((page) => page.items)) };
+  }
+
+  listAudit() {
+    return this.#items("list_audit");
+  }
+
+  /** Archived outcomes. `since` and `until` are UTC days, such as "2026-10-01". */
+  async *searchArchive(filters?: Omit<Input<"search_archive">, "since" | "until"> & { since?: string; until?: string }) {
+    let [day, seen] = ["", new Set<string>()];
+    for await (const line of this.#items("search_archive", filters)) {
+      // A purge that was retried in part repeats lines within a day.
+      if (String(line.ended_at).slice(0, 10) !== day) [day, seen] = [String(line.ended_at).slice(0, 10), new Set()];
+      const identity = JSON.stringify([line.kind, line.id, line.ended_at, line.state]);
+      if (!seen.has(identity)) yield line;
+      seen.add(identity);
+    }
+  }
+
+  /** Has the purge look again at every row that it should have reached. Reads the whole table. */
+  sweep() {
+    return gathered(this.#items("sweep"));
+  }
+
+  openapi() {
+    return this.#call("get_openapi");
+  }
+}

@@ -1,0 +1,31 @@
+export class DueworkError extends Error {
+  /** The whole problem, which for some codes has more fields, such as `state` or `available`. */
+  readonly problem: { status: number; code: string; detail: string; [field: string]: unknown };
+  readonly status: number;
+  readonly code: string;
+
+  constructor(problem: DueworkError["problem"], options?: ErrorOptions) {
+    super(problem.detail, options);
+    this.name = new.target.name;
+    this.problem = problem;
+    this.status = problem.status;
+    this.code = problem.code;
+  }
+}
+
+/** No credentials, or IAM refused them. */
+export class Forbidden extends DueworkError {}
+export class NotFound extends DueworkError {}
+/** `code` says which: key_conflict, sold_out, stale_sequence and so on. */
+export class Conflict extends DueworkError {}
+export class TooLarge extends DueworkError {}
+export class Invalid extends DueworkError {}
+/** No answer, or a 429 or 5xx, after the retries. The request may have taken effect. */
+export class Unavailable extends DueworkError {}
+
+const BY_STATUS: Record<number, typeof DueworkError> = { 403: Forbidden, 404: NotFound, 409: Conflict, 413: TooLarge, 422: Invalid, 429: Unavailable };
+
+export function errorFor(problem: DueworkError["problem"], options?: ErrorOptions): DueworkError {
+  const Kind = problem.status >= 500 ? Unavailable : (BY_STATUS[problem.status] ?? DueworkError);
+  return new Kind(problem, options);
+}

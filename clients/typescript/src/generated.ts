@@ -1,0 +1,6316 @@
+// Made from the OpenAPI document by `make typescript`. Do not edit it.
+export interface paths {
+    "/v1/calendars/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get a calendar, with its coming closed days. */
+        get: operations["get_calendar"];
+        /** Create or replace a calendar. */
+        put: operations["put_calendar"];
+        post?: never;
+        /** Delete a calendar. What still names it goes on using its last form. */
+        delete: operations["delete_calendar"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/destinations/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get a destination, without its secret. */
+        get: operations["get_destination"];
+        /** Create or replace a destination. */
+        put: operations["put_destination"];
+        post?: never;
+        /** Delete a destination that no unresolved reminder uses. */
+        delete: operations["delete_destination"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/destinations/{name}/rotate-secret": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Give a webhook a new secret. Earlier ones also sign for 24 hours. */
+        post: operations["rotate_secret"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/reminders/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get a reminder by its id. */
+        get: operations["get_reminder"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/reservations/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get a reservation. */
+        get: operations["get_reservation"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        /** Change a hold's end, items, warnings or content. Its open reminders are replaced. */
+        patch: operations["update_reservation"];
+        trace?: never;
+    };
+    "/v1/reservations/{id}/confirm": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Confirm a hold before it expires. */
+        post: operations["confirm_reservation"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/reservations/{id}/cancel": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Cancel a hold before it expires, and give its items back. */
+        post: operations["cancel_reservation"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/reservations/{id}/extend": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Move a hold's end later. Its open reminders are suppressed, and new ones made. */
+        post: operations["extend_reservation"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/pools/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get a pool's counts. */
+        get: operations["get_pool"];
+        /** Create a pool, or set its capacity. */
+        put: operations["put_pool"];
+        post?: never;
+        /** Delete a pool of which nothing is held. */
+        delete: operations["delete_pool"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/pools/{name}/adjust": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Change a pool's capacity, once for each key. */
+        post: operations["adjust_pool"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/pools/{name}/check": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Count a pool again from its reservations. The count is complete when next_cursor is null. */
+        get: operations["check_pool"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/rules/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get a rule. */
+        get: operations["get_rule"];
+        /** Create a rule, or give it a new revision. Reminders that it has made are left alone. */
+        put: operations["put_rule"];
+        post?: never;
+        /** Delete a rule. Its revisions and occurrences stay readable. */
+        delete: operations["delete_rule"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/rules/{id}/pause": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Pause a rule. A reminder of its that comes to start meanwhile is suppressed. */
+        post: operations["pause_rule"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/rules/{id}/resume": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Resume a rule. Nothing is made up. */
+        post: operations["resume_rule"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/rules/{id}/skip": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Drop one coming occurrence. */
+        post: operations["skip_occurrence"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/rules/{id}/backfill": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Make a page of the occurrences that were missed from `since` to `until`, and list their keys. */
+        post: operations["backfill_rule"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/rules/{id}/revisions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List a rule's revisions, oldest first. They hold no content. */
+        get: operations["list_revisions"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/rules/{id}/occurrences": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Set what a rule should have made after `since` (7 days ago) up to `until` (now) beside what it made. */
+        get: operations["compare_occurrences"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/timers/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get a timer, with the state of each step. */
+        get: operations["get_timer"];
+        /** Say what a timer should be. A change is a new revision, and sets a cancelled or finished timer again. */
+        put: operations["put_timer"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/timers/{name}/move": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Change only a timer's time. This is snooze. */
+        post: operations["move_timer"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/timers/{name}/cancel": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Cancel a timer. With a sequence, the cancel is kept even if there is no such timer yet. */
+        post: operations["cancel_timer"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/timers/{name}/revisions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List a timer's changes and cancels, oldest first. They hold no content. */
+        get: operations["list_timer_revisions"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/calendars": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List calendars by name. */
+        get: operations["list_calendars"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/destinations": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List destinations by name. */
+        get: operations["list_destinations"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/reminders": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List reminders. A page may be short, or empty, and still have a next one. */
+        get: operations["list_reminders"];
+        put?: never;
+        /** Create a reminder. The same request again is safe. */
+        post: operations["create_reminder"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/reminders/batch": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Create up to 100 reminders, with a result for each, in order. */
+        post: operations["create_reminders"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/reminders/cancel": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Cancel a reminder. */
+        post: operations["cancel_reminder"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/reminders/retry": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Send a failed or unknown reminder again, under the same id. */
+        post: operations["retry_reminder"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/reminders/retry-all": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Retry a page of a destination's failed or unknown reminders. Those that cannot be retried are passed over. */
+        post: operations["retry_all"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/reminders/resolve": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Settle an unknown reminder as delivered or failed. */
+        post: operations["resolve_reminder"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/reservations": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List reservations. A page may be short, or empty, and still have a next one. */
+        get: operations["list_reservations"];
+        put?: never;
+        /** Create a hold and its reminders. The same request again is safe. */
+        post: operations["create_reservation"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/pools": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List pools by name. */
+        get: operations["list_pools"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/rules": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List rules. */
+        get: operations["list_rules"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/schedules/preview": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** A schedule in words, and its next occurrences. */
+        post: operations["preview_schedule"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/timers": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List timers. A page may be short, or empty, and still have a next one. */
+        get: operations["list_timers"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/status": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The age of the oldest due work, and each destination's backlog, or of those whose names start with `prefix`. */
+        get: operations["get_status"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/pause": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Stop claims and sends. Holds still expire, and the age still grows. */
+        post: operations["pause"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/resume": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Resume one destination and clear its throttle and health, or lift every pause. */
+        post: operations["resume"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/rate": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Change the rate of one destination, or of a page of them. */
+        post: operations["set_rate"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/audit": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Operator actions and purge summaries, newest first. */
+        get: operations["list_audit"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/subjects/cancel": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** End a page of a subject's open timers, rules, holds and reminders. Notices and reports still go. */
+        post: operations["cancel_subject"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/subjects/erase": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** As cancel, and remove content and transport details now. Complete when next_cursor is null. */
+        post: operations["erase_subject"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/archive": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Archived outcomes that ended from `since` to `until`, UTC days. A page may be empty and have a next one. */
+        get: operations["search_archive"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/retention/sweep": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Mark again a page of the rows that the purge should have reached by now, and list them. */
+        post: operations["sweep"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/openapi.json": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** This document. */
+        get: operations["get_openapi"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+}
+export interface webhooks {
+    "reminder.due": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** A reminder's time has come, or a rule's. */
+        post: {
+            parameters: {
+                query?: never;
+                header: {
+                    "webhook-id": string;
+                    "webhook-timestamp": string;
+                    "webhook-signature": string;
+                };
+                path?: never;
+                cookie?: never;
+            };
+            requestBody: {
+                content: {
+                    "application/json": components["schemas"]["DueEvent"];
+                };
+            };
+            responses: {
+                /** @description Taken. Answer so to an id that you have seen before, too. */
+                "2XX": {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "timer.due": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** A step of a timer is due. */
+        post: {
+            parameters: {
+                query?: never;
+                header: {
+                    "webhook-id": string;
+                    "webhook-timestamp": string;
+                    "webhook-signature": string;
+                };
+                path?: never;
+                cookie?: never;
+            };
+            requestBody: {
+                content: {
+                    "application/json": components["schemas"]["TimerEvent"];
+                };
+            };
+            responses: {
+                /** @description Taken. Answer so to an id that you have seen before, too. */
+                "2XX": {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "reservation.expiring": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** A hold is about to end, or has ended. */
+        post: {
+            parameters: {
+                query?: never;
+                header: {
+                    "webhook-id": string;
+                    "webhook-timestamp": string;
+                    "webhook-signature": string;
+                };
+                path?: never;
+                cookie?: never;
+            };
+            requestBody: {
+                content: {
+                    "application/json": components["schemas"]["ReservationEvent"];
+                };
+            };
+            responses: {
+                /** @description Taken. Answer so to an id that you have seen before, too. */
+                "2XX": {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "reservation.expired": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** A hold is about to end, or has ended. */
+        post: {
+            parameters: {
+                query?: never;
+                header: {
+                    "webhook-id": string;
+                    "webhook-timestamp": string;
+                    "webhook-signature": string;
+                };
+                path?: never;
+                cookie?: never;
+            };
+            requestBody: {
+                content: {
+                    "application/json": components["schemas"]["ReservationEvent"];
+                };
+            };
+            responses: {
+                /** @description Taken. Answer so to an id that you have seen before, too. */
+                "2XX": {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "reservation.confirmed": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** A hold is about to end, or has ended. */
+        post: {
+            parameters: {
+                query?: never;
+                header: {
+                    "webhook-id": string;
+                    "webhook-timestamp": string;
+                    "webhook-signature": string;
+                };
+                path?: never;
+                cookie?: never;
+            };
+            requestBody: {
+                content: {
+                    "application/json": components["schemas"]["ReservationEvent"];
+                };
+            };
+            responses: {
+                /** @description Taken. Answer so to an id that you have seen before, too. */
+                "2XX": {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "reservation.cancelled": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** A hold is about to end, or has ended. */
+        post: {
+            parameters: {
+                query?: never;
+                header: {
+                    "webhook-id": string;
+                    "webhook-timestamp": string;
+                    "webhook-signature": string;
+                };
+                path?: never;
+                cookie?: never;
+            };
+            requestBody: {
+                content: {
+                    "application/json": components["schemas"]["ReservationEvent"];
+                };
+            };
+            responses: {
+                /** @description Taken. Answer so to an id that you have seen before, too. */
+                "2XX": {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "reminder.failed": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** A report of how another reminder ended. */
+        post: {
+            parameters: {
+                query?: never;
+                header: {
+                    "webhook-id": string;
+                    "webhook-timestamp": string;
+                    "webhook-signature": string;
+                };
+                path?: never;
+                cookie?: never;
+            };
+            requestBody: {
+                content: {
+                    "application/json": components["schemas"]["ReportEvent"];
+                };
+            };
+            responses: {
+                /** @description Taken. Answer so to an id that you have seen before, too. */
+                "2XX": {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "reminder.unknown": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** A report of how another reminder ended. */
+        post: {
+            parameters: {
+                query?: never;
+                header: {
+                    "webhook-id": string;
+                    "webhook-timestamp": string;
+                    "webhook-signature": string;
+                };
+                path?: never;
+                cookie?: never;
+            };
+            requestBody: {
+                content: {
+                    "application/json": components["schemas"]["ReportEvent"];
+                };
+            };
+            responses: {
+                /** @description Taken. Answer so to an id that you have seen before, too. */
+                "2XX": {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "reminder.bounced": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** A report of how another reminder ended. */
+        post: {
+            parameters: {
+                query?: never;
+                header: {
+                    "webhook-id": string;
+                    "webhook-timestamp": string;
+                    "webhook-signature": string;
+                };
+                path?: never;
+                cookie?: never;
+            };
+            requestBody: {
+                content: {
+                    "application/json": components["schemas"]["ReportEvent"];
+                };
+            };
+            responses: {
+                /** @description Taken. Answer so to an id that you have seen before, too. */
+                "2XX": {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "reminder.delivered": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** A report of how another reminder ended. */
+        post: {
+            parameters: {
+                query?: never;
+                header: {
+                    "webhook-id": string;
+                    "webhook-timestamp": string;
+                    "webhook-signature": string;
+                };
+                path?: never;
+                cookie?: never;
+            };
+            requestBody: {
+                content: {
+                    "application/json": components["schemas"]["ReportEvent"];
+                };
+            };
+            responses: {
+                /** @description Taken. Answer so to an id that you have seen before, too. */
+                "2XX": {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "reminder.suppressed": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** A report of how another reminder ended. */
+        post: {
+            parameters: {
+                query?: never;
+                header: {
+                    "webhook-id": string;
+                    "webhook-timestamp": string;
+                    "webhook-signature": string;
+                };
+                path?: never;
+                cookie?: never;
+            };
+            requestBody: {
+                content: {
+                    "application/json": components["schemas"]["ReportEvent"];
+                };
+            };
+            responses: {
+                /** @description Taken. Answer so to an id that you have seen before, too. */
+                "2XX": {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "reminder.complained": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** A report of how another reminder ended. */
+        post: {
+            parameters: {
+                query?: never;
+                header: {
+                    "webhook-id": string;
+                    "webhook-timestamp": string;
+                    "webhook-signature": string;
+                };
+                path?: never;
+                cookie?: never;
+            };
+            requestBody: {
+                content: {
+                    "application/json": components["schemas"]["ReportEvent"];
+                };
+            };
+            responses: {
+                /** @description Taken. Answer so to an id that you have seen before, too. */
+                "2XX": {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+}
+export interface components {
+    schemas: {
+        /** Adjust */
+        Adjust: {
+            /**
+             * Key
+             * @description Names the delivery, return or breakage. It counts once.
+             */
+            key: string;
+            /** By */
+            by: number;
+        };
+        /** Attempt */
+        Attempt: {
+            /** Number */
+            number: number;
+            /** Started At */
+            started_at: string;
+            /**
+             * Outcome
+             * @description Null while it is in flight.
+             */
+            outcome: ("delivered" | "retryable" | "throttled" | "permanent" | "unknown" | (string & {})) | null;
+            /** Reason */
+            reason: string | null;
+            /**
+             * Detail
+             * @description An excerpt of a refusal, or the provider's message id.
+             */
+            detail: string | null;
+        } & {
+            [key: string]: unknown;
+        };
+        /** AuditEntry */
+        AuditEntry: {
+            /** At */
+            at: string;
+            /** Actor */
+            actor: string;
+            /** Action */
+            action: string;
+            /** Details */
+            details: {
+                [key: string]: unknown;
+            };
+        } & {
+            [key: string]: unknown;
+        };
+        /** Backfill */
+        Backfill: {
+            /**
+             * Dry Run
+             * @default false
+             */
+            dry_run?: boolean;
+            /**
+             * Limit
+             * @default 100
+             */
+            limit?: number;
+            /** Cursor */
+            cursor?: string | null;
+            /**
+             * Since
+             * Format: date-time
+             */
+            since: string;
+            /**
+             * Until
+             * Format: date-time
+             */
+            until: string;
+        };
+        /** Batch */
+        Batch: {
+            /** Items */
+            items: {
+                window?: components["schemas"]["Window"] | null;
+                /** Destination */
+                destination: string;
+                /** Subject */
+                subject?: string | null;
+                /** Recipient */
+                recipient?: string | null;
+                message?: components["schemas"]["Message"] | null;
+                /** Payload */
+                payload?: {
+                    [key: string]: unknown;
+                } | null;
+                fallback?: components["schemas"]["Fallback"] | null;
+                /** Key */
+                key: string;
+                /** Due At */
+                due_at?: string | null;
+                /** Delay Seconds */
+                delay_seconds?: number | null;
+                /** Deliver By */
+                deliver_by?: string | null;
+            }[];
+        };
+        /**
+         * BatchResult
+         * @description `status`, and beside it the fields of the reminder or of the problem.
+         */
+        BatchResult: {
+            /** Status */
+            status: number;
+            /** Key */
+            key?: string | null;
+            /** Code */
+            code?: string | null;
+            /** Detail */
+            detail?: string | null;
+        } & {
+            [key: string]: unknown;
+        };
+        /** BatchResults */
+        BatchResults: {
+            /** Items */
+            items: components["schemas"]["BatchResult"][];
+        } & {
+            [key: string]: unknown;
+        };
+        /** Calendar */
+        Calendar: {
+            /** Name */
+            name: string;
+            /** Timezone */
+            timezone: string;
+            /** Hours */
+            hours: {
+                [key: string]: string;
+            }[] | null;
+            /** Holidays */
+            holidays: string | null;
+            /** Closed */
+            closed: string[];
+            /** Open */
+            open: string[];
+            /** Created At */
+            created_at: string;
+            /** Updated At */
+            updated_at: string;
+            /** Is Open */
+            is_open: boolean;
+            /**
+             * Next Open At
+             * @description Now, if it is open.
+             */
+            next_open_at: string | null;
+            /**
+             * Closed Days
+             * @description Holidays and closed dates in the coming year.
+             */
+            closed_days: components["schemas"]["ClosedDay"][];
+        } & {
+            [key: string]: unknown;
+        };
+        /** Cancel */
+        Cancel: {
+            /** Expected Version */
+            expected_version?: number | null;
+            /**
+             * Notify
+             * @description Send a reservation.cancelled notice.
+             * @default false
+             */
+            notify?: boolean;
+        };
+        /** ClosedDay */
+        ClosedDay: {
+            /**
+             * Date
+             * Format: date
+             */
+            date: string;
+            /** Name */
+            name: string;
+        } & {
+            [key: string]: unknown;
+        };
+        /** Destination */
+        Destination: {
+            /** Name */
+            name: string;
+            /** Channel */
+            channel: "webhook" | "eventbridge" | "sqs" | "email" | "sms" | (string & {});
+            /** Url */
+            url: string | null;
+            /** Sender */
+            sender: string | null;
+            /** Reply To */
+            reply_to: string | null;
+            /** Queue Url */
+            queue_url: string | null;
+            /**
+             * Header Names
+             * @default []
+             */
+            header_names: string[];
+            /** Rate Per Second */
+            rate_per_second: number;
+            /** On Unknown */
+            on_unknown: string;
+            /**
+             * Pages
+             * @default true
+             */
+            pages: boolean;
+            /** Reports */
+            reports: {
+                [key: string]: unknown;
+            } | null;
+            /** Window */
+            window: {
+                [key: string]: string;
+            } | null;
+            /** Paused */
+            paused: boolean;
+            /** Created At */
+            created_at: string;
+            /** Updated At */
+            updated_at: string;
+        } & {
+            [key: string]: unknown;
+        };
+        /** DestinationStatus */
+        DestinationStatus: {
+            /** Paused */
+            paused: boolean;
+            /** Last Pass At */
+            last_pass_at: string | null;
+            /** Oldest Due Age Seconds */
+            oldest_due_age_seconds: number;
+            /** Oldest Due Key */
+            oldest_due_key: string | null;
+            /** Name */
+            name: string;
+            /** Channel */
+            channel: "webhook" | "eventbridge" | "sqs" | "email" | "sms" | (string & {});
+            /** Rate Per Second */
+            rate_per_second: number;
+            /** Backlog */
+            backlog: number;
+            /** Backlog Capped */
+            backlog_capped: boolean;
+            /** Failed */
+            failed: number;
+            /** Failed Capped */
+            failed_capped: boolean;
+            /** Unknown */
+            unknown: number;
+            /** Unknown Capped */
+            unknown_capped: boolean;
+            /**
+             * Drain Seconds
+             * @description Any throttle, then the backlog at the full rate: a lower bound.
+             */
+            drain_seconds: number;
+            /** Throttled Until */
+            throttled_until: string | null;
+            /** Slow */
+            slow: boolean;
+            /**
+             * Pages
+             * @default true
+             */
+            pages: boolean;
+            /**
+             * Health
+             * @default healthy
+             */
+            health: "healthy" | "slow" | "failing" | (string & {});
+            /** Health Since */
+            health_since: string | null;
+            /** Last Answer */
+            last_answer: string | null;
+            /**
+             * Next Try At
+             * @description While it is failing, about when.
+             */
+            next_try_at: string | null;
+            /** Throttled Last Hour */
+            throttled_last_hour: number;
+            /** Rejected Last Hour */
+            rejected_last_hour: number;
+            /**
+             * Unanswered Last Hour
+             * @description Attempts that timed out or lost their connection.
+             * @default 0
+             */
+            unanswered_last_hour: number;
+            /**
+             * Last Trouble
+             * @description The reason of the latest in those three counts.
+             */
+            last_trouble: string | null;
+            /**
+             * Has Own Pause
+             * @description It was paused by name, and not only with all the others.
+             * @default false
+             */
+            has_own_pause: boolean;
+        } & {
+            [key: string]: unknown;
+        };
+        /** EmailReceipt */
+        EmailReceipt: {
+            /** Status */
+            status: "complained" | "bounced" | "accepted_by_server" | (string & {});
+            /** At */
+            at: string;
+        } & {
+            [key: string]: unknown;
+        };
+        /** Extend */
+        Extend: {
+            /** Expected Version */
+            expected_version?: number | null;
+            /**
+             * Expires At
+             * Format: date-time
+             */
+            expires_at: string;
+        };
+        /**
+         * Fallback
+         * @description Where a reminder goes instead if it fails. What is left out is the first reminder's.
+         */
+        Fallback: {
+            /** Destination */
+            destination: string;
+            /** Recipient */
+            recipient?: string | null;
+            message?: components["schemas"]["Message"] | null;
+        };
+        /** Hours */
+        Hours: {
+            /** Days */
+            days: string;
+            /** From */
+            from: string;
+            /**
+             * To
+             * @description Not included. Earlier than `from` for a night shift.
+             */
+            to: string;
+        };
+        /** Item */
+        Item: {
+            /** Pool */
+            pool: string;
+            /** Quantity */
+            quantity: number;
+        };
+        /** Message */
+        Message: {
+            /** Title */
+            title?: string | null;
+            /** Text */
+            text?: string | null;
+            /**
+             * Html
+             * @description For email, beside the text. Placeholders are escaped.
+             */
+            html?: string | null;
+            /**
+             * Timezone
+             * @description The zone that {{due_at}} and the other times show.
+             */
+            timezone?: string | null;
+        };
+        /** MoveTimer */
+        MoveTimer: {
+            /**
+             * Sequence
+             * @description The caller's own version. A lower one is refused.
+             */
+            sequence?: number | null;
+            /**
+             * At
+             * Format: date-time
+             */
+            at: string;
+        };
+        /** NewReminder */
+        NewReminder: {
+            window?: components["schemas"]["Window"] | null;
+            /** Destination */
+            destination: string;
+            /** Subject */
+            subject?: string | null;
+            /** Recipient */
+            recipient?: string | null;
+            message?: components["schemas"]["Message"] | null;
+            /** Payload */
+            payload?: {
+                [key: string]: unknown;
+            } | null;
+            fallback?: components["schemas"]["Fallback"] | null;
+            /** Key */
+            key: string;
+            /** Due At */
+            due_at?: string | null;
+            /** Delay Seconds */
+            delay_seconds?: number | null;
+            /** Deliver By */
+            deliver_by?: string | null;
+        };
+        /** NewReservation */
+        NewReservation: {
+            window?: components["schemas"]["Window"] | null;
+            /** Destination */
+            destination: string;
+            /** Subject */
+            subject?: string | null;
+            /** Recipient */
+            recipient?: string | null;
+            message?: components["schemas"]["Message"] | null;
+            /** Payload */
+            payload?: {
+                [key: string]: unknown;
+            } | null;
+            fallback?: components["schemas"]["Fallback"] | null;
+            /** Id */
+            id: string;
+            /** Expires At */
+            expires_at?: string | null;
+            /**
+             * Hold Seconds
+             * @description 1800 if neither this nor expires_at is given.
+             */
+            hold_seconds?: number | null;
+            /**
+             * Remind Before Seconds
+             * @default [
+             *       600
+             *     ]
+             */
+            remind_before_seconds?: number[];
+            /** Expiry Destination */
+            expiry_destination?: string | null;
+            /**
+             * Items
+             * @description Taken from their pools, all or nothing.
+             * @default []
+             */
+            items?: components["schemas"]["Item"][];
+            /**
+             * Notify On
+             * @default []
+             */
+            notify_on?: ("confirmed" | "cancelled")[];
+        };
+        /** NewSecret */
+        NewSecret: {
+            /** Secret */
+            secret: string;
+        } & {
+            [key: string]: unknown;
+        };
+        /** Occurrence */
+        Occurrence: {
+            /** At */
+            at: string;
+            /** Key */
+            key: string;
+            /** Revision */
+            revision: number;
+            /** Finding */
+            finding: string;
+            /**
+             * State
+             * @description The reminder's, if there is one.
+             */
+            state: ("pending" | "queued" | "sending" | "unknown" | "delivered" | "failed" | "cancelled" | "suppressed" | (string & {})) | null;
+            /** Why */
+            why: string;
+        } & {
+            [key: string]: unknown;
+        };
+        /** Occurrences */
+        Occurrences: {
+            /** Description */
+            description: string;
+            /** Occurrences */
+            occurrences: string[];
+            /**
+             * Timezone
+             * @default UTC
+             */
+            timezone: string;
+            /**
+             * Local Times
+             * @description The same occurrences, in that zone.
+             * @default []
+             */
+            local_times: string[];
+            /**
+             * Warnings
+             * @default []
+             */
+            warnings: string[];
+        } & {
+            [key: string]: unknown;
+        };
+        /** Page[AuditEntry] */
+        Page_AuditEntry_: {
+            /** Items */
+            items: components["schemas"]["AuditEntry"][];
+            /** Next Cursor */
+            next_cursor: string | null;
+        } & {
+            [key: string]: unknown;
+        };
+        /** Page[Calendar] */
+        Page_Calendar_: {
+            /** Items */
+            items: components["schemas"]["Calendar"][];
+            /** Next Cursor */
+            next_cursor: string | null;
+        } & {
+            [key: string]: unknown;
+        };
+        /** Page[Destination] */
+        Page_Destination_: {
+            /** Items */
+            items: components["schemas"]["Destination"][];
+            /** Next Cursor */
+            next_cursor: string | null;
+        } & {
+            [key: string]: unknown;
+        };
+        /** Page[Occurrence] */
+        Page_Occurrence_: {
+            /** Items */
+            items: components["schemas"]["Occurrence"][];
+            /** Next Cursor */
+            next_cursor: string | null;
+        } & {
+            [key: string]: unknown;
+        };
+        /** Page[Pool] */
+        Page_Pool_: {
+            /** Items */
+            items: components["schemas"]["Pool"][];
+            /** Next Cursor */
+            next_cursor: string | null;
+        } & {
+            [key: string]: unknown;
+        };
+        /** Page[Reminder] */
+        Page_Reminder_: {
+            /** Items */
+            items: components["schemas"]["Reminder"][];
+            /** Next Cursor */
+            next_cursor: string | null;
+        } & {
+            [key: string]: unknown;
+        };
+        /** Page[Reservation] */
+        Page_Reservation_: {
+            /** Items */
+            items: components["schemas"]["Reservation"][];
+            /** Next Cursor */
+            next_cursor: string | null;
+        } & {
+            [key: string]: unknown;
+        };
+        /** Page[Revision] */
+        Page_Revision_: {
+            /** Items */
+            items: components["schemas"]["Revision"][];
+            /** Next Cursor */
+            next_cursor: string | null;
+        } & {
+            [key: string]: unknown;
+        };
+        /** Page[Rule] */
+        Page_Rule_: {
+            /** Items */
+            items: components["schemas"]["Rule"][];
+            /** Next Cursor */
+            next_cursor: string | null;
+        } & {
+            [key: string]: unknown;
+        };
+        /** Page[TimerRevision] */
+        Page_TimerRevision_: {
+            /** Items */
+            items: components["schemas"]["TimerRevision"][];
+            /** Next Cursor */
+            next_cursor: string | null;
+        } & {
+            [key: string]: unknown;
+        };
+        /** Page[Timer] */
+        Page_Timer_: {
+            /** Items */
+            items: components["schemas"]["Timer"][];
+            /** Next Cursor */
+            next_cursor: string | null;
+        } & {
+            [key: string]: unknown;
+        };
+        /** Page[Touched] */
+        Page_Touched_: {
+            /** Items */
+            items: components["schemas"]["Touched"][];
+            /** Next Cursor */
+            next_cursor: string | null;
+        } & {
+            [key: string]: unknown;
+        };
+        /** Page[dict[str, Any]] */
+        Page_dict_str__Any__: {
+            /** Items */
+            items: {
+                [key: string]: unknown;
+            }[];
+            /** Next Cursor */
+            next_cursor: string | null;
+        } & {
+            [key: string]: unknown;
+        };
+        /** Page[str] */
+        Page_str_: {
+            /** Items */
+            items: string[];
+            /** Next Cursor */
+            next_cursor: string | null;
+        } & {
+            [key: string]: unknown;
+        };
+        /** Pool */
+        Pool: {
+            /** Name */
+            name: string;
+            /** Capacity */
+            capacity: number;
+            /** Held */
+            held: number;
+            /** Confirmed */
+            confirmed: number;
+            /** Available */
+            available: number;
+            /** Created At */
+            created_at: string;
+        } & {
+            [key: string]: unknown;
+        };
+        /** PoolCheck */
+        PoolCheck: {
+            /** Name */
+            name: string;
+            /** Capacity */
+            capacity: number;
+            /** Held */
+            held: number;
+            /** Confirmed */
+            confirmed: number;
+            /** Available */
+            available: number;
+            /** Created At */
+            created_at: string;
+            /** Counted Held */
+            counted_held: number;
+            /** Counted Confirmed */
+            counted_confirmed: number;
+            /**
+             * Agrees
+             * @description Null until the last page.
+             */
+            agrees: boolean | null;
+            /** Changed Meanwhile */
+            changed_meanwhile: boolean;
+            /** Next Cursor */
+            next_cursor: string | null;
+        } & {
+            [key: string]: unknown;
+        };
+        /** Preview */
+        Preview: {
+            schedule: components["schemas"]["Schedule"];
+            /** After */
+            after?: string | null;
+            /**
+             * Count
+             * @default 5
+             */
+            count?: number;
+        };
+        /** PutCalendar */
+        PutCalendar: {
+            /** Timezone */
+            timezone: string;
+            /**
+             * Hours
+             * @description Always open if left out.
+             */
+            hours?: components["schemas"]["Hours"][] | null;
+            /** Holidays */
+            holidays?: string | null;
+            /**
+             * Closed
+             * @default []
+             */
+            closed?: string[];
+            /**
+             * Open
+             * @description Holidays on which it opens as usual.
+             * @default []
+             */
+            open?: string[];
+        };
+        /** PutDestination */
+        PutDestination: {
+            window?: components["schemas"]["Window"] | null;
+            /**
+             * Channel
+             * @enum {string}
+             */
+            channel: "webhook" | "email" | "sms" | "eventbridge" | "sqs";
+            /** Url */
+            url?: string | null;
+            /**
+             * Headers
+             * @description Never shown again. Left out, they stay; {} removes them.
+             */
+            headers?: {
+                [key: string]: string;
+            } | null;
+            /** Queue Url */
+            queue_url?: string | null;
+            /** Sender */
+            sender?: string | null;
+            /** Reply To */
+            reply_to?: string | null;
+            /** Rate Per Second */
+            rate_per_second?: number | null;
+            /** On Unknown */
+            on_unknown?: ("retry" | "hold") | null;
+            reports?: components["schemas"]["Reports"] | null;
+            /**
+             * Pages
+             * @description False keeps its troubles out of the alarms and the age.
+             * @default true
+             */
+            pages?: boolean;
+            /** Secret */
+            secret?: string | null;
+        };
+        /** PutPool */
+        PutPool: {
+            /** Capacity */
+            capacity: number;
+        };
+        /** PutRule */
+        PutRule: {
+            window?: components["schemas"]["Window"] | null;
+            /** Destination */
+            destination: string;
+            /** Subject */
+            subject?: string | null;
+            /** Recipient */
+            recipient?: string | null;
+            message?: components["schemas"]["Message"] | null;
+            /** Payload */
+            payload?: {
+                [key: string]: unknown;
+            } | null;
+            fallback?: components["schemas"]["Fallback"] | null;
+            schedule: components["schemas"]["Schedule"];
+            /**
+             * Catch Up
+             * @default latest
+             * @enum {string}
+             */
+            catch_up?: "latest" | "all" | "skip";
+            /** Max Lateness Seconds */
+            max_lateness_seconds?: number | null;
+        };
+        /** PutTimer */
+        PutTimer: {
+            /**
+             * Sequence
+             * @description The caller's own version. A lower one is refused.
+             */
+            sequence?: number | null;
+            window?: components["schemas"]["Window"] | null;
+            /** Destination */
+            destination: string;
+            /** Subject */
+            subject?: string | null;
+            /** Recipient */
+            recipient?: string | null;
+            message?: components["schemas"]["Message"] | null;
+            /** Payload */
+            payload?: {
+                [key: string]: unknown;
+            } | null;
+            fallback?: components["schemas"]["Fallback"] | null;
+            /** At */
+            at?: string | null;
+            /** Delay Seconds */
+            delay_seconds?: number | null;
+            /**
+             * Steps
+             * @default [
+             *       {
+             *         "name": "due",
+             *         "offset_seconds": 0,
+             *         "destination": null,
+             *         "recipient": null,
+             *         "message": null
+             *       }
+             *     ]
+             */
+            steps?: components["schemas"]["Step-Input"][];
+            /** Max Lateness Seconds */
+            max_lateness_seconds?: number | null;
+            /**
+             * Calendar
+             * @description The delay and the offsets count only its open time.
+             */
+            calendar?: string | null;
+        };
+        /** Receipt */
+        Receipt: {
+            /** Items */
+            items: components["schemas"]["Touched"][];
+            /** Next Cursor */
+            next_cursor: string | null;
+            /** Subject */
+            subject: string;
+            /** Erased At */
+            erased_at: string | null;
+            /** Not Reached */
+            not_reached: string[];
+        } & {
+            [key: string]: unknown;
+        };
+        /** Reminder */
+        Reminder: {
+            /** Id */
+            id: string;
+            /** State */
+            state: "pending" | "queued" | "sending" | "unknown" | "delivered" | "failed" | "cancelled" | "suppressed" | (string & {});
+            /** Subject */
+            subject: string | null;
+            /** Recipient */
+            recipient: string | null;
+            /** Message */
+            message: {
+                [key: string]: string | null;
+            } | null;
+            /** Payload */
+            payload: {
+                [key: string]: unknown;
+            } | null;
+            /** Fallback */
+            fallback: {
+                [key: string]: unknown;
+            } | null;
+            /** Window */
+            window: {
+                [key: string]: string;
+            } | null;
+            /** Created At */
+            created_at: string;
+            /** Updated At */
+            updated_at: string;
+            /** Ended At */
+            ended_at: string | null;
+            /** Erased At */
+            erased_at: string | null;
+            /** Destination */
+            destination: string;
+            /** Key */
+            key: string;
+            /** Type */
+            type: "reminder.due" | "timer.due" | "reservation.expiring" | "reservation.expired" | "reservation.confirmed" | "reservation.cancelled" | "reminder.failed" | "reminder.unknown" | "reminder.bounced" | "reminder.delivered" | "reminder.suppressed" | "reminder.complained" | (string & {});
+            /** Reservation Id */
+            reservation_id: string | null;
+            /** Rule Id */
+            rule_id: string | null;
+            /** Timer Name */
+            timer_name: string | null;
+            /** Reason */
+            reason: string | null;
+            /** Due At */
+            due_at: string;
+            /** Deliver By */
+            deliver_by: string | null;
+            /** Next Attempt At */
+            next_attempt_at: string | null;
+            /** Attempt Count */
+            attempt_count: number;
+            /** Attempts */
+            attempts: components["schemas"]["Attempt"][];
+            /**
+             * Retries
+             * @description Each time that an operator retried it.
+             * @default []
+             */
+            retries: components["schemas"]["Retry-Output"][];
+            /** Possible Duplicate */
+            possible_duplicate: boolean;
+            /**
+             * Maybe Sent
+             * @description An attempt's outcome was unknown.
+             */
+            maybe_sent: boolean;
+            /** Cancel Requested */
+            cancel_requested: boolean;
+            /**
+             * Can Retry
+             * @description Whether an operator's retry would be taken now.
+             */
+            can_retry: boolean | null;
+            /**
+             * Ended By
+             * @description The caller or operator who ended it, if one did.
+             */
+            ended_by: string | null;
+            /**
+             * Note
+             * @description What the operator who resolved it wrote.
+             */
+            note: string | null;
+            /**
+             * Fallback Key
+             * @description Once its fallback has been made.
+             */
+            fallback_key: string | null;
+            /** Fallback For */
+            fallback_for: {
+                [key: string]: string;
+            } | null;
+            /**
+             * Report Of
+             * @description If it is a report, the ending that it tells.
+             */
+            report_of: {
+                [key: string]: unknown;
+            } | null;
+            /** @description What SES has said of an email since. An SMS has none. */
+            receipt: components["schemas"]["EmailReceipt"] | null;
+            /** Why */
+            why: string;
+        } & {
+            [key: string]: unknown;
+        };
+        /** Reports */
+        Reports: {
+            /** Destination */
+            destination: string;
+            /**
+             * On
+             * @default [
+             *       "failed",
+             *       "unknown",
+             *       "bounced"
+             *     ]
+             */
+            on?: ("failed" | "unknown" | "bounced" | "delivered" | "suppressed" | "complained")[];
+        };
+        /** Reservation */
+        Reservation: {
+            /** Id */
+            id: string;
+            /** State */
+            state: "held" | "confirmed" | "cancelled" | "expired" | (string & {});
+            /** Subject */
+            subject: string | null;
+            /** Recipient */
+            recipient: string | null;
+            /** Message */
+            message: {
+                [key: string]: string | null;
+            } | null;
+            /** Payload */
+            payload: {
+                [key: string]: unknown;
+            } | null;
+            /** Fallback */
+            fallback: {
+                [key: string]: unknown;
+            } | null;
+            /** Window */
+            window: {
+                [key: string]: string;
+            } | null;
+            /** Created At */
+            created_at: string;
+            /** Updated At */
+            updated_at: string;
+            /** Ended At */
+            ended_at: string | null;
+            /** Erased At */
+            erased_at: string | null;
+            /** Destination */
+            destination: string;
+            /** Version */
+            version: number;
+            /** Expires At */
+            expires_at: string;
+            /** Expiry Destination */
+            expiry_destination: string;
+            /** Remind Before Seconds */
+            remind_before_seconds: number[];
+            /** Reminders */
+            reminders: string[];
+            /**
+             * Items
+             * @description Each has `pool` and `quantity`.
+             * @default []
+             */
+            items: {
+                [key: string]: unknown;
+            }[];
+            /**
+             * Notify On
+             * @default []
+             */
+            notify_on: string[];
+            /**
+             * Ended By
+             * @description Who confirmed or cancelled it.
+             */
+            ended_by: string | null;
+        } & {
+            [key: string]: unknown;
+        };
+        /** Resolve */
+        Resolve: {
+            /** Key */
+            key?: string | null;
+            /** Id */
+            id?: string | null;
+            /**
+             * State
+             * @enum {string}
+             */
+            state: "delivered" | "failed";
+            /** Note */
+            note: string;
+        };
+        /** Retry */
+        "Retry-Input": {
+            /** Key */
+            key?: string | null;
+            /** Id */
+            id?: string | null;
+            /**
+             * Allow Duplicate
+             * @default false
+             */
+            allow_duplicate?: boolean;
+        };
+        /** Retry */
+        "Retry-Output": {
+            /** At */
+            at: string;
+            /** By */
+            by: string;
+        } & {
+            [key: string]: unknown;
+        };
+        /** RetryAll */
+        RetryAll: {
+            /**
+             * Dry Run
+             * @default false
+             */
+            dry_run?: boolean;
+            /**
+             * Limit
+             * @default 100
+             */
+            limit?: number;
+            /** Cursor */
+            cursor?: string | null;
+            /** Destination */
+            destination: string;
+            /**
+             * State
+             * @enum {string}
+             */
+            state: "failed" | "unknown";
+            /**
+             * Keys
+             * @description Only these, such as the ones that a dry run listed.
+             */
+            keys?: string[] | null;
+            /**
+             * Allow Duplicate
+             * @default false
+             */
+            allow_duplicate?: boolean;
+        };
+        /** Revision */
+        Revision: {
+            /** Revision */
+            revision: number;
+            /** Revised At */
+            revised_at: string;
+            /** Revised By */
+            revised_by: string;
+            /** Destination */
+            destination: string;
+            /** Subject */
+            subject: string | null;
+            /** Schedule */
+            schedule: {
+                [key: string]: unknown;
+            };
+            /** Catch Up */
+            catch_up: string;
+        } & {
+            [key: string]: unknown;
+        };
+        /** RotateSecret */
+        RotateSecret: {
+            /** Secret */
+            secret?: string | null;
+        };
+        /** Rule */
+        Rule: {
+            /** Id */
+            id: string;
+            /** State */
+            state: "active" | "paused" | "ended" | "unreadable" | (string & {});
+            /** Subject */
+            subject: string | null;
+            /** Recipient */
+            recipient: string | null;
+            /** Message */
+            message: {
+                [key: string]: string | null;
+            } | null;
+            /** Payload */
+            payload: {
+                [key: string]: unknown;
+            } | null;
+            /** Fallback */
+            fallback: {
+                [key: string]: unknown;
+            } | null;
+            /** Window */
+            window: {
+                [key: string]: string;
+            } | null;
+            /** Created At */
+            created_at: string;
+            /** Updated At */
+            updated_at: string;
+            /** Ended At */
+            ended_at: string | null;
+            /** Erased At */
+            erased_at: string | null;
+            /** Destination */
+            destination: string;
+            /** Schedule */
+            schedule: {
+                [key: string]: unknown;
+            };
+            /** Description */
+            description: string;
+            /** Catch Up */
+            catch_up: string;
+            /** Revision */
+            revision: number;
+            /** Revised At */
+            revised_at: string;
+            /** Revised By */
+            revised_by: string;
+            /** Next At */
+            next_at: string | null;
+            /** Skipped Count */
+            skipped_count: number;
+            last_skipped: components["schemas"]["Skipped"] | null;
+            /**
+             * Skips
+             * @description Coming occurrences that will be dropped.
+             * @default []
+             */
+            skips: string[];
+            /** Max Lateness Seconds */
+            max_lateness_seconds: number | null;
+            /**
+             * Warnings
+             * @default []
+             */
+            warnings: string[];
+            /**
+             * Open Reminders
+             * @description At most 100.
+             */
+            open_reminders: string[];
+        } & {
+            [key: string]: unknown;
+        };
+        /** SavedDestination */
+        SavedDestination: {
+            /** Name */
+            name: string;
+            /** Channel */
+            channel: "webhook" | "eventbridge" | "sqs" | "email" | "sms" | (string & {});
+            /** Url */
+            url: string | null;
+            /** Sender */
+            sender: string | null;
+            /** Reply To */
+            reply_to: string | null;
+            /** Queue Url */
+            queue_url: string | null;
+            /**
+             * Header Names
+             * @default []
+             */
+            header_names: string[];
+            /** Rate Per Second */
+            rate_per_second: number;
+            /** On Unknown */
+            on_unknown: string;
+            /**
+             * Pages
+             * @default true
+             */
+            pages: boolean;
+            /** Reports */
+            reports: {
+                [key: string]: unknown;
+            } | null;
+            /** Window */
+            window: {
+                [key: string]: string;
+            } | null;
+            /** Paused */
+            paused: boolean;
+            /** Created At */
+            created_at: string;
+            /** Updated At */
+            updated_at: string;
+            /**
+             * Secret
+             * @description Only in the reply that creates a webhook.
+             */
+            secret?: string | null;
+        } & {
+            [key: string]: unknown;
+        };
+        /** SavedTimer */
+        SavedTimer: {
+            /** Id */
+            id: string;
+            /** State */
+            state: "set" | "done" | "cancelled" | (string & {});
+            /** Subject */
+            subject: string | null;
+            /** Recipient */
+            recipient: string | null;
+            /** Message */
+            message: {
+                [key: string]: string | null;
+            } | null;
+            /** Payload */
+            payload: {
+                [key: string]: unknown;
+            } | null;
+            /** Fallback */
+            fallback: {
+                [key: string]: unknown;
+            } | null;
+            /** Window */
+            window: {
+                [key: string]: string;
+            } | null;
+            /** Created At */
+            created_at: string;
+            /** Updated At */
+            updated_at: string;
+            /** Ended At */
+            ended_at: string | null;
+            /** Erased At */
+            erased_at: string | null;
+            /** Name */
+            name: string;
+            /**
+             * Destination
+             * @description Null, like `at`, if it was cancelled before it was ever set.
+             */
+            destination: string | null;
+            /** At */
+            at: string | null;
+            /** Revision */
+            revision: number;
+            /** Sequence */
+            sequence: number | null;
+            /** Max Lateness Seconds */
+            max_lateness_seconds: number | null;
+            /** Calendar */
+            calendar: string | null;
+            /** Steps */
+            steps: components["schemas"]["Step-Output"][];
+            /**
+             * Ended By
+             * @description Who cancelled it.
+             */
+            ended_by: string | null;
+            /** Result */
+            result: "created" | "moved" | "changed" | "cancelled" | "unchanged" | (string & {});
+        } & {
+            [key: string]: unknown;
+        };
+        /** Schedule */
+        Schedule: {
+            /** Cron */
+            cron?: string | null;
+            /** Every Seconds */
+            every_seconds?: number | null;
+            /**
+             * Timezone
+             * @default UTC
+             */
+            timezone?: string;
+            /** Starts At */
+            starts_at?: string | null;
+            /** Ends At */
+            ends_at?: string | null;
+            /**
+             * On Gap
+             * @default run
+             * @enum {string}
+             */
+            on_gap?: "run" | "skip";
+            /**
+             * Rrule
+             * @description RFC 5545. The local starts_at is DTSTART.
+             */
+            rrule?: string | null;
+            /** Calendar */
+            calendar?: string | null;
+            /**
+             * On Closed
+             * @description skip if left out.
+             */
+            on_closed?: ("skip" | "next" | "previous") | null;
+        };
+        /** Scope */
+        Scope: {
+            /**
+             * Destination
+             * @description Every destination if left out.
+             */
+            destination?: string | null;
+        };
+        /** Sequenced */
+        Sequenced: {
+            /**
+             * Sequence
+             * @description The caller's own version. A lower one is refused.
+             */
+            sequence?: number | null;
+        };
+        /** SetRate */
+        SetRate: {
+            /**
+             * Destination
+             * @description Every destination if left out.
+             */
+            destination?: string | null;
+            /** Rate Per Second */
+            rate_per_second: number;
+            /** Cursor */
+            cursor?: string | null;
+        };
+        /** Skip */
+        Skip: {
+            /**
+             * At
+             * Format: date-time
+             */
+            at: string;
+        };
+        /** Skipped */
+        Skipped: {
+            /** First At */
+            first_at: string;
+            /** Last At */
+            last_at: string;
+            /** Count */
+            count: number;
+            /**
+             * Capped
+             * @description A long pause passed over more than were counted.
+             * @default false
+             */
+            capped: boolean;
+        } & {
+            [key: string]: unknown;
+        };
+        /** Status */
+        Status: {
+            /** Paused */
+            paused: boolean;
+            /** Last Pass At */
+            last_pass_at: string | null;
+            /** Oldest Due Age Seconds */
+            oldest_due_age_seconds: number;
+            /** Oldest Due Key */
+            oldest_due_key: string | null;
+            /**
+             * Version
+             * @description Of the release that is deployed.
+             * @default 1.0.0
+             */
+            version: string;
+            /** Now */
+            now: string;
+            /** Allowed Lateness Seconds */
+            allowed_lateness_seconds: number;
+            /** Overdue Reservations */
+            overdue_reservations: number;
+            /** Overdue Rules */
+            overdue_rules: number;
+            /** Destinations */
+            destinations: components["schemas"]["DestinationStatus"][];
+            /** Destination Count */
+            destination_count: number | null;
+            /**
+             * Destinations Capped
+             * @description Only the worst off are listed, at most 100.
+             * @default false
+             */
+            destinations_capped: boolean;
+        } & {
+            [key: string]: unknown;
+        };
+        /** Step */
+        "Step-Input": {
+            /** Name */
+            name: string;
+            /**
+             * Offset Seconds
+             * @default 0
+             */
+            offset_seconds?: number;
+            /** Destination */
+            destination?: string | null;
+            /** Recipient */
+            recipient?: string | null;
+            message?: components["schemas"]["Message"] | null;
+        };
+        /** Step */
+        "Step-Output": {
+            /** Name */
+            name: string;
+            /** Due At */
+            due_at: string;
+            /**
+             * Key
+             * @description Its reminder's. Null if it was skipped.
+             */
+            key: string | null;
+            /** Offset Seconds */
+            offset_seconds: number;
+            /** Destination */
+            destination: string;
+            /** Recipient */
+            recipient: string | null;
+            /** Message */
+            message: {
+                [key: string]: string | null;
+            } | null;
+            /** State */
+            state: "pending" | "queued" | "sending" | "unknown" | "delivered" | "failed" | "cancelled" | "suppressed" | "skipped" | "purged" | (string & {});
+        } & {
+            [key: string]: unknown;
+        };
+        /** StepTime */
+        StepTime: {
+            /** Name */
+            name: string;
+            /** Due At */
+            due_at: string;
+            /**
+             * Key
+             * @description Its reminder's. Null if it was skipped.
+             */
+            key: string | null;
+        } & {
+            [key: string]: unknown;
+        };
+        /** SubjectAction */
+        SubjectAction: {
+            /**
+             * Dry Run
+             * @default false
+             */
+            dry_run?: boolean;
+            /**
+             * Limit
+             * @default 100
+             */
+            limit?: number;
+            /** Cursor */
+            cursor?: string | null;
+            /** Subject */
+            subject: string;
+        };
+        /** Sweep */
+        Sweep: {
+            /** Cursor */
+            cursor?: string | null;
+        };
+        /** Switch */
+        Switch: {
+            /** Destination */
+            destination: string | null;
+            /** Paused */
+            paused: boolean;
+        } & {
+            [key: string]: unknown;
+        };
+        /** Target */
+        Target: {
+            /** Key */
+            key?: string | null;
+            /** Id */
+            id?: string | null;
+        };
+        /** Timer */
+        Timer: {
+            /** Id */
+            id: string;
+            /** State */
+            state: "set" | "done" | "cancelled" | (string & {});
+            /** Subject */
+            subject: string | null;
+            /** Recipient */
+            recipient: string | null;
+            /** Message */
+            message: {
+                [key: string]: string | null;
+            } | null;
+            /** Payload */
+            payload: {
+                [key: string]: unknown;
+            } | null;
+            /** Fallback */
+            fallback: {
+                [key: string]: unknown;
+            } | null;
+            /** Window */
+            window: {
+                [key: string]: string;
+            } | null;
+            /** Created At */
+            created_at: string;
+            /** Updated At */
+            updated_at: string;
+            /** Ended At */
+            ended_at: string | null;
+            /** Erased At */
+            erased_at: string | null;
+            /** Name */
+            name: string;
+            /**
+             * Destination
+             * @description Null, like `at`, if it was cancelled before it was ever set.
+             */
+            destination: string | null;
+            /** At */
+            at: string | null;
+            /** Revision */
+            revision: number;
+            /** Sequence */
+            sequence: number | null;
+            /** Max Lateness Seconds */
+            max_lateness_seconds: number | null;
+            /** Calendar */
+            calendar: string | null;
+            /** Steps */
+            steps: components["schemas"]["Step-Output"][];
+            /**
+             * Ended By
+             * @description Who cancelled it.
+             */
+            ended_by: string | null;
+        } & {
+            [key: string]: unknown;
+        };
+        /** TimerRevision */
+        TimerRevision: {
+            /** Revision */
+            revision: number;
+            /** Revised At */
+            revised_at: string;
+            /** Revised By */
+            revised_by: string;
+            /** State */
+            state: "set" | "done" | "cancelled" | (string & {});
+            /** Changed */
+            changed: string[];
+            /** At */
+            at: string | null;
+            /** Sequence */
+            sequence: number | null;
+            /** Steps */
+            steps: components["schemas"]["StepTime"][];
+        } & {
+            [key: string]: unknown;
+        };
+        /** Touched */
+        Touched: {
+            /** Kind */
+            kind: string;
+            /** Id */
+            id: string;
+            /** Key */
+            key: string;
+            /** State */
+            state: string;
+            /**
+             * In Flight
+             * @description An attempt had started, and may still arrive.
+             */
+            in_flight: boolean;
+        } & {
+            [key: string]: unknown;
+        };
+        /** Transition */
+        Transition: {
+            /** Expected Version */
+            expected_version?: number | null;
+        };
+        /**
+         * Update
+         * @description What is left out stays. Null removes a recipient, message or payload.
+         */
+        Update: {
+            /** Expected Version */
+            expected_version?: number | null;
+            /** Expires At */
+            expires_at?: string | null;
+            /** Items */
+            items?: components["schemas"]["Item"][] | null;
+            /** Remind Before Seconds */
+            remind_before_seconds?: number[] | null;
+            /** Recipient */
+            recipient?: string | null;
+            message?: components["schemas"]["Message"] | null;
+            /** Payload */
+            payload?: {
+                [key: string]: unknown;
+            } | null;
+        };
+        /**
+         * Window
+         * @description A calendar that a reminder may be sent within.
+         */
+        Window: {
+            /** Calendar */
+            calendar: string;
+            /**
+             * Timezone
+             * @description Read the calendar in this zone: the recipient's.
+             */
+            timezone?: string | null;
+            /**
+             * When Closed
+             * @default wait
+             * @enum {string}
+             */
+            when_closed?: "wait" | "skip";
+        };
+        /** ProblemDetails */
+        Problem: {
+            /** Type */
+            type: string;
+            /** Title */
+            title: string;
+            /** Status */
+            status: number;
+            /** Code */
+            code: string;
+            /** Detail */
+            detail: string;
+        } & {
+            [key: string]: unknown;
+        };
+        /** DueData */
+        DueData: {
+            /** Id */
+            id: string;
+            /** Key */
+            key: string;
+            /** Subject */
+            subject: string | null;
+            /** Destination */
+            destination: string;
+            /** Recipient */
+            recipient: string | null;
+            message: components["schemas"]["EventMessage"] | null;
+            /** Payload */
+            payload: {
+                [key: string]: unknown;
+            } | null;
+            reservation: components["schemas"]["EventReservation"] | null;
+            /**
+             * @description Only on a fallback.
+             * @default null
+             */
+            fallback_for?: components["schemas"]["EventReminder"] | null;
+            /**
+             * @description Only if a rule made it.
+             * @default null
+             */
+            rule?: components["schemas"]["EventRule"] | null;
+        } & {
+            [key: string]: unknown;
+        };
+        /**
+         * DueEvent
+         * @description A reminder's time has come, or a rule's.
+         */
+        DueEvent: {
+            /**
+             * Timestamp
+             * Format: date-time
+             * @description When it was due.
+             */
+            timestamp: string;
+            /**
+             * Type
+             * @constant
+             */
+            type: "reminder.due";
+            data: components["schemas"]["DueData"];
+        } & {
+            [key: string]: unknown;
+        };
+        /** EventEnding */
+        EventEnding: {
+            /** Id */
+            id: string;
+            /** Key */
+            key: string;
+            /** Destination */
+            destination: string;
+            /** State */
+            state: "pending" | "queued" | "sending" | "unknown" | "delivered" | "failed" | "cancelled" | "suppressed" | (string & {});
+            /** Reason */
+            reason: string | null;
+            /** Attempt Count */
+            attempt_count: number;
+        } & {
+            [key: string]: unknown;
+        };
+        /** EventItem */
+        EventItem: {
+            /** Pool */
+            pool: string;
+            /** Quantity */
+            quantity: number;
+        } & {
+            [key: string]: unknown;
+        };
+        /**
+         * EventMessage
+         * @description With its placeholders filled in.
+         */
+        EventMessage: {
+            /** Title */
+            title: string | null;
+            /** Text */
+            text: string | null;
+            /**
+             * Html
+             * @default null
+             */
+            html?: string | null;
+        } & {
+            [key: string]: unknown;
+        };
+        /** EventReminder */
+        EventReminder: {
+            /** Id */
+            id: string;
+            /** Key */
+            key: string;
+        } & {
+            [key: string]: unknown;
+        };
+        /** EventReservation */
+        EventReservation: {
+            /** Id */
+            id: string;
+            /**
+             * Expires At
+             * Format: date-time
+             */
+            expires_at: string;
+            /** Version */
+            version: number;
+            /** Items */
+            items: components["schemas"]["EventItem"][];
+        } & {
+            [key: string]: unknown;
+        };
+        /** EventRule */
+        EventRule: {
+            /** Id */
+            id: string;
+            /** Revision */
+            revision: number;
+        } & {
+            [key: string]: unknown;
+        };
+        /** EventTimer */
+        EventTimer: {
+            /** Name */
+            name: string;
+            /** Revision */
+            revision: number;
+            /** Step */
+            step: string;
+            /**
+             * At
+             * Format: date-time
+             */
+            at: string;
+        } & {
+            [key: string]: unknown;
+        };
+        /** ReportData */
+        ReportData: {
+            /** Id */
+            id: string;
+            /** Key */
+            key: string;
+            /** Subject */
+            subject: string | null;
+            /** Destination */
+            destination: string;
+            /** Recipient */
+            recipient: string | null;
+            message: components["schemas"]["EventMessage"] | null;
+            /** Payload */
+            payload: {
+                [key: string]: unknown;
+            } | null;
+            reservation: components["schemas"]["EventReservation"] | null;
+            /**
+             * @description Only on a fallback.
+             * @default null
+             */
+            fallback_for?: components["schemas"]["EventReminder"] | null;
+            reminder: components["schemas"]["EventEnding"];
+        } & {
+            [key: string]: unknown;
+        };
+        /**
+         * ReportEvent
+         * @description A report of how another reminder ended.
+         */
+        ReportEvent: {
+            /**
+             * Timestamp
+             * Format: date-time
+             * @description When it was due.
+             */
+            timestamp: string;
+            /**
+             * Type
+             * @enum {string}
+             */
+            type: "reminder.failed" | "reminder.unknown" | "reminder.bounced" | "reminder.delivered" | "reminder.suppressed" | "reminder.complained";
+            data: components["schemas"]["ReportData"];
+        } & {
+            [key: string]: unknown;
+        };
+        /** ReservationData */
+        ReservationData: {
+            /** Id */
+            id: string;
+            /** Key */
+            key: string;
+            /** Subject */
+            subject: string | null;
+            /** Destination */
+            destination: string;
+            /** Recipient */
+            recipient: string | null;
+            message: components["schemas"]["EventMessage"] | null;
+            /** Payload */
+            payload: {
+                [key: string]: unknown;
+            } | null;
+            reservation: components["schemas"]["EventReservation"];
+            /**
+             * @description Only on a fallback.
+             * @default null
+             */
+            fallback_for?: components["schemas"]["EventReminder"] | null;
+        } & {
+            [key: string]: unknown;
+        };
+        /**
+         * ReservationEvent
+         * @description A hold is about to end, or has ended.
+         */
+        ReservationEvent: {
+            /**
+             * Timestamp
+             * Format: date-time
+             * @description When it was due.
+             */
+            timestamp: string;
+            /**
+             * Type
+             * @enum {string}
+             */
+            type: "reservation.expiring" | "reservation.expired" | "reservation.confirmed" | "reservation.cancelled";
+            data: components["schemas"]["ReservationData"];
+        } & {
+            [key: string]: unknown;
+        };
+        /** TimerData */
+        TimerData: {
+            /** Id */
+            id: string;
+            /** Key */
+            key: string;
+            /** Subject */
+            subject: string | null;
+            /** Destination */
+            destination: string;
+            /** Recipient */
+            recipient: string | null;
+            message: components["schemas"]["EventMessage"] | null;
+            /** Payload */
+            payload: {
+                [key: string]: unknown;
+            } | null;
+            reservation: components["schemas"]["EventReservation"] | null;
+            /**
+             * @description Only on a fallback.
+             * @default null
+             */
+            fallback_for?: components["schemas"]["EventReminder"] | null;
+            timer: components["schemas"]["EventTimer"];
+        } & {
+            [key: string]: unknown;
+        };
+        /**
+         * TimerEvent
+         * @description A step of a timer is due.
+         */
+        TimerEvent: {
+            /**
+             * Timestamp
+             * Format: date-time
+             * @description When it was due.
+             */
+            timestamp: string;
+            /**
+             * Type
+             * @constant
+             */
+            type: "timer.due";
+            data: components["schemas"]["TimerData"];
+        } & {
+            [key: string]: unknown;
+        };
+    };
+    responses: never;
+    parameters: never;
+    requestBodies: never;
+    headers: never;
+    pathItems: never;
+}
+export type $defs = Record<string, never>;
+export interface operations {
+    get_calendar: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Calendar"];
+                };
+            };
+            /** @description A problem */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    put_calendar: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["PutCalendar"];
+            };
+        };
+        responses: {
+            /** @description Saved */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Calendar"];
+                };
+            };
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Calendar"];
+                };
+            };
+            /** @description A problem */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    delete_calendar: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Deleted */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A problem */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_destination: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Destination"];
+                };
+            };
+            /** @description A problem */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    put_destination: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["PutDestination"];
+            };
+        };
+        responses: {
+            /** @description Saved */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SavedDestination"];
+                };
+            };
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SavedDestination"];
+                };
+            };
+            /** @description A problem */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    delete_destination: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Deleted */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A problem */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    rotate_secret: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["RotateSecret"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["NewSecret"];
+                };
+            };
+            /** @description A problem */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_reminder: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Reminder"];
+                };
+            };
+            /** @description A problem */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_reservation: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Reservation"];
+                };
+            };
+            /** @description A problem */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    update_reservation: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Update"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Reservation"];
+                };
+            };
+            /** @description A problem */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    confirm_reservation: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Transition"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Reservation"];
+                };
+            };
+            /** @description A problem */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    cancel_reservation: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Cancel"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Reservation"];
+                };
+            };
+            /** @description A problem */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    extend_reservation: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Extend"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Reservation"];
+                };
+            };
+            /** @description A problem */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_pool: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Pool"];
+                };
+            };
+            /** @description A problem */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    put_pool: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["PutPool"];
+            };
+        };
+        responses: {
+            /** @description Saved */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Pool"];
+                };
+            };
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Pool"];
+                };
+            };
+            /** @description A problem */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    delete_pool: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Deleted */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A problem */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    adjust_pool: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Adjust"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Pool"];
+                };
+            };
+            /** @description A problem */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    check_pool: {
+        parameters: {
+            query?: {
+                cursor?: string | null;
+            };
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PoolCheck"];
+                };
+            };
+            /** @description A problem */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_rule: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Rule"];
+                };
+            };
+            /** @description A problem */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    put_rule: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["PutRule"];
+            };
+        };
+        responses: {
+            /** @description Saved */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Rule"];
+                };
+            };
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Rule"];
+                };
+            };
+            /** @description A problem */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    delete_rule: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Deleted */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A problem */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    pause_rule: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Rule"];
+                };
+            };
+            /** @description A problem */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    resume_rule: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Rule"];
+                };
+            };
+            /** @description A problem */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    skip_occurrence: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Skip"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Rule"];
+                };
+            };
+            /** @description A problem */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    backfill_rule: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Backfill"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_str_"];
+                };
+            };
+            /** @description A problem */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_revisions: {
+        parameters: {
+            query?: {
+                limit?: number;
+                cursor?: string | null;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_Revision_"];
+                };
+            };
+            /** @description A problem */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    compare_occurrences: {
+        parameters: {
+            query?: {
+                /** @description RFC 3339, with an offset. */
+                since?: string | null;
+                /** @description RFC 3339, with an offset. */
+                until?: string | null;
+                limit?: number;
+                cursor?: string | null;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_Occurrence_"];
+                };
+            };
+            /** @description A problem */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_timer: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Timer"];
+                };
+            };
+            /** @description A problem */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    put_timer: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["PutTimer"];
+            };
+        };
+        responses: {
+            /** @description Saved */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SavedTimer"];
+                };
+            };
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SavedTimer"];
+                };
+            };
+            /** @description A problem */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    move_timer: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["MoveTimer"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SavedTimer"];
+                };
+            };
+            /** @description A problem */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    cancel_timer: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Sequenced"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SavedTimer"];
+                };
+            };
+            /** @description A problem */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_timer_revisions: {
+        parameters: {
+            query?: {
+                limit?: number;
+                cursor?: string | null;
+            };
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_TimerRevision_"];
+                };
+            };
+            /** @description A problem */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_calendars: {
+        parameters: {
+            query?: {
+                limit?: number;
+                cursor?: string | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_Calendar_"];
+                };
+            };
+            /** @description A problem */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_destinations: {
+        parameters: {
+            query?: {
+                limit?: number;
+                cursor?: string | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_Destination_"];
+                };
+            };
+            /** @description A problem */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_reminders: {
+        parameters: {
+            query?: {
+                key?: string | null;
+                subject?: string | null;
+                state?: ("open" | "pending" | "queued" | "sending" | "delivered" | "failed" | "unknown" | "cancelled" | "suppressed") | null;
+                destination?: string | null;
+                due?: boolean;
+                limit?: number;
+                cursor?: string | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_Reminder_"];
+                };
+            };
+            /** @description A problem */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    create_reminder: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewReminder"];
+            };
+        };
+        responses: {
+            /** @description Created before */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Reminder"];
+                };
+            };
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Reminder"];
+                };
+            };
+            /** @description A problem */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    create_reminders: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Batch"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["BatchResults"];
+                };
+            };
+            /** @description A problem */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    cancel_reminder: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Target"];
+            };
+        };
+        responses: {
+            /** @description Cancelled */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Reminder"];
+                };
+            };
+            /** @description An attempt is in flight; none follows it */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Reminder"];
+                };
+            };
+            /** @description A problem */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    retry_reminder: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Retry-Input"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Reminder"];
+                };
+            };
+            /** @description A problem */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    retry_all: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["RetryAll"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_str_"];
+                };
+            };
+            /** @description A problem */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    resolve_reminder: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Resolve"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Reminder"];
+                };
+            };
+            /** @description A problem */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_reservations: {
+        parameters: {
+            query?: {
+                subject?: string | null;
+                state?: ("held" | "confirmed" | "cancelled" | "expired") | null;
+                limit?: number;
+                cursor?: string | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_Reservation_"];
+                };
+            };
+            /** @description A problem */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    create_reservation: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewReservation"];
+            };
+        };
+        responses: {
+            /** @description Created before */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Reservation"];
+                };
+            };
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Reservation"];
+                };
+            };
+            /** @description A problem */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_pools: {
+        parameters: {
+            query?: {
+                limit?: number;
+                cursor?: string | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_Pool_"];
+                };
+            };
+            /** @description A problem */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_rules: {
+        parameters: {
+            query?: {
+                subject?: string | null;
+                limit?: number;
+                cursor?: string | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_Rule_"];
+                };
+            };
+            /** @description A problem */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    preview_schedule: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Preview"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Occurrences"];
+                };
+            };
+            /** @description A problem */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_timers: {
+        parameters: {
+            query?: {
+                subject?: string | null;
+                state?: ("set" | "done" | "cancelled") | null;
+                limit?: number;
+                cursor?: string | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_Timer_"];
+                };
+            };
+            /** @description A problem */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_status: {
+        parameters: {
+            query?: {
+                prefix?: string | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description A problem */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    pause: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Scope"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Switch"];
+                };
+            };
+            /** @description A problem */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    resume: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Scope"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Switch"];
+                };
+            };
+            /** @description A problem */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    set_rate: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SetRate"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_Destination_"];
+                };
+            };
+            /** @description A problem */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_audit: {
+        parameters: {
+            query?: {
+                limit?: number;
+                cursor?: string | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_AuditEntry_"];
+                };
+            };
+            /** @description A problem */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    cancel_subject: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SubjectAction"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_Touched_"];
+                };
+            };
+            /** @description A problem */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    erase_subject: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SubjectAction"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Receipt"];
+                };
+            };
+            /** @description A problem */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    search_archive: {
+        parameters: {
+            query?: {
+                key?: string | null;
+                subject?: string | null;
+                since?: string | null;
+                until?: string | null;
+                limit?: number;
+                cursor?: string | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_dict_str__Any__"];
+                };
+            };
+            /** @description A problem */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    sweep: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Sweep"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_str_"];
+                };
+            };
+            /** @description A problem */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_openapi: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        [key: string]: unknown;
+                    };
+                };
+            };
+            /** @description A problem */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+}
+
+export const ROUTES = {
+    get_calendar: ["GET", "/v1/calendars/{name}"],
+    put_calendar: ["PUT", "/v1/calendars/{name}"],
+    delete_calendar: ["DELETE", "/v1/calendars/{name}"],
+    get_destination: ["GET", "/v1/destinations/{name}"],
+    put_destination: ["PUT", "/v1/destinations/{name}"],
+    delete_destination: ["DELETE", "/v1/destinations/{name}"],
+    rotate_secret: ["POST", "/v1/destinations/{name}/rotate-secret"],
+    get_reminder: ["GET", "/v1/reminders/{id}"],
+    get_reservation: ["GET", "/v1/reservations/{id}"],
+    update_reservation: ["PATCH", "/v1/reservations/{id}"],
+    confirm_reservation: ["POST", "/v1/reservations/{id}/confirm"],
+    cancel_reservation: ["POST", "/v1/reservations/{id}/cancel"],
+    extend_reservation: ["POST", "/v1/reservations/{id}/extend"],
+    get_pool: ["GET", "/v1/pools/{name}"],
+    put_pool: ["PUT", "/v1/pools/{name}"],
+    delete_pool: ["DELETE", "/v1/pools/{name}"],
+    adjust_pool: ["POST", "/v1/pools/{name}/adjust"],
+    check_pool: ["GET", "/v1/pools/{name}/check"],
+    get_rule: ["GET", "/v1/rules/{id}"],
+    put_rule: ["PUT", "/v1/rules/{id}"],
+    delete_rule: ["DELETE", "/v1/rules/{id}"],
+    pause_rule: ["POST", "/v1/rules/{id}/pause"],
+    resume_rule: ["POST", "/v1/rules/{id}/resume"],
+    skip_occurrence: ["POST", "/v1/rules/{id}/skip"],
+    backfill_rule: ["POST", "/v1/rules/{id}/backfill"],
+    list_revisions: ["GET", "/v1/rules/{id}/revisions"],
+    compare_occurrences: ["GET", "/v1/rules/{id}/occurrences"],
+    get_timer: ["GET", "/v1/timers/{name}"],
+    put_timer: ["PUT", "/v1/timers/{name}"],
+    move_timer: ["POST", "/v1/timers/{name}/move"],
+    cancel_timer: ["POST", "/v1/timers/{name}/cancel"],
+    list_timer_revisions: ["GET", "/v1/timers/{name}/revisions"],
+    list_calendars: ["GET", "/v1/calendars"],
+    list_destinations: ["GET", "/v1/destinations"],
+    list_reminders: ["GET", "/v1/reminders"],
+    create_reminder: ["POST", "/v1/reminders"],
+    create_reminders: ["POST", "/v1/reminders/batch"],
+    cancel_reminder: ["POST", "/v1/reminders/cancel"],
+    retry_reminder: ["POST", "/v1/reminders/retry"],
+    retry_all: ["POST", "/v1/reminders/retry-all"],
+    resolve_reminder: ["POST", "/v1/reminders/resolve"],
+    list_reservations: ["GET", "/v1/reservations"],
+    create_reservation: ["POST", "/v1/reservations"],
+    list_pools: ["GET", "/v1/pools"],
+    list_rules: ["GET", "/v1/rules"],
+    preview_schedule: ["POST", "/v1/schedules/preview"],
+    list_timers: ["GET", "/v1/timers"],
+    get_status: ["GET", "/v1/status"],
+    pause: ["POST", "/v1/pause"],
+    resume: ["POST", "/v1/resume"],
+    set_rate: ["POST", "/v1/rate"],
+    list_audit: ["GET", "/v1/audit"],
+    cancel_subject: ["POST", "/v1/subjects/cancel"],
+    erase_subject: ["POST", "/v1/subjects/erase"],
+    search_archive: ["GET", "/v1/archive"],
+    sweep: ["POST", "/v1/retention/sweep"],
+    get_openapi: ["GET", "/v1/openapi.json"],
+} as const;

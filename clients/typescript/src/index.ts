@@ -1,0 +1,5 @@
+export { Client } from "./client.js";
+export { Conflict, DueworkError, Forbidden, Invalid, NotFound, TooLarge, Unavailable } from "./errors.js";
+export type { ClientOptions, Credentials } from "./transport.js";
+export type * from "./types.js";
+export { verifyWebhook, WebhookVerificationError } from "./webhooks.js";

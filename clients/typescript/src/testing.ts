@@ -1,0 +1,109 @@
+// A `duework dev` of your test's own, on a clock that the test moves.
+
+import { type ChildProcess, spawn } from "node:child_process";
+import { randomBytes } from "node:crypto";
+import { once } from "node:events";
+import { createServer, type Server } from "node:http";
+import type { AddressInfo } from "node:net";
+import { buffer, text } from "node:stream/consumers";
+import { Client } from "./client.js";
+import { Transport } from "./transport.js";
+import type { DueworkEvent } from "./types.js";
+import { verifyWebhook } from "./webhooks.js";
+
+export interface SandboxOptions {
+  start?: string | Date;
+  /** The `duework` command of the Python package, installed with its `local` extra. */
+  command?: string[];
+}
+
+export interface Receiver {
+  /** What it accepted, once for each id. */
+  events: DueworkEvent[];
+  /** Refuse the next requests. */
+  fail(status?: number, times?: number): void;
+}
+
+export class Sandbox {
+  readonly client: Client;
+  readonly #transport: Transport;
+  readonly #servers: Server[] = [];
+
+  private constructor(readonly url: string, private readonly process: ChildProcess) {
+    this.client = new Client(url);
+    this.#transport = new Transport(url, { timeoutSeconds: 300 });
+  }
+
+  static async start({ start = "2026-10-24T14:00:00Z", command = ["duework"] }: SandboxOptions = {}): Promise<Sandbox> {
+    const [program = "duework", ...before] = command;
+    const clock = start instanceof Date ? start.toISOString() : start;
+    const child = spawn(program, [...before, "dev", "--port", "0", "--clock", clock], { env: { ...process.env, DUEWORK_TOKEN: "" } });
+    const stop = () => child.kill();
+    process.once("exit", stop);
+    child.once("exit", () => process.off("exit", stop));
+    const complaint = text(child.stderr);
+    const url = await new Promise<string>((resolve, reject) => {
+      let said = "";
+      child.stdout.on("data", function listen(chunk) {
+        const found = /(http:\S+) /.exec((said += chunk));
+        if (!found) return;
+        child.stdout.off("data", listen).resume();
+        resolve(found[1]!);
+      });
+      child.once("error", (cause) => reject(new Error(`Cannot run ${program}. Install the Python package duework[local].`, { cause })));
+      child.once("exit", async () => reject(new Error(`duework dev did not start: ${await complaint}`)));
+    });
+    return new Sandbox(url, child);
+  }
+
+  #post(path: string, body: object) {
+    return this.#transport.send("POST", path, JSON.stringify(body), false);
+  }
+
+  /** Runs all that falls due in the next `seconds`, and gives the time then. In an outage, time passes and nothing runs. */
+  async advance(seconds: number, { outage = false } = {}): Promise<Date> {
+    const { now } = (await this.#post("/dev/clock", { advance_seconds: seconds, outage })) as { now: string };
+    return new Date(now);
+  }
+
+  /** The emails, texts, queue messages and bus events sent. */
+  async outbox(): Promise<Record<string, unknown>[]> {
+    return ((await this.#transport.send("GET", "/dev/outbox", undefined, true)) as { items: Record<string, unknown>[] }).items;
+  }
+
+  /** Has the next emails or texts to `recipient` end so. */
+  async answer(recipient: string, outcome: "retryable" | "throttled" | "permanent" | "unknown" | "bounced" | "complained", times = 1) {
+    await this.#post("/dev/answers", { recipient, outcome, times });
+  }
+
+  /** Starts a receiver that verifies signatures, and creates a destination that sends to it. */
+  async webhook(name: string): Promise<Receiver> {
+    const secret = `whsec_${randomBytes(24).toString("base64")}`;
+    const events: DueworkEvent[] = [];
+    const refusals: number[] = [];
+    const server = createServer(async (request, response) => {
+      try {
+        const event = verifyWebhook(await buffer(request), request.headers, secret);
+        const refusal = refusals.shift();
+        if (!refusal && !events.some((each) => each.data.id === event.data.id)) events.push(event);
+        response.writeHead(refusal ?? 204).end();
+      } catch {
+        response.writeHead(401).end();
+      }
+    });
+    this.#servers.push(server);
+    await once(server.listen(0, "127.0.0.1"), "listening");
+    await this.client.putDestination(name, { url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`, secret });
+    return { events, fail: (status = 500, times = 1) => void refusals.push(...Array<number>(times).fill(status)) };
+  }
+
+  /** Empties it, which is quicker than starting another. The clock stays where it is. */
+  async reset() {
+    await this.#post("/dev/reset", {});
+  }
+
+  async close() {
+    for (const server of this.#servers) server.close();
+    if (this.process.kill()) await once(this.process, "exit");
+  }
+}

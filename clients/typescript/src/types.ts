@@ -1,0 +1,35 @@
+import type { components, operations, ROUTES } from "./generated.js";
+
+type Shapes = components["schemas"];
+
+export type AuditEntry = Shapes["AuditEntry"];
+export type BatchResult = Shapes["BatchResult"];
+export type Calendar = Shapes["Calendar"];
+export type Destination = Shapes["Destination"];
+export type Pool = Shapes["Pool"];
+export type Problem = Shapes["Problem"];
+export type Reminder = Shapes["Reminder"];
+export type Reservation = Shapes["Reservation"];
+export type Rule = Shapes["Rule"];
+export type Status = Shapes["Status"];
+export type Timer = Shapes["Timer"];
+
+export type DueEvent = Shapes["DueEvent"];
+export type ReportEvent = Shapes["ReportEvent"];
+export type ReservationEvent = Shapes["ReservationEvent"];
+export type TimerEvent = Shapes["TimerEvent"];
+/** A later release may add types, so give a `switch` on `type` a default. */
+export type DueworkEvent = DueEvent | ReportEvent | ReservationEvent | TimerEvent;
+
+export type Operation = keyof typeof ROUTES;
+
+type TimeField = "at" | "after" | "deliver_by" | "due_at" | "ends_at" | "expires_at" | "since" | "starts_at" | "until";
+/** A time may be a Date. */
+type WithDates<T> = { [K in keyof T]: K extends TimeField ? T[K] | Date : K extends "schedule" ? WithDates<T[K]> : T[K] };
+type Json<T> = T extends { content: { "application/json": infer Body } } ? Body : undefined;
+type Fields<Op> = Op extends { requestBody: infer Body } ? Json<Body> : Op extends { parameters: { query?: infer Query } } ? Query : never;
+
+/** An operation's body, or else its query. The client does the paging. */
+export type Input<Op extends Operation> = WithDates<Omit<NonNullable<Fields<operations[Op]>>, "cursor">>;
+export type Reply<Op extends Operation> = Json<operations[Op]["responses"][keyof operations[Op]["responses"] & (200 | 201 | 202 | 204)]>;
+export type Item<Op extends Operation> = Reply<Op> extends { items: (infer Each)[] } ? Each : never;

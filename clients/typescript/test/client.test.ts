@@ -1,0 +1,112 @@
+// Compiled and run against the packed client, outside the checkout: see tests/node.
+
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import { createServer, type RequestListener } from "node:http";
+import type { AddressInfo } from "node:net";
+import { after, beforeEach, test, type TestContext } from "node:test";
+import { Client, Conflict, Forbidden, Invalid, NotFound, Unavailable, verifyWebhook, WebhookVerificationError } from "duework";
+import { Sandbox } from "duework/testing";
+
+const sandbox = await Sandbox.start();
+const { client } = sandbox;
+after(() => sandbox.close());
+beforeEach(() => sandbox.reset());
+
+async function all<T>(items: AsyncIterable<T>) {
+  const found = [];
+  for await (const item of items) found.push(item);
+  return found;
+}
+
+async function serve(t: TestContext, listener: RequestListener) {
+  const server = createServer(listener).listen(0, "127.0.0.1");
+  await once(server, "listening");
+  t.after(() => server.close().closeAllConnections());
+  return `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+}
+
+test("a timer that was moved fires once, at its new time", async () => {
+  const desk = await sandbox.webhook("desk");
+  const now = await sandbox.advance(0);
+  await client.putTimer("a:b@c", { destination: "desk", delay_seconds: 600, sequence: 2 });
+  await client.moveTimer("a:b@c", { at: new Date(now.getTime() + 3_600_000) });
+  await assert.rejects(client.cancelTimer("a:b@c", { sequence: 1 }), { name: "Conflict", code: "stale_sequence" });
+  await sandbox.advance(3599);
+  assert.equal(desk.events.length, 0);
+  desk.fail(503);
+  await sandbox.advance(60);
+  const [event] = desk.events;
+  assert(event?.type === "timer.due");
+  assert.deepEqual([event.data.timer.revision, (await client.getReminder({ id: event.data.id })).attempt_count], [2, 2]);
+});
+
+test("a hold expires, and gives its stock back", async () => {
+  const shop = await sandbox.webhook("shop");
+  const items = [{ pool: "mug", quantity: 1 }];
+  await client.putPool("mug", { capacity: 1 });
+  await client.createReservation("first", { destination: "shop", items, payload: { n: 1 } });
+  await assert.rejects(client.createReservation("second", { destination: "shop", items }), (error) => error instanceof Conflict && error.problem.available === 0);
+  assert.equal((await client.updateReservation("first", { payload: null })).payload, null);
+  await sandbox.advance(1800);
+  assert.deepEqual(shop.events.map((event) => event.type), ["reservation.expiring", "reservation.expired"]);
+  assert.deepEqual([(await client.getPool("mug")).available, (await client.checkPool("mug")).agrees], [1, true]);
+  await client.deletePool("mug");
+  await assert.rejects(client.getPool("mug"), NotFound);
+});
+
+test("lists and bulk actions run to their last page", async () => {
+  await client.putDestination("sms", { channel: "sms", rate_per_second: 200 });
+  await sandbox.answer("+12025550123", "permanent", 120);
+  const text = { destination: "sms", delay_seconds: 0, recipient: "+12025550123", message: { text: "t" }, subject: "é & co" };
+  const results = await client.createReminders(Array.from({ length: 120 }, (_, n) => ({ key: `k${n}`, ...text })));
+  assert(results.every((result) => result.status === 201));
+  await sandbox.advance(5);
+  assert.equal((await all(client.listReminders({ subject: "é & co", state: "failed" }))).length, 120);
+  const keys = await client.retryAll("sms", { dry_run: true });
+  assert.equal((await client.retryAll("sms", { keys: keys.slice(5) })).length, 115);
+  await sandbox.advance(5);
+  assert.equal((await sandbox.outbox()).length, 115);
+  assert.equal((await client.eraseSubject("é & co")).items.length, 120);
+});
+
+test("bad input is refused, by the compiler where it can be", async () => {
+  // @ts-expect-error: the field is delay_seconds
+  await assert.rejects(client.createReminder("k", { destination: "shop", delaySeconds: 5 }), Invalid);
+  await assert.rejects(client.getTimer(".."), Invalid);
+  await assert.rejects(client.getReminder("none"), NotFound);
+  assert.throws(() => new Client("duework-prod"), /is not a URL/);
+  const secret = `whsec_${"A".repeat(32)}`;
+  const headers = { "webhook-id": "i", "webhook-timestamp": String(Math.floor(Date.now() / 1000)), "webhook-signature": "v1,AAAA" };
+  assert.throws(() => verifyWebhook("{}", new Headers(headers), secret), WebhookVerificationError);
+  // @ts-expect-error: a parsed body
+  assert.throws(() => verifyWebhook({}, headers, secret), /raw body/);
+  await assert.rejects(Sandbox.start({ start: "soon" }), /--clock/);
+  await assert.rejects(Sandbox.start({ command: ["no-such-program"] }), /Install the Python package/);
+});
+
+test("only what is safe to repeat is sent again after a lost answer", async (t) => {
+  const seen: string[] = [];
+  const url = await serve(t, (request, response) => {
+    seen.push(request.url!);
+    if (seen.length === 2) response.writeHead(503).end();
+    else if (seen.length === 3) response.writeHead(200, { "Content-Type": "application/json" }).end('{"state": "held"}');
+    else request.socket.destroy();
+  });
+  const flaky = new Client(url);
+  assert.equal((await flaky.createReservation("h", { destination: "shop" })).state, "held");
+  await assert.rejects(flaky.retryReminder("k"), Unavailable);
+  await assert.rejects(flaky.putDestination("shop", { url: "https://example.com" }), Unavailable);
+  await assert.rejects(flaky.deleteRule("r"), Unavailable);
+  assert.equal(seen.length, 6);
+});
+
+test("a gateway that checks SigV4 takes its signature, and no other", async () => {
+  const [url, region] = [process.env.GATEWAY_URL!, "us-east-1"];
+  const signed = new Client(url, { region, credentials: async () => ({ accessKeyId: "testing", secretAccessKey: "testing", sessionToken: "s" }) });
+  await signed.putDestination("a:b@c", { channel: "eventbridge" });
+  await signed.createReminder("a!(b)* é+", { destination: "a:b@c", delay_seconds: 9 });
+  assert.equal((await signed.getReminder("a!(b)* é+")).state, "queued");
+  await assert.rejects(new Client(url, { region, credentials: { accessKeyId: "testing", secretAccessKey: "other" } }).status(), Forbidden);
+  await assert.rejects(new Client(url, { region, credentials: () => Promise.reject(new Error("expired")) }).status(), { code: "no_credentials" });
+});

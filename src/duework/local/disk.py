@@ -1,0 +1,80 @@
+"""The folder of `duework dev --data`: all that the emulator holds, written before each call is answered.
+
+It is stored format: see docs/stored-format.md.
+"""
+
+import json
+import sqlite3
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+FORMAT = 1
+FILE = "duework.sqlite3"
+
+# A kind, a key and a value. None removes it.
+Change = tuple[str, str, Any]
+
+
+class UnusableFolder(Exception):
+    pass
+
+
+class Disk:
+    """Not thread-safe: the emulator holds a lock."""
+
+    def __init__(self, folder: Path) -> None:
+        self._unwritten: list[Change] = []
+        try:
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self._db = sqlite3.connect(folder / FILE, timeout=0, check_same_thread=False)
+        except (OSError, sqlite3.Error) as error:
+            raise UnusableFolder(f"{folder} cannot be used: {error}.") from None
+        try:
+            self._claim(folder)
+        except UnusableFolder:
+            self.close()
+            raise
+
+    def _claim(self, folder: Path) -> None:
+        try:
+            # The lock lasts as long as this process, however it ends.
+            self._db.executescript("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT")
+            if self._db.execute("PRAGMA user_version").fetchone()[0] > FORMAT:
+                raise UnusableFolder(f"{folder} was written by a later release of duework. Use that one.")
+            self._db.executescript(f"""
+                PRAGMA journal_mode = WAL;
+                PRAGMA synchronous = NORMAL;
+                PRAGMA user_version = {FORMAT};
+                CREATE TABLE IF NOT EXISTS kept (kind TEXT, key TEXT, value TEXT NOT NULL, PRIMARY KEY (kind, key))
+            """)
+        except sqlite3.Error as error:
+            if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
+                raise UnusableFolder(
+                    f"Another duework dev is using {folder}. Stop it, or name another folder."
+                ) from None
+            raise UnusableFolder(f"{folder / FILE} cannot be used: {error}.") from None
+
+    def write(self, changes: Iterable[Change]) -> None:
+        """All or none. What could not be written goes with the next write, so no later call succeeds without it."""
+        self._unwritten += changes
+        with self._db:
+            for kind, key, value in self._unwritten:
+                if value is None:
+                    self._db.execute("DELETE FROM kept WHERE kind = ? AND key = ?", (kind, key))
+                else:
+                    self._db.execute("REPLACE INTO kept VALUES (?, ?, ?)", (kind, key, json.dumps(value)))
+        self._unwritten = []
+
+    def read(self, kind: str) -> Iterator[tuple[str, Any]]:
+        """In the order in which they were written."""
+        rows = self._db.execute("SELECT key, value FROM kept WHERE kind = ? ORDER BY rowid", (kind,)).fetchall()
+        return ((key, json.loads(value)) for key, value in rows)
+
+    def clear(self) -> None:
+        self._unwritten = []
+        with self._db:
+            self._db.execute("DELETE FROM kept")
+
+    def close(self) -> None:
+        self._db.close()

@@ -1,0 +1,158 @@
+"""`duework dev`: its folder, its token, its reset, and its port for AWS."""
+
+import re
+import sqlite3
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager, suppress
+
+import boto3
+import pytest
+import urllib3
+from botocore.exceptions import ClientError
+from typer.testing import CliRunner
+
+from duework import Client, Forbidden, Unavailable
+from duework.cli import app
+from duework.local import resources
+from duework.local.disk import FILE, Disk, UnusableFolder
+from duework.local.server import serve_api, serve_aws
+from duework_core.channels import addresses
+from tests.formats import record_folder
+from tests.formats.record import SECRET
+from tests.integration.test_channels import verifies
+from tests.support.template import ROOT
+from tests.support.world import Endpoint, World
+
+CLOCK = ("--clock", "2026-10-24T14:00:00Z")
+
+
+@contextmanager
+def dev(*options):
+    command = [sys.executable, "-m", "duework", "dev", "--port", "0", *map(str, options)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process, ThreadPoolExecutor(1) as reader:
+        try:
+            url = re.search(r"http://\S+", process.stdout.readline())[0]
+            assert "for development only" in process.stdout.readline()
+            reader.submit(process.stdout.read)
+            yield process, url
+        finally:
+            process.kill()
+
+
+def test_killed_among_many_creates_it_sends_all_that_it_acknowledged(tmp_path):
+    acknowledged = []
+    with dev("--data", tmp_path, *CLOCK) as (process, url):
+        client = Client(url, retries=0)
+        client.put_destination("bus", channel="eventbridge")
+
+        def create(n):
+            with suppress(Unavailable):
+                acknowledged.append(client.create_reminder(f"k{n}", destination="bus", delay_seconds=5 * n).key)
+            if len(acknowledged) >= 40:
+                process.kill()
+
+        second = CliRunner().invoke(app, ["dev", "--port", "0", "--data", str(tmp_path)])
+        assert (second.exit_code, "Another duework dev is using" in second.output) == (2, True)
+        with ThreadPoolExecutor(8) as pool:
+            list(pool.map(create, range(80)))
+    with dev("--data", tmp_path, *CLOCK) as (_, url):
+        urllib3.request("POST", f"{url}/dev/clock", json={"advance_seconds": 900}, timeout=60)
+        sent = [each["detail"]["data"]["key"] for each in urllib3.request("GET", f"{url}/dev/outbox").json()["items"]]
+    assert 40 <= len(acknowledged) < 80 and set(acknowledged) <= set(sent) and len(sent) == len(set(sent))
+
+
+@pytest.mark.parametrize("dump", [None, *sorted((ROOT / "tests/formats").glob("folder-*.sql"))], ids=str)
+def test_folder_of_each_release_opens_whole(tmp_path, dump):
+    if dump:
+        with closing(sqlite3.connect(tmp_path / FILE)) as db:
+            db.executescript(dump.read_text())
+    else:
+        with World(disk=Disk(tmp_path)) as world:
+            record_folder.fill(world)
+    with World(disk=Disk(tmp_path), seed=1) as world:
+        shop = world.endpoints["https://shop.example.com/hook"] = Endpoint()
+        assert (world.now.month, len(world.emulator.outbox)) == (11, 2)
+        world.advance(6)
+        assert shop.keys == ["queued"] and verifies(SECRET, shop.requests[0])
+        world.advance(600)
+        assert (shop.keys[1:], world.reminder("scripted")["state"]) == (["timer/t/1/due"], "failed")
+        assert [len(world.items("/v1/archive", key=key)) for key in ("archived", "marked")] == [1, 1]
+        assert world.errors() == []
+    with closing(Disk(tmp_path)) as disk:
+        assert [list(disk.read(kind)) for kind in ("message", "removal", "script")] == [[], [], []]
+
+
+def test_folder_that_cannot_be_used_is_refused_and_left_alone(tmp_path):
+    with closing(sqlite3.connect(tmp_path / FILE)) as db:
+        db.execute("PRAGMA user_version = 99")
+    with pytest.raises(UnusableFolder, match="later release"):
+        Disk(tmp_path)
+    (tmp_path / FILE).write_text("a shopping list" * 100)
+    for folder in (tmp_path, tmp_path / FILE):
+        with pytest.raises(UnusableFolder, match="cannot be used"):
+            Disk(folder)
+    assert (tmp_path / FILE).read_text() == "a shopping list" * 100
+
+
+def test_reset_empties_memory_and_folder_though_a_worker_is_waiting(tmp_path):
+    with World(disk=Disk(tmp_path)) as world, closing(serve_api(world)) as api:
+        shop = world.webhook()
+        world.remind("old", 0.9)
+        world.advance(0.5)
+        assert urllib3.request("POST", f"{api.url}/dev/reset").status == 200
+        assert world.items("/v1/destinations") == world.items("/v1/reminders") == []
+        world.webhook(secret=SECRET)
+        world.remind("new", 1)
+        world.advance(10)
+        assert shop.keys == ["new"] and verifies(SECRET, shop.requests[0])
+    with World(disk=Disk(tmp_path)) as world:
+        assert [each["key"] for each in world.items("/v1/reminders")] == ["new"]
+
+
+def test_token_guards_all_but_the_consoles_files_under_any_name(world):
+    with closing(serve_api(world, token="the-token")) as api:
+
+        def status(method, path, **headers):
+            return urllib3.request(method, api.url + path, headers={"Host": "duework:8600", **headers}).status
+
+        token = {"X-Duework-Token": "the-token"}
+        assert [status("GET", path) for path in ("/", "/v1/status", "/dev/outbox")] == [200, 403, 403]
+        assert (status("POST", "/dev/reset"), status("GET", "/v1/status", **token)) == (403, 200)
+        assert status("GET", "/v1/status", Origin="http://elsewhere.example", **token) == 403
+        assert Client(api.url, token="the-token").status().paused is False
+        with pytest.raises(Forbidden, match="needs its token"):
+            Client(api.url, token="another").status()
+
+
+def test_host_needs_a_token_and_lets_webhooks_reach_containers():
+    refused = CliRunner().invoke(app, ["dev", "--host", "127.0.0.2"])
+    assert (refused.exit_code, "needs --token" in refused.output) == (2, True)
+    with dev("--host", "127.0.0.2", "--token", "the-token", *CLOCK) as (_, url):
+        assert Client(url, token="the-token").put_destination("app", url="http://app:3000/hook").secret
+    judged = ("172.18.0.3", "169.254.169.254", "93.184.216.34")
+    allowed = [addresses.is_allowed(each, tls=False, private_ranges=resources.CONTAINER_RANGES) for each in judged]
+    assert allowed == [True, False, False]
+
+
+def test_aws_port_answers_a_call_or_refuses_it_clearly(world):
+    with closing(serve_aws(world)) as aws:
+
+        def call(service, operation, **arguments):
+            return getattr(boto3.client(service, endpoint_url=aws.url), operation)(**arguments)
+
+        assert world.settings.event_bus in str(call("events", "list_event_buses")["EventBuses"])
+        assert world.settings.table in call("dynamodb", "list_tables")["TableNames"]
+        assert call("sns", "list_topics")["Topics"] == []
+        for service, operation, arguments in (
+            ("sqs", "list_queues", {}),
+            ("sqs", "receive_message", {"QueueUrl": "http://127.0.0.1:0/other"}),
+            ("dynamodb", "delete_table", {"TableName": world.settings.table}),
+            ("sns", "create_topic", {"Name": "t"}),
+            ("sts", "get_caller_identity", {}),
+            ("s3", "delete_bucket", {"Bucket": world.settings.archive_bucket}),
+            ("sesv2", "create_email_identity", {"EmailIdentity": "example.com"}),
+        ):
+            with pytest.raises(ClientError, match="does not emulate"):
+                call(service, operation, **arguments)

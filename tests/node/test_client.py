@@ -1,0 +1,60 @@
+"""clients/typescript."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from contextlib import closing
+from pathlib import Path
+
+from duework import Client
+from tests.integration.test_docs import PAGES, examples
+from tests.support.gateway import Gateway
+from tests.support.template import ROOT
+
+CLIENT = ROOT / "clients/typescript"
+
+
+def run(*command, cwd, **environ):
+    environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    done = subprocess.run(command, cwd=cwd, env=os.environ | environ, capture_output=True, text=True, timeout=300)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def compile(project, *files):
+    types = ("--types", "node", "--typeRoots", CLIENT / "node_modules/@types")
+    options = ("--strict", "--module", "nodenext", "--target", "es2022", "--skipLibCheck", *types)
+    run(CLIENT / "node_modules/.bin/tsc", *options, *files, cwd=project)
+
+
+def test_generated_types_are_not_stale():
+    document = run(sys.executable, "scripts/openapi.py", cwd=ROOT)
+    fresh = subprocess.check_output(["node", "scripts/generate.js"], cwd=CLIENT, input=document, text=True)
+    assert fresh == (CLIENT / "src/generated.ts").read_text(), "Run make typescript"
+
+
+def test_it_has_every_route_and_each_method_of_the_python_client():
+    source = (CLIENT / "src/client.ts").read_text()
+    routes = re.findall(r'(?m)^    (\w+): \["[A-Z]+", "/v1', (CLIENT / "src/generated.ts").read_text())
+    assert set(re.findall(r'this\.#\w+\("(\w+)"', source)) == set(routes)
+    ours = {name.lower() for name in re.findall(r"(?m)^  (?:async \*?)?(\w+)\(", source)}
+    assert ours - {"constructor"} == {name.replace("_", "") for name in vars(Client) if name[0] != "_"} - {"fromstack"}
+
+
+def test_packed_client_compiles_strictly_and_passes_its_tests(project, duework_sandbox):
+    compile(project, shutil.copy(CLIENT / "test/client.test.ts", project))
+    with closing(Gateway(duework_sandbox.url)) as gateway:
+        told = run("node", "--test-reporter=tap", "client.test.js", cwd=project, GATEWAY_URL=gateway.url)
+    assert "# pass 6\n# fail 0" in told
+
+
+def test_manuals_examples_compile_and_run(project, duework_sandbox):
+    codes = [code for page in PAGES for code in examples(page, "ts")]
+    for n, code in enumerate(codes):
+        (project / f"example{n}.ts").write_text(code)
+    compile(project, *(f"example{n}.ts" for n in range(len(codes))))
+    for n in range(len(codes)):
+        run("node", f"example{n}.js", cwd=project, DUEWORK_URL=duework_sandbox.url)
+    assert list(duework_sandbox.client.list_timers())
