@@ -11,6 +11,7 @@ import typer
 
 from duework import Client, cli
 from duework_core.api.app import app
+from duework_core.channels import http
 from duework_core.domain import states
 from duework_core.runtime.telemetry import METRICS
 from duework_core.store import items
@@ -29,6 +30,13 @@ def examples(page, language):
     return [code for not_run, code in found if not not_run]
 
 
+def only_loopback(host, *rest, resolve=http._resolve):
+    """The manual's example hosts are never looked up."""
+    if host != "127.0.0.1":
+        raise http.NotSent("name_not_resolved")
+    return resolve(host, *rest)
+
+
 def an_incident(sandbox):
     client, shop, support = sandbox.client, sandbox.webhook("shop"), sandbox.webhook("support", on_unknown="hold")
     shop.fail(400, times=2)
@@ -42,7 +50,8 @@ def an_incident(sandbox):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page, "sh")], ids=lambda page: page.stem)
-def test_commands_run(page, duework_sandbox, tmp_path):
+def test_commands_run(page, duework_sandbox, tmp_path, monkeypatch):
+    monkeypatch.setattr(http, "_resolve", only_loopback)
     if page.stem not in ("README", "getting-started"):
         an_incident(duework_sandbox)
     script = 'curl() { command curl --noproxy "*" --fail-with-body "$@"; }\n' + "".join(examples(page, "sh"))
@@ -53,7 +62,8 @@ def test_commands_run(page, duework_sandbox, tmp_path):
     assert run.returncode == 0, run.stderr
     if page.stem == "getting-started":
         sent = [each.get("type") or each["title"] for each in duework_sandbox.outbox]
-        assert sent == ["reminder.due", "reservation.expiring", "reservation.expired", "Any news?"]
+        assert sent == ["reminder.due", "timer.due", "reservation.expiring", "reservation.expired", "Any news?"]
+    if page.stem == "outages":
         assert run.stdout.count(" missed ") == 2
 
 

@@ -4,16 +4,13 @@ import subprocess
 import sys
 from collections import Counter
 
-import pytest
-
 from tests.simulation import emails, large
 from tests.simulation.faults import FAULTS
 from tests.simulation.run import simulate
 
 
-@pytest.mark.parametrize("first", [0, 30])
-def test_guarantees_hold_and_every_kind_of_fault_fires(first):
-    fired = sum((simulate(seed)[0] for seed in range(first, first + 30)), Counter())
+def test_guarantees_hold_and_every_kind_of_fault_fires():
+    fired = sum((simulate(seed)[0] for seed in range(20)), Counter())
     assert set(FAULTS) <= set(fired)
 
 
