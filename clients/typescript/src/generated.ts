@@ -2465,6 +2465,12 @@ export interface components {
             next_at: string | null;
             /** Skipped Count */
             skipped_count: number;
+            /**
+             * Skipped Capped
+             * @description It is a lower bound: a pause counts up to 1,000.
+             * @default false
+             */
+            skipped_capped: boolean;
             last_skipped: components["schemas"]["Skipped"] | null;
             /**
              * Skips
@@ -2678,12 +2684,6 @@ export interface components {
             last_at: string;
             /** Count */
             count: number;
-            /**
-             * Capped
-             * @description A long pause passed over more than were counted.
-             * @default false
-             */
-            capped: boolean;
         } & {
             [key: string]: unknown;
         };
