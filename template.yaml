@@ -187,10 +187,10 @@ Conditions:
 
 Mappings:
   ByPeak:
-    "50": {Workers: 3, SlowWorkers: 2, PassWorkers: 2, DeepQueueMessages: 1000}
-    "100": {Workers: 7, SlowWorkers: 7, PassWorkers: 2, DeepQueueMessages: 1000}
-    "300": {Workers: 20, SlowWorkers: 20, PassWorkers: 4, DeepQueueMessages: 3000}
-    "1000": {Workers: 65, SlowWorkers: 65, PassWorkers: 12, DeepQueueMessages: 10000}
+    "50": {Workers: "3", SlowWorkers: "2", PassWorkers: "2", DeepQueueMessages: "1000"}
+    "100": {Workers: "7", SlowWorkers: "7", PassWorkers: "2", DeepQueueMessages: "1000"}
+    "300": {Workers: "20", SlowWorkers: "20", PassWorkers: "4", DeepQueueMessages: "3000"}
+    "1000": {Workers: "65", SlowWorkers: "65", PassWorkers: "12", DeepQueueMessages: "10000"}
   ByTimeout:
     "30": {Visibility: 180}
     "60": {Visibility: 360}

@@ -21,9 +21,9 @@ def test_first_screen_leads_with_the_age_and_each_backlog(page, night):
     expect(page.locator(".age")).to_have_text("7 min 12 s")
     expect(page.locator(".lead")).to_have_text("Late: over the 2 min allowed. The oldest is pickup-0.")
     expect(page.locator("tbody td:first-child a")).to_have_text(["warehouse", "carrier", "support", "mail"])
-    cells = ["carrier", "throttled", "1 min 32 s", "3", "5/s", "≥ 13 min 29 s", "throttled http_429", "0", "0"]
+    cells = ["carrier", "throttled", "1 min 32 s", "3", "5/s", "≥ 13 min 29 s", "throttledhttp_429", "0", "0"]
     expect(row(page, "carrier").locator("td")).to_contain_text(cells)
-    expect(row(page, "support")).to_contain_text("2 rejected 1 unanswered")
+    expect(row(page, "support")).to_contain_text("2 rejected, 1 unanswered")
     page.get_by_label("Name starts with").fill("wa")
     page.keyboard.press("Enter")
     expect(page.locator("h2").first).to_have_text("Worst first: 1 of 4 destinations")
@@ -41,6 +41,7 @@ def test_chart_shows_a_drain(page, night):
         backlog = sum(each.backlog for each in night.client.status().destinations)
         expect(page.locator("figcaption").last).to_contain_text(f": {backlog}, and at most 123")
     assert backlog < 70 and page.locator("figure path").last.get_attribute("d").count("L") >= 8
+    page.set_viewport_size({"width": 1280, "height": 760})
     screenshot(page, "console")
 
 
@@ -173,7 +174,7 @@ def test_unknown_email_or_text_warns_of_a_duplicate(page, duework_sandbox, chann
     )
     duework_sandbox.advance(1)
     page.goto(duework_sandbox.url)
-    expect(row(page, "out")).to_contain_text("1 unanswered connection_lost")
+    expect(row(page, "out")).to_contain_text("1 unansweredconnection_lost")
     page.get_by_role("link", name="1 unknown out").click()
     ask(page, "Retry all unknown of out")
     expect(page.locator("dialog")).to_contain_text("1 reminder will be sent again. Each may already have arrived.")

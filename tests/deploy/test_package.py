@@ -8,9 +8,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+from samtranslator.translator.transform import transform
+from samtranslator.yaml_helper import yaml_parse
+
 from duework_core import __version__
 from tests.deploy.stacks import adapted, eventually
-from tests.support.template import ROOT
+from tests.support.template import ROOT, NoManagedPolicies
 
 PARENT = "shop-" + "with-a-long-name-" * 4 + "prod"
 
@@ -23,9 +26,13 @@ def test_parent_stack_includes_the_package_and_takes_its_outputs(stack, sam, tmp
     subprocess.run(["tar", "-xzf", tmp_path / f"dist/duework-{__version__}.tar.gz", "-C", parent], check=True)
     nested, built, bare = parent / f"duework-{__version__}", tmp_path / "built", {"PATH": str(tmp_path / "nothing")}
     sam("validate", "--lint", "--template-file", nested / "template.yaml", **bare)
-    adapted(nested).replace(nested / "template.yaml")
-
     sam("build", "--template-file", parent / "template.yaml", "--build-dir", built, **bare)
+
+    # ministack does not run the SAM transform on a nested stack, so it is run here.
+    inner = built / "Duework/template.yaml"
+    upload = ("--template-file", adapted(inner.parent), "--resolve-s3", "--output-template-file", inner)
+    sam("package", *upload, AWS_ENDPOINT_URL=stack.endpoint, **bare)
+    inner.write_text(json.dumps(transform(yaml_parse(inner.read_text()), {}, NoManagedPolicies())))
     options = ("--stack-name", PARENT, "--resolve-s3", "--capabilities", "CAPABILITY_IAM", "CAPABILITY_AUTO_EXPAND")
     sam("deploy", "--template-file", built / "template.yaml", *options, AWS_ENDPOINT_URL=stack.endpoint, **bare)
 

@@ -10,7 +10,7 @@ from samtranslator.yaml_helper import yaml_parse
 ROOT = Path(__file__).parents[2]
 
 
-class _NoManagedPolicies:
+class NoManagedPolicies:
     def load(self):
         return {}
 
@@ -27,7 +27,7 @@ def translated():
         field = {"AWS::Serverless::Function": "CodeUri", "AWS::Serverless::LayerVersion": "ContentUri"}
         if resource["Type"] in field:
             resource["Properties"][field[resource["Type"]]] = "s3://bucket/code.zip"
-    return transform(template, {}, _NoManagedPolicies())
+    return transform(template, {}, NoManagedPolicies())
 
 
 def properties(name):

@@ -126,7 +126,9 @@ def test_template_sets_every_setting_with_the_same_default():
 def test_default_concurrency_fits_a_new_account():
     mappings = [each["Properties"] for each in of_type("AWS::Lambda::EventSourceMapping").values()]
     workers = sum(
-        template.resolved(each["ScalingConfig"]["MaximumConcurrency"]) for each in mappings if "ScalingConfig" in each
+        int(template.resolved(each["ScalingConfig"]["MaximumConcurrency"]))
+        for each in mappings
+        if "ScalingConfig" in each
     )
     assert workers + len(["tick", "purge", "api"]) <= 10
 
@@ -135,7 +137,7 @@ def test_one_choice_sizes_the_stack_and_each_old_parameter_still_overrides_it():
     def concurrency(**given):
         mappings = (each["Properties"] for each in of_type("AWS::Lambda::EventSourceMapping").values())
         scaled = (each["ScalingConfig"]["MaximumConcurrency"] for each in mappings if "ScalingConfig" in each)
-        return sorted(template.resolved(each, **given) for each in scaled)
+        return sorted(int(template.resolved(each, **given)) for each in scaled)
 
     large = template.sizes(1000)
     assert all(large[name] > value for name, value in template.sizes(50).items())

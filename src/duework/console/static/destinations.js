@@ -76,7 +76,7 @@ function state(each, status) {
 function lastHour(each) {
   const counts = ["throttled", "rejected", "unanswered"].map((word) => [each[`${word}_last_hour`], word]).filter(([n]) => n);
   const cause = each.last_answer ?? each.last_trouble;
-  return [counts.length ? counts.map(([n, word]) => figure(`${number(n)} ${word} `, "warn")) : figure("–", "quiet"), cause && quiet(cause)];
+  return [counts.length ? figure(counts.map(([n, word]) => `${number(n)} ${word}`).join(", "), "warn") : figure("–", "quiet"), cause && quiet(cause)];
 }
 
 function drain(each) {

@@ -1,7 +1,7 @@
 import { isName } from "./api.js";
 import { chart } from "./chart.js";
 import { destinationColumns, switchForAll } from "./destinations.js";
-import { bar, counted, el, hashOf, keyLink, listing, number, section } from "./parts.js";
+import { bar, counted, el, hashOf, keyLink, listing, number, quiet, section } from "./parts.js";
 import { span } from "./times.js";
 
 const NO_PASS_SECONDS = 180;
@@ -35,7 +35,6 @@ function summary(status, prefix) {
       el("p", { className: hasStopped ? "bad" : "quiet" },
         sincePass === null ? "No pass has run yet." : `Last pass ${span(Math.max(0, sincePass))} ago.`,
         hasStopped && " Check the schedule and the reconcile function."),
-      el("p", { className: "quiet" }, `Version ${status.version}`),
       status.overdue_reservations + status.overdue_rules > 0 && el("p", { className: "warn" }, `Overdue: ${overdue.join(", ")}.`),
       status.paused && el("p", { className: "warn" }, "Every destination is paused.")),
     charts(status, prefix));
@@ -70,7 +69,7 @@ export async function statusView({ prefix }, screen) {
   const part = status.destinations_capped ? `${items.length} of ${all}. Filter to find any other` : `${items.length} of ${all}`;
   return [
     summary(status, prefix),
-    section(bar(filter(prefix), switchForAll(status.paused))),
+    section(bar(filter(prefix), quiet(`Version ${status.version}`), switchForAll(status.paused))),
     status.destination_count
       ? listing(`Worst first: ${part}`, { items }, destinationColumns(status))
       : section("There are no destinations yet. Create one with: duework destinations put NAME --webhook-url URL"),
