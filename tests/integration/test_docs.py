@@ -76,7 +76,7 @@ def test_python_runs(page, duework_sandbox, monkeypatch):
         exec(code.replace('"8472"', f'"8472-{n}"'), names)
         for test in (value for name, value in names.items() if name.startswith("test_")):
             test(duework_sandbox)
-    assert list(duework_sandbox.client.list_reminders())
+    assert list(duework_sandbox.client.list_destinations())
 
 
 def anchors(page):

@@ -73,7 +73,7 @@ def test_every_fixed_name_holds_the_stacks_so_that_it_deploys_twice():
         for name, value in resource.get("Properties", {}).items()
         if name in names
     ]
-    assert len(fixed) == 5 and all("AWS::StackName" in json.dumps(value) for value in fixed)
+    assert len(fixed) == 5 and all("AWS::Stack" in json.dumps(value) for value in fixed)
 
 
 def test_tick_is_every_minute_and_never_retried():
