@@ -52,7 +52,7 @@ def an_incident(sandbox):
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page, "sh")], ids=lambda page: page.stem)
 def test_commands_run(page, duework_sandbox, tmp_path, monkeypatch):
     monkeypatch.setattr(http, "_resolve", only_loopback)
-    if page.stem not in ("README", "getting-started"):
+    if page.stem not in ("README", "getting-started", "appointments", "tickets", "holds", "webhooks", "outages"):
         an_incident(duework_sandbox)
     script = 'curl() { command curl --noproxy "*" --fail-with-body "$@"; }\n' + "".join(examples(page, "sh"))
     environ = {"DUEWORK_URL": duework_sandbox.url, "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}

@@ -4,6 +4,9 @@ import openapiTS, { astToString, stringToAST } from "openapi-typescript";
 
 const document = await json(process.stdin);
 
+// Replies may gain fields, but a type that admits any would let a misspelt one compile.
+for (const shape of Object.values(document.components.schemas)) if (shape.title !== "BatchResult") delete shape.additionalProperties;
+
 /** An editor offers the known values, and any other string is still taken. */
 function transform(schema) {
   const known = schema["x-extensible-enum"]?.map((value) => JSON.stringify(value));

@@ -13,8 +13,17 @@ interface Call {
 type Target = string | { id: string };
 const target = (of: Target) => (typeof of === "string" ? { key: of } : of);
 
-function* inParts<T>(items: T[]): Generator<T[]> {
+function* inParts<T>(items: readonly T[]): Generator<T[]> {
   for (let n = 0; n < items.length; n += A_REQUEST) yield items.slice(n, n + A_REQUEST);
+}
+
+/** JSON writes these as null, which the service takes for a field that was left out. */
+function refuseWhatWouldBeNull(this: Record<string, unknown>, field: string, value: unknown) {
+  const given = this[field];
+  if ((given instanceof Date || typeof given === "number") && !Number.isFinite(Number(given))) {
+    throw errorFor({ status: 422, code: "invalid", detail: `${field}: is ${String(given)}.` });
+  }
+  return value;
 }
 
 async function gathered<T>(items: AsyncIterable<T>): Promise<T[]> {
@@ -41,7 +50,7 @@ export class Client {
     // fetch would resolve these, and reach another route.
     if (route.includes("{") && (!name || /^\.+$/.test(name))) throw errorFor({ status: 422, code: "invalid", detail: `${JSON.stringify(name)} is not a name.` });
     const path = route.replace(/\{\w+\}/, encodeURIComponent(name ?? "").replaceAll("%3A", ":").replaceAll("%40", "@"));
-    const body = JSON.stringify(fields);
+    const body = JSON.stringify(fields, refuseWhatWouldBeNull);
     const hasBody = method !== "GET" && method !== "DELETE";
     const given = hasBody ? [] : Object.entries(JSON.parse(body) as Record<string, string | null>).filter(([, value]) => value !== null);
     const query = given.map(([field, value]) => `${field}=${encodeURIComponent(value!)}`).join("&");
@@ -68,8 +77,8 @@ export class Client {
     return this.#call("create_reminder", { ...fields, key });
   }
 
-  /** Any number, sent 100 at a time. Each has a result with its own `status`; none throws. */
-  async createReminders(reminders: Input<"create_reminder">[]): Promise<BatchResult[]> {
+  /** Any number, sent 100 at a time. Each has a result with its own `status`, in the same order; none throws. */
+  async createReminders(reminders: readonly Input<"create_reminder">[]): Promise<BatchResult[]> {
     const results = [];
     for (const items of inParts(reminders)) results.push(...(await this.#call("create_reminders", { items })).items);
     return results;

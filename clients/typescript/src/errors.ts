@@ -1,6 +1,6 @@
 export class DueworkError extends Error {
-  /** The whole problem, which for some codes has more fields, such as `state` or `available`. */
-  readonly problem: { status: number; code: string; detail: string; [field: string]: unknown };
+  /** The whole problem. Only some codes have the optional fields. */
+  readonly problem: { status: number; code: string; detail: string; state?: string; pool?: string; available?: number; sequence?: number; version?: number };
   readonly status: number;
   readonly code: string;
 

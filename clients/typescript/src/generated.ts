@@ -1314,8 +1314,6 @@ export interface components {
              * @description An excerpt of a refusal, or the provider's message id.
              */
             detail: string | null;
-        } & {
-            [key: string]: unknown;
         };
         /** AuditEntry */
         AuditEntry: {
@@ -1329,8 +1327,6 @@ export interface components {
             details: {
                 [key: string]: unknown;
             };
-        } & {
-            [key: string]: unknown;
         };
         /** Backfill */
         Backfill: {
@@ -1404,8 +1400,6 @@ export interface components {
         BatchResults: {
             /** Items */
             items: components["schemas"]["BatchResult"][];
-        } & {
-            [key: string]: unknown;
         };
         /** Calendar */
         Calendar: {
@@ -1439,8 +1433,6 @@ export interface components {
              * @description Holidays and closed dates in the coming year.
              */
             closed_days: components["schemas"]["ClosedDay"][];
-        } & {
-            [key: string]: unknown;
         };
         /** Cancel */
         Cancel: {
@@ -1462,8 +1454,6 @@ export interface components {
             date: string;
             /** Name */
             name: string;
-        } & {
-            [key: string]: unknown;
         };
         /** Destination */
         Destination: {
@@ -1507,8 +1497,6 @@ export interface components {
             created_at: string;
             /** Updated At */
             updated_at: string;
-        } & {
-            [key: string]: unknown;
         };
         /** DestinationStatus */
         DestinationStatus: {
@@ -1587,8 +1575,6 @@ export interface components {
              * @default false
              */
             has_own_pause: boolean;
-        } & {
-            [key: string]: unknown;
         };
         /** EmailReceipt */
         EmailReceipt: {
@@ -1596,8 +1582,6 @@ export interface components {
             status: "complained" | "bounced" | "accepted_by_server" | (string & {});
             /** At */
             at: string;
-        } & {
-            [key: string]: unknown;
         };
         /** Extend */
         Extend: {
@@ -1742,8 +1726,6 @@ export interface components {
         NewSecret: {
             /** Secret */
             secret: string;
-        } & {
-            [key: string]: unknown;
         };
         /** Occurrence */
         Occurrence: {
@@ -1762,8 +1744,6 @@ export interface components {
             state: ("pending" | "queued" | "sending" | "unknown" | "delivered" | "failed" | "cancelled" | "suppressed" | (string & {})) | null;
             /** Why */
             why: string;
-        } & {
-            [key: string]: unknown;
         };
         /** Occurrences */
         Occurrences: {
@@ -1787,8 +1767,6 @@ export interface components {
              * @default []
              */
             warnings: string[];
-        } & {
-            [key: string]: unknown;
         };
         /** Page[AuditEntry] */
         Page_AuditEntry_: {
@@ -1796,8 +1774,6 @@ export interface components {
             items: components["schemas"]["AuditEntry"][];
             /** Next Cursor */
             next_cursor: string | null;
-        } & {
-            [key: string]: unknown;
         };
         /** Page[Calendar] */
         Page_Calendar_: {
@@ -1805,8 +1781,6 @@ export interface components {
             items: components["schemas"]["Calendar"][];
             /** Next Cursor */
             next_cursor: string | null;
-        } & {
-            [key: string]: unknown;
         };
         /** Page[Destination] */
         Page_Destination_: {
@@ -1814,8 +1788,6 @@ export interface components {
             items: components["schemas"]["Destination"][];
             /** Next Cursor */
             next_cursor: string | null;
-        } & {
-            [key: string]: unknown;
         };
         /** Page[Occurrence] */
         Page_Occurrence_: {
@@ -1823,8 +1795,6 @@ export interface components {
             items: components["schemas"]["Occurrence"][];
             /** Next Cursor */
             next_cursor: string | null;
-        } & {
-            [key: string]: unknown;
         };
         /** Page[Pool] */
         Page_Pool_: {
@@ -1832,8 +1802,6 @@ export interface components {
             items: components["schemas"]["Pool"][];
             /** Next Cursor */
             next_cursor: string | null;
-        } & {
-            [key: string]: unknown;
         };
         /** Page[Reminder] */
         Page_Reminder_: {
@@ -1841,8 +1809,6 @@ export interface components {
             items: components["schemas"]["Reminder"][];
             /** Next Cursor */
             next_cursor: string | null;
-        } & {
-            [key: string]: unknown;
         };
         /** Page[Reservation] */
         Page_Reservation_: {
@@ -1850,8 +1816,6 @@ export interface components {
             items: components["schemas"]["Reservation"][];
             /** Next Cursor */
             next_cursor: string | null;
-        } & {
-            [key: string]: unknown;
         };
         /** Page[Revision] */
         Page_Revision_: {
@@ -1859,8 +1823,6 @@ export interface components {
             items: components["schemas"]["Revision"][];
             /** Next Cursor */
             next_cursor: string | null;
-        } & {
-            [key: string]: unknown;
         };
         /** Page[Rule] */
         Page_Rule_: {
@@ -1868,8 +1830,6 @@ export interface components {
             items: components["schemas"]["Rule"][];
             /** Next Cursor */
             next_cursor: string | null;
-        } & {
-            [key: string]: unknown;
         };
         /** Page[TimerRevision] */
         Page_TimerRevision_: {
@@ -1877,8 +1837,6 @@ export interface components {
             items: components["schemas"]["TimerRevision"][];
             /** Next Cursor */
             next_cursor: string | null;
-        } & {
-            [key: string]: unknown;
         };
         /** Page[Timer] */
         Page_Timer_: {
@@ -1886,8 +1844,6 @@ export interface components {
             items: components["schemas"]["Timer"][];
             /** Next Cursor */
             next_cursor: string | null;
-        } & {
-            [key: string]: unknown;
         };
         /** Page[Touched] */
         Page_Touched_: {
@@ -1895,8 +1851,6 @@ export interface components {
             items: components["schemas"]["Touched"][];
             /** Next Cursor */
             next_cursor: string | null;
-        } & {
-            [key: string]: unknown;
         };
         /** Page[dict[str, Any]] */
         Page_dict_str__Any__: {
@@ -1906,8 +1860,6 @@ export interface components {
             }[];
             /** Next Cursor */
             next_cursor: string | null;
-        } & {
-            [key: string]: unknown;
         };
         /** Page[str] */
         Page_str_: {
@@ -1915,8 +1867,6 @@ export interface components {
             items: string[];
             /** Next Cursor */
             next_cursor: string | null;
-        } & {
-            [key: string]: unknown;
         };
         /** Pool */
         Pool: {
@@ -1932,8 +1882,6 @@ export interface components {
             available: number;
             /** Created At */
             created_at: string;
-        } & {
-            [key: string]: unknown;
         };
         /** PoolCheck */
         PoolCheck: {
@@ -1962,8 +1910,6 @@ export interface components {
             changed_meanwhile: boolean;
             /** Next Cursor */
             next_cursor: string | null;
-        } & {
-            [key: string]: unknown;
         };
         /** Preview */
         Preview: {
@@ -2123,8 +2069,6 @@ export interface components {
             erased_at: string | null;
             /** Not Reached */
             not_reached: string[];
-        } & {
-            [key: string]: unknown;
         };
         /** Reminder */
         Reminder: {
@@ -2234,8 +2178,6 @@ export interface components {
             receipt: components["schemas"]["EmailReceipt"] | null;
             /** Why */
             why: string;
-        } & {
-            [key: string]: unknown;
         };
         /** Reports */
         Reports: {
@@ -2315,8 +2257,6 @@ export interface components {
              * @description Who confirmed or cancelled it.
              */
             ended_by: string | null;
-        } & {
-            [key: string]: unknown;
         };
         /** Resolve */
         Resolve: {
@@ -2350,8 +2290,6 @@ export interface components {
             at: string;
             /** By */
             by: string;
-        } & {
-            [key: string]: unknown;
         };
         /** RetryAll */
         RetryAll: {
@@ -2403,8 +2341,6 @@ export interface components {
             };
             /** Catch Up */
             catch_up: string;
-        } & {
-            [key: string]: unknown;
         };
         /** RotateSecret */
         RotateSecret: {
@@ -2490,8 +2426,6 @@ export interface components {
              * @description At most 100.
              */
             open_reminders: string[];
-        } & {
-            [key: string]: unknown;
         };
         /** SavedDestination */
         SavedDestination: {
@@ -2540,8 +2474,6 @@ export interface components {
              * @description Only in the reply that creates a webhook.
              */
             secret?: string | null;
-        } & {
-            [key: string]: unknown;
         };
         /** SavedTimer */
         SavedTimer: {
@@ -2603,8 +2535,6 @@ export interface components {
             ended_by: string | null;
             /** Result */
             result: "created" | "moved" | "changed" | "cancelled" | "unchanged" | (string & {});
-        } & {
-            [key: string]: unknown;
         };
         /** Schedule */
         Schedule: {
@@ -2684,8 +2614,6 @@ export interface components {
             last_at: string;
             /** Count */
             count: number;
-        } & {
-            [key: string]: unknown;
         };
         /** Status */
         Status: {
@@ -2721,8 +2649,6 @@ export interface components {
              * @default false
              */
             destinations_capped: boolean;
-        } & {
-            [key: string]: unknown;
         };
         /** Step */
         "Step-Input": {
@@ -2762,8 +2688,6 @@ export interface components {
             } | null;
             /** State */
             state: "pending" | "queued" | "sending" | "unknown" | "delivered" | "failed" | "cancelled" | "suppressed" | "skipped" | "purged" | (string & {});
-        } & {
-            [key: string]: unknown;
         };
         /** StepTime */
         StepTime: {
@@ -2776,8 +2700,6 @@ export interface components {
              * @description Its reminder's. Null if it was skipped.
              */
             key: string | null;
-        } & {
-            [key: string]: unknown;
         };
         /** SubjectAction */
         SubjectAction: {
@@ -2807,8 +2729,6 @@ export interface components {
             destination: string | null;
             /** Paused */
             paused: boolean;
-        } & {
-            [key: string]: unknown;
         };
         /** Target */
         Target: {
@@ -2875,8 +2795,6 @@ export interface components {
              * @description Who cancelled it.
              */
             ended_by: string | null;
-        } & {
-            [key: string]: unknown;
         };
         /** TimerRevision */
         TimerRevision: {
@@ -2896,8 +2814,6 @@ export interface components {
             sequence: number | null;
             /** Steps */
             steps: components["schemas"]["StepTime"][];
-        } & {
-            [key: string]: unknown;
         };
         /** Touched */
         Touched: {
@@ -2914,8 +2830,6 @@ export interface components {
              * @description An attempt had started, and may still arrive.
              */
             in_flight: boolean;
-        } & {
-            [key: string]: unknown;
         };
         /** Transition */
         Transition: {
@@ -2974,8 +2888,6 @@ export interface components {
             code: string;
             /** Detail */
             detail: string;
-        } & {
-            [key: string]: unknown;
         };
         /** DueData */
         DueData: {
@@ -3005,8 +2917,6 @@ export interface components {
              * @default null
              */
             rule?: components["schemas"]["EventRule"] | null;
-        } & {
-            [key: string]: unknown;
         };
         /**
          * DueEvent
@@ -3025,8 +2935,6 @@ export interface components {
              */
             type: "reminder.due";
             data: components["schemas"]["DueData"];
-        } & {
-            [key: string]: unknown;
         };
         /** EventEnding */
         EventEnding: {
@@ -3042,8 +2950,6 @@ export interface components {
             reason: string | null;
             /** Attempt Count */
             attempt_count: number;
-        } & {
-            [key: string]: unknown;
         };
         /** EventItem */
         EventItem: {
@@ -3051,8 +2957,6 @@ export interface components {
             pool: string;
             /** Quantity */
             quantity: number;
-        } & {
-            [key: string]: unknown;
         };
         /**
          * EventMessage
@@ -3068,8 +2972,6 @@ export interface components {
              * @default null
              */
             html?: string | null;
-        } & {
-            [key: string]: unknown;
         };
         /** EventReminder */
         EventReminder: {
@@ -3077,8 +2979,6 @@ export interface components {
             id: string;
             /** Key */
             key: string;
-        } & {
-            [key: string]: unknown;
         };
         /** EventReservation */
         EventReservation: {
@@ -3093,8 +2993,6 @@ export interface components {
             version: number;
             /** Items */
             items: components["schemas"]["EventItem"][];
-        } & {
-            [key: string]: unknown;
         };
         /** EventRule */
         EventRule: {
@@ -3102,8 +3000,6 @@ export interface components {
             id: string;
             /** Revision */
             revision: number;
-        } & {
-            [key: string]: unknown;
         };
         /** EventTimer */
         EventTimer: {
@@ -3118,8 +3014,6 @@ export interface components {
              * Format: date-time
              */
             at: string;
-        } & {
-            [key: string]: unknown;
         };
         /** ReportData */
         ReportData: {
@@ -3145,8 +3039,6 @@ export interface components {
              */
             fallback_for?: components["schemas"]["EventReminder"] | null;
             reminder: components["schemas"]["EventEnding"];
-        } & {
-            [key: string]: unknown;
         };
         /**
          * ReportEvent
@@ -3165,8 +3057,6 @@ export interface components {
              */
             type: "reminder.failed" | "reminder.unknown" | "reminder.bounced" | "reminder.delivered" | "reminder.suppressed" | "reminder.complained";
             data: components["schemas"]["ReportData"];
-        } & {
-            [key: string]: unknown;
         };
         /** ReservationData */
         ReservationData: {
@@ -3191,8 +3081,6 @@ export interface components {
              * @default null
              */
             fallback_for?: components["schemas"]["EventReminder"] | null;
-        } & {
-            [key: string]: unknown;
         };
         /**
          * ReservationEvent
@@ -3211,8 +3099,6 @@ export interface components {
              */
             type: "reservation.expiring" | "reservation.expired" | "reservation.confirmed" | "reservation.cancelled";
             data: components["schemas"]["ReservationData"];
-        } & {
-            [key: string]: unknown;
         };
         /** TimerData */
         TimerData: {
@@ -3238,8 +3124,6 @@ export interface components {
              */
             fallback_for?: components["schemas"]["EventReminder"] | null;
             timer: components["schemas"]["EventTimer"];
-        } & {
-            [key: string]: unknown;
         };
         /**
          * TimerEvent
@@ -3258,8 +3142,6 @@ export interface components {
              */
             type: "timer.due";
             data: components["schemas"]["TimerData"];
-        } & {
-            [key: string]: unknown;
         };
     };
     responses: never;

@@ -24,6 +24,21 @@ export interface Receiver {
   fail(status?: number, times?: number): void;
 }
 
+/** Which fields it has depends on its channel. */
+export interface Sent {
+  at: string;
+  channel: "email" | "sms" | "eventbridge" | "sqs";
+  sender?: string;
+  recipient?: string;
+  title?: string;
+  text?: string;
+  html?: string;
+  /** Of a bus event. */
+  detail?: DueworkEvent;
+  /** Of a queue's message. */
+  body?: DueworkEvent;
+}
+
 export class Sandbox {
   readonly client: Client;
   readonly #transport: Transport;
@@ -67,8 +82,8 @@ export class Sandbox {
   }
 
   /** The emails, texts, queue messages and bus events sent. */
-  async outbox(): Promise<Record<string, unknown>[]> {
-    return ((await this.#transport.send("GET", "/dev/outbox", undefined, true)) as { items: Record<string, unknown>[] }).items;
+  async outbox(): Promise<Sent[]> {
+    return ((await this.#transport.send("GET", "/dev/outbox", undefined, true)) as { items: Sent[] }).items;
   }
 
   /** Has the next emails or texts to `recipient` end so. */
@@ -97,9 +112,10 @@ export class Sandbox {
     return { events, fail: (status = 500, times = 1) => void refusals.push(...Array<number>(times).fill(status)) };
   }
 
-  /** Empties it, which is quicker than starting another. The clock stays where it is. */
+  /** Empties it, which is quicker than starting another, and stops its receivers. The clock stays where it is. */
   async reset() {
     await this.#post("/dev/reset", {});
+    for (const server of this.#servers.splice(0)) server.close();
   }
 
   async close() {

@@ -24,12 +24,13 @@ export type DueworkEvent = DueEvent | ReportEvent | ReservationEvent | TimerEven
 export type Operation = keyof typeof ROUTES;
 
 type TimeField = "at" | "after" | "deliver_by" | "due_at" | "ends_at" | "expires_at" | "since" | "starts_at" | "until";
-/** A time may be a Date. */
-type WithDates<T> = { [K in keyof T]: K extends TimeField ? T[K] | Date : K extends "schedule" ? WithDates<T[K]> : T[K] };
+/** What a caller may give: a Date for a time, any object for a payload, and arrays that are read-only. */
+type Given<T> = T extends (infer Each)[] ? readonly Given<Each>[] : T extends object ? { [K in keyof T]: GivenField<K, T[K]> } : T;
+type GivenField<K, T> = K extends TimeField ? T | Date : K extends "payload" ? T | object : Given<T>;
 type Json<T> = T extends { content: { "application/json": infer Body } } ? Body : undefined;
 type Fields<Op> = Op extends { requestBody: infer Body } ? Json<Body> : Op extends { parameters: { query?: infer Query } } ? Query : never;
 
 /** An operation's body, or else its query. The client does the paging. */
-export type Input<Op extends Operation> = WithDates<Omit<NonNullable<Fields<operations[Op]>>, "cursor">>;
+export type Input<Op extends Operation> = Given<Omit<NonNullable<Fields<operations[Op]>>, "cursor">>;
 export type Reply<Op extends Operation> = Json<operations[Op]["responses"][keyof operations[Op]["responses"] & (200 | 201 | 202 | 204)]>;
 export type Item<Op extends Operation> = Reply<Op> extends { items: (infer Each)[] } ? Each : never;

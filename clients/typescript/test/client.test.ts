@@ -43,9 +43,11 @@ test("a timer that was moved fires once, at its new time", async () => {
 
 test("a hold expires, and gives its stock back", async () => {
   const shop = await sandbox.webhook("shop");
-  const items = [{ pool: "mug", quantity: 1 }];
+  const items = [{ pool: "mug", quantity: 1 }] as const;
+  interface Order { n: number }
+  const payload: Order = { n: 1 };
   await client.putPool("mug", { capacity: 1 });
-  await client.createReservation("first", { destination: "shop", items, payload: { n: 1 } });
+  await client.createReservation("first", { destination: "shop", items, payload });
   await assert.rejects(client.createReservation("second", { destination: "shop", items }), (error) => error instanceof Conflict && error.problem.available === 0);
   assert.equal((await client.updateReservation("first", { payload: null })).payload, null);
   await sandbox.advance(1800);
@@ -74,6 +76,10 @@ test("bad input is refused, by the compiler where it can be", async () => {
   // @ts-expect-error: the field is delay_seconds
   await assert.rejects(client.createReminder("k", { destination: "shop", delaySeconds: 5 }), Invalid);
   await assert.rejects(client.getTimer(".."), Invalid);
+  await assert.rejects(client.createReservation("h", { destination: "shop", expires_at: new Date("soon") }), /expires_at: is Invalid Date/);
+  await assert.rejects(client.cancelTimer("t", { sequence: NaN }), /sequence: is NaN/);
+  // @ts-expect-error: the field is paused
+  assert.equal((await client.status()).pasued, undefined);
   await assert.rejects(client.getReminder("none"), NotFound);
   assert.throws(() => new Client("duework-prod"), /is not a URL/);
   const secret = `whsec_${"A".repeat(32)}`;

@@ -41,7 +41,9 @@ def serve_api(stack: LocalStack, port: int = 0, *, host: str = LOOPBACK, token: 
             return page
         if token and not has_token(request, token):
             return problem(
-                403, "forbidden", "This stack needs its token: set DUEWORK_TOKEN, or open the link that it printed."
+                403,
+                "forbidden",
+                "This stack needs its token: DUEWORK_TOKEN for the CLI, `token` in a client, or /?token= here.",
             )
         if route == ("POST", "/dev/reset"):
             stack.reset()
