@@ -7,7 +7,9 @@ import pytest
 
 from benchmarks.ledger import Ledger
 from duework.local.emulator import json_reply
-from duework_core.domain.times import seconds_between
+from duework_core.domain.times import second_of, seconds_between
+from duework_core.sending import pace
+from duework_core.store import lanes
 from tests.integration.test_flow import assert_each_sent_once, backlog
 from tests.integration.test_retention import archived
 from tests.support.world import REFUSE, aws_error, calls, crash, per_second
@@ -133,7 +135,7 @@ def test_crowded_shard_is_drained_no_faster_than_its_partition_allows(new_world,
     world.post("/v1/rate", destination="shop", rate_per_second=1000)
     world.advance(59)
     assert_each_sent_once(shop, 40)
-    assert len(per_second(shop.requests)) > 1
+    assert max(per_second(shop.requests).values()) < 20
 
 
 def test_steady_trickle_goes_on_while_the_queue_is_deep(world, shop):
@@ -168,3 +170,20 @@ def test_hold_that_the_first_release_extended_under_a_lease_expires_on_time(worl
     world.tamper("reservation#8472", le={"N": str(int(world.now.timestamp() + 200) * 1000)})
     world.advance(401)
     assert shop.keys == ["reservation-8472-expiry"]
+
+
+def test_two_that_make_the_same_plan_do_not_book_the_same_seconds(world):
+    world.webhook(rate_per_second=2)
+    rivals = [lanes.read(world.runtime, ["shop"]) for _ in range(2)]
+    second = second_of(world.now)
+    slots = [
+        pace.book(world.runtime, known, "shop", [second] * 2, rate=2, remember=True, now=world.now) for known in rivals
+    ]
+    assert slots == [[second] * 2, [second + 1] * 2]
+
+
+def test_permits_that_cannot_be_counted_cost_a_second_and_not_a_lease(world, shop):
+    world.before(calls("deliver", "UpdateItem", containing="permits#"), lambda call: aws_error("ValidationException"))
+    world.remind()
+    world.advance(2)
+    assert shop.keys == ["k"]

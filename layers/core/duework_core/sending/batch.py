@@ -68,10 +68,6 @@ class Batch:
         finally:
             self.watch.release(ids)
 
-    def _rest_until(self, at: datetime, ids: list[str]) -> None:
-        with self.watch.resting(ids):
-            self.runtime.clock.sleep_until(at)
-
     def _wake(self, waker: Waker, due_at: datetime) -> None:
         """What it makes for now is run here, which saves a message and an invocation."""
         runtime, own = self.runtime, list[Reminder]()
@@ -80,7 +76,7 @@ class Batch:
             own.extend(row for row in rows if url == runtime.settings.queue_url and row.send_at <= runtime.now())
             return [row for row in rows if row not in own]
 
-        self._rest_until(due_at, [waker.id])
+        runtime.clock.sleep_until(due_at)
         waking.current(runtime, type(waker), waker.id, now=runtime.now(), hops=self.hops, keep=keep)
         self.watch.release([waker.id])
         for row in own:
@@ -89,7 +85,7 @@ class Batch:
 
     def _at_their_time(self, known: Lanes, name: str, second_at: datetime, rows: list[Reminder]) -> None:
         """The reminders of one destination that are due in one second, earliest first."""
-        self._rest_until(max(second_at, rows[0].next_attempt_at), [row.id for row in rows])
+        self.runtime.clock.sleep_until(max(second_at, rows[0].next_attempt_at))
         self._route(known, name, rows)
 
     def _route(self, known: Lanes, name: str, rows: list[Reminder]) -> None:
@@ -151,7 +147,10 @@ class Batch:
     def _attempt_all(self, known: Lanes, name: str, rows: list[Reminder]) -> None:
         if not rows:
             return
-        runtime, destination = self.runtime, known.destinations[name]
+        runtime, destination = (
+            self.runtime,
+            known.destinations[name].changed(rate_per_second=known.rate_for(name, rows)),
+        )
         waited_seconds = seconds_between(min(row.send_at for row in rows), runtime.now())
         done, unpermitted = permits.within_rate(runtime, self.watch, destination, rows, partial(self._attempt, known))
         with runtime.best_effort("noting a destination's answers", destination=name):
@@ -161,7 +160,7 @@ class Batch:
         self.watch.release(row.id for row in rows)
 
     def _attempt(self, known: Lanes, second: int, row: Reminder) -> Attempted:
-        self._rest_until(row.next_attempt_at, [row.id])
+        self.runtime.clock.sleep_until(row.next_attempt_at)
         run = partial(attempt.run, self.runtime, row, known, second, self.once, self.watch)
         done = self._guarded([row.id], run) or Attempted(row.id)
         if not done.was_asked:  # nothing was learned, and a line of such rows must not go one at a time

@@ -103,8 +103,7 @@ def claim_reminders(
     # Before booking, so that what will not be sent takes no second from what will.
     moved = each_row(runtime, lambda row: put_off[row.pk](), [row for row in rows if row.pk in put_off])
     seconds = [second for second, _ in wanted]
-    crowds_a_shard = any(known.is_misplaced(name, row.id, row.shard) for row in rows)
-    slots = pace.book(runtime, known, name, seconds, crowds_a_shard=crowds_a_shard, remember=remember, now=now)
+    slots = pace.book(runtime, known, name, seconds, rate=known.rate_for(name, rows), remember=remember, now=now)
     booked = [row for _, row in wanted[: len(slots)]]
     send_at = {row.pk: max(start_of(slot), row.next_attempt_at, now) for row, slot in zip(booked, slots, strict=True)}
     plan, booked = known.learned(name).plan, _marked(runtime, booked, max(send_at.values(), default=now))

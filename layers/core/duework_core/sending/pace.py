@@ -16,15 +16,13 @@ _REBOOKED_A_SECOND = 100
 
 
 def book(
-    runtime: Runtime, known: Lanes, name: str, wanted: list[int], *, crowds_a_shard: bool, remember: bool, now: datetime
+    runtime: Runtime, known: Lanes, name: str, wanted: list[int], *, rate: int, remember: bool, now: datetime
 ) -> list[int]:
     """Seconds in which to send, for as many of `wanted` as fit in the look-ahead.
 
     Unless told to `remember`, it does not spend a write on one reminder that has room to spare.
     """
-    learned, rate = known.learned(name), known.destinations[name].rate_per_second
-    if crowds_a_shard:
-        rate = min(rate, pacing.MOST_FROM_A_SHARD)
+    learned = known.learned(name)
     last_second = second_of(now) + runtime.settings.look_ahead_seconds
     for _ in range(_BOOKING_TRIES):
         booked = learned.bookings(now)
@@ -32,7 +30,10 @@ def book(
         if not slots or (not remember and slots == wanted == wanted[:1] and booked[slots[0]] < rate):
             break
         plan = [min(booked), [booked.get(second, 0) for second in range(min(booked), max(booked) + 1)]]
-        if runtime.tried("booking", partial(learned.save_bookings, plan), destination=name) is not False:
+        if (
+            runtime.tried("booking", partial(learned.save_bookings, plan, runtime.token()), destination=name)
+            is not False
+        ):
             break  # a plan that could not be stored is still a plan
     return slots
 

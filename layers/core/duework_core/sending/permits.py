@@ -26,7 +26,8 @@ def within_rate(
     last_second = second_of(runtime.now()) + 1  # what gets no permit now has one more second to get one
     while True:
         second = second_of(runtime.now())
-        left = tallies.take_permits(destination, len(waiting), second=second) if waiting else 0
+        take = partial(tallies.take_permits, destination, len(waiting), second=second)
+        left = (runtime.tried("taking permits", take) or 0) if waiting else 0
         granted = max(0, left)
         ready, waiting = ready + waiting[:granted], waiting[granted:]
         with watch.resting([row.id for row in waiting]):

@@ -28,7 +28,10 @@ class Watch:
         self._places: Counter[str] = Counter()
 
     def has_room(self) -> bool:
-        """More work is taken only while what it has is mostly waiting, or the CPU would make all of it late."""
+        """More work is taken only while what it has is mostly waiting, or the CPU would make all of it late.
+
+        What only waits for its time is not counted as resting: all of it will want the CPU at the same moment.
+        """
         return len(self._busy) < MOST_AT_ONCE and max(len(self._resting), len(self._sends)) < MOST_WAITING
 
     def take(self, ids: Iterable[str]) -> None:

@@ -12,7 +12,7 @@ from duework_core.runtime.services import Runtime
 from duework_core.store import calendars, table
 from duework_core.store.attributes import Count, Instant, Json
 from duework_core.store.calendars import StoredCalendar
-from duework_core.store.items import Item, is_whole_window
+from duework_core.store.items import Item, Record, is_whole_window
 from duework_core.store.learned import EVERY_LANE, Learned
 
 
@@ -128,6 +128,14 @@ class Lanes:
     def is_misplaced(self, name: str, id: str, shard: int) -> bool:
         """Whether it was stored under another rate, which may have had fewer shards."""
         return bool(self.place(name, id)["shard"] != shard)
+
+    def rate_for(self, name: str, rows: Iterable[Record]) -> int:
+        """The destination's rate, or less for rows that may crowd a shard."""
+        rate = self.destinations[name].rate_per_second
+        is_too_fast = rate > pacing.MOST_FROM_A_SHARD and any(
+            self.is_misplaced(name, row.id, row.shard) for row in rows
+        )
+        return pacing.MOST_FROM_A_SHARD if is_too_fast else rate
 
     def in_use(self) -> list[Destination]:
         return [destination for _, destination in sorted(self.destinations.items()) if not destination.deleted]

@@ -102,16 +102,16 @@ class Learned(Item):
     def _take(self, stored: "Learned") -> None:
         self.attribute_values = stored.attribute_values if stored.readable else Learned.of(self.id).attribute_values
 
-    def save_bookings(self, plan: list[Any]) -> bool:
+    def save_bookings(self, plan: list[Any], stamp: str) -> bool:
         """False if someone else booked first. Either way, this then has what is stored."""
         unchanged = Learned.booked == self.booked if self.booked else Learned.booked.does_not_exist()
-        if self.note(booked=plan, only_if=unchanged):
+        if self.note(booked=plan, stamp=stamp, only_if=unchanged):
             return True
         stored = table.read(Learned, self.pk, self.sk) or Learned.of(self.id)
         if not stored.readable:
             self.note(booked=None)
         self._take(stored)
-        return bool(self.booked == plan)  # our own write, resent
+        return stored.stamp == stamp  # our own write, resent. A rival's plan may well be equal to ours.
 
     def replan(self, *, now: datetime, **values: Any) -> None:
         """Gives up the bookings. The next pass books again whatever they had put off."""
