@@ -55,10 +55,10 @@ def _lateness(**options):
 
 CASES = {
     "60,000 at 1,000 a second": partial(drain, 1000, 60, stored_at_rate=1000),
-    "10,000 at that rate, stored while it was 100": partial(drain, 1000, 10, stored_at_rate=100),
-    "6,000 at 300 a second": partial(drain, 300, 20, stored_at_rate=300),
-    "6,000 at 100 a second": partial(drain, 100, 60, stored_at_rate=100),
-    "3,000 at 50 a second": partial(drain, 50, 60, stored_at_rate=50),
+    "4,000 at that rate, stored while it was 100": partial(drain, 1000, 4, stored_at_rate=100),
+    "3,000 at 300 a second": partial(drain, 300, 10, stored_at_rate=300),
+    "2,000 at 100 a second": partial(drain, 100, 20, stored_at_rate=100),
+    "1,000 at 50 a second": partial(drain, 50, 20, stored_at_rate=50),
     **{f"lateness at {size} MB": partial(_lateness, megabytes={"deliver": size}) for size in (512, 768, 1024, 1769)},
     "lateness with PeakPerSecond=100": lambda: _lateness(**template.sizes(100)),
 }

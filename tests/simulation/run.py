@@ -1,5 +1,6 @@
 """`python -m tests.simulation.run COUNT [FIRST [large|emails]]` runs seeds on every core, and prints any that fail."""
 
+import gc
 import sys
 import traceback
 from collections import Counter
@@ -60,6 +61,8 @@ def _guarded(seed):
 
 if __name__ == "__main__":
     count, first = int(sys.argv[1]), int(sys.argv[2]) if sys.argv[2:] else 0
+    gc.freeze()  # or each collection walks all that moto and botocore have loaded
+    gc.set_threshold(50_000)
     # Each seed leaves about 3 MB behind. ProcessPoolExecutor hangs on this option in Python 3.11.
     with Pool(maxtasksperchild=50) as pool:
         total = sum(pool.imap_unordered(_guarded, range(first, first + count)), Counter())

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 RATE_PER_SHARD = 100
 # Each ending is a write to its shard's partition of the due index, which takes 1,000 a second, and they bunch.
-MOST_FROM_A_SHARD = 700
+MOST_FROM_A_SHARD = 500
 
 
 def shards_for(rate: int) -> int:
