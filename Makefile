@@ -5,7 +5,7 @@ SEEDS ?= 2000
 FIRST ?= 0
 FUNCTION ?= reconcile
 
-.PHONY: demo dev test lint lint-js browser-test node-test deploy-test mutants soak soak-large bench invoke package npm-package typescript lock
+.PHONY: demo dev test lint lint-js fuzz-test browser-test node-test deploy-test mutants soak soak-large bench invoke package npm-package typescript lock
 
 demo: .venv/.local
 	@$(BIN)/duework demo
@@ -43,6 +43,9 @@ typescript: .venv/.local $(CLIENT)/node_modules/.installed
 
 npm-package: $(CLIENT)/node_modules/.installed
 	mkdir -p dist && cd $(CLIENT) && npm pack --silent --pack-destination ../../dist
+
+fuzz-test: .venv/.dev
+	$(BIN)/pytest tests/fuzz
 
 browser-test: .venv/.dev
 	$(BIN)/pytest tests/browser

@@ -245,7 +245,7 @@ def test_gateway_error_under_hold_is_unknown(world, status):
 
 def test_only_the_unreadable_message_of_a_batch_fails(world, shop):
     world.remind()
-    batch = [Message(world.now, 1, "not json"), Message(world.now, 2, world.messages[0])]
+    batch = [Message(world.now, 1, "not json", "first"), Message(world.now, 2, world.messages[0], "second")]
     reply = world.invoke("deliver", events.sqs(world.settings.queue_url, batch))
     assert (reply, shop.keys) == ({"batchItemFailures": [{"itemIdentifier": batch[0].id}]}, ["k"])
 
