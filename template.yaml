@@ -171,6 +171,12 @@ Parameters:
     Default: 30
     AllowedValues: [7, 14, 30, 90, 180, 400]
 
+Rules:
+  AtLeastTwoWorkers:
+    Assertions:
+      - AssertDescription: Lambda lets a queue have no fewer than 2. Set Workers, SlowWorkers and PassWorkers to 0, or to 2 or more.
+        Assert: !Not [!Or [!Equals [!Ref Workers, "1"], !Equals [!Ref SlowWorkers, "1"], !Equals [!Ref PassWorkers, "1"]]]
+
 Conditions:
   HasAlarmEmail: !Not [!Equals [!Ref AlarmEmail, ""]]
   SendsEmail: !Equals [!Ref EmailEnabled, "true"]

@@ -136,7 +136,7 @@ MUTANTS = {
     "a send that slips takes a new permit": (
         "test_send_that_slips_into_the_next_second_counts_against_that_one",
         "sending/attempt.py",
-        "_has_permit(runtime, destination, permit_second)",
+        "_has_permit(runtime, permit)",
         "True",
     ),
     "dropping a step is conditional on its version": (
@@ -232,7 +232,7 @@ MUTANTS = {
     "a reminder of a failing destination reaches its ceiling": (
         "test_reminder_that_waits_on_a_failing_destination_reaches_its_ceiling",
         "sending/probes.py",
-        "_give_up(runtime, known, name, shards, hops)",
+        "_give_up(runtime, known, name, [row for row in rows if row.id in old], hops)",
         "set()",
     ),
     "a vacant booking is filled": (

@@ -128,6 +128,16 @@ def test_bounce_brings_no_content_back(world, app, gone):
     assert "pat@example.com" not in str(world.emulator.rows())
 
 
+@pytest.mark.parametrize(("dry_run", "texts"), [(False, 0), (True, 1)])
+def test_bounce_after_its_subject_was_cancelled_has_no_fallback(world, app, dry_run, texts):
+    mail(world)
+    world.advance(1)
+    assert world.post("/v1/subjects/cancel", subject="pat", dry_run=dry_run)["items"] == []
+    hear(world, "bounce")
+    world.advance(5)
+    assert (world.reminder()["state"], told(world, app)) == ("delivered", (["reminder.bounced"], texts))
+
+
 def test_out_of_office_and_a_strangers_id_change_nothing(world, app):
     mail(world)
     world.advance(1)

@@ -172,14 +172,18 @@ def test_hold_that_the_first_release_extended_under_a_lease_expires_on_time(worl
     assert shop.keys == ["reservation-8472-expiry"]
 
 
-def test_two_that_make_the_same_plan_do_not_book_the_same_seconds(world):
+@pytest.mark.parametrize(("rivals_ids", "seconds_later"), [("cd", 1), ("ab", 0)])
+def test_two_that_make_the_same_plan_share_its_seconds_only_for_the_same_rows(world, rivals_ids, seconds_later):
     world.webhook(rate_per_second=2)
-    rivals = [lanes.read(world.runtime, ["shop"]) for _ in range(2)]
+    first, rival = (lanes.read(world.runtime, ["shop"]) for _ in range(2))
     second = second_of(world.now)
-    slots = [
-        pace.book(world.runtime, known, "shop", [second] * 2, rate=2, remember=True, now=world.now) for known in rivals
-    ]
-    assert slots == [[second] * 2, [second + 1] * 2]
+
+    def book(known, ids):
+        wanted = dict.fromkeys(ids, second)
+        return pace.book(world.runtime, known, "shop", wanted, rate=2, remember=True, now=world.now)
+
+    assert book(first, "ab") == {"a": second, "b": second}
+    assert book(rival, rivals_ids) == dict.fromkeys(rivals_ids, second + seconds_later)
 
 
 def test_permits_that_cannot_be_counted_cost_a_second_and_not_a_lease(world, shop):

@@ -61,7 +61,9 @@ def resolved(value, **given):
         return parts[1].split(parts[0]) if function == "Fn::Split" else parts[1][parts[0]]
     if function == "Fn::FindInMap":
         return whole["Mappings"][parts[0]][str(parts[1])][parts[2]]
-    return {"Fn::Not": not parts[0], "Fn::And": all(parts), "Fn::Equals": str(parts[0]) == str(parts[-1])}[function]
+    if function == "Fn::Equals":
+        return str(parts[0]) == str(parts[1])
+    return {"Fn::Not": not parts[0], "Fn::And": all(parts), "Fn::Or": any(parts)}[function]
 
 
 def environment(**given):
@@ -71,10 +73,8 @@ def environment(**given):
 
 def sizes(peak):
     """The settings that follow from PeakPerSecond."""
-    variables, names = (
-        environment(PeakPerSecond=peak),
-        ("workers", "slow_workers", "pass_workers", "deep_queue_messages"),
-    )
+    variables = environment(PeakPerSecond=peak)
+    names = ("workers", "slow_workers", "pass_workers", "deep_queue_messages")
     return {name: int(variables[f"DUEWORK_{name.upper()}"]) for name in names}
 
 

@@ -145,6 +145,12 @@ def test_one_choice_sizes_the_stack_and_each_old_parameter_still_overrides_it():
     assert concurrency(PeakPerSecond=1000, Workers=7, SlowWorkers=8, PassWorkers=9) == [7, 8, 9]
 
 
+@pytest.mark.parametrize("name", ["Workers", "SlowWorkers", "PassWorkers"])
+def test_one_worker_is_refused_before_anything_is_deployed(name):
+    [rule] = template.translated()["Rules"]["AtLeastTwoWorkers"]["Assertions"]
+    assert [template.resolved(rule["Assert"], **{name: count}) for count in (0, 1, 2)] == [True, False, True]
+
+
 def test_names_fit_under_the_longest_stack_name():
     name = "x" * 128
     stack = {"AWS::StackName": name, "AWS::StackId": f"arn:aws:cloudformation:us-east-1:1:stack/{name}/{uuid.uuid4()}"}

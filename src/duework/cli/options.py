@@ -6,8 +6,9 @@ from typing import Annotated, Any, Literal
 import typer
 
 from duework.cli import human_time
-from duework.client import Wording
+from duework.client import Client, Wording
 from duework_core.domain import numbers
+from duework_core.domain.times import after
 
 To = Annotated[str, typer.Option("--destination", "--to", help="The destination's name.")]
 At = Annotated[str | None, typer.Option("--at", help="A time, as in '2026-10-23 17:00' with --timezone.")]
@@ -38,6 +39,12 @@ def when(text: str | None, timezone: str | None) -> datetime | None:
 def require_one_time(at: str | None, in_: str | None) -> None:
     if (at is None) == (in_ is None):
         raise ValueError("Give either --at or --in.")
+
+
+def one_time(client: Client, at: str | None, in_: str | None, timezone: str | None) -> datetime:
+    """A span counts from the service's clock, which on `duework dev` need not be this machine's."""
+    require_one_time(at, in_)
+    return when(at, timezone) or after(client.status().now, seconds(in_) or 0)
 
 
 def seconds(text: str | None) -> int | None:

@@ -1,4 +1,3 @@
-from datetime import datetime
 from typing import Annotated, Any
 
 import typer
@@ -6,7 +5,7 @@ import typer
 from duework.cli import human_time, options, output
 from duework.cli.command import Limit, Service, command
 from duework_core.api.responses import Reservation
-from duework_core.domain.times import after, stamp
+from duework_core.domain.times import stamp
 
 app = typer.Typer(help="Holds that expire unless they are confirmed.", no_args_is_help=True)
 
@@ -25,11 +24,6 @@ def _items(given: list[str] | None) -> list[dict[str, Any]] | None:
         if not quantity.isdecimal():
             raise ValueError(f"--item {pool}: write POOL=QUANTITY, with a whole number, as in mug=2")
     return [{"pool": pool, "quantity": int(quantity)} for pool, _, quantity in pairs] if given else None
-
-
-def _end(service: Service, at: str | None, in_: str | None, timezone: str | None) -> datetime:
-    options.require_one_time(at, in_)
-    return options.when(at, timezone) or after(service.client.status().now, options.seconds(in_) or 0)
 
 
 def _brief(hold: Reservation) -> None:
@@ -117,7 +111,7 @@ def extend(
     expected_version: Version = None,
 ) -> None:
     """Move a hold's end later: to --at a time, or --in a span from now."""
-    expires_at = _end(service, at, in_, timezone)
+    expires_at = options.one_time(service.client, at, in_, timezone)
     service.show(
         service.client.extend_reservation(id, expires_at=expires_at, expected_version=expected_version), _brief
     )
@@ -143,7 +137,7 @@ def update(
     given: dict[str, Any] = dict(options.content(None, recipient, title, text, html, payload, timezone))
     given |= {"items": _items(item), "remind_before_seconds": _spans(remind_before)}
     given |= {
-        "expires_at": _end(service, at, in_, timezone) if at or in_ else None,
+        "expires_at": options.one_time(service.client, at, in_, timezone) if at or in_ else None,
         "expected_version": expected_version,
     }
     changes = {name: value for name, value in given.items() if value is not None}

@@ -5,7 +5,7 @@ import typer
 from duework.cli import options, output
 from duework.cli.command import Limit, Service, command
 from duework_core.api.responses import SavedTimer, Timer, TimerRevision
-from duework_core.domain.times import after, stamp
+from duework_core.domain.times import stamp
 
 app = typer.Typer(help="Named times that can be moved, with steps before and after.", no_args_is_help=True)
 
@@ -119,8 +119,7 @@ def move(
     sequence: Sequence = None,
 ) -> None:
     """Move a timer to --at a time, or snooze it until --in a span from now."""
-    options.require_one_time(at, in_)
-    to = options.when(at, timezone) or after(service.client.status().now, options.seconds(in_) or 0)
+    to = options.one_time(service.client, at, in_, timezone)
     service.show(service.client.move_timer(name, at=to, sequence=sequence), _brief)
 
 

@@ -60,7 +60,6 @@ class Emulator:
         self.lock = threading.RLock()  # moto's conditional writes are not atomic across threads
         self.changed = threading.Event()
         self.keep = Keeper(self, disk)
-        self._is_kept = disk is not None
         self._batch_sizes = Random(0)
         self._moto = BotocoreStubber()
         self._account = os.environ.get("MOTO_ACCOUNT_ID", ACCOUNT)
@@ -132,7 +131,7 @@ class Emulator:
 
     def _enqueue(self, url: str, body: str, visible_at: datetime) -> str:
         # A kept message's id must not come again in a later run.
-        message = self.queues[url].send(body, visible_at, str(uuid.uuid4()) if self._is_kept else None)
+        message = self.queues[url].send(body, visible_at, str(uuid.uuid4()) if self.keep.has_folder else None)
         self.keep.message(url, message)
         self.changed.set()
         return message.id

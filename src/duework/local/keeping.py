@@ -21,6 +21,10 @@ class Keeper:
         self._emulator = emulator
         self._disk = disk
 
+    @property
+    def has_folder(self) -> bool:
+        return self._disk is not None
+
     def _write(self, changes: Iterable[Change]) -> None:
         if self._disk:
             with self._emulator.lock:

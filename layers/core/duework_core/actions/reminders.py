@@ -246,11 +246,9 @@ def retry_all(
     def retried(row: Reminder) -> Reminder | None:
         try:
             reminders.check_retry(runtime, row, allow_duplicate=allow_duplicate, now=now)
-            return (
-                row
-                if dry_run
-                else reminders.retry(runtime, row.id, call.actor, allow_duplicate=allow_duplicate, now=now)
-            )
+            if dry_run:
+                return row
+            return reminders.retry(runtime, row.id, call.actor, allow_duplicate=allow_duplicate, now=now)
         except Refusal:
             return None
 

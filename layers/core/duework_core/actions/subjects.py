@@ -95,6 +95,8 @@ class _Ending:
             row = self._end(row, now)
         if self.erase and not self.dry_run:
             row = retention.erase(runtime, row, now=now)
+        elif isinstance(row, Reminder) and not self.dry_run:
+            row = reminders.forgo_fallback(runtime, row, now=now)
         return _Settled(row, listed=was_open or self.erase)
 
     def _end(self, row: Record, now: datetime) -> Record:

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from duework_core.api.fields import Time
 from duework_core.api.responses import ReminderState, Shape
+from duework_core.domain import states
 
 
 class EventMessage(Shape):
@@ -106,14 +107,7 @@ class ReservationEvent(Event):
 class ReportEvent(Event):
     """A report of how another reminder ended."""
 
-    type: Literal[
-        "reminder.failed",
-        "reminder.unknown",
-        "reminder.bounced",
-        "reminder.delivered",
-        "reminder.suppressed",
-        "reminder.complained",
-    ]
+    type: Literal[*states.REPORTS]  # type: ignore[valid-type]
     data: ReportData
 
 

@@ -16,8 +16,6 @@ def known(*values: str) -> Any:
     return Field(json_schema_extra={"x-extensible-enum": list(values)})
 
 
-_REPORTED = ("failed", "unknown", "bounced", "delivered", "suppressed", "complained")
-REPORT_TYPES = tuple(f"reminder.{ending}" for ending in _REPORTED)
 ReminderState = Annotated[str, known(*states.UNRESOLVED, *states.RESOLVED)]
 Channel = Annotated[str, known("webhook", "eventbridge", "sqs", "email", "sms")]
 TimerState = Annotated[str, known(*states.OF_A_TIMER)]
@@ -110,7 +108,7 @@ class EmailReceipt(Shape):
 class Reminder(Record):
     state: ReminderState
     key: str
-    type: Annotated[str, known(states.DUE, states.TIMER_DUE, states.EXPIRING, *states.NOTICES, *REPORT_TYPES)]
+    type: Annotated[str, known(states.DUE, states.TIMER_DUE, states.EXPIRING, *states.NOTICES, *states.REPORTS)]
     reservation_id: str | None
     rule_id: str | None
     timer_name: str | None = None

@@ -58,11 +58,8 @@ class Email(ToPeople):
         super().check_destination(options, settings)
 
     def prepare(self, outgoing: Outgoing, runtime: "Runtime") -> Send:
-        ses, message, settings = (
-            provider.client(runtime, "sesv2", outgoing),
-            outgoing.content["message"],
-            runtime.settings,
-        )
+        ses = provider.client(runtime, "sesv2", outgoing)
+        message, settings = outgoing.content["message"], runtime.settings
         parts = {"Text": message["text"], "Html": message.get("html")}
         body = {part: {"Data": text, "Charset": "UTF-8"} for part, text in parts.items() if text}
         request = {

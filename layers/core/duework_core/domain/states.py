@@ -43,12 +43,14 @@ SET = "set"
 DONE = "done"
 OF_A_TIMER = (SET, DONE, CANCELLED)
 
-# Types of reminder. A report's is "reminder." and the ending that it tells of.
+# Types of reminder.
 DUE = "reminder.due"
 EXPIRING = "reservation.expiring"
 NOTICE = "reservation.expired"
 NOTICES = (NOTICE, "reservation.confirmed", "reservation.cancelled")
 TIMER_DUE = "timer.due"
+REPORTED = (FAILED, UNKNOWN, "bounced", DELIVERED, SUPPRESSED, "complained")
+REPORTS = tuple(f"reminder.{ending}" for ending in REPORTED)
 
 
 def allows(verb: str, source: str, target: str) -> bool:

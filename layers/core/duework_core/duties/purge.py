@@ -6,10 +6,9 @@ from datetime import date, datetime, timedelta
 from functools import partial
 from typing import Any, TypeVar
 
-from duework_core.domain import keys
 from duework_core.runtime import batches
 from duework_core.runtime.services import Runtime
-from duework_core.store import archive, canary, entries, owners, table
+from duework_core.store import archive, canary, entries, owners, reminders, table
 from duework_core.store.items import MAIN, Entry, Item, Kept, Marker, Record
 from duework_core.store.owner import Owner
 from duework_core.store.reminder import Reminder
@@ -117,8 +116,7 @@ class Purge:
         ttl = item.ended_at + self.retention.outcome + timedelta(seconds=1)
         again_at = self.retention.next_strip_at(item.ended_at, self.now)
         if isinstance(item, Owner) and item.OUTLIVES_REMINDERS and not again_at:
-            pks = [Reminder.pk_of(keys.reminder_id(key)) for key in item.made_keys]
-            ttls = [reminder.ttl for reminder in table.records(self.runtime, pks)]
+            ttls = [reminder.ttl for reminder in reminders.rows_of(self.runtime, item.made_keys)]
             again_at = None if all(ttls) else self.now + LOOK_AGAIN
             ttl = max(filter(None, [ttl, *ttls]))
         if again_at is None:

@@ -116,11 +116,14 @@ class Pass:
     def _share_out(self, opened: list[Opened]) -> list[Opened]:
         """What is left for this pass. A tick keeps each lane's oldest part, so that no lane depends on follow-ups."""
         kept: dict[str, FollowUp] = {}
-        for each in opened if self.hops == 0 else []:
-            if parts := self._parts(each):
+        whole, shared = [], []
+        for each in opened:
+            if not (parts := self._parts(each)):
+                whole.append(each)
+            elif self.hops == 0:
                 kept.setdefault(each.asked.lane, parts[_part_of(each.first_page[0], len(parts))])
-        passes.send(self.runtime, [part for each in opened for part in self._parts(each) if part not in kept.values()])
-        whole = [each for each in opened if not self._parts(each)]
+            shared += parts
+        passes.send(self.runtime, [part for part in shared if part not in kept.values()])
         return [*whole, *filter(None, map(self._try_to_open, kept.values()))]
 
     def _parts(self, opened: Opened) -> list[FollowUp]:

@@ -14,7 +14,10 @@ CONNECT_SECONDS, READ_SECONDS, TRIES = 1, 3, 3
 
 
 def load_certificates_once() -> None:
-    """botocore has the CA bundle parsed again for each new connection. After this, all clients share one parse."""
+    """botocore has the CA bundle parsed again for each new connection. After this, clients share one parse.
+
+    It reaches only the clients that are made later.
+    """
     context, lock = botocore.httpsession.create_urllib3_context(), threading.Lock()
     load = cache(context.load_verify_locations)
 

@@ -64,11 +64,9 @@ class Runtime:
 
     def tried(self, step: str, work: Callable[[], T], **ids: object) -> T | None:
         """As `best_effort`, for a step that has a result. None if it failed."""
-        try:
+        with self.best_effort(step, **ids):
             return work()
-        except Exception as error:
-            self.report(f"{step} failed", error, **ids)
-            return None
+        return None
 
     @contextmanager
     def invocation(self) -> Iterator[None]:

@@ -1,6 +1,6 @@
 """One attempt at one reminder: start, send at most once, finish."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
 
@@ -14,10 +14,11 @@ from duework_core.runtime.services import Runtime
 from duework_core.sending import decisions, event
 from duework_core.sending.once import Answered, Later, SendOnce
 from duework_core.sending.watch import SLOW_SECONDS, Watch
-from duework_core.store import destinations, owners, reminders, table, tallies
+from duework_core.store import destinations, owners, reminders, table
 from duework_core.store.lanes import Destination, Lanes
 from duework_core.store.reminder import Reminder
 from duework_core.store.table import LostRace
+from duework_core.store.tallies import Permits
 
 _NOTHING = Result("retryable")
 
@@ -32,9 +33,7 @@ class Attempted:
     first_attempt_at: datetime = EPOCH
 
 
-def run(
-    runtime: Runtime, reminder: Reminder, known: Lanes, permit_second: int, once: SendOnce, watch: Watch
-) -> Attempted:
+def run(runtime: Runtime, reminder: Reminder, known: Lanes, permit: Permits, once: SendOnce, watch: Watch) -> Attempted:
     destination = known.destinations[reminder.destination]
     text = table.content(reminder)
     try:
@@ -46,7 +45,7 @@ def run(
     if reminder.attempt_open:  # unless a success is stored, all we know is that the worker that started it is gone
         sent = once.run(lease, lambda: Answered(Result("unknown", "worker_lost")))
     else:
-        sent = once.run(lease, partial(_send, runtime, watch, destination, lease, text, permit_second))
+        sent = once.run(lease, partial(_send, runtime, watch, destination, lease, text, permit))
     now = runtime.now()
     if isinstance(sent, Later):
         withdrawn = reminders.withdraw(runtime, lease, reminder, at=after(now, sent.wait_seconds), now=now)
@@ -81,7 +80,7 @@ def _suppress(runtime: Runtime, reminder: Reminder, reason: str, known: Lanes) -
 
 
 def _send(
-    runtime: Runtime, watch: Watch, destination: Destination, lease: Reminder, text: str | None, permit_second: int
+    runtime: Runtime, watch: Watch, destination: Destination, lease: Reminder, text: str | None, permit: Permits
 ) -> Answered | Later:
     try:
         send = _prepare(runtime, destination, lease, None if lease.erased_at else text)
@@ -90,7 +89,7 @@ def _send(
         send = Result("retryable", "not_prepared", type(error).__name__)
     if isinstance(send, Result):
         return Answered(send)
-    if not _has_permit(runtime, destination, permit_second):
+    if not _has_permit(runtime, permit):
         return Later()
     began_at = runtime.now()
     with watch.sending(destination.name, lease.id):
@@ -124,13 +123,13 @@ def _prepare(runtime: Runtime, destination: Destination, reminder: Reminder, tex
     return channel.prepare(outgoing, runtime)
 
 
-def _has_permit(runtime: Runtime, destination: Destination, permit_second: int) -> bool:
+def _has_permit(runtime: Runtime, permit: Permits) -> bool:
     """The writes since the permit was taken may have run into another second, and so may taking a new one."""
-    while (second := second_of(runtime.now())) != permit_second:
-        left = runtime.tried("taking a permit", partial(tallies.take_permits, destination, 1, second=second))
+    while (second := second_of(runtime.now())) != permit.second:
+        permit = replace(permit, second=second)
+        left = runtime.tried("taking a permit", partial(permit.take, 1))
         if left is None or left < 1:
             return False
-        permit_second = second
     return True
 
 

@@ -18,6 +18,7 @@ from duework_core.store import lanes, table
 from duework_core.store.lanes import Lanes
 from duework_core.store.owner import Waker
 from duework_core.store.reminder import Reminder
+from duework_core.store.tallies import Permits
 
 T = TypeVar("T")
 
@@ -147,21 +148,18 @@ class Batch:
     def _attempt_all(self, known: Lanes, name: str, rows: list[Reminder]) -> None:
         if not rows:
             return
-        runtime, destination = (
-            self.runtime,
-            known.destinations[name].changed(rate_per_second=known.rate_for(name, rows)),
-        )
+        runtime = self.runtime
         waited_seconds = seconds_between(min(row.send_at for row in rows), runtime.now())
-        done, unpermitted = permits.within_rate(runtime, self.watch, destination, rows, partial(self._attempt, known))
+        done, unpermitted = permits.within_rate(runtime, self.watch, known, name, rows, partial(self._attempt, known))
         with runtime.best_effort("noting a destination's answers", destination=name):
             health.learn(runtime, known, name, done, waited_seconds=waited_seconds, hops=self.hops)
         again = [each.reminder for each in done if each.reminder] + claims.put_back(runtime, unpermitted)
         claims.hand_off(runtime, again, hops=self.hops, crowded=bool(unpermitted))
         self.watch.release(row.id for row in rows)
 
-    def _attempt(self, known: Lanes, second: int, row: Reminder) -> Attempted:
+    def _attempt(self, known: Lanes, permit: Permits, row: Reminder) -> Attempted:
         self.runtime.clock.sleep_until(row.next_attempt_at)
-        run = partial(attempt.run, self.runtime, row, known, second, self.once, self.watch)
+        run = partial(attempt.run, self.runtime, row, known, permit, self.once, self.watch)
         done = self._guarded([row.id], run) or Attempted(row.id)
         if not done.was_asked:  # nothing was learned, and a line of such rows must not go one at a time
             self.watch.heard(row.destination)

@@ -87,8 +87,9 @@ def claim_reminders(
     now = runtime.now()
     first_second = second_of(now) + 1 if crowded else second_of(now)
     put_off: dict[str, Callable[[], Reminder]] = {}
-    wanted: list[tuple[int, Reminder]] = []
-    for row in sorted(rows, key=lambda row: row.next_attempt_at):
+    wanted: dict[str, int] = {}
+    earliest_first = sorted(rows, key=lambda row: row.next_attempt_at)
+    for row in earliest_first:
         match decisions.decide(row, known, now=now):
             case Suppress(reason):
                 put_off[row.pk] = partial(reminders.suppress, runtime, row, reason, known, now=now)
@@ -97,15 +98,14 @@ def claim_reminders(
             case Wait(until, excused=True) if until:
                 put_off[row.pk] = partial(reminders.defer, runtime, row, until, now=now)
             case Wait(until) if until and until > row.next_attempt_at:
-                wanted.append((max(first_second, second_from(until)), row))
+                wanted[row.id] = max(first_second, second_from(until))
             case Wait() | Send():
-                wanted.append((max(first_second, second_of(row.next_attempt_at)), row))
+                wanted[row.id] = max(first_second, second_of(row.next_attempt_at))
     # Before booking, so that what will not be sent takes no second from what will.
     moved = each_row(runtime, lambda row: put_off[row.pk](), [row for row in rows if row.pk in put_off])
-    seconds = [second for second, _ in wanted]
-    slots = pace.book(runtime, known, name, seconds, rate=known.rate_for(name, rows), remember=remember, now=now)
-    booked = [row for _, row in wanted[: len(slots)]]
-    send_at = {row.pk: max(start_of(slot), row.next_attempt_at, now) for row, slot in zip(booked, slots, strict=True)}
+    slots = pace.book(runtime, known, name, wanted, rate=known.rate_for(name, rows), remember=remember, now=now)
+    booked = [row for row in earliest_first if row.id in slots]
+    send_at = {row.pk: max(start_of(slots[row.id]), row.next_attempt_at, now) for row in booked}
     plan, booked = known.learned(name).plan, _marked(runtime, booked, max(send_at.values(), default=now))
     claimed = each_row(runtime, lambda row: _claim(runtime, row, send_at[row.pk], plan, now), booked)
     _enqueue(runtime, queue_of(runtime, known, name), name, claimed, keep, hops)

@@ -3,7 +3,7 @@
 from datetime import datetime
 from functools import partial
 
-from duework_core.domain import pacing
+from duework_core.domain import keys, pacing
 from duework_core.domain.times import after, second_of
 from duework_core.runtime.services import Runtime
 from duework_core.sending import passes
@@ -16,26 +16,26 @@ _REBOOKED_A_SECOND = 100
 
 
 def book(
-    runtime: Runtime, known: Lanes, name: str, wanted: list[int], *, rate: int, remember: bool, now: datetime
-) -> list[int]:
-    """Seconds in which to send, for as many of `wanted` as fit in the look-ahead.
+    runtime: Runtime, known: Lanes, name: str, wanted: dict[str, int], *, rate: int, remember: bool, now: datetime
+) -> dict[str, int]:
+    """By id, the second in which to send, for as many of `wanted` as fit in the look-ahead.
 
     Unless told to `remember`, it does not spend a write on one reminder that has room to spare.
     """
-    learned = known.learned(name)
+    learned, seconds = known.learned(name), list(wanted.values())
     last_second = second_of(now) + runtime.settings.look_ahead_seconds
     for _ in range(_BOOKING_TRIES):
         booked = learned.bookings(now)
-        slots = pacing.book(wanted, booked, rate=rate, last_second=last_second)
-        if not slots or (not remember and slots == wanted == wanted[:1] and booked[slots[0]] < rate):
+        slots = pacing.book(seconds, booked, rate=rate, last_second=last_second)
+        given = dict(zip(wanted, slots, strict=False))
+        if not slots or (not remember and slots == seconds == seconds[:1] and booked[slots[0]] < rate):
             break
         plan = [min(booked), [booked.get(second, 0) for second in range(min(booked), max(booked) + 1)]]
-        if (
-            runtime.tried("booking", partial(learned.save_bookings, plan, runtime.token()), destination=name)
-            is not False
-        ):
+        # Named for what it books, so that two passes over the same rows do not each take seconds for them.
+        save = partial(learned.save_bookings, plan, stamp=keys.fingerprint(given)[:12])
+        if runtime.tried("booking", save, destination=name) is not False:
             break  # a plan that could not be stored is still a plan
-    return slots
+    return given
 
 
 def fill_vacancy(runtime: Runtime, known: Lanes, gone: Reminder, *, hops: int) -> None:

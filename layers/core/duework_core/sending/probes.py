@@ -10,6 +10,7 @@ from duework_core.runtime.services import Runtime
 from duework_core.sending import claims, decisions
 from duework_core.store import indexes, reminders, table
 from duework_core.store.indexes import Shard
+from duework_core.store.items import Glimpse
 from duework_core.store.lanes import Lanes
 from duework_core.store.learned import Learned
 from duework_core.store.reminder import Reminder
@@ -27,9 +28,10 @@ def tend(runtime: Runtime, known: Lanes, name: str, *, hops: int) -> None:
         for shard in shards
         for leased, from_last, count in ends
     )
-    rows = table.get_many(runtime, Reminder, (row.id for each in found for row in each))
+    waking, old = [row.id for each in found for row in each], _old(runtime, learned, shards)
+    rows = table.get_many(runtime, Reminder, [*waking, *old])
     _take_back_lapsed(runtime, known, name, rows, hops)
-    spent = _give_up(runtime, known, name, shards, hops)
+    spent = _give_up(runtime, known, name, [row for row in rows if row.id in old], hops)
     # A tick comes anywhere in its minute, so one that is a little early must not pass its turn.
     if after(learned.probed_at or learned.failing_since, learned.probe_gap_seconds * 2 / 3) <= now:
         _probe(runtime, known, name, [row for row in rows if row.id not in spent], now, hops)
@@ -41,10 +43,22 @@ def _take_back_lapsed(runtime: Runtime, known: Lanes, name: str, rows: list[Remi
     claims.claim_reminders(runtime, known, name, [row for row in lapsed if row.attempt_open], hops=hops)
 
 
-def _give_up(runtime: Runtime, known: Lanes, name: str, shards: list[Shard], hops: int) -> set[str]:
-    """Returns their ids. Only once a try has failed after the ceiling, so that our own outage fails nothing."""
-    learned, settings = known.learned(name), runtime.settings
-    began_by = after(learned.failed_at, -settings.retry_max_seconds)
+def _ceiling_began_by(runtime: Runtime, learned: Learned) -> datetime:
+    """Counted back from the last try that failed, so that our own outage fails nothing."""
+    return after(learned.failed_at, -runtime.settings.retry_max_seconds)
+
+
+def _old(runtime: Runtime, learned: Learned, shards: list[Shard]) -> dict[str, Glimpse]:
+    """By id, those that may have reached their ceiling."""
+    settings, until = runtime.settings, _ceiling_began_by(runtime, learned)
+    found = (indexes.oldest(shard, "open", until=until, page_size=settings.page_size) for shard in shards)
+    return {row.id: row for rows in found for row in islice(rows, settings.claims_per_pass)}
+
+
+def _give_up(runtime: Runtime, known: Lanes, name: str, old: list[Reminder], hops: int) -> set[str]:
+    """Returns the ids of those that it has failed."""
+    learned = known.learned(name)
+    began_by = _ceiling_began_by(runtime, learned)
 
     def is_spent(row: Reminder) -> bool:
         waiting_since = max(row.opened_at, learned.failing_since)
@@ -52,10 +66,6 @@ def _give_up(runtime: Runtime, known: Lanes, name: str, shards: list[Shard], hop
         is_waiting = row.state == states.PENDING and not row.attempt_open
         return is_waiting and not row.is_notice and began_at <= began_by
 
-    found = (indexes.oldest(shard, "open", until=began_by, page_size=settings.page_size) for shard in shards)
-    ids = [row.id for rows in found for row in islice(rows, settings.claims_per_pass)]
-    old = table.get_many(runtime, Reminder, ids)
-    _take_back_lapsed(runtime, known, name, old, hops)
     spent = [row for row in old if is_spent(row)]
     failed = claims.each_row(runtime, lambda row: reminders.give_up(runtime, row, known, now=runtime.now()), spent)
     if known.pages(name):

@@ -34,9 +34,13 @@ def followed(runtime: Runtime, ended: Reminder, news: list[str], known: Lanes, *
 def _falls_back(runtime: Runtime, ended: Reminder, news: list[str], now: datetime) -> bool:
     in_doubt = ended.maybe_sent and ended.reason != "resolved"
     never_arrived = receipts.BOUNCED in news or (states.FAILED in news and not in_doubt)
+    return never_arrived and may_fall_back(runtime, ended, now)
+
+
+def may_fall_back(runtime: Runtime, ended: Reminder, now: datetime) -> bool:
     stopped = ended.cancel_asked or ended.erased_at or ended.fallback_key
     has_content = ended.keeps_content(runtime.settings.retention, now)
-    return never_arrived and bool(ended.fallback_to) and has_content and not stopped
+    return bool(ended.fallback_to) and has_content and not stopped
 
 
 def _fallback(runtime: Runtime, failed: Reminder, now: datetime) -> Reminder:

@@ -12,7 +12,7 @@ from pynamodb.pagination import ResultIterator
 
 from duework_core.domain.times import EPOCH, after, from_millis, to_millis
 from duework_core.runtime.services import Runtime
-from duework_core.store.items import MAIN, Glimpse, Item, due_key, open_key
+from duework_core.store.items import MAIN, Glimpse, Item, due_key, is_due_key, open_key
 
 T = TypeVar("T", bound=Item)
 Shard = tuple[str, int]  # a lane's name, and a number
@@ -43,7 +43,7 @@ def _rows(
     past: Place | None = None,
     from_last: bool = False,
 ) -> ResultIterator[Glimpse]:
-    if partition.count("#") == 1 or partition.endswith("#leased"):
+    if is_due_key(partition):
         index, key, time = Glimpse.by_wake, Glimpse.due_key, Glimpse.wake_at
     else:
         index, key, time = Glimpse.by_age, Glimpse.open_key, Glimpse.open_at  # type: ignore[assignment]

@@ -63,6 +63,14 @@ def open_key(lane: str, shard: int, group: str) -> str:
     return f"{lane}#{shard}#{group}"
 
 
+def is_due_key(partition: str) -> bool:
+    return partition.split("#")[2:] in ([], ["leased"])
+
+
+def lane_of(partition: str) -> str:
+    return partition.partition("#")[0]
+
+
 _KINDS: dict[str, type["Item"]] = {}
 
 
@@ -266,9 +274,8 @@ class Record(Kept):
 
     @property
     def wakes_at_its_age(self) -> bool:
-        return (
-            self.due_key is not None and self.open_at in (None, self.wake_at) and not self.due_key.endswith("#leased")
-        )
+        is_read_ahead = bool(self.due_key) and self.due_key == due_key(lane_of(self.due_key), self.shard, leased=False)
+        return is_read_ahead and self.open_at in (None, self.wake_at)
 
     @property
     def lease_ends_at(self) -> datetime:

@@ -173,9 +173,8 @@ def names_from(prefix: str, most: int) -> list[str]:
 
 
 def _fetch(destinations: set[str], learned: set[str]) -> list[Item]:
-    wanted = [(Destination.KIND, name) for name in destinations] + [
-        (Learned.of(name).pk, Learned.SK) for name in learned
-    ]
+    wanted = [(Destination.KIND, name) for name in destinations]
+    wanted += [(Learned.of(name).pk, Learned.SK) for name in learned]
     return list(Item.batch_get(wanted, consistent_read=True))
 
 

@@ -103,7 +103,7 @@ class Learned(Item):
         self.attribute_values = stored.attribute_values if stored.readable else Learned.of(self.id).attribute_values
 
     def save_bookings(self, plan: list[Any], stamp: str) -> bool:
-        """False if someone else booked first. Either way, this then has what is stored."""
+        """False if someone else booked other rows first. Either way, this then has what is stored."""
         unchanged = Learned.booked == self.booked if self.booked else Learned.booked.does_not_exist()
         if self.note(booked=plan, stamp=stamp, only_if=unchanged):
             return True
@@ -111,7 +111,7 @@ class Learned(Item):
         if not stored.readable:
             self.note(booked=None)
         self._take(stored)
-        return stored.stamp == stamp  # our own write, resent. A rival's plan may well be equal to ours.
+        return stored.stamp == stamp  # not by the plan: one for other rows may well be equal to ours
 
     def replan(self, *, now: datetime, **values: Any) -> None:
         """Gives up the bookings. The next pass books again whatever they had put off."""

@@ -11,6 +11,7 @@ from duework_core.domain.times import after, seconds_between, to_millis
 from duework_core.runtime.services import Runtime
 from duework_core.runtime.settings import SKEW_SECONDS
 from duework_core.store import endings, entries, lanes, table
+from duework_core.store.items import Record
 from duework_core.store.lanes import Lanes
 from duework_core.store.reminder import Reminder
 from duework_core.store.table import Guard, LostRace, rereading
@@ -20,6 +21,11 @@ ATTEMPTS_KEPT = 10
 
 def by_keys(runtime: Runtime, wanted: Iterable[str]) -> list[Reminder]:
     return table.get_many(runtime, Reminder, map(keys.reminder_id, wanted))
+
+
+def rows_of(runtime: Runtime, wanted: Iterable[str]) -> list[Record]:
+    """As `by_keys`, with those that cannot be read: they still hold their keys."""
+    return table.records(runtime, [Reminder.pk_of(keys.reminder_id(key)) for key in wanted])
 
 
 def require(runtime: Runtime, id: str) -> Reminder:
@@ -208,6 +214,13 @@ def cancel(runtime: Runtime, id: str, actor: str, *, now: datetime) -> Reminder:
         audit = entries.audit(runtime, actor, "reminder.cancel", now=now, key=reminder.key)
         return table.commit(runtime, cancelled, audit)
     return table.commit(runtime, cancelled)
+
+
+def forgo_fallback(runtime: Runtime, reminder: Reminder, *, now: datetime) -> Reminder:
+    """One that was delivered can still bounce, long after its subject has been cancelled."""
+    if reminder.state != states.DELIVERED or not endings.may_fall_back(runtime, reminder, now):
+        return reminder
+    return table.commit(runtime, reminder.changed(cancel_asked=True, updated_at=now))
 
 
 def check_retry(runtime: Runtime, reminder: Reminder, *, allow_duplicate: bool, now: datetime) -> None:

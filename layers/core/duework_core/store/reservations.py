@@ -147,8 +147,7 @@ class Reservation(Waker):
 
 def _free_key(runtime: Runtime, key: str) -> str:
     """Callers were never kept from keys of this form, and one of theirs must not stop the hold from ending."""
-    is_taken = table.records(runtime, [Reminder.pk_of(keys.reminder_id(key))])
-    return f"{key}/{runtime.token()}" if is_taken else key
+    return f"{key}/{runtime.token()}" if reminders.rows_of(runtime, [key]) else key
 
 
 def create(

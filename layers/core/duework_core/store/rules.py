@@ -15,7 +15,7 @@ from duework_core.domain.errors import Conflict, Invalid, NotFound
 from duework_core.domain.recurrence import Recurrence, plan
 from duework_core.domain.times import MILLISECOND, after, from_millis, stamp, to_millis
 from duework_core.runtime.services import Runtime
-from duework_core.store import calendars, entries, lanes, table
+from duework_core.store import calendars, entries, lanes, reminders, table
 from duework_core.store.attributes import Count, Instant, Json
 from duework_core.store.items import MAIN, Entry, Glimpse
 from duework_core.store.lanes import Lanes
@@ -193,7 +193,7 @@ def _having_made(rule: R, made: list[Reminder]) -> R:
 def _occurrences(runtime: Runtime, rule: Rule, times: list[datetime], known: Lanes, now: datetime) -> list[Reminder]:
     """A reminder for each time whose key is free."""
     wanted = {keys.occurrence_key(rule.id, at): at for at in times}
-    standing = {row.id for row in table.records(runtime, [Reminder.pk_of(keys.reminder_id(key)) for key in wanted])}
+    standing = {row.id for row in reminders.rows_of(runtime, wanted)}
     text = table.content(rule)
     return [
         Reminder.new(

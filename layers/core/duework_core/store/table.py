@@ -16,7 +16,7 @@ from duework_core.domain.times import after
 from duework_core.runtime.services import Runtime
 from duework_core.runtime.telemetry import aws_code
 from duework_core.store import binding
-from duework_core.store.items import MAIN, ContentItem, Glimpse, Item, Kept, Marker, Record
+from duework_core.store.items import MAIN, ContentItem, Glimpse, Item, Kept, Marker, Record, lane_of
 from duework_core.store.wakes import Wake
 
 T = TypeVar("T", bound=Item)
@@ -217,7 +217,7 @@ def _announce(runtime: Runtime, record: Record) -> None:
     partition = record.open_key or record.due_key
     if not (partition and record.dirty & {"open_key", "open_at" if record.open_key else "wake_at", "due_key"}):
         return
-    note = Wake.of(partition.partition("#")[0], record.shard, max(record.open_at or record.wake_at, runtime.now()))
+    note = Wake.of(lane_of(partition), record.shard, max(record.open_at or record.wake_at, runtime.now()))
     if note.sk not in runtime.announced:
         note.save()
         if len(runtime.announced) > _MOST_REMEMBERED:

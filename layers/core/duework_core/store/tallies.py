@@ -1,4 +1,4 @@
-"""Short-lived counters of a destination's permits and refusals."""
+"""Short-lived counters."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -9,13 +9,12 @@ from pynamodb.expressions.update import Action
 from duework_core.domain.times import after, second_of, start_of
 from duework_core.store.attributes import Count
 from duework_core.store.items import Item
-from duework_core.store.lanes import Destination
 
 _TALLY_SECONDS = 600
 
 
 class Tally(Item):
-    """A short-lived counter: a destination's permits in one second, or its refusals in ten minutes."""
+    """A destination's permits in one second, or its refusals in ten minutes."""
 
     permits = Count(attr_name="n", default=0)
     throttled = Count(attr_name="th", default=0)
@@ -24,14 +23,22 @@ class Tally(Item):
     last_reason = UnicodeAttribute(attr_name="la", null=True)
 
 
-def take_permits(destination: Destination, wanted: int, *, second: int) -> int:
-    """Asks for `wanted`, and returns how many were left. Below 0, that many had already been refused.
+@dataclass(frozen=True)
+class Permits:
+    """A destination's, in one second."""
 
-    A resend wastes permits; it never adds any.
-    """
-    tally = Tally(f"permits#{destination.name}#{second}", "count")
-    tally.update([Tally.permits.add(wanted), *_tally_upkeep(start_of(second))])
-    return destination.rate_per_second - (tally.permits - wanted)
+    name: str
+    rate: int
+    second: int
+
+    def take(self, wanted: int) -> int:
+        """Returns how many were left. Below 0, that many had already been refused.
+
+        A resend wastes permits; it never adds any.
+        """
+        tally = Tally(f"permits#{self.name}#{self.second}", "count")
+        tally.update([Tally.permits.add(wanted), *_tally_upkeep(start_of(self.second))])
+        return self.rate - (tally.permits - wanted)
 
 
 @dataclass(frozen=True)

@@ -99,7 +99,7 @@ class Timer(Owner):
 
     def made(self, runtime: Runtime) -> dict[str, Reminder]:
         """Its steps' reminders, by key."""
-        rows = table.records(runtime, [Reminder.pk_of(keys.reminder_id(key)) for key in self.made_keys])
+        rows = reminders.rows_of(runtime, self.made_keys)
         by_id = {row.id: row for row in rows if isinstance(row, Reminder)}
         return {key: by_id[keys.reminder_id(key)] for key in self.made_keys if keys.reminder_id(key) in by_id}
 
@@ -191,7 +191,7 @@ def _free_revision(runtime: Runtime, timer: Timer, steps: list[Step]) -> int:
 
     def is_free(number: int) -> bool:
         wanted = (keys.step_key(timer.id, number, step["name"]) for step in steps)
-        return not table.records(runtime, [Reminder.pk_of(keys.reminder_id(key)) for key in wanted])
+        return not reminders.rows_of(runtime, wanted)
 
     return next(filter(is_free, count(timer.revision + 1)))
 

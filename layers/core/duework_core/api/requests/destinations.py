@@ -15,6 +15,7 @@ from duework_core.api.fields import Flag, Name, Rate, Text, as_object
 from duework_core.api.requests.common import Request, WithWindow
 from duework_core.channels import CHANNELS
 from duework_core.channels.webhook import check_headers
+from duework_core.domain import states
 
 
 def _secret(secret: str) -> str:
@@ -45,8 +46,8 @@ def _in_ascii(url: str) -> str:
 
 class Reports(Request):
     destination: Name
-    on: list[Literal["failed", "unknown", "bounced", "delivered", "suppressed", "complained"]] = Field(
-        default=["failed", "unknown", "bounced"], min_length=1, max_length=6
+    on: list[Literal[*states.REPORTED]] = Field(  # type: ignore[valid-type]
+        default=["failed", "unknown", "bounced"], min_length=1, max_length=len(states.REPORTED)
     )
 
 
