@@ -5,7 +5,7 @@ SEEDS ?= 2000
 FIRST ?= 0
 FUNCTION ?= reconcile
 
-.PHONY: demo dev test lint lint-js fuzz-test browser-test node-test deploy-test mutants soak soak-large bench invoke package npm-package typescript lock
+.PHONY: demo dev test lint lint-js long-test fuzz-test browser-test node-test deploy-test mutants soak soak-large bench invoke package npm-package typescript lock
 
 demo: .venv/.local
 	@$(BIN)/duework demo
@@ -17,7 +17,6 @@ invoke: .venv/.local
 	$(BIN)/python scripts/invoke.py $(FUNCTION)
 
 test: .venv/.dev
-	@$(BIN)/python -m compileall -q src layers/core/duework_core  # the manual's examples start many processes
 	$(BIN)/pytest -n auto --dist worksteal
 
 lint: .venv/.dev
@@ -43,6 +42,10 @@ typescript: .venv/.local $(CLIENT)/node_modules/.installed
 
 npm-package: $(CLIENT)/node_modules/.installed
 	mkdir -p dist && cd $(CLIENT) && npm pack --silent --pack-destination ../../dist
+
+long-test: .venv/.dev
+	@$(BIN)/python -m compileall -q src layers/core/duework_core  # the manual's examples start many processes
+	$(BIN)/pytest -n auto --dist worksteal tests/long
 
 fuzz-test: .venv/.dev
 	$(BIN)/pytest tests/fuzz

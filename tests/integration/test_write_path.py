@@ -10,8 +10,8 @@ from duework.local.emulator import json_reply
 from duework_core.domain.times import second_of, seconds_between
 from duework_core.sending import pace
 from duework_core.store import lanes
-from tests.integration.test_flow import assert_each_sent_once, backlog
 from tests.integration.test_retention import archived
+from tests.support.backlogs import assert_each_sent_once, backlog
 from tests.support.world import REFUSE, aws_error, calls, crash, per_second
 
 DAY = 86400

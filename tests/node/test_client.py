@@ -9,8 +9,8 @@ from contextlib import closing
 from pathlib import Path
 
 from duework import Client
-from tests.integration.test_docs import PAGES, examples
 from tests.support.gateway import Gateway
+from tests.support.manual import PAGES, examples
 from tests.support.template import ROOT
 
 CLIENT = ROOT / "clients/typescript"

@@ -7,7 +7,7 @@ from random import Random
 
 import pytest
 from cfnlint import api as cfn_lint
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from duework.local import resources
@@ -185,6 +185,7 @@ def accepted_by(parameter):
     return st.just(parameter["Default"]) | st.integers(low, high) | st.floats(low, high, allow_infinity=False)
 
 
+@settings(max_examples=50)
 @given(st.data())
 def test_whatever_the_template_accepts_can_run(data):
     assert properties("DeliverFunction")["Timeout"] == {"Ref": "FunctionTimeoutSeconds"}

@@ -8,19 +8,8 @@ import pytest
 
 from duework_core.channels.http import Answer
 from duework_core.domain.times import after, seconds_between
+from tests.support.backlogs import assert_each_sent_once, backlog
 from tests.support.world import HANG, REFUSE, per_second
-
-
-def backlog(new_world, count, rate=100, **settings):
-    world = new_world(aws_seconds=0.01, **settings)
-    shop = world.webhook(rate_per_second=rate, seconds=0.1)
-    world.remind_many(count, 600)
-    world.advance(5 * 3600, outage=True)
-    return world, shop
-
-
-def assert_each_sent_once(shop, count):
-    assert sorted(shop.keys) == sorted(f"k{n}" for n in range(count))
 
 
 def test_backlog_drains_at_its_rate_through_follow_up_passes(new_world):
