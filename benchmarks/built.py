@@ -8,20 +8,18 @@ import sys
 from functools import cache
 from pathlib import Path
 
-from botocore.session import Session
-
 ROOT = Path(__file__).parents[1]
 PYTHON = ROOT / ".tools/ric/bin/python"
 
 
 @cache
 def environment(*, stock):
-    """`stock` keeps all of botocore's services, as a plain install has them."""
+    """`stock` leaves botocore untrimmed, as a plain install has it."""
     layer = ROOT / ".tools" / ("stock-layer" if stock else "bench-layer")
     subprocess.run(["rm", "-rf", layer], check=True)
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     variables = [f"ARTIFACTS_DIR={layer}", f"LAYER_MACHINE={platform.machine()}"]
-    variables += [f"SERVICES={' '.join(Session().get_available_services())}"] if stock else []
+    variables += ["TRIM=true"] if stock else []
     subprocess.run(["make", "-s", "-C", ROOT / "layers/core", *variables], check=True, env=os.environ | {"PATH": path})
     return json.loads((ROOT / "events/env.json").read_text())["Parameters"] | {
         "PYTHONPATH": str(layer / "python"),

@@ -1,6 +1,8 @@
 import json
+import os
 import queue
 import subprocess
+import sys
 from contextlib import closing
 
 import pytest
@@ -20,16 +22,24 @@ def test_template_validates_and_builds_for_arm64(sam, tmp_path):
     machines = {int.from_bytes(path.read_bytes()[18:20], "little") for path in layer.rglob("*.so")}
     assert machines == {183}  # an ELF header's number for AArch64
     assert len(list(layer.rglob("*.cpython-313.pyc"))) == len(list(layer.rglob("*.py")))
-    assert {path.name for path in (layer / "botocore/data").iterdir()} >= {
-        "dynamodb",
-        "sqs",
-        "ssm",
-        "s3",
-        "sesv2",
-        "sns",
-        "events",
-    }
     assert (layer / "boto3").is_dir() and (layer / "tzdata").is_dir() and not (layer / "duework").exists()
+
+
+ENDPOINTS = """
+import botocore.session
+session = botocore.session.Session()
+for service in ("dynamodb", "events", "s3", "sesv2", "sns", "sqs", "ssm", "sts"):
+    for region in ("us-east-1", "eu-central-2", "us-gov-west-1", "cn-north-1"):
+        meta = session.create_client(service, region).meta
+        print(meta.endpoint_url, meta.partition, meta.region_name, meta.config.signature_version)
+"""
+
+
+def test_trimmed_botocore_finds_the_same_endpoints(build):
+    environ = os.environ | {"PYTHONPATH": str(build / "CoreLayer/python")}
+    trimmed = subprocess.check_output([TOOLS / "ric/bin/python", "-c", ENDPOINTS], env=environ, text=True)
+    assert trimmed == subprocess.check_output([sys.executable, "-c", ENDPOINTS], text=True)
+    assert "https://email.eu-central-2.amazonaws.com" in trimmed
 
 
 @pytest.mark.parametrize("event", samples.EVENTS)
