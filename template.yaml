@@ -896,7 +896,7 @@ Resources:
   FailedNoticeAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties:
-      AlarmDescription: An expiry notice failed, so stock may still be held. See docs/runbook.md#failed-expiry-notice
+      AlarmDescription: A notice or a report failed, so a caller has not been told, and may still hold stock. See docs/runbook.md#failed-expiry-notice
       Namespace: duework
       MetricName: FailedNotices
       Dimensions: [{Name: service, Value: !Ref AWS::StackName}]

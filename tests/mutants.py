@@ -187,6 +187,12 @@ MUTANTS = {
         "ended.cancel_asked",
         "False",
     ),
+    "a subject's cancel stops a later bounce's fallback": (
+        "test_bounce_after_its_subject_was_cancelled_has_no_fallback",
+        "actions/subjects.py",
+        "row.changed(cancel_asked=True, updated_at=now)",
+        "row.changed(updated_at=now)",
+    ),
     "erasure follows a reminder to its fallback": (
         "test_erasure_follows_a_reminder_to_its_fresh_fallback",
         "actions/subjects.py",
@@ -232,7 +238,7 @@ MUTANTS = {
     "a reminder of a failing destination reaches its ceiling": (
         "test_reminder_that_waits_on_a_failing_destination_reaches_its_ceiling",
         "sending/probes.py",
-        "_give_up(runtime, known, name, [row for row in rows if row.id in old], hops)",
+        "_give_up(runtime, known, name, [row for row in rows if row.id in old_ids], hops)",
         "set()",
     ),
     "a vacant booking is filled": (

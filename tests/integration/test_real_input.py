@@ -190,6 +190,18 @@ def test_headers_are_sent_and_never_shown(world):
     assert world.put("/v1/destinations/shop", **moved, headers={})["header_names"] == []
 
 
+def test_headers_do_not_follow_a_url_that_the_first_release_has_changed(world):
+    world.webhook(headers={"X-Api-Key": "a secret"})
+    other = world.webhook("other")
+    world.tamper("lanes", "shop", u={"S": "https://other.example.com/hook"})
+    world.remind()
+    world.advance(1)
+    assert (other.requests, world.reminder()["attempts"][0]["reason"]) == ([], "secret_unavailable")
+    world.put("/v1/destinations/shop", channel="webhook", url="https://other.example.com/hook", headers={})
+    world.advance(60)
+    assert other.keys == ["k"]
+
+
 def test_headers_that_would_change_the_request_are_refused(world):
     for headers in (
         *({name: "s3cr3t"} for name in ("Webhook-Id", "HOST", "Transfer-Encoding", "A B")),

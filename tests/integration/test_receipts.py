@@ -132,10 +132,26 @@ def test_bounce_brings_no_content_back(world, app, gone):
 def test_bounce_after_its_subject_was_cancelled_has_no_fallback(world, app, dry_run, texts):
     mail(world)
     world.advance(1)
-    assert world.post("/v1/subjects/cancel", subject="pat", dry_run=dry_run)["items"] == []
+    assert [each["key"] for each in world.post("/v1/subjects/cancel", subject="pat", dry_run=dry_run)["items"]] == ["k"]
     hear(world, "bounce")
     world.advance(5)
     assert (world.reminder()["state"], told(world, app)) == ("delivered", (["reminder.bounced"], texts))
+
+
+def test_subjects_cancel_at_the_command_line_reaches_only_what_can_bounce(duework_sandbox, cli):
+    cli("destinations put mail --channel email --sender desk@example.com")
+    cli("destinations put sms --channel sms")
+    ways = {"mail": "pat@example.com", "sms": "+12025550143"}
+    for first, second in (("mail", "sms"), ("sms", "mail")):
+        fallback = f"--fallback-to {second} --fallback-recipient {ways[second]}"
+        content = f"--recipient {ways[first]} --text Hi --subject pat"
+        cli(f"reminders create by-{first} --to {first} --in 1s {content} {fallback}")
+    duework_sandbox.answer(ways["mail"], "bounced")
+    duework_sandbox.advance(1.5)
+    assert re.findall(r"by-\w+", cli("subjects cancel pat --yes").output) == ["by-mail"]
+    duework_sandbox.advance(60)
+    assert duework_sandbox.client.get_reminder("by-mail").receipt.status == "bounced"
+    assert sorted(each["channel"] for each in duework_sandbox.outbox) == ["email", "sms"]
 
 
 def test_out_of_office_and_a_strangers_id_change_nothing(world, app):

@@ -133,6 +133,17 @@ def test_marker_deleted_by_hand_is_mended_by_the_sweep(world, delivered):
     assert ("cx" in world.row(), len(archived(world))) == (False, 1)
 
 
+def test_sweep_finds_a_timer_that_is_done_though_no_write_has_said_so(world, shop):
+    for name, days in (("done", 0), ("coming", 30)):
+        world.put(f"/v1/timers/{name}", destination="shop", delay_seconds=days * DAY + 5, payload={"a": 1})
+    world.emulator.remove("timer#done", "purge#main")
+    world.advance(8 * DAY)
+    assert "c" in world.row(pk="timer#done")
+    assert world.post("/v1/retention/sweep")["items"] == ["timer#done"]
+    world.advance(120)
+    assert ["c" in world.row(pk=f"timer#{name}") for name in ("done", "coming")] == [False, True]
+
+
 def test_s3_outage_keeps_the_row_and_raises_the_alarm_metric(world, delivered):
     outage = world.before(calls(service="s3"), lambda call: (503, {}, b""), times=1e9)
     world.advance(8 * DAY)

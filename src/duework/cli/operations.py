@@ -19,7 +19,7 @@ subjects = typer.Typer(help="Cancel or erase everything about a subject.", no_ar
 
 Scope = Annotated[str | None, typer.Argument(help="Every destination if left out.")]
 _TOUCHED = output.columns("kind", "key", "state", "in_flight")
-NO_PASS_SECONDS = 180
+NO_PASS_SECONDS = 180  # as in the console's status.js
 
 
 def _passes_stopped(status: Status) -> bool:
@@ -223,7 +223,7 @@ def cancel(service: Service, subject: str, dry_run: DryRun = False, yes: Yes = F
     """End a subject's open reminders, timers, rules and holds."""
     found = service.client.cancel_subject(subject, dry_run=True)
     if found and not dry_run:
-        confirm(f"End {output.counted(len(found), 'open record')} of {subject}?", yes)
+        confirm(f"End {output.counted(len(found), 'record')} of {subject}?", yes)
         found = service.client.cancel_subject(subject)
     service.show(found, _TOUCHED)
 

@@ -35,7 +35,7 @@ class Sandbox:
 
     @property
     def outbox(self) -> list[dict[str, Any]]:
-        """The emails, texts and bus events sent."""
+        """The emails, texts, queue messages and bus events sent."""
         return self._stack.emulator.outbox
 
     def advance(self, seconds: float, *, outage: bool = False) -> None:

@@ -53,7 +53,7 @@ def create(
         known, now = lanes.read(call.runtime, [*envelope.destinations, notices_to]), call.now()
         creation.destination(known, envelope.destination)
         if not creation.channel(known, notices_to, "expiry_destination").reaches_a_program:
-            raise Invalid("expiry_destination: the notice releases your stock, so name a webhook or the event bus.")
+            raise Invalid("expiry_destination: the notice releases your stock, so name a webhook, a queue or the bus.")
         ends_at = expires_at or after(now, hold_seconds or HOLD_SECONDS)
         if ends_at <= now:
             raise Invalid(f"expires_at: must be later than now, {stamp(now)}.")

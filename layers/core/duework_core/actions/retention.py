@@ -1,13 +1,16 @@
-from datetime import date
+from datetime import date, datetime
 from typing import Any
 
 from duework_core.actions import cursors
 from duework_core.actions.call import Call, View
 from duework_core.actions.cursors import Paging
-from duework_core.store import archive, entries, indexes, table
-from duework_core.store.items import Glimpse
+from duework_core.store import archive, entries, indexes, owners, table
+from duework_core.store.items import MAIN, Glimpse, Item
+from duework_core.store.owner import Owner, Waker
 
 OBJECTS_A_PAGE = 20
+# An owner that never wakes ends with no write of its own, so its row does not show that it has.
+_ENDING_UNSEEN = {kind.KIND for kind in owners.KINDS if not issubclass(kind, Waker)}
 
 
 def search_archive(
@@ -38,10 +41,19 @@ def search_archive(
 def sweep(call: Call, paging: Paging) -> View:
     runtime, now = call.runtime, call.now()
 
-    def is_overdue(row: Glimpse) -> bool:
-        return bool(row.ended_at and not row.ttl and row.ended_at + runtime.settings.retention.shortest <= now)
+    def is_overdue(ended_at: datetime | None) -> bool:
+        return ended_at is not None and ended_at + runtime.settings.retention.shortest <= now
 
-    rows, next_cursor = cursors.page("sweep", indexes.whole_table(), paging, is_overdue)
+    def is_nominee(row: Glimpse) -> bool:
+        return not row.ttl and (is_overdue(row.ended_at) or may_have_ended_unseen(row))
+
+    def may_have_ended_unseen(row: Glimpse) -> bool:
+        return row.ended_at is None and row.sk == MAIN and row.kind in _ENDING_UNSEEN
+
+    nominees, next_cursor = cursors.page("sweep", indexes.whole_table(), paging, is_nominee)
+    unseen = table.readable(runtime, table.records(runtime, [row.pk for row in nominees if not row.ended_at]))
+    rows: list[Item] = [row for row in nominees if row.ended_at]
+    rows += [row for row in unseen if isinstance(row, Owner) and is_overdue(row.could_end_at)]
     runtime.threads.each(lambda row: table.mark(row, now), rows)
     if rows:
         table.commit(runtime, entries.audit(runtime, call.actor, "retention.sweep", now=now, marked=len(rows)))

@@ -1,6 +1,5 @@
 """Ending, or erasing, all that belongs to one subject."""
 
-from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -8,10 +7,12 @@ from datetime import datetime
 from duework_core.actions import cursors
 from duework_core.actions.call import Call, View, is_passing
 from duework_core.actions.cursors import Paging
-from duework_core.domain import keys, states
+from duework_core.channels import CHANNELS
+from duework_core.domain import states
 from duework_core.domain.errors import Refusal
+from duework_core.runtime.services import Runtime
 from duework_core.sending import claims, waking
-from duework_core.store import entries, indexes, reminders, retention, table
+from duework_core.store import endings, entries, indexes, lanes, reminders, retention, table
 from duework_core.store.items import Record
 from duework_core.store.owner import Owner
 from duework_core.store.reminder import Reminder
@@ -61,12 +62,12 @@ class _Ending:
         found = table.records(runtime, [row.pk for row in nominees])
         # Owners first, so that they make nothing more. The index may not show what they made last.
         owners = runtime.threads.each(self._settle, [row for row in found if isinstance(row, Owner)])
-        followed = _pks(key for each in owners for key in _made_keys(each.row))
+        followed = [Reminder.pk_of_key(key) for each in owners for key in _made_keys(each.row)]
         pks = [*followed, *(row.pk for row in found if isinstance(row, Reminder))]
         settled = owners + runtime.threads.each(self._settle, table.records(runtime, pks))
         # And a reminder may have failed a moment ago, and passed its content on.
         fallbacks = [each.row.fallback_key for each in settled if isinstance(each.row, Reminder)]
-        fresh = [pk for pk in _pks(filter(None, fallbacks)) if pk not in pks]
+        fresh = [pk for pk in map(Reminder.pk_of_key, filter(None, fallbacks)) if pk not in pks]
         settled += runtime.threads.each(self._settle, table.records(runtime, fresh))
         return cursors.paged([_touched(each.row) for each in settled if each.listed], next_cursor)
 
@@ -95,8 +96,9 @@ class _Ending:
             row = self._end(row, now)
         if self.erase and not self.dry_run:
             row = retention.erase(runtime, row, now=now)
-        elif isinstance(row, Reminder) and not self.dry_run:
-            row = reminders.forgo_fallback(runtime, row, now=now)
+        elif isinstance(row, Reminder) and _may_yet_fall_back(runtime, row, now):
+            stopped = row if self.dry_run else table.commit(runtime, row.changed(cancel_asked=True, updated_at=now))
+            return _Settled(stopped, listed=True)
         return _Settled(row, listed=was_open or self.erase)
 
     def _end(self, row: Record, now: datetime) -> Record:
@@ -110,8 +112,13 @@ class _Ending:
         return reminders.require(runtime, row.id)
 
 
-def _pks(of: Iterable[str]) -> list[str]:
-    return [Reminder.pk_of(keys.reminder_id(key)) for key in of]
+def _may_yet_fall_back(runtime: Runtime, row: Reminder, now: datetime) -> bool:
+    """An email that was delivered can bounce long after its subject has been cancelled."""
+    if row.state != states.DELIVERED or not endings.may_fall_back(runtime, row, now):
+        return False
+    destination = lanes.read(runtime, [row.destination]).destinations.get(row.destination)
+    channel = CHANNELS.get(destination.channel) if destination else None
+    return channel is None or channel.may_bounce
 
 
 def _made_keys(row: Record) -> list[str]:

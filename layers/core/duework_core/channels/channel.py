@@ -43,6 +43,7 @@ class Channel(ABC):
     rate_per_second = 50
     on_unknown = "retry"
     reaches_a_program = True
+    may_bounce = False  # after it was delivered
     # The fields that only some channels have.
     needs: tuple[str, ...] = ()
     may_have: tuple[str, ...] = ()

@@ -38,6 +38,7 @@ class Email(ToPeople):
     name = "email"
     needs = ("sender",)
     may_have = ("reply_to",)
+    may_bounce = True
 
     def address(self, text: str) -> str:
         named = _NAMED.fullmatch(text.strip())

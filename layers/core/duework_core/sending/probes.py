@@ -10,7 +10,6 @@ from duework_core.runtime.services import Runtime
 from duework_core.sending import claims, decisions
 from duework_core.store import indexes, reminders, table
 from duework_core.store.indexes import Shard
-from duework_core.store.items import Glimpse
 from duework_core.store.lanes import Lanes
 from duework_core.store.learned import Learned
 from duework_core.store.reminder import Reminder
@@ -31,7 +30,8 @@ def tend(runtime: Runtime, known: Lanes, name: str, *, hops: int) -> None:
     waking, old = [row.id for each in found for row in each], _old(runtime, learned, shards)
     rows = table.get_many(runtime, Reminder, [*waking, *old])
     _take_back_lapsed(runtime, known, name, rows, hops)
-    spent = _give_up(runtime, known, name, [row for row in rows if row.id in old], hops)
+    old_ids = set(old)
+    spent = _give_up(runtime, known, name, [row for row in rows if row.id in old_ids], hops)
     # A tick comes anywhere in its minute, so one that is a little early must not pass its turn.
     if after(learned.probed_at or learned.failing_since, learned.probe_gap_seconds * 2 / 3) <= now:
         _probe(runtime, known, name, [row for row in rows if row.id not in spent], now, hops)
@@ -48,11 +48,11 @@ def _ceiling_began_by(runtime: Runtime, learned: Learned) -> datetime:
     return after(learned.failed_at, -runtime.settings.retry_max_seconds)
 
 
-def _old(runtime: Runtime, learned: Learned, shards: list[Shard]) -> dict[str, Glimpse]:
-    """By id, those that may have reached their ceiling."""
+def _old(runtime: Runtime, learned: Learned, shards: list[Shard]) -> list[str]:
+    """The ids of those that may have reached their ceiling."""
     settings, until = runtime.settings, _ceiling_began_by(runtime, learned)
     found = (indexes.oldest(shard, "open", until=until, page_size=settings.page_size) for shard in shards)
-    return {row.id: row for rows in found for row in islice(rows, settings.claims_per_pass)}
+    return [row.id for rows in found for row in islice(rows, settings.claims_per_pass)]
 
 
 def _give_up(runtime: Runtime, known: Lanes, name: str, old: list[Reminder], hops: int) -> set[str]:

@@ -50,8 +50,8 @@ def signing_secrets(destination: Destination, now: datetime) -> list[tuple[str, 
 
 
 def _headers_id(destination: Destination) -> str:
-    """They open only under the id that they were sealed with."""
-    return f"headers/{destination.name}"
+    """They open only under the id that they were sealed with, and so only for their host."""
+    return f"headers/{destination.name}/{urlsplit(destination.url).netloc}"
 
 
 def sealed_headers(destination: Destination) -> tuple[str, str] | None:

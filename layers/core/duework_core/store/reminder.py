@@ -84,6 +84,10 @@ class Reminder(Record):
             **fields,
         )
 
+    @classmethod
+    def pk_of_key(cls, key: str) -> str:
+        return cls.pk_of(keys.reminder_id(key))
+
     def is_whole(self) -> bool:
         needs = [
             (self.state in states.OPEN, self.next_attempt_at and self.wake_at),

@@ -25,7 +25,7 @@ def by_keys(runtime: Runtime, wanted: Iterable[str]) -> list[Reminder]:
 
 def rows_of(runtime: Runtime, wanted: Iterable[str]) -> list[Record]:
     """As `by_keys`, with those that cannot be read: they still hold their keys."""
-    return table.records(runtime, [Reminder.pk_of(keys.reminder_id(key)) for key in wanted])
+    return table.records(runtime, [Reminder.pk_of_key(key) for key in wanted])
 
 
 def require(runtime: Runtime, id: str) -> Reminder:
@@ -214,13 +214,6 @@ def cancel(runtime: Runtime, id: str, actor: str, *, now: datetime) -> Reminder:
         audit = entries.audit(runtime, actor, "reminder.cancel", now=now, key=reminder.key)
         return table.commit(runtime, cancelled, audit)
     return table.commit(runtime, cancelled)
-
-
-def forgo_fallback(runtime: Runtime, reminder: Reminder, *, now: datetime) -> Reminder:
-    """One that was delivered can still bounce, long after its subject has been cancelled."""
-    if reminder.state != states.DELIVERED or not endings.may_fall_back(runtime, reminder, now):
-        return reminder
-    return table.commit(runtime, reminder.changed(cancel_asked=True, updated_at=now))
 
 
 def check_retry(runtime: Runtime, reminder: Reminder, *, allow_duplicate: bool, now: datetime) -> None:

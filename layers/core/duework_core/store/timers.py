@@ -99,9 +99,8 @@ class Timer(Owner):
 
     def made(self, runtime: Runtime) -> dict[str, Reminder]:
         """Its steps' reminders, by key."""
-        rows = reminders.rows_of(runtime, self.made_keys)
-        by_id = {row.id: row for row in rows if isinstance(row, Reminder)}
-        return {key: by_id[keys.reminder_id(key)] for key in self.made_keys if keys.reminder_id(key) in by_id}
+        key_by_pk = {Reminder.pk_of_key(key): key for key in self.made_keys}
+        return {key_by_pk[row.pk]: row for row in table.records(runtime, list(key_by_pk)) if isinstance(row, Reminder)}
 
     def in_light_of(self, runtime: Runtime, made: dict[str, Reminder]) -> Self:
         """Done, if all that it made has ended. No write says so at the time, so that a step costs no more for it."""

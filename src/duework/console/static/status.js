@@ -4,7 +4,7 @@ import { destinationColumns, switchForAll } from "./destinations.js";
 import { bar, counted, el, hashOf, keyLink, listing, number, quiet, section } from "./parts.js";
 import { span } from "./times.js";
 
-const NO_PASS_SECONDS = 180;
+const NO_PASS_SECONDS = 180; // as in the CLI's operations.py
 const MOST_SAMPLES = 900;
 const samples = [];
 
