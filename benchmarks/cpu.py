@@ -70,5 +70,5 @@ def measure():
                 "ratio": round(median(each["threads"] / each["bare"] for each in run["runs"]), 2),
                 "ratio_on_one_thread": round(median(each["one thread"] / each["bare"] for each in run["runs"]), 2),
             }
-            for name, size, run in handlers(world, 200, {"dock": 7}, repeats=9)
+            for name, size, run in handlers(world, 200, {"dock": 7}, repeats=31)
         }

@@ -24,7 +24,7 @@ from duework_core.runtime import aws
 from duework_core.runtime.settings import Settings
 from duework_core.runtime.threads import MOST_AT_ONCE, Threads
 
-ROUNDS = 9
+ROUNDS = 61
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -77,7 +77,9 @@ def _client(url, fixed):
         "AWS call, open connection": clients.provider("dynamodb", reuses_connections=True).list_tables,
         "webhook": lambda: http.post(url, {}, b"{}", deadline_seconds=15, private_ranges="127.0.0.0/8"),
     }
-    return {name: round(median(each_ms(request) for _ in range(ROUNDS)), 2) for name, request in requests.items()}
+    # In turn, so that a slow spell of the machine falls on all of them: the simulation takes their differences.
+    rounds = [{name: each_ms(request) for name, request in requests.items()} for _ in range(ROUNDS)]
+    return {name: round(median(each[name] for each in rounds), 2) for name in requests}
 
 
 def measure():
