@@ -94,12 +94,13 @@ class _Ending:
         was_open = _is_open(row)
         if was_open and not self.dry_run:
             row = self._end(row, now)
-        if self.erase and not self.dry_run:
-            row = retention.erase(runtime, row, now=now)
-        elif isinstance(row, Reminder) and _may_yet_fall_back(runtime, row, now):
+        if self.erase:
+            erased = row if self.dry_run else retention.erase(runtime, row, now=now)
+            return _Settled(erased, listed=True)
+        if isinstance(row, Reminder) and _may_yet_fall_back(runtime, row, now):
             stopped = row if self.dry_run else table.commit(runtime, row.changed(cancel_asked=True, updated_at=now))
             return _Settled(stopped, listed=True)
-        return _Settled(row, listed=was_open or self.erase)
+        return _Settled(row, listed=was_open)
 
     def _end(self, row: Record, now: datetime) -> Record:
         runtime, actor = self.call.runtime, self.call.actor
