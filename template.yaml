@@ -1071,7 +1071,7 @@ Resources:
 
 Outputs:
   Version:
-    Value: 1.1.0
+    Value: 1.2.0
   ScheduleName:
     Value: !Sub
       - duework-tick-${Id}

@@ -10,6 +10,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from duework.local.receiver import Receiver
+from duework_core import __version__
 from duework_core.domain import keys, states
 from tests.deploy.stacks import eventually
 from tests.support.template import ROOT
@@ -82,10 +83,11 @@ def test_work_that_a_release_left_finishes_once(stack, released, build):
         client.put_destination("careful", url=careful.url, secret=careful.secret, on_unknown="hold")
         client.put_destination("hanging", url=hanging.url, secret=hanging.secret)
         owed = leave_work(client, shop, careful, hanging)
-        assert "retries" not in client.get_reminder("failed").model_fields_set  # so this is the old code
+        assert client.status().version != __version__  # so this is the old code
         stack.deploy(build, overrides=PATIENT)
         answer.set()
-        assert "retries" in client.retry_reminder("failed").model_fields_set
+        assert client.status().version == __version__
+        client.retry_reminder("failed")
         client.resolve_reminder("unknown", state="delivered", note="in the receiver's log")
         eventually(lambda: {event["data"]["key"] for event in shop.events} >= set(owed), 300)
         eventually(lambda: not list(client.list_reminders(state="open")), 240)

@@ -1,9 +1,11 @@
 """A program written against any release keeps working: see tests/releases."""
 
 import json
+import re
 
 import pytest
 
+from duework_core import __version__
 from tests.releases import story, surface
 from tests.support.template import ROOT
 
@@ -12,16 +14,22 @@ CORRECTED = {
     # The second attempt has not started yet.
     "33. reminders retry lost --allow-duplicate printed possible_duplicate: was True, is False",
 }
-# 100 attempts ended after 18 hours, where the manual said 24.
-OLD_DEFAULTS = {"stack takes RetryMaxAttempts": {"default": 100}}
-# These now default to 0, which stands for what PeakPerSecond gives: by default, the same.
-SIZES = {"Workers": 3, "SlowWorkers": 2, "PassWorkers": 2, "DeepQueueMessages": 1000}
-OLD_DEFAULTS |= {f"stack takes {name}": {"default": value} for name, value in SIZES.items()}
+# The defaults of a release's template parameters that have changed since.
+OLD_DEFAULTS = {
+    "6fd2f95": {
+        # 100 attempts ended after 18 hours, where the manual said 24.
+        "RetryMaxAttempts": 100,
+        # These now default to 0, which stands for what PeakPerSecond gives: by default, the same.
+        **{"Workers": 3, "SlowWorkers": 2, "PassWorkers": 2, "DeepQueueMessages": 1000},
+    }
+}
 
 
 @pytest.fixture(params=sorted((ROOT / "tests/releases").glob("*.json")), ids=lambda path: path.stem)
 def release(request):
-    return json.loads(request.param.read_text())
+    """A release's pin, with today's version number wherever it gave its own."""
+    text = re.sub(r'("(?:version|value)": )"\d+\.\d+\.\d+"', rf'\1"{__version__}"', request.param.read_text())
+    return json.loads(text) | {"old defaults": OLD_DEFAULTS.get(request.param.stem, {})}
 
 
 def admits_as_much(then, now):
@@ -77,7 +85,9 @@ def differences(then, now, path=""):
 
 def test_nothing_that_was_released_has_gone_or_narrowed(release, duework_sandbox):
     today = json.loads(json.dumps(surface.of(duework_sandbox)))
-    assert breaks(release["surface"], today | {name: today[name] | was for name, was in OLD_DEFAULTS.items()}) == []
+    for name, default in release["old defaults"].items():
+        today[f"stack takes {name}"]["default"] = default
+    assert breaks(release["surface"], today) == []
 
 
 def test_same_story_gets_the_same_answers(release, duework_sandbox):
