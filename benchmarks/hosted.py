@@ -5,11 +5,13 @@ CPU times are those that the cpu and tls benchmarks last measured. Cold starts a
 
 import json
 from collections import Counter, defaultdict
+from copy import copy
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
 from duework_core.domain.times import after, second_of
+from duework_core.runtime.telemetry import Meter
 from tests.support import template
 from tests.support.world import START, World, aws_error, running
 
@@ -17,55 +19,80 @@ WHOLE_CORE_MEGABYTES = 1769
 PARTITION_WRITES = 1000
 HANDSHAKE_TRIPS = 2  # TCP's, and TLS 1.3's
 TRIP_SECONDS = 0.002  # to AWS, within a region
-_HANDLERS = {"api": "api, one reminder"}
 _PARTITION_KEYS = ("pk", "id", "dk", "ok", "su", "lk")
+
+
+@dataclass(frozen=True)
+class Cpu:
+    """Milliseconds on a whole core."""
+
+    a_call: dict  # to AWS on an open connection, by function
+    a_handshake: float
+    a_webhook: float
+
+    @classmethod
+    def last_measured(cls):
+        results = json.loads(Path(__file__).with_name("results.json").read_text())
+        tls = results["tls"]["duework"]
+        on_open = tls["AWS call, open connection"]
+        handlers = {"api": "api, one reminder", "reconcile": "reconcile", "deliver": "deliver", "purge": "purge"}
+        a_call = {
+            name: results["cpu"][each]["cpu_ms_a_call"] + on_open - tls["canned"] for name, each in handlers.items()
+        }
+        return cls(a_call, tls["AWS call, new connection"] - on_open, tls["webhook"])
 
 
 @dataclass
 class Container:
+    runtime: object
     busy_until: datetime = START
     idle_connections: Counter = field(default_factory=Counter)
 
 
 class Hosted(World):
-    def __init__(self, *, megabytes=None, **options):
-        results = json.loads(Path(__file__).with_name("results.json").read_text())
-        self.handlers, self.tls = results["cpu"], results["tls"]["duework"]
+    def __init__(self, *, megabytes=None, cpu=None, counts_cpu=True, **options):
+        self.cpu, self.counts_cpu = cpu or Cpu.last_measured(), counts_cpu
         self.megabytes = template.megabytes() | (megabytes or {})
-        self.free, self.containers = defaultdict(list), {}
-        self.writes, self.throttled = Counter(), 0  # by second and partition
+        self.busy_seconds = Counter()  # of CPU, by the source of the invocation and by second
+        self.free = defaultdict(list)  # containers, by function
+        self.partition_writes, self.throttled = Counter(), 0  # by second and partition
         self.begun = Counter()  # sends, by second
-        super().__init__(aws_seconds=0.01, **options)
+        super().__init__(**{"aws_seconds": 0.01} | options)
+
+    def new_instance(self):
+        """Each instance has its own caches and metrics, as on Lambda."""
+        runtime = copy(self.runtime)
+        runtime.announced = set()
+        runtime.meter = Meter(self.settings.stack, lambda text: self._take_line(json.loads(text)))
+        return Container(runtime)
 
     def invoke(self, function, event):
-        reply = super().invoke(function, event)
-        for invocation in [each for each in self.containers if each.has_returned]:
-            self.free[invocation.function].append(self.containers.pop(invocation))
-        return reply
-
-    def _container(self):
-        invocation = running.get()
-        if invocation not in self.containers:
-            free = self.free[invocation.function]
-            self.containers[invocation] = free.pop() if free else Container()
-        return self.containers[invocation]
+        free = self.free[function]
+        container = free.pop() if free else self.new_instance()
+        try:
+            return super().invoke(function, event, container)
+        finally:
+            free.append(container)
 
     def _compute(self, milliseconds):
         """Python runs one thread at a time."""
-        container, share = self._container(), min(1, self.megabytes[running.get().function] / WHOLE_CORE_MEGABYTES)
+        if not self.counts_cpu:
+            return
+        invocation = running.get()
+        container, share = invocation.instance, min(1, self.megabytes[invocation.function] / WHOLE_CORE_MEGABYTES)
         container.busy_until = after(max(self.now, container.busy_until), milliseconds / 1000 / share)
+        self.busy_seconds[invocation.source, second_of(container.busy_until)] += milliseconds / 1000 / share
         self.clock.sleep_until(container.busy_until)
 
     def _answer(self, call):
-        if not self.clock.in_task():
+        if not (self.counts_cpu and self.clock.in_task()):
             return super()._answer(call)
-        function, idle = running.get().function, self._container().idle_connections
-        on_open = self.tls["AWS call, open connection"]
-        self._compute(self.handlers[_HANDLERS.get(function, function)]["cpu_ms_a_call"] + on_open - self.tls["canned"])
+        idle = running.get().instance.idle_connections
+        self._compute(self.cpu.a_call[running.get().function])
         if idle[call.service]:
             idle[call.service] -= 1
         else:
-            self._compute(self.tls["AWS call, new connection"] - on_open)
+            self._compute(self.cpu.a_handshake)
             self.clock.sleep(HANDSHAKE_TRIPS * TRIP_SECONDS)
         reply = super()._answer(call)
         idle[call.service] += 1
@@ -73,12 +100,12 @@ class Hosted(World):
 
     def _post(self, *arguments, **options):
         self.begun[second_of(self.now)] += 1
-        self._compute(self.tls["webhook"])
+        self._compute(self.cpu.a_webhook)
         return super()._post(*arguments, **options)
 
     def apply(self, call):
         """A write is refused once its own partition, or one of an index that it is in, has had this second's fill."""
-        if not (self.clock.in_task() and call.operation in ("PutItem", "UpdateItem")):
+        if not (self.counts_cpu and self.clock.in_task() and call.operation in ("PutItem", "UpdateItem")):
             return super().apply(call)
         request, second = json.loads(call.body), second_of(self.now)
         key = request.get("Key") or {
@@ -92,11 +119,11 @@ class Hosted(World):
             return {(name, row[name], sorts.get(name)) for name in _PARTITION_KEYS if name in row}
 
         before = entries()
-        if any(self.writes[second, name, value] >= PARTITION_WRITES for name, value, _ in before):
+        if any(self.partition_writes[second, name, value] >= PARTITION_WRITES for name, value, _ in before):
             self.throttled += 1
             return aws_error("ProvisionedThroughputExceededException")
         reply = super().apply(call)
         moved = [(name, value) for name, value, _ in before ^ entries() if name not in key]
         own = next((name, key[name]["S"]) for name in ("pk", "id") if name in key)
-        self.writes.update((second, *partition) for partition in (own, *moved))
+        self.partition_writes.update((second, *partition) for partition in (own, *moved))
         return reply

@@ -12,7 +12,7 @@ RATES = {"retry": 2, "hold": 1}
 REPORTS = [[], [], ["failed", "unknown"], ["failed", "unknown", "delivered", "suppressed"]]
 
 
-@dataclass
+@dataclass(eq=False)
 class Exchange:
     began_at: datetime
     ended_at: datetime
@@ -22,24 +22,17 @@ class Exchange:
 
 
 class Callers:
+    """Makes requests at chosen times, and records each with its answer."""
+
     def __init__(self, world):
         self.world, self.dice = world, world.dice
         self.exchanges = []
-        world.race = self.race
-        for name, rate in RATES.items():
-            world.webhook(name, on_unknown=name, rate_per_second=rate, seconds=0.1).answer = world.faulty_answer
-        world.closed_minutes = range(first := self.dice.randint(0, 2), first + self.dice.randint(1, 2))
-        hours = {"days": "mon-sun", "from": f"14:{world.closed_minutes.stop:02}", "to": f"14:{first:02}"}
-        world.put("/v1/calendars/c", timezone="UTC", hours=[hours])
-        # Each reports to the other.
-        world.reports = {name: self.dice.choice(REPORTS) for name in RATES}
-        for name, other in zip(RATES, reversed(RATES), strict=True):
-            if on := world.reports[name]:
-                reports = {"destination": other, "on": on}
-                world.webhook(name, on_unknown=name, rate_per_second=RATES[name], reports=reports)
-        self.timer_requests = []
-        for pool in "ab":
-            world.put(f"/v1/pools/{pool}", capacity=3)
+
+    def close_window(self, minutes):
+        """Puts the calendar "c", which is open but for these minutes after 14:00."""
+        self.world.closed_minutes = minutes
+        hours = {"days": "mon-sun", "from": f"14:{minutes.stop:02}", "to": f"14:{minutes.start:02}"}
+        self.world.put("/v1/calendars/c", timezone="UTC", hours=[hours])
 
     def call(self, path, method="POST", **body):
         world, began_at = self.world, self.world.now
@@ -48,6 +41,30 @@ class Callers:
         target = body.get("key") or body.get("id") or body.get("subject") or ""
         world.note(f"{method} {path} {target} -> {reply.status if reply is not None else 'crash'}")
 
+    def at(self, seconds, act):
+        when, clock = after(self.world.now, seconds), self.world.clock
+        spawn = clock.spawn if clock.in_task() else self.world.spawn
+        spawn(lambda: (clock.sleep_until(when), act()))
+
+
+class Racers(Callers):
+    """The callers of a small history. They have a little of every feature, and act on rows that are being written."""
+
+    def __init__(self, world):
+        super().__init__(world)
+        world.race = self.race
+        for name, rate in RATES.items():
+            world.destination(name, on_unknown=name, rate_per_second=rate, seconds=0.1).answer = world.faulty_answer
+        self.close_window(range(first := self.dice.randint(0, 2), first + self.dice.randint(1, 2)))
+        # Each reports to the other.
+        for name, other in zip(RATES, reversed(RATES), strict=True):
+            if on := self.dice.choice(REPORTS):
+                reports = {"destination": other, "on": on}
+                world.destination(name, on_unknown=name, rate_per_second=RATES[name], reports=reports)
+        self.timer_requests = []
+        for pool in "ab":
+            world.put(f"/v1/pools/{pool}", capacity=3)
+
     def content(self, subject):
         filler = "x" * self.dice.choice([0, 0, 1500])
         fallback = {"destination": self.dice.choice(list(RATES))} if self.dice.random() < 0.5 else None
@@ -55,10 +72,6 @@ class Callers:
         if self.dice.random() < 0.3:
             content["window"] = {"calendar": "c", "when_closed": self.dice.choice(["wait", "wait", "skip"])}
         return {"destination": self.dice.choice(list(RATES)), **content}
-
-    def at(self, seconds, act):
-        when = after(self.world.now, seconds)
-        self.world.spawn(lambda: (self.world.clock.sleep_until(when), act()))
 
     def plan(self):
         dice, soon = self.dice, self.dice.randrange(5, 170)

@@ -6,11 +6,10 @@ from collections import Counter, defaultdict
 from datetime import datetime, timedelta
 from itertools import groupby, pairwise
 
-from tests.simulation.callers import RATES
+from tests.simulation import timeliness
 from tests.simulation.faults import MARK
 
 ENDED = ("delivered", "failed", "cancelled", "suppressed")
-INJECTED = ("ReadTimeoutError", "IdempotencyPersistenceLayerError", "LostRace")
 
 
 def millis(at):
@@ -33,18 +32,23 @@ class Run:
         self.last = {write.after["pk"]: write.after for write in world.writes}
         self.reminders = {row["k"]: row for row in self.last.values() if "k" in row}
         self.starts = [w for w in self.writes if "k" in w.after and int(w.after["n"]) > int(w.before.get("n", 0))]
-        self.sends = defaultdict(list)
+        self.sends, self._writes_by_key = defaultdict(list), defaultdict(list)
+        for write in self.writes:
+            self._writes_by_key[write.after.get("k")].append(write)
         for endpoint in world.endpoints.values():
             for request in endpoint.requests:
                 self.sends[request.key].append(request)
 
     def arrived(self, key):
         """Under `retry`, a 502 is taken at its word."""
-        is_careful = self.reminders[key]["d"] == "hold"
+        is_careful = self.is_careful(self.reminders[key])
         return [send for send in self.sends[key] if send.accepted and (send.status != 502 or is_careful)]
 
+    def is_careful(self, row):
+        return self.world.destinations[row["d"]].on_unknown == "hold"
+
     def of(self, key):
-        return [write for write in self.writes if write.after.get("k") == key]
+        return self._writes_by_key[key]
 
 
 def g1_accepted_work_ends_in_a_state_with_a_reason(run):
@@ -130,13 +134,12 @@ def g6_a_hold_ends_once_and_an_expiry_has_one_notice(run):
         if new["pk"].startswith("reservation#") and old and old["s"] != new["s"]:
             assert old["s"] == "held", write
             assert new["s"] == "expired" or int(new["ea"]) < int(new["xa"]), write
-    state = run.last.get("reservation#h", {}).get("s")
-    assert (state == "expired") == ("reservation-h-expiry" in run.reminders)
-    assert run.reminders.get("reservation-h-expiry", {}).get("s") not in ("cancelled", "suppressed")
-    told = {
-        each.reply.get("state") for each in run.exchanges if each.reply and each.path.startswith("/v1/reservations/h")
-    }
-    assert told <= {None, "held", state}, told
+    for id, hold in ((pk.partition("#")[2], row) for pk, row in run.last.items() if pk.startswith("reservation#")):
+        notice = run.reminders.get(f"reservation-{id}-expiry", {})
+        assert (hold["s"] == "expired") == bool(notice) and notice.get("s") not in ("cancelled", "suppressed"), hold
+        about_it = (each for each in run.exchanges if each.path.split("/")[2:4] == ["reservations", id])
+        told = {each.reply.get("state") for each in about_it if each.reply}
+        assert told <= {None, "held", hold["s"]}, told
 
 
 def g7_doubt_is_recorded_and_follows_the_policy(run):
@@ -145,7 +148,7 @@ def g7_doubt_is_recorded_and_follows_the_policy(run):
         arrived = run.arrived(key)
         assert not arrived or row["s"] == "delivered" or "ms" in row, row
         assert not arrived or arrived[0] is sends[-1] or "pd" in row, row
-        if row["d"] == "hold":
+        if run.is_careful(row):
             reopened = [
                 w for w in run.of(key) if w.before.get("s") in ("unknown", "failed") and w.after["s"] == "pending"
             ]
@@ -153,10 +156,9 @@ def g7_doubt_is_recorded_and_follows_the_policy(run):
 
 
 def g8_no_second_is_over_the_rate(run):
-    for name, rate in RATES.items():
-        requests = run.world.endpoints[f"https://{name}.example.com/hook"].requests
-        seconds = Counter(request.sender_at.replace(microsecond=0) for request in requests)
-        assert max(seconds.values(), default=0) <= rate, seconds
+    began = Counter((each.destination, int(each.began_by_sender)) for each in run.world.attempts)
+    for (name, second), count in began.items():
+        assert count <= max(run.world.destinations[name].rates_near(second, 5)), (name, run.world.clock_time(second))
 
 
 def g9_a_reminder_is_never_moved_or_rewritten(run):
@@ -179,6 +181,9 @@ def g10_only_archived_outcomes_are_purged(run):
             assert any((line["id"], line.get("state")) == (id, new["s"]) for line in lines(write.archive)), write
         if "k" in new and new["s"] not in ENDED:
             assert "ttl" not in new and "ea" not in new, write
+
+
+def ended_rows_are_purged_in_the_end(run):
     present = {row["pk"] for row in run.world.emulator.rows() if row["sk"] == "main"}
     for pk, row in run.last.items():
         assert pk in present or "ttl" in row, row
@@ -270,7 +275,7 @@ def g15_an_ending_has_one_report_and_one_fallback_in_its_own_write(run):
         for kind in ("ro", "ff"):
             if kind in new and not old:
                 made[kind, json.loads(new[kind])["key"], new["w"]] += 1
-        if new["s"] in run.world.reports[new["d"]] and "ro" not in new:
+        if new["s"] in run.world.destinations[new["d"]].reports and "ro" not in new:
             owed["ro", new["k"], new["w"]] += 1
         is_certain = "ms" not in new or new.get("r") == "resolved"
         if new["s"] == "failed" and "fb" in new and is_certain and not old.keys() & {"cq", "er", "fk"}:
@@ -278,11 +283,17 @@ def g15_an_ending_has_one_report_and_one_fallback_in_its_own_write(run):
     assert made == owed
 
 
-def only_injected_errors_were_logged(run):
-    for line in run.world.errors():
-        assert "aws_code" in line or line["error"] in INJECTED, line
+def no_request_is_answered_500(run):
     assert not [each for each in run.exchanges if each.reply and each.reply.status == 500]
 
 
 CHECKERS = [check for name, check in list(globals().items()) if name[0] == "g" and name[1].isdigit()]
-CHECKERS.append(only_injected_errors_were_logged)
+CHECKERS += [no_request_is_answered_500, *timeliness.CHECKERS]
+
+
+def check(world, exchanges, *, is_purged):
+    """Raises if the history breaks a guarantee. `is_purged` says that it ran for longer than outcomes are kept."""
+    run = Run(world, exchanges)
+    for checker in CHECKERS + [ended_rows_are_purged_in_the_end] * is_purged:
+        checker(run)
+    return run

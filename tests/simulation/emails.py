@@ -13,7 +13,7 @@ FATES = [None, "bounced", "bounced", "complained"]
 
 def simulate(seed):
     """How many receipts came before their email's finish, and how many after."""
-    with FaultyWorld(seed) as world:
+    with FaultyWorld(seed, retry_max_attempts=4, page_size=3) as world:
         dice, fates = world.dice, {}
         world.settings.email_configuration_set = ""  # the events are this history's own
         app = world.webhook("app")

@@ -2,14 +2,15 @@
 
 import json
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from random import Random
 
+from benchmarks.hosted import Cpu, Hosted
 from duework.local.emulator import json_reply
-from duework_core.channels.http import Answer
-from duework_core.domain.times import after, stamp
-from tests.support.world import CRASH, HANG, LOSE, REFUSE, World, aws_error, crash, lose_response, running
+from duework_core.channels.http import Answer, NotSent
+from duework_core.domain.times import after, from_millis, stamp
+from tests.support.world import CRASH, HANG, LOSE, REFUSE, aws_error, crash, lose_response, running
 
 MARK = "M4RKED"
 OWNERS = {"hi": "reservation", "ri": "rule", "ti": "timer"}
@@ -39,6 +40,61 @@ FAULTS = {
     "replayed stream": 0.6,
     "racing caller": 0.25,
 }
+# These leave all work where it was, so they excuse no delay. The receivers' answers are judged apart.
+HARMLESS = {"late TTL", "replayed stream", "racing caller", "clock skew"}
+HARMLESS |= {"slow receiver", "failing receiver", "lying receiver"}
+# These can waste a permit, but lose no lease and no message.
+MILD = {"duplicate message", "doubled tick"}
+LONGEST_SECONDS = {"stalled call": 70, "late message": 200}
+# Fixed, so that a new run of the benchmarks changes no history.
+CPU = Cpu({"api": 2.0, "reconcile": 2.3, "deliver": 1.8, "purge": 2.3}, a_handshake=4.5, a_webhook=5.3)
+
+
+def seconds(at):
+    return at.timestamp()
+
+
+@dataclass
+class Fault:
+    at: float
+    until: float
+    lane: str | None = None  # None if it may have hit any
+    can_lose_work: bool = True
+
+
+@dataclass
+class Attempt:
+    """One request to a receiver, whether or not it arrived. Times are seconds since 1970."""
+
+    destination: str
+    id: str
+    began: float
+    began_by_sender: float
+    ended: float = float("inf")
+    was_answered: bool = False
+    got_through: bool = False
+    retry_after: float = 0
+    is_first_trouble: bool = False  # its destination had not been slow lately
+
+
+@dataclass
+class Destination:
+    """What its operator has set."""
+
+    on_unknown: str
+    reports: list
+    rates: list = field(default_factory=list)  # since when, and the rate
+
+    def note_rate(self, at, rate):
+        self.rates.append((seconds(at), rate))
+
+    def rates_near(self, at, span_seconds):
+        ends = [since for since, _ in self.rates[1:]] + [float("inf")]
+        spans = zip(self.rates, ends, strict=True)
+        return [rate for (since, rate), until in spans if since <= at + 1 and at - span_seconds <= until]
+
+    def lowest_rate_near(self, at, span_seconds):
+        return min(self.rates_near(at, span_seconds))
 
 
 @dataclass
@@ -52,11 +108,15 @@ class Write:
     archive: dict
 
 
-class FaultyWorld(World):
-    def __init__(self, seed):
-        self.dice = Random(seed)
-        super().__init__(seed=seed, content_days=1, transport_days=1, outcome_days=3, retry_max_attempts=4, page_size=3)
-        self.rates = {name: most * self.dice.choice([0, 0.3, 1]) for name, most in FAULTS.items()}
+class FaultyWorld(Hosted):
+    def __init__(self, seed, *, fault_scale=1, call_seconds=(0.004, 0.02, 0.3), counts_cpu=False, **settings):
+        self.dice, self.call_seconds = Random(seed), call_seconds
+        super().__init__(seed=seed, cpu=CPU, counts_cpu=counts_cpu, **settings)
+        self.expected = {"ReadTimeoutError", "IdempotencyPersistenceLayerError", "LostRace"}
+        self.rates = {name: fault_scale * most * self.dice.choice([0, 0.3, 1]) for name, most in FAULTS.items()}
+        self.destinations, self.attempts, self.faults = {}, [], []
+        self.calls = self.ticks = 0
+        self._slow_until = {}  # by destination
         self.faulty = False
         self.fired = Counter()
         self.history, self.writes, self.stock = [], [], []
@@ -72,11 +132,41 @@ class FaultyWorld(World):
         who = running.get().function if running.get() else "world"
         self.history.append(f"{stamp(self.now)} {who:<9} {text}")
 
-    def strikes(self, fault):
+    def clock_time(self, at):
+        return stamp(from_millis(round(at * 1000)))
+
+    def destination(self, name, *, on_unknown, rate_per_second, reports=None, seconds=0.0):
+        """Puts a webhook destination, and records its settings for the checkers."""
+        self.destinations[name] = Destination(on_unknown, reports["on"] if reports else [])
+        self.destinations[name].note_rate(self.now, rate_per_second)
+        options = {"on_unknown": on_unknown, "rate_per_second": rate_per_second, "reports": reports}
+        return self.webhook(name, seconds=seconds, **options)
+
+    def advance(self, span_seconds, *, outage=False):
+        if outage:
+            self.note(f"FAULT outage of {span_seconds} s")
+            self.faults.append(Fault(seconds(self.now), seconds(self.now) + span_seconds))
+        return super().advance(span_seconds, outage=outage)
+
+    def spans_at_capacity(self, *, is_expiry):
+        """The seconds in which some kind of function kept most of its CPU busy. Expiries go first, so few count."""
+        settings = self.settings
+        instances = {"expiries": settings.slow_workers}
+        if not is_expiry:
+            instances |= {"work": settings.workers, "slow": settings.slow_workers}
+            instances |= {"passes": settings.pass_workers, "reconcile": 1}
+        for (source, second), busy in self.busy_seconds.items():
+            if source in instances and busy >= 0.7 * instances[source]:
+                yield second, second + 1
+
+    def strikes(self, fault, lane=None):
         if not self.faulty or self.dice.random() >= self.rates[fault]:
             return False
         self.fired[fault] += 1
         self.note(f"FAULT {fault}")
+        if fault not in HARMLESS:
+            now = seconds(self.now)
+            self.faults.append(Fault(now, now + LONGEST_SECONDS.get(fault, 0), lane, fault not in MILD))
         return True
 
     def skew_seconds(self):
@@ -84,9 +174,10 @@ class FaultyWorld(World):
 
     def latency_seconds(self):
         """Every call gives way for a random time, which is what interleaves the functions."""
-        return self.dice.uniform(5, 70) if self.strikes("stalled call") else self.dice.choice([0.004, 0.02, 0.3])
+        return self.dice.uniform(5, 70) if self.strikes("stalled call") else self.dice.choice(self.call_seconds)
 
     def _fault_before(self, call):
+        self.calls += 1
         writes = call.operation in ("PutItem", "UpdateItem", "TransactWriteItems")
         if (
             writes
@@ -168,17 +259,19 @@ class FaultyWorld(World):
     def _faulty_send(self, request):
         queue, reply = self.emulator.queues[request["QueueUrl"]], {"Successful": [], "Failed": []}
         for entry in request["Entries"]:
-            if self.strikes("refused message"):
+            lane = None if request["QueueUrl"] == self.settings.pass_queue_url else entry["MessageGroupId"]
+            if self.strikes("refused message", lane):
                 reply["Failed"].append({"Id": entry["Id"], "SenderFault": False, "Code": "InternalError"})
                 continue
             self.messages.append(entry["MessageBody"])
-            for _ in range(0 if self.strikes("lost message") else 1 + self.strikes("duplicate message")):
-                late = self.dice.uniform(0, 200) if self.strikes("late message") else 0  # which also reorders
+            for _ in range(0 if self.strikes("lost message", lane) else 1 + self.strikes("duplicate message", lane)):
+                late = self.dice.uniform(0, 200) if self.strikes("late message", lane) else 0  # which reorders
                 queue.send(entry["MessageBody"], after(self.now, entry["DelaySeconds"] + late))
         return json_reply(200, reply)
 
     def _faulty_tick(self):
         for _ in range(0 if self.strikes("skipped tick") else 1 + self.strikes("doubled tick")):
+            self.ticks += 1
             self._tick()
 
     def _faulty_ttl(self, until):
@@ -189,6 +282,23 @@ class FaultyWorld(World):
         self._expire(until)
         if (fresh := self.pump.stream[waiting:]) and self.strikes("replayed stream"):
             self.pump.start("replay", lambda: self.invoke("purge", {"Records": fresh}))
+
+    def _post(self, url, headers, *arguments, **options):
+        name, began = url.removeprefix("https://").partition(".")[0], seconds(self.now)
+        attempt = Attempt(name, headers["webhook-id"], began, seconds(self.clock.now()))
+        attempt.is_first_trouble = self._slow_until.get(name, 0) < began
+        self.attempts.append(attempt)
+        try:
+            answer = super()._post(url, headers, *arguments, **options)
+        except NotSent:
+            attempt.was_answered = True
+            raise
+        finally:
+            attempt.ended = seconds(self.now)
+            self._slow_until[name] = attempt.ended + 100 if attempt.ended - began > 1 else 0
+        attempt.was_answered, attempt.got_through = True, answer.status < 500
+        attempt.retry_after = float(answer.retry_after or 0)
+        return answer
 
     def faulty_answer(self, request):
         self.note(f"sends {request.key}")

@@ -5,10 +5,10 @@ import sys
 import traceback
 from collections import Counter
 from multiprocessing import Pool
+from random import Random
 
-from tests.simulation import emails, large
-from tests.simulation.callers import BUSY_SECONDS, Callers
-from tests.simulation.checkers import CHECKERS, Run
+from tests.simulation import checkers, emails, large
+from tests.simulation.callers import BUSY_SECONDS, Racers
 from tests.simulation.faults import FaultyWorld
 
 DAY = 86400
@@ -21,10 +21,23 @@ def _settle(world, callers):
     world.advance(3600)
 
 
+def _world(seed):
+    """Small limits let ten rows reach the paths that take thousands in production."""
+    dice = Random(f"small {seed}")
+    return FaultyWorld(
+        seed,
+        fault_scale=dice.choice([0.03, 1, 1]),
+        call_seconds=dice.choice([[0.004, 0.02], [0.004, 0.02, 0.3]]),
+        page_size=dice.choice([1, 3, 100]),
+        claims_per_pass=dice.choice([2, 1000]),
+        content_days=1, transport_days=1, outcome_days=3, retry_max_attempts=4,
+    )
+
+
 def simulate(seed):
     """The faults that fired, and the history. A broken guarantee raises, with the history in a note."""
-    with FaultyWorld(seed) as world:
-        callers = Callers(world)
+    with _world(seed) as world:
+        callers = Racers(world)
         try:
             callers.plan()
             world.faulty = True
@@ -40,9 +53,7 @@ def simulate(seed):
                 world.advance(1)
                 while world.pump.stream:  # the next outage would cut off a purge that is still running
                     world.advance(1)
-            run = Run(world, callers.exchanges)
-            for check in CHECKERS:
-                check(run)
+            run = checkers.check(world, callers.exchanges, is_purged=True)
         except Exception as error:
             error.add_note("\n".join([*world.history, f"Replay it: make soak SEEDS=1 FIRST={seed}"]))
             raise

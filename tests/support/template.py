@@ -78,6 +78,8 @@ def sizes(peak):
     return {name: int(variables[f"DUEWORK_{name.upper()}"]) for name in names}
 
 
+@cache
 def megabytes():
-    names = ("Api", "Reconcile", "Deliver", "Purge")
-    return {name.lower(): resolved(properties(f"{name}Function")["MemorySize"]) for name in names}
+    """Each function's memory by default."""
+    default = source()["Parameters"]["MemoryMegabytes"]["Default"]
+    return dict.fromkeys(("api", "reconcile", "deliver", "purge"), default)

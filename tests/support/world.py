@@ -24,6 +24,15 @@ from duework_core.runtime.telemetry import METRICS
 
 START = datetime.fromisoformat("2026-10-24T14:00:00Z")
 
+INJECTED = (
+    "ReadTimeoutError",
+    "IdempotencyPersistenceLayerError",
+    "UnreadableMessage",
+    "Unreadable",
+    "SecretLost",
+    "Injected",
+)
+
 
 class Crash(BaseException):
     """The process is gone, so no handler of the product may catch this."""
@@ -34,8 +43,9 @@ class Invocation:
     function: str
     ends_at: datetime
     skew_seconds: float = 0
+    source: str = ""  # the last word of its queue's name, or else the function's name
+    instance: object = None
     dead: bool = False
-    has_returned: bool = False
 
 
 running = contextvars.ContextVar("invocation", default=None)
@@ -138,6 +148,7 @@ class World(LocalStack):
         super().__init__(SkewedClock(start), random=Random(seed), on_line=self._take_line, **settings)
         self.aws_seconds = aws_seconds
         self.endpoints = {}
+        self.expected = set(INJECTED)  # the errors that it may log, beside those of AWS
         self.down = set()  # functions that fail as soon as they are invoked
         self.invocations = Counter()
         self._hooks = {"before": [], "after": []}
@@ -153,9 +164,12 @@ class World(LocalStack):
         self._patches.enter_context(mock.patch("botocore.endpoint.time", backoff))
         self._put_powertools_on_our_clock()
 
-    def __exit__(self, *_):
+    def __exit__(self, error_type=None, *_):
         self._patches.close()
         super().__exit__()
+        # The product catches and logs its errors, so a bug would otherwise pass unseen.
+        unexpected = [line for line in self.errors() if "aws_code" not in line and line["error"] not in self.expected]
+        assert error_type or not unexpected, unexpected[:3]
 
     def _put_powertools_on_our_clock(self):
         import datetime as real
@@ -179,22 +193,22 @@ class World(LocalStack):
     def skew_seconds(self):
         return 0
 
-    def invoke(self, function, event):
+    def invoke(self, function, event, instance=None):
         if function in self.down:
             return None
         timeout = {"api": 29, "reconcile": 60, "purge": 120}.get(function, self.settings.function_timeout_seconds)
-        invocation = Invocation(function, after(self.now, timeout), self.skew_seconds())
+        source = event.get("Records", [{}])[0].get("eventSourceARN", function).rpartition("-")[2]
+        invocation = Invocation(function, after(self.now, timeout), self.skew_seconds(), source, instance)
         left = SimpleNamespace(
             get_remaining_time_in_millis=lambda: int(seconds_between(self.now, invocation.ends_at) * 1000)
         )
         self.invocations[function] += 1
         token = running.set(invocation)
         try:
-            return HANDLERS[function](self.runtime, event, left) or {}
+            return HANDLERS[function](instance.runtime if instance else self.runtime, event, left) or {}
         except (Crash, RuntimeError):
             return None
         finally:
-            invocation.has_returned = True
             running.reset(token)
 
     def tick(self):

@@ -1,0 +1,207 @@
+"""G16, held against a history: due work waits only for a reason.
+
+The checker takes each wait from the recorded writes, in true time. It then subtracts every span that its own record
+of receivers, operators, faults and CPU time can explain. It never reads the product's hints.
+"""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from datetime import timedelta
+
+from tests.simulation.faults import MOST_SKEW_SECONDS, seconds
+
+ON_TIME_SECONDS = 2
+BESIDE_A_HANG_SECONDS = 17  # G8: one attempt deadline, and 2 s
+TICK_SECONDS = 60
+REPLAN_SECONDS = 6  # for which a cancel or a new rate can leave permits unused
+FAILING_AFTER = 5
+FOR_EVER = float("inf")
+
+
+@dataclass(frozen=True)
+class Wait:
+    """A span in which a row was due and nothing had started. Times are seconds since 1970."""
+
+    row: dict
+    since: float
+    until: float
+
+    @property
+    def is_expiry(self):
+        return self.row["pk"].startswith("reservation#")
+
+    @property
+    def lane(self):
+        if "k" in self.row:
+            return self.row["d"]
+        return "_expiries" if self.is_expiry else "_rules"
+
+
+def _ready_at(write, settings):
+    """When this write makes its row due: None if the row is no longer waiting, and "same" if its wait goes on."""
+    old, new, at = write.before, write.after, seconds(write.at)
+    if "k" not in new:
+        due = {"held": "xa", "active": "na"}.get(new["s"])
+        if not due:
+            return None
+        return "same" if (old.get("s"), old.get(due)) == (new["s"], new[due]) else max(at, int(new[due]) / 1000)
+    if new["s"] == "sending":  # the attempt may take until its deadline
+        return "same" if old["s"] == "sending" else at + settings.attempt_deadline_seconds
+    if new["s"] not in ("pending", "queued"):
+        return None
+    if old.get("s") == "sending" and new["s"] == "pending":
+        longest = min(settings.backoff_cap_seconds, settings.backoff_base_seconds * 2 ** min(int(new["n"]), 20))
+        return at + min(longest, int(new["na"]) / 1000 - seconds(write.writer_at))
+    return "same" if old.get("s") in ("pending", "queued", "sending") else max(at, int(new["da"]) / 1000)
+
+
+def waits(run):
+    waiting = {}  # by pk: the row, and since when it is due
+    for write in run.writes:
+        pk, ready_at = write.after["pk"], _ready_at(write, run.world.settings)
+        if ready_at != "same":
+            if pk in waiting:
+                yield Wait(*waiting.pop(pk), seconds(write.at))
+            if ready_at is not None:
+                waiting[pk] = write.after, ready_at
+    yield from (Wait(row, since, seconds(run.world.now)) for row, since in waiting.values())
+
+
+class Reasons:
+    """G16's reasons. Each method gives the spans in which one of them holds."""
+
+    def __init__(self, run):
+        self.run, self.world, self.settings = run, run.world, run.world.settings
+        self.attempts = defaultdict(list)
+        for attempt in self.world.attempts:
+            self.attempts[attempt.destination].append(attempt)
+        names = self.world.destinations
+        kinds = (self.paused, self.throttled, self.at_its_rate, self.at_its_limit_of_open_sends)
+        self.of_destination = {name: merged(span for kind in kinds for span in kind(name)) for name in names}
+        self.failing = {name: merged(self._failing(name)) for name in names}
+        hangs = (each for each in self.world.attempts if each.ended - each.began > 1 and each.is_first_trouble)
+        self.hangs = merged((each.began, each.ended) for each in hangs)
+        self.at_capacity = {
+            is_expiry: merged(self.world.spans_at_capacity(is_expiry=is_expiry)) for is_expiry in (False, True)
+        }
+
+    def of(self, wait):
+        row = wait.row
+        yield from self.after_faults(wait)
+        yield from self.at_capacity[wait.is_expiry]
+        if "k" not in row:
+            return
+        yield from self.of_destination[row["d"]]
+        if "wn" in row:
+            yield from self.closed(wait)
+        if int(row["n"]) > int(row.get("nb", 0)) or self.world.destinations[row["d"]].on_unknown == "hold":
+            yield from self.failing[row["d"]]
+
+    def _exchanges(self, path, name):
+        return [each for each in self.run.exchanges if each.path == path and each.body.get("destination", name) == name]
+
+    def paused(self, name):
+        """A pause that got no answer may have taken hold, and a resume that got none may not."""
+        resumes = [each for each in self._exchanges("/v1/resume", name) if each in self.run.answered]
+        for pause in self._exchanges("/v1/pause", name):
+            ends = (seconds(each.ended_at) for each in resumes if each.began_at >= pause.ended_at)
+            yield seconds(pause.began_at), min(ends, default=FOR_EVER)
+
+    def throttled(self, name):
+        return [(each.ended, each.ended + each.retry_after) for each in self.attempts[name] if each.retry_after]
+
+    def at_its_rate(self, name):
+        destination = self.world.destinations[name]
+        began = Counter(int(each.began_by_sender) for each in self.attempts[name])
+        for each in self.attempts[name]:
+            if began[int(each.began_by_sender)] >= destination.lowest_rate_near(each.began, REPLAN_SECONDS):
+                yield each.began - 1, each.began + 1
+        # A reminder that had a turn and ended without using it leaves that turn empty.
+        for write in self.run.writes:
+            old, new = write.before, write.after
+            if new.get("d") == name and old.get("s") == "queued" and new["s"] in ("cancelled", "suppressed"):
+                turn_at = max(seconds(write.at), int(old["na"]) / 1000)
+                yield turn_at, turn_at + REPLAN_SECONDS
+
+    def at_its_limit_of_open_sends(self, name):
+        """The limit is low for a destination that does not answer, and for a slow one until its first answer."""
+        slow = (each for each in self.attempts[name] if each.ended - each.began > 1)
+        return [(each.began, each.ended) for each in slow if each.is_first_trouble or not each.was_answered]
+
+    def _failing(self, name):
+        """From a failure to the next success. No failure counts for over two ticks, so the probes must go on."""
+        attempts, failed_ids = sorted(self.attempts[name], key=lambda each: each.ended), set()
+        successes = [each for each in attempts if each.got_through]
+        for failure in (each for each in attempts if not each.got_through):
+            failed_ids.add(failure.id)
+            if len(failed_ids) >= FAILING_AFTER:
+                recovered = next((each.ended for each in successes if each.began > failure.ended), FOR_EVER)
+                yield failure.ended, min(recovered, failure.ended + 2 * TICK_SECONDS + ON_TIME_SECONDS)
+
+    def closed(self, wait):
+        minutes, day = self.world.closed_minutes, timedelta(days=1).total_seconds()
+        for number in range(int(wait.since // day), int(wait.until // day) + 1):
+            hour = number * day + 14 * 3600
+            yield hour + 60 * minutes.start, hour + 60 * minutes.stop
+
+    def after_faults(self, wait):
+        """A fault can hit a row from when it may be claimed, and costs it at most a lease and a tick."""
+        for fault in self.world.faults:
+            if fault.lane in (None, wait.lane) and fault.until >= wait.since - self.settings.look_ahead_seconds:
+                cost = self.settings.lease_seconds + TICK_SECONDS if fault.can_lose_work else 0
+                yield fault.at, max(fault.until, wait.since) + cost + REPLAN_SECONDS
+
+    def allowed_seconds(self, since, until):
+        world = self.world
+        is_beside_a_hang = any(first < until and since < last for first, last in self.hangs)
+        skew_seconds = 2 * MOST_SKEW_SECONDS if world.fired["clock skew"] else 0
+        slow_calls_seconds = 20 * max(0, max(world.call_seconds) - 0.02)  # a hand-off and a start take about 20 calls
+        return (BESIDE_A_HANG_SECONDS if is_beside_a_hang else ON_TIME_SECONDS) + skew_seconds + slow_calls_seconds
+
+
+def merged(spans):
+    found = []
+    for first, last in sorted(spans):
+        if found and first <= found[-1][1]:
+            found[-1] = found[-1][0], max(found[-1][1], last)
+        else:
+            found.append((first, last))
+    return found
+
+
+def unexplained(wait, spans):
+    """The parts of the wait that none of the spans covers."""
+    since = wait.since
+    for first, last in [*merged(spans), (FOR_EVER, FOR_EVER)]:
+        if since < min(first, wait.until):
+            yield since, min(first, wait.until)
+        since = max(since, last)
+
+
+def g16_due_work_waits_only_for_a_reason(run):
+    reasons, late = Reasons(run), []
+    for wait in waits(run):
+        if wait.until - wait.since > ON_TIME_SECONDS:
+            run.world.fired["(waits that needed a reason)"] += 1
+            for since, until in unexplained(wait, reasons.of(wait)):
+                if until - since > reasons.allowed_seconds(since, until):
+                    late.append((since, round(until - since, 1), wait.row.get("k", wait.row["pk"])))
+    assert not late, [f"{key} waited {span} s from {run.world.clock_time(at)}" for at, span, key in sorted(late)[:5]]
+
+
+def g16_a_reminder_fails_only_by_an_attempt_of_its_own(run):
+    for write in run.writes:
+        if write.after["s"] == "failed":
+            assert write.before["s"] in ("sending", "unknown", "failed"), write
+
+
+def work_is_bounded(run):
+    """Calls and messages stay within a fixed multiple of attempts, rows and ticks."""
+    world = run.world
+    units = len(run.starts) + len(run.last) + len(run.exchanges) + len(world.faults)
+    shard_visits = world.ticks * (2 + len(world.destinations))
+    assert world.calls <= 40 * units + 15 * shard_visits, (world.calls, units, shard_visits)
+    assert len(world.messages) <= 4 * units + shard_visits, (len(world.messages), units, shard_visits)
+
+
+CHECKERS = [g16_due_work_waits_only_for_a_reason, g16_a_reminder_fails_only_by_an_attempt_of_its_own, work_is_bounded]
