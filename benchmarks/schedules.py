@@ -18,6 +18,16 @@ SCHEDULES = {
     "an rrule that never fires": {"rrule": "FREQ=DAILY;BYMONTH=2;BYMONTHDAY=30", **SINCE_1996},
     "every minute of a day that is never open": {"cron": "* * * * sun", "calendar": "office"},
     "every minute, moved back": {"cron": "* * * * *", "calendar": "office", "on_closed": "previous"},
+    "counted, on a day that is never open": {
+        "rrule": "FREQ=DAILY;BYDAY=SA;BYHOUR=9,15;COUNT=10000",
+        "calendar": "office",
+        **SINCE_1996,
+    },
+    "yearly, 96 times on days that are never open": {
+        "rrule": f"FREQ=YEARLY;BYDAY=SA,SU;BYHOUR={','.join(map(str, range(24)))};BYMINUTE=0,15,30,45",
+        "calendar": "office",
+        **SINCE_1996,
+    },
 }
 
 

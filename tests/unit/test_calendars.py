@@ -6,10 +6,12 @@ from datetime import date, datetime, timedelta
 from itertools import islice, takewhile
 
 import pytest
+from cronsim import CronSim
+from dateutil.rrule import rrule
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from duework_core.domain.business_days import Form
+from duework_core.domain.business_days import MOST_DROPPED, REACH_DAYS, Form
 from duework_core.domain.calendars import Calendar
 from duework_core.domain.recurrence import Recurrence
 from duework_core.domain.times import stamp, zone
@@ -209,3 +211,47 @@ def test_last_working_day_is_right_in_every_month_for_years():
     for each in islice(Recurrence.of(schedule, [Form(calendar)]).after(at("2026-01-01T00:00Z")), 60):
         month = [each.date().replace(day=n + 1) for n in range(monthrange(each.year, each.month)[1])]
         assert each.date() == max(filter(calendar.opens_on, month))
+
+
+def limit_calls(monkeypatch, owner, name, limit):
+    """Fail the test as soon as the method is called more than `limit` times."""
+    method, calls = getattr(owner, name), iter(range(limit))
+
+    def counted(*args):
+        assert next(calls, None) is not None, f"{name} was called more than {limit} times"
+        return method(*args)
+
+    monkeypatch.setattr(owner, name, counted)
+
+
+EACH_QUARTER_HOUR = f"BYHOUR={','.join(map(str, range(24)))};BYMINUTE=0,15,30,45"
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "FREQ=DAILY;BYDAY=SA;BYHOUR=9,15;COUNT=10000",
+        f"FREQ=MONTHLY;BYDAY=SA,SU;{EACH_QUARTER_HOUR}",
+        "FREQ=YEARLY;BYDAY=SA,SU;BYHOUR=9,15",
+        "FREQ=YEARLY;BYDAY=SA;BYHOUR=9,15;BYSETPOS=1,2,-2,-1;COUNT=10000",
+    ],
+)
+def test_rrule_that_falls_only_on_closed_days_is_walked_once(monkeypatch, rule):
+    limit_calls(monkeypatch, rrule, "__iter__", 1)
+    schedule = {"rrule": rule, "starts_at": "1996-01-01T09:00:00Z", "calendar": "office"}
+    assert first(schedule, "2026-10-23T00:00Z", 1, Form(Calendar.of(OFFICE))) == []
+
+
+def test_search_ends_though_a_replaced_form_of_the_calendar_was_open(monkeypatch):
+    limit_calls(monkeypatch, CronSim, "__next__", 1440 + 2 * MOST_DROPPED)
+    always_open = Form(Calendar.of({"timezone": "UTC"}), until=at("2026-10-25T00:01Z"))
+    schedule = {"cron": "* * * * sun", "calendar": "office"}
+    found = first(schedule, "2026-10-23T00:00Z", 3, always_open, Form(Calendar.of(OFFICE)))
+    assert found == ["2026-10-25T00:00:00Z", "2026-10-25T00:01:00Z"]
+
+
+@pytest.mark.parametrize("on_closed", ["skip", "next", "previous"])
+def test_calendar_is_asked_about_each_day_and_not_each_occurrence(monkeypatch, on_closed):
+    limit_calls(monkeypatch, Calendar, "opens_on", 2 * REACH_DAYS)
+    schedule = {"cron": "* * * * *", "calendar": "office", "on_closed": on_closed}
+    assert first(schedule, "2026-10-23T00:00Z", 1440, Form(Calendar.of(OFFICE)))[-1] == "2026-10-26T00:00:00Z"

@@ -8,7 +8,7 @@ import heapq
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
-from itertools import islice
+from itertools import groupby, islice
 from zoneinfo import ZoneInfo
 
 from duework_core.domain.calendars import DAY, Calendar
@@ -22,6 +22,8 @@ _MINUTES_A_DAY = 1440
 
 # A schedule's own occurrences, strictly after a time.
 Plain = Callable[[datetime], Iterator[datetime]]
+# For each form, the day on which it puts one day's occurrences, or None if it drops them.
+Targets = list[date | None]
 
 
 @dataclass(frozen=True)
@@ -38,17 +40,19 @@ class BusinessDays:
     zone: ZoneInfo
     forms: Sequence[Form]  # oldest first
     on_closed: str
+    can_seek: bool  # whether `plain` starts at any time without walking up to it
 
     def after(self, since: datetime) -> Iterator[datetime]:
         landed: list[datetime] = []
-        for at in self._unsettled_from(since):
-            # Whatever comes after this one lands no earlier than it could.
-            floor = self._midnight(self._last_open(self._day(at))) if self.on_closed == "previous" else at
-            while landed and landed[0] < floor:
-                if (first := heapq.heappop(landed)) > since:
-                    yield (since := first)
-            if landing := self._landing(at):
-                heapq.heappush(landed, landing)
+        for day, of_a_day in groupby(self._unsettled_from(since, self._can_land), key=lambda each: self._day(each[0])):
+            # Whatever comes after an occurrence lands no earlier than that one could.
+            floor = self._midnight(self._last_open(day)) if self.on_closed == "previous" else None
+            for at, targets in of_a_day:
+                while landed and landed[0] < (floor or at):
+                    if (first := heapq.heappop(landed)) > since:
+                        yield (since := first)
+                if landing := self._landing(at, targets):
+                    heapq.heappush(landed, landing)
         yield from sorted(at for at in set(landed) if at > since)
 
     def next_look(self, since: datetime) -> datetime | None:
@@ -56,7 +60,7 @@ class BusinessDays:
         if self.on_closed == "skip":
             return next(self.plain(since), None)
         reach = REACH_DAYS * DAY if self.on_closed == "previous" else 0 * DAY
-        coming = (at for at in self._unsettled_from(since) if (self._landing(at) or at) > since)
+        coming = (at for at, targets in self._unsettled_from(since, any) if (self._landing(at, targets) or at) > since)
         best = None
         for at in islice(coming, _MINUTES_A_DAY):
             if best and at - reach - DAY > best:
@@ -66,27 +70,30 @@ class BusinessDays:
             best = min(best or look, look, at if at > since else look)
         return min(filter(None, [best, next(self.after(since), None)]), default=None)
 
-    def _unsettled_from(self, since: datetime) -> Iterator[datetime]:
-        """The occurrences that could land after `since`."""
+    def _unsettled_from(self, since: datetime, keeps: Callable[[Targets], bool]) -> Iterator[tuple[datetime, Targets]]:
+        """Yield the occurrences that could land after `since`, with their targets, on the days that `keeps` accepts."""
         if self.on_closed != "skip":
             since = self._midnight(self._last_open(self._day(since) - DAY)) - MILLISECOND
-        coming, dropped, last_dropped = self.plain(since), 0, None
+        coming, dropped, last_day = self.plain(since), 0, None
         while dropped < MOST_DROPPED and (at := next(coming, None)):
-            day = self._day(at)
-            if any(self._target(form.calendar, day) for form in self.forms):
-                dropped = 0
-                yield at
-            elif day == last_dropped:  # there may be one each minute
+            if (day := self._day(at)) != last_day:
+                last_day, targets = day, [self._target(form.calendar, day) for form in self.forms]
+                dropped = 0 if keeps(targets) else dropped + 1
+            elif dropped and self.can_seek:  # there may be one each minute
                 coming = self.plain(max(at, self._midnight(day + DAY) - MILLISECOND))
-            else:
-                dropped, last_dropped = dropped + 1, day
+            if not dropped:
+                yield at, targets
 
-    def _landing(self, at: datetime) -> datetime | None:
+    def _can_land(self, targets: Targets) -> bool:
+        """Return whether a form is still in force on its target. Otherwise a replaced one would prolong the search."""
+        return any(day and day <= self._day(form.until) for form, day in zip(self.forms, targets, strict=True))
+
+    def _landing(self, at: datetime, targets: Targets) -> datetime | None:
         landing: datetime | None = None
         edited_at = None
-        for form in self.forms:
-            day = self._target(form.calendar, self._day(at))
-            wanted = self._on(day, at) if day else None
+        on_day = {day: self._on(day, at) for day in set(targets) if day}  # there may be many forms, and most agree
+        for form, day in zip(self.forms, targets, strict=True):
+            wanted = on_day[day] if day else None
             if edited_at is None or wanted is None or wanted > edited_at:
                 landing = wanted
             if landing and landing <= form.until:  # it had fired before the next edit

@@ -83,7 +83,8 @@ class Recurrence:
         return takewhile(lambda at: at <= (self.ends_at or END_OF_TIME), instants)
 
     def _business_days(self) -> BusinessDays:
-        return BusinessDays(self._plain, zone(self.timezone), self.forms, self.on_closed)
+        # Each start of an rrule walks again from starts_at, or from the beginning of a month or year.
+        return BusinessDays(self._plain, zone(self.timezone), self.forms, self.on_closed, can_seek=not self.rrule)
 
     def after(self, since: datetime) -> Iterator[datetime]:
         """Occurrences strictly after `since`, from starts_at to ends_at inclusive."""
