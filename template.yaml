@@ -72,7 +72,7 @@ Parameters:
     Default: 50
     AllowedValues: [50, 100, 300, 1000]
   DeepQueueMessages:
-    Description: Messages waiting in a queue at which a pass claims only ten from each shard. 0 follows PeakPerSecond.
+    Description: Messages waiting in a queue at which each shard may have only ten overdue reminders on it. 0 follows PeakPerSecond.
     Type: Number
     Default: 0
     MinValue: 0
@@ -83,13 +83,13 @@ Parameters:
     MinValue: 0
     MaxValue: 1000
   SlowWorkers:
-    Description: Deliver functions at once on the slow queue, 2 or more. 0 follows PeakPerSecond.
+    Description: Deliver functions at once on the slow queue, and again on the expiry queue, 2 or more. 0 follows PeakPerSecond.
     Type: Number
     Default: 0
     MinValue: 0
     MaxValue: 1000
   PassWorkers:
-    Description: Follow-up passes at once, 2 or more. 0 follows PeakPerSecond.
+    Description: Passes at once beside the tick, 2 or more. 0 follows PeakPerSecond.
     Type: Number
     Default: 0
     MinValue: 0
@@ -218,6 +218,7 @@ Globals:
         DUEWORK_IDEMPOTENCY_TABLE: !Ref IdempotencyTable
         DUEWORK_QUEUE_URL: !Ref WorkQueue
         DUEWORK_SLOW_QUEUE_URL: !Ref SlowQueue
+        DUEWORK_EXPIRY_QUEUE_URL: !Ref ExpiryQueue
         DUEWORK_PASS_QUEUE_URL: !Ref PassQueue
         DUEWORK_ARCHIVE_BUCKET: !Ref Archive
         DUEWORK_EVENT_BUS: !Ref EventBus
@@ -344,11 +345,17 @@ Resources:
       VisibilityTimeout: !FindInMap [ByTimeout, !Ref FunctionTimeoutSeconds, Visibility]
       RedrivePolicy: {deadLetterTargetArn: !GetAtt DeadLetters.Arn, maxReceiveCount: 5}
 
+  ExpiryQueue:
+    Type: AWS::SQS::Queue
+    Properties:
+      VisibilityTimeout: !FindInMap [ByTimeout, !Ref FunctionTimeoutSeconds, Visibility]
+      RedrivePolicy: {deadLetterTargetArn: !GetAtt DeadLetters.Arn, maxReceiveCount: 5}
+
   PassQueue:
     Type: AWS::SQS::Queue
     Properties:
       VisibilityTimeout: 360
-      MessageRetentionPeriod: 120  # by then a tick has done what the message asked
+      MessageRetentionPeriod: 360  # the longest delay, and a minute after which a tick has done what it asked
 
   DeadLetters:
     Type: AWS::SQS::Queue
@@ -439,6 +446,7 @@ Resources:
     Metadata: {BuildMethod: makefile}
     Properties:
       Timeout: 60
+      RecursiveLoop: Allow  # a backlog is a chain of passes. RunawayAlarm watches instead.
       Role: !GetAtt ReconcileRole.Arn
       LoggingConfig: {LogGroup: !Ref ReconcileLogs}
       EventInvokeConfig: {MaximumRetryAttempts: 0, MaximumEventAgeInSeconds: 60}  # the next tick is the retry
@@ -464,6 +472,7 @@ Resources:
     Metadata: {BuildMethod: makefile}
     Properties:
       Timeout: !Ref FunctionTimeoutSeconds
+      RecursiveLoop: Allow  # a worker queues its own retries. RunawayAlarm watches instead.
       Role: !GetAtt DeliverRole.Arn
       LoggingConfig: {LogGroup: !Ref DeliverLogs}
       VpcConfig: !If
@@ -483,6 +492,14 @@ Resources:
           Type: SQS
           Properties:
             Queue: !GetAtt SlowQueue.Arn
+            BatchSize: 10
+            FunctionResponseTypes: [ReportBatchItemFailures]
+            ScalingConfig:
+              MaximumConcurrency: !If [SetsSlowWorkers, !Ref SlowWorkers, !FindInMap [ByPeak, !Ref PeakPerSecond, SlowWorkers]]
+        Expiry:
+          Type: SQS
+          Properties:
+            Queue: !GetAtt ExpiryQueue.Arn
             BatchSize: 10
             FunctionResponseTypes: [ReportBatchItemFailures]
             ScalingConfig:
@@ -649,7 +666,7 @@ Resources:
                 Resource: !Sub ${Table.Arn}/index/*
               - Effect: Allow
                 Action: sqs:SendMessage
-                Resource: [!GetAtt WorkQueue.Arn, !GetAtt SlowQueue.Arn, !GetAtt PassQueue.Arn]
+                Resource: [!GetAtt WorkQueue.Arn, !GetAtt SlowQueue.Arn, !GetAtt ExpiryQueue.Arn, !GetAtt PassQueue.Arn]
               - Effect: Allow
                 Action: [ssm:GetParameter, ssm:PutParameter, ssm:DeleteParameters]
                 Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/duework/${AWS::StackName}/*
@@ -678,8 +695,17 @@ Resources:
                 Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:PutItem, dynamodb:UpdateItem, dynamodb:DeleteItem]
                 Resource: !GetAtt Table.Arn
               - Effect: Allow
+                Action: dynamodb:BatchWriteItem
+                Resource: !GetAtt Table.Arn
+              - Effect: Allow
                 Action: dynamodb:Query
                 Resource: [!GetAtt Table.Arn, !Sub "${Table.Arn}/index/due", !Sub "${Table.Arn}/index/open"]
+              - Effect: Allow
+                Action: dynamodb:Scan
+                Resource: !Sub ${Table.Arn}/index/due
+              - Effect: Allow
+                Action: sqs:SendMessage
+                Resource: !GetAtt ExpiryQueue.Arn
               - Effect: Allow
                 Action: [sqs:SendMessage, sqs:GetQueueAttributes]
                 Resource: [!GetAtt WorkQueue.Arn, !GetAtt SlowQueue.Arn, !GetAtt PassQueue.Arn]
@@ -710,7 +736,7 @@ Resources:
                 Resource: !GetAtt IdempotencyTable.Arn
               - Effect: Allow
                 Action: [sqs:SendMessage, sqs:ReceiveMessage, sqs:DeleteMessage, sqs:GetQueueAttributes]
-                Resource: [!GetAtt WorkQueue.Arn, !GetAtt SlowQueue.Arn]
+                Resource: [!GetAtt WorkQueue.Arn, !GetAtt SlowQueue.Arn, !GetAtt ExpiryQueue.Arn]
               - Effect: Allow
                 Action: sqs:SendMessage
                 Resource: !GetAtt PassQueue.Arn
@@ -953,6 +979,45 @@ Resources:
       TreatMissingData: notBreaching
       AlarmActions: [!Ref AlarmTopic]
 
+  RunawayAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: The functions run far more often than their work explains. See docs/runbook.md#runaway
+      Metrics:
+        - {Id: unexplained, Expression: "FILL(passes,0) + FILL(workers,0) - 10 * FILL(attempts,0)"}
+        - Id: passes
+          ReturnData: false
+          MetricStat:
+            Metric:
+              Namespace: AWS/Lambda
+              MetricName: Invocations
+              Dimensions: [{Name: FunctionName, Value: !Ref ReconcileFunction}]
+            Stat: Sum
+            Period: 3600
+        - Id: workers
+          ReturnData: false
+          MetricStat:
+            Metric:
+              Namespace: AWS/Lambda
+              MetricName: Invocations
+              Dimensions: [{Name: FunctionName, Value: !Ref DeliverFunction}]
+            Stat: Sum
+            Period: 3600
+        - Id: attempts
+          ReturnData: false
+          MetricStat:
+            Metric:
+              Namespace: duework
+              MetricName: Attempts
+              Dimensions: [{Name: service, Value: !Ref AWS::StackName}]
+            Stat: Sum
+            Period: 3600
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 40000  # ticks over 10,000 shards that send nothing make 30,000 an hour
+      EvaluationPeriods: 2
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref AlarmTopic]
+
   PurgeFailuresAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties:
@@ -1024,13 +1089,14 @@ Resources:
             "metrics": [
               ["duework", "OldestDueAge", "service", "${AWS::StackName}"]]}},
           {"type": "metric", "width": 8, "height": 6, "properties": {
-            "title": "Waiting", "region": "${AWS::Region}", "stat": "Maximum", "period": 60,
+            "title": "Waiting", "region": "${AWS::Region}", "stat": "Sum", "period": 60,
             "metrics": [
               ["duework", "DueCount", "service", "${AWS::StackName}"],
               ["duework", "UnknownWaiting", "service", "${AWS::StackName}"]]}},
           {"type": "metric", "width": 8, "height": 6, "properties": {
             "title": "Attempts", "region": "${AWS::Region}", "stat": "Sum", "period": 60,
             "metrics": [
+              ["duework", "Attempts", "service", "${AWS::StackName}"],
               ["duework", "Delivered", "service", "${AWS::StackName}"],
               ["duework", "RetriesThrottled", "service", "${AWS::StackName}"],
               ["duework", "RetriesRejected", "service", "${AWS::StackName}"],
@@ -1059,6 +1125,8 @@ Resources:
             "metrics": [
               ["AWS/SQS", "ApproximateNumberOfMessagesVisible", "QueueName", "${WorkQueue.QueueName}"],
               ["AWS/SQS", "ApproximateNumberOfMessagesVisible", "QueueName", "${SlowQueue.QueueName}"],
+              ["AWS/SQS", "ApproximateNumberOfMessagesVisible", "QueueName", "${ExpiryQueue.QueueName}"],
+              ["AWS/SQS", "ApproximateNumberOfMessagesVisible", "QueueName", "${PassQueue.QueueName}"],
               ["AWS/SQS", "ApproximateNumberOfMessagesVisible", "QueueName", "${DeadLetters.QueueName}"]]}},
           {"type": "metric", "width": 6, "height": 6, "properties": {
             "title": "Retention", "region": "${AWS::Region}", "stat": "Sum", "period": 60,
@@ -1103,6 +1171,8 @@ Outputs:
   Workers:
     Value: !If [SetsWorkers, !Ref Workers, !FindInMap [ByPeak, !Ref PeakPerSecond, Workers]]
   SlowWorkers:
+    Value: !If [SetsSlowWorkers, !Ref SlowWorkers, !FindInMap [ByPeak, !Ref PeakPerSecond, SlowWorkers]]
+  ExpiryWorkers:
     Value: !If [SetsSlowWorkers, !Ref SlowWorkers, !FindInMap [ByPeak, !Ref PeakPerSecond, SlowWorkers]]
   PassWorkers:
     Value: !If [SetsPassWorkers, !Ref PassWorkers, !FindInMap [ByPeak, !Ref PeakPerSecond, PassWorkers]]

@@ -2,9 +2,11 @@
 
 from collections import Counter
 from functools import partial
+from unittest import mock
 
 from benchmarks.ledger import Ledger
 from duework_core.runtime.telemetry import METRICS
+from duework_core.sending.messages import Outbox
 from tests.support import template
 
 DAY, MILLION, GB = 86400, 1e6, 2**30
@@ -39,17 +41,18 @@ def _life(create, count, apart_seconds, **options):
     with Ledger(**options) as world:
         world.webhook(rate_per_second=100, seconds=0.1)
         world.advance(8 * DAY + 30)
+        world.pump.skip_idle_ticks = lambda until: None  # a tick costs more for as long as a shard is listed
         world.used.clear()
-        ticks = world.invocations["reconcile"]
+        ticks = world.invocations["tick"]
 
         def used():
-            less = Counter({name: n * (world.invocations["reconcile"] - ticks) for name, n in idle.items()})
+            less = Counter({name: n * (world.invocations["tick"] - ticks) for name, n in idle.items()})
             return Counter({name: n / count for name, n in (world.used - less).items()})
 
         for n in range(count):
             world.spawn(partial(create, world, n))
             world.advance(apart_seconds)
-        world.advance(3600)
+        world.advance(2400)
         assert all(request.accepted for request in world.endpoints.popitem()[1].requests)
         delivered = used()
         world.advance(8 * DAY, outage=True)
@@ -66,7 +69,7 @@ def _life(create, count, apart_seconds, **options):
 def _idle_tick():
     with Ledger() as world:
         world.webhook()
-        world.advance(30)
+        world.advance(150)  # past the purge's daily test
         world.used.clear()
         world.advance(60)
         return world.used
@@ -80,7 +83,7 @@ def idle_month(tick):
     alarms = [each["Properties"] for each in template.of_type("AWS::CloudWatch::Alarm").values()]
     composites = len(template.of_type("AWS::CloudWatch::CompositeAlarm"))
     alarm_metrics = sum(len(each.get("Metrics", "  ")) - 1 for each in alarms)
-    polls = 3 * 5 * 30 * DAY / 20  # an assumption: five 20-second polls at a time on each of three queues
+    polls = 4 * 5 * 30 * DAY / 20  # an assumption: five 20-second polls at a time on each of four queues
     used = Counter({name: n * 30 * 1440 for name, n in tick.items()}) + Counter({"sqs requests": polls})
     fixed = {"3 metrics": 0.90, "alarms": round(alarm_metrics * 0.10 + composites * 0.50, 2), "dashboard": 3.00}
     return _with_total(_dollars(used, 1) | fixed) | {
@@ -116,16 +119,30 @@ def _each_revision(numbers):
         return {f"revision {number}": used[number] for number in numbers}
 
 
+def _without(name, replacement, create):
+    with mock.patch(f"duework_core.{name}", replacement):
+        return _life(create, 50, 2.37)["dollars_a_million"]["total"]
+
+
+def _unleased(runtime, wakers):
+    return wakers
+
+
 def measure():
     return {
         "reminders, 200 due together": _life(_remind, 200, 0),
         "reminders, each due alone": _life(_remind, 50, 2.37),
-        "the same, by deliver's memory": {
+        "reminders, each with a tick to itself": _life(_remind, 20, 600.37),
+        "each due alone, by deliver's memory": {
             megabytes: _life(_remind, 50, 2.37, megabytes={"deliver": megabytes})["dollars_a_million"]["total"]
             for megabytes in (512, 768, 1024, 1769)
         },
         "holds that are reminded and expire, each alone": _life(_hold, 50, 2.37),
         "timers that are moved twice, each alone": _life(_timer, 50, 2.37),
+        "dollars a million, each alone, without": {
+            "messages at their fraction of a second": _without("duties.reconcile.TimedOutbox", Outbox, _remind),
+            "leases on holds": _without("sending.leases.lease_wakers", _unleased, _hold),
+        },
         "one move of a timer with two steps": _each_revision([2, 1000]),
         "idle month, one destination": idle_month(_idle_tick()),
     }

@@ -5,7 +5,8 @@ from benchmarks.ledger import Ledger
 from duework.local import events
 from duework_core.domain import keys
 from duework_core.domain.times import from_millis
-from duework_core.store.wakes import Wake
+from duework_core.store import wakes
+from duework_core.store.items import Shard
 from tests.support.world import World
 
 
@@ -20,8 +21,8 @@ def copy_rows(world, key, count):
             shard = keys.shard_of(keys.reminder_id(f"{key}{n}"), shards)
             own |= {"sh": {"N": str(shard)}, "dk": {"S": f"shop#{shard}"}}
         world.emulator.dynamo.answer("PutItem", {"TableName": world.settings.table, "Item": item | own})
-    for shard in range(1, shards) if "dk" in item else []:
-        Wake.of("shop", shard, from_millis(int(item["wa"]["N"]))).save()
+    for shard in range(shards) if "dk" in item else []:
+        wakes.announce(world.runtime, Shard("shop", shard), from_millis(int(item["wa"]["N"])))
 
 
 def _run(backlog, finished):

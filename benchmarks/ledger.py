@@ -5,6 +5,7 @@ from collections import Counter
 from math import ceil
 
 from duework.local import resources
+from duework.local.dynamo import writes_of
 from duework_core.domain.times import seconds_between
 from tests.support import template
 from tests.support.world import World, running
@@ -49,7 +50,7 @@ class Ledger(World):
         used, request = self.used, json.loads(call.body) if call.operation else {}
         used[f"calls by {running.get().function}"] += 1
         parts = [part for each in request.get("TransactItems", []) for part in each.values()]
-        parts = [request] if call.operation in ("PutItem", "UpdateItem", "DeleteItem") else parts
+        parts = parts or writes_of(call.operation, request)
         keys = [
             (
                 part["TableName"],
@@ -71,7 +72,8 @@ class Ledger(World):
             [wanted], [found] = request["RequestItems"].values(), answer["Responses"].values()
             used["read units"] += len(wanted["Keys"]) + sum(ceil(size(item) / 4096) - 1 for item in found)
         elif call.operation in ("Query", "Scan"):
-            read = sum(map(size, answer["Items"])) if "Items" in answer else answer["Count"] * 100
+            filtered_out = answer["ScannedCount"] - len(answer["Items"])
+            read = sum(map(size, answer["Items"])) + 100 * filtered_out
             used["read units"] += ceil(max(read, 1) / 4096) / (1 if request.get("ConsistentRead") else 2)
         elif call.service in ("sqs", "s3"):
             used[f"{call.service} requests"] += 1
@@ -81,6 +83,7 @@ class Ledger(World):
         began_at = self.now
         reply = super().invoke(function, event)
         self.used.update({"invocations": 1, "api requests": function == "api", "log bytes": LAMBDA_LOG_BYTES})
+        self.invocations["tick"] += function == "reconcile" and "Records" not in event
         self.used["sqs requests"] += 2 * ("aws:sqs" in str(event))  # Lambda's receive and delete
         self.used["lambda GB-seconds"] += seconds_between(began_at, self.now) * self.megabytes[function] / 1024
         return reply

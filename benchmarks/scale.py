@@ -7,7 +7,7 @@ from random import Random
 from benchmarks.growth import copy_rows
 from benchmarks.hosted import Hosted
 from duework_core.domain.times import after, seconds_between, stamp
-from tests.support import template
+from tests.support import crowds, template
 from tests.support.world import per_second
 
 
@@ -49,6 +49,11 @@ def drain(peak, seconds, *, stored_at_rate, **options):
         }
 
 
+def many_destinations(peak, seconds):
+    with Hosted(**template.sizes(peak)) as world:
+        return crowds.one_overdue_each(world, 9_999, seconds=seconds)  # the neighbour is one more
+
+
 def _lateness(**options):
     return {"200 over 20 s": lateness(20, **options), "200 together": lateness(0, **options)}
 
@@ -59,6 +64,8 @@ CASES = {
     "3,000 at 300 a second": partial(drain, 300, 10, stored_at_rate=300),
     "2,000 at 100 a second": partial(drain, 100, 20, stored_at_rate=100),
     "1,000 at 50 a second": partial(drain, 50, 20, stored_at_rate=50),
+    "10,000 destinations with one overdue each": partial(many_destinations, 50, 400),
+    "the same, with PeakPerSecond=1000": partial(many_destinations, 1000, 60),
     **{f"lateness at {size} MB": partial(_lateness, megabytes={"deliver": size}) for size in (512, 768, 1024, 1769)},
     "lateness with PeakPerSecond=100": lambda: _lateness(**template.sizes(100)),
 }

@@ -1,7 +1,7 @@
 """Takes out one safeguard at a time, in a copy of the code, and expects its named test to fail.
 
 A mutant quotes an expression or a statement, and is matched by its syntax tree, so formatting does not matter.
-With --simulation, the seeded simulation is the only judge, which shows how much its checkers see.
+The scheduler's mutants name a history instead. With --simulation, the first small histories judge all the others.
 """
 
 import ast
@@ -136,7 +136,7 @@ MUTANTS = {
     "a send that slips takes a new permit": (
         "test_send_that_slips_into_the_next_second_counts_against_that_one",
         "sending/attempt.py",
-        "_has_permit(runtime, permit)",
+        "permits.renew(runtime, permit)",
         "True",
     ),
     "dropping a step is conditional on its version": (
@@ -208,7 +208,7 @@ MUTANTS = {
     "the window is judged again at start": (
         "test_window_is_judged_again_at_start",
         "sending/attempt.py",
-        "decisions.decide(reminder, known, now=now)",
+        "decisions.decide(runtime.settings, reminder, known, now=now)",
         "None",
     ),
     "waiting for a window does not run down the ceiling": (
@@ -235,24 +235,12 @@ MUTANTS = {
         "runtime.now() >= self.takes_until",
         "False",
     ),
-    "a reminder of a failing destination reaches its ceiling": (
-        "test_reminder_that_waits_on_a_failing_destination_reaches_its_ceiling",
-        "sending/probes.py",
-        "_give_up(runtime, known, name, [row for row in rows if row.id in old_ids], hops)",
-        "set()",
-    ),
-    "a vacant booking is filled": (
-        "test_bookings_of_cancelled_reminders_keep_nothing_waiting",
-        "sending/pace.py",
-        "learned.replan(now=now)",
-        "None",
-    ),
     "a row is announced": ("test_note_is_written_before_its_row", TABLE, "_announce(runtime, staged)", "None"),
     "the sweep finds what was not": (
         "test_lost_note_costs_time_and_never_a_reminder",
-        "sending/roster.py",
-        "Wake.of(*shard, now).save()",
-        "None",
+        "sending/active_shards.py",
+        "found - {each.shard for each in listed}",
+        "set()",
     ),
     "a pool is taken from only while it has enough": (
         "test_last_unit_that_goes_between_the_read_and_the_write_is_sold_out",
@@ -284,17 +272,11 @@ MUTANTS = {
         "not erasing",
         "True",
     ),
-    "a shared marker covers only the ends before it": (
-        "test_rows_that_end_after_their_shared_marker_get_their_own",
-        TABLE,
-        "marked_until < ended.ended_at",
-        "False",
-    ),
     "a lease is kept apart from the due index": (
         "test_pass_leaves_a_live_lease_that_it_reads_again",
         "store/reminder.py",
-        "self.lease_ends_at <= now",
-        "True",
+        "now < self.lease_ends_at",
+        "False",
     ),
     "a retry keeps its age": (
         "test_only_a_retry_enters_the_open_index_and_is_counted_and_listed_once",
@@ -316,6 +298,99 @@ MUTANTS = {
         "[moved.state]",
     ),
 }
+
+# One for each file of the scheduler, which a history must catch: its kind and seed, the file, the code, the change.
+SCHEDULER_MUTANTS = {
+    "a follow-up is run": ("large 41", "duties/reconcile.py", "Pass(runtime, Outbox(runtime)).run([shard])", "None"),
+    "a worker that waits has room for more": ("large 68", "duties/deliver.py", "self.in_flight.has_room()", "False"),
+    "a shard with work stays on the list": ("large 9", "sending/active_shards.py", "each.shard in with_work", "False"),
+    "an open attempt is settled, and not sent again": (
+        "small 1",
+        "sending/attempt.py",
+        "reminder.attempt_open",
+        "False",
+    ),
+    "due work keeps its shard listed": (
+        "large 9",
+        "sending/backlog.py",
+        "each.due.number or each.unknown.number",
+        "each.unknown.number",
+    ),
+    "a worker asks for a pass for what it puts back": (
+        "large 41",
+        "sending/batch.py",
+        "pass_requests.follow_up(runtime, shard, runtime.now())",
+        "None",
+    ),
+    "work that is due soon is handed off": ("large 7", "sending/claims.py", "row.wake_at <= soon", "False"),
+    "the breaker knows a retry from a first attempt": (
+        "large 0",
+        "sending/decisions.py",
+        "reminder.first_attempt_at is not None",
+        "True",
+    ),
+    "a success releases what waited": ("large 46", "sending/health.py", "after(now, 1)", "None"),
+    "a prompt answer raises the limit of open sends": (
+        "large 7",
+        "sending/in_flight.py",
+        "1 + BATCH_SIZE if was_prompt else 1",
+        "1",
+    ),
+    "a released lease can be claimed again": (
+        "large 41",
+        "sending/leases.py",
+        "write_each(runtime, release_one, rows)",
+        "None",
+    ),
+    "a message comes before its time": ("large 7", "sending/messages.py", "-LEAD_SECONDS", "5"),
+    "only a success is stored": ("small 1", "sending/once.py", "sent.result.outcome != 'delivered'", "False"),
+    "a follow-up is not left to the tick": (
+        "large 41",
+        "sending/pass_requests.py",
+        "delay_seconds > runtime.settings.look_ahead_seconds",
+        "delay_seconds > 1",
+    ),
+    "a pass reads what the breaker postponed": (
+        "large 0",
+        "sending/passes.py",
+        "not known.learned(shard.lane).failing_since",
+        "False",
+    ),
+    "a permit is good for one send": ("large 41", "sending/permits.py", "max(0, left)", "len(wanted)"),
+    "a failing destination is probed": (
+        "large 60",
+        "sending/probes.py",
+        "runtime.now() < learned.probe_allowed_at",
+        "learned.probed_at",
+    ),
+    "a hold is leased ahead of its expiry": (
+        "large 41",
+        "sending/waking.py",
+        "each.needs_a_worker(runtime, now)",
+        "False",
+    ),
+    "the next pass comes before the turns run out": (
+        "large 41",
+        "domain/pacing.py",
+        "-FOLLOW_UP_LEAD_SECONDS",
+        "2 * FOLLOW_UP_LEAD_SECONDS",
+    ),
+    "a follow-up makes way for the next": (
+        "large 41",
+        "store/follow_ups.py",
+        "FollowUp.of(shard).delete(FollowUp.at == at)",
+        "None",
+    ),
+    "a throttle ends when it was asked to": (
+        "large 0",
+        "store/learned.py",
+        "self.note(throttled_until=until, only_if=is_later)",
+        "self.note(throttled_until=after(until, 20))",
+    ),
+    "permits are counted": ("large 41", "store/tallies.py", "self.rate - (tally.permits - wanted)", "self.rate"),
+    "a wake note is written": ("large 41", "store/wakes.py", "note.save()", "None"),
+}
+MUTANTS |= SCHEDULER_MUTANTS
 
 
 def _shape(node):
@@ -342,17 +417,22 @@ def mutated(source, old, new):
     return ast.unparse(tree)
 
 
+def _command(test):
+    if not test.startswith("test_"):
+        kind, seed = test.split()
+        return [sys.executable, "-m", "tests.simulation.run", "1", seed, kind]
+    [path] = (path for path in ROOT.glob("tests/*/test_*.py") if f"def {test}(" in path.read_text())
+    target = "tests/simulation" if "--simulation" in sys.argv else f"{path}::{test}"
+    return [sys.executable, "-m", "pytest", "-x", "-q", "--tb=line", "-p", "no:cacheprovider", target]
+
+
 def is_caught(name):
     test, file, old, new = MUTANTS[name]
     with tempfile.TemporaryDirectory() as folder:
         core = shutil.copytree(CORE, Path(folder, "duework_core"))
         (core / file).write_text(mutated((core / file).read_text(), old, new))
-        [path] = (path for path in ROOT.glob("tests/*/test_*.py") if f"def {test}(" in path.read_text())
-        target = "tests/simulation" if "--simulation" in sys.argv else f"{path}::{test}"
-        command = [sys.executable, "-m", "pytest", "-x", "-q", "--tb=line", "-p", "no:cacheprovider", target]
-        run = subprocess.run(
-            command, cwd=ROOT, env=os.environ | {"PYTHONPATH": folder}, capture_output=True, text=True, timeout=600
-        )
+        environ = os.environ | {"PYTHONPATH": folder}
+        run = subprocess.run(_command(test), cwd=ROOT, env=environ, capture_output=True, text=True, timeout=600)
     # A mutant that cannot even run proves nothing.
     caught = run.returncode == 1 and "1 failed" in run.stdout and "NameError" not in run.stdout
     print(f"{'caught  ' if caught else 'SURVIVED'} {name}", flush=True)

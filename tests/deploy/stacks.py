@@ -29,7 +29,7 @@ def is_listening(port):
 def adapted(build):
     """The three places where ministack differs from AWS so much that the template must give way."""
     template = yaml_parse((build / "template.yaml").read_text())
-    for alarm in ("LeasesAndFailuresAlarm", "HasStartedAlarm", "OldestDueAgePage"):  # it refuses metric math
+    for alarm in ("LeasesAndFailuresAlarm", "HasStartedAlarm", "OldestDueAgePage", "RunawayAlarm"):  # no metric math
         template["Resources"].pop(alarm, None)
     del template["Resources"]["ArchivePolicy"]  # it speaks plain HTTP, which this policy refuses
     for role in ("ApiRole", "ReconcileRole", "DeliverRole"):

@@ -33,8 +33,9 @@ def test_real_template_deploys_and_does_its_work(stack, build):
         receiver.lose_response()
         now = datetime.now(UTC)
         producer.create_reminder("soon", destination="shop", delay_seconds=1, payload={"dock": 7})
-        # Beyond the look-ahead, so only the schedule can bring it on.
-        producer.create_reminder("by the tick", destination="shop", delay_seconds=152)
+        # Beyond the look-ahead, and alone in its shard, so only the schedule can bring it on.
+        operator.put_destination("quiet", url=receiver.url, secret=receiver.secret)
+        producer.create_reminder("by the tick", destination="quiet", delay_seconds=155)
         producer.create_reservation("8472", destination="shop", hold_seconds=25, remind_before_seconds=[20])
         first_at = (now + timedelta(seconds=15)).replace(microsecond=0)
         producer.put_rule("daily", destination="shop", schedule={"every_seconds": 86400, "starts_at": first_at})

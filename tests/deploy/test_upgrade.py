@@ -53,7 +53,7 @@ def leave_work(client, shop, careful, hanging):
     client.create_reservation("expired", destination="shop", hold_seconds=2, remind_before_seconds=[])
     eventually(lambda: len(shop.events) == 2, 60)
     for id in ("confirmed", "cancelled", "held"):
-        client.create_reservation(id, destination="shop", hold_seconds=100, remind_before_seconds=[10])
+        client.create_reservation(id, destination="shop", hold_seconds=145, remind_before_seconds=[55])
     client.confirm_reservation("confirmed")
     client.cancel_reservation("cancelled")
     at = now().replace(microsecond=0) + timedelta(seconds=160)

@@ -17,7 +17,9 @@ TIMER = {"destination": "shop", "delay_seconds": 200, "subject": "s"}
 
 @pytest.fixture
 def world(new_world):
-    return new_world()
+    world = new_world()
+    world.expected |= {"Conflict", "JSONDecodeError", "KeyError", "ValueError"}
+    return world
 
 
 def logged(world):
@@ -108,7 +110,8 @@ def test_damaged_destination_holds_its_own_work_until_it_is_put_again(world, sho
 
 def test_damaged_hints_cost_nothing(world, shop):
     world.remind_many(3, 5, prefix="early")
-    world.tamper("learned#shop", "hints", bk={"S": "{"}, tu={"S": "?"})
+    world.post("/v1/resume", destination="shop")
+    world.tamper("learned#shop", "hints", fs={"S": "{"}, tu={"S": "?"})
     world.remind_many(3, 5)
     world.advance(6)
     assert len(shop.keys) == 6

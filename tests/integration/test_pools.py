@@ -33,7 +33,8 @@ def at(seconds):
 
 
 def count_writes(world):
-    return world.before(calls("api", "PutItem", "UpdateItem", "TransactWriteItems"), lambda call: None, times=10**6)
+    is_write = calls("api", "PutItem", "UpdateItem", "TransactWriteItems")
+    return world.before(lambda call: is_write(call) and b"wake#" not in call.body, lambda call: None, times=10**6)
 
 
 @pytest.fixture(autouse=True)

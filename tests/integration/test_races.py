@@ -353,12 +353,13 @@ def test_start_that_lands_though_every_try_times_out_is_not_in_doubt(world):
     assert (world.reminder()["state"], world.reminder()["maybe_sent"], shop.keys) == ("delivered", False, ["k"])
 
 
-@pytest.mark.parametrize("hint", ["learned#_all", "learned#shop"])
-def test_pass_goes_on_when_a_hint_cannot_be_written(world, shop, hint):
+def test_tick_goes_on_when_its_heartbeat_cannot_be_written(world, shop):
     world.remind_many(3, 200)
     world.advance(200, outage=True)
     busy = world.before(
-        calls("reconcile", "UpdateItem", containing=hint), lambda call: aws_error("TransactionConflictException"), 99
+        calls("reconcile", "UpdateItem", containing="learned#_all"),
+        lambda call: aws_error("TransactionConflictException"),
+        99,
     )
     world.advance(1)
     assert busy.fired and len(shop.keys) == 3

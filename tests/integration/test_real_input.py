@@ -164,13 +164,14 @@ def test_gateway_error_stays_in_doubt_under_hold(world):
     assert world.reminder()["state"] == "unknown"
 
 
-def test_endpoint_that_is_gone_stops_being_called(world, shop):
+def test_endpoint_that_is_gone_shows_as_failing_and_gets_one_attempt_for_each_reminder(world, shop):
     shop.answer = 410
-    for n in range(30):
+    for n in range(10):
         world.remind(f"k{n}")
         world.advance(1)
+    world.advance(600)
     assert world.get("/v1/status")["destinations"][0]["health"] == "failing"
-    assert len(shop.requests) <= 8
+    assert len(shop.requests) == len(world.items("/v1/reminders", state="failed")) == 10
 
 
 def test_headers_are_sent_and_never_shown(world):

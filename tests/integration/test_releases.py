@@ -20,7 +20,10 @@ OLD_DEFAULTS = {
         # 100 attempts ended after 18 hours, where the manual said 24.
         "RetryMaxAttempts": 100,
         # These now default to 0, which stands for what PeakPerSecond gives: by default, the same.
-        "Workers": 3, "SlowWorkers": 2, "PassWorkers": 2, "DeepQueueMessages": 1000,
+        "Workers": 3,
+        "SlowWorkers": 2,
+        "PassWorkers": 2,
+        "DeepQueueMessages": 1000,
     }
 }
 

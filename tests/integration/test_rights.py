@@ -11,7 +11,11 @@ NOT_OUR_CALLS = {
     "api": set(),
     "reconcile": {(f"sqs:{verb}", "PassQueue") for verb in ("ReceiveMessage", "DeleteMessage", "GetQueueAttributes")},
     "deliver": {("dynamodb:GetItem", "IdempotencyTable"), ("ses:SendEmail", "configuration-set/*")}
-    | {(f"sqs:{verb}", queue) for verb in ("GetQueueAttributes",) for queue in ("WorkQueue", "SlowQueue")},
+    | {
+        (f"sqs:{verb}", queue)
+        for verb in ("GetQueueAttributes",)
+        for queue in ("WorkQueue", "SlowQueue", "ExpiryQueue")
+    },
     "purge": {(f"dynamodb:{verb}", "Table.StreamArn") for verb in ("DescribeStream", "GetRecords", "GetShardIterator")}
     | {("dynamodb:ListStreams", "*"), ("s3:PutObject", "PurgeFailures/*"), ("s3:ListBucket", "PurgeFailures")},
 }
@@ -40,6 +44,12 @@ def test_each_role_allows_nothing_that_its_function_never_needs(new_world, grant
     world.remind("claimed when slow", 250)
     world.advance(30)
     world.remind_many(40, prefix="handed off when slow")
+    world.webhook("crawls", seconds=2)
+    world.remind("found slow", 0, "crawls")
+    world.advance(5)
+    world.remind("known to be slow", 0, "crawls")
+    for n in range(25):
+        world.hold(f"h{n}", "bus", hold_seconds=1)
     world.advance(3600)
     world.post("/v1/resume", destination="shop")
     world.tamper("lanes", "shop", sv=None)  # as release 1.0 stored it

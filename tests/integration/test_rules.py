@@ -211,11 +211,12 @@ def test_bad_schedule_is_refused_with_its_cause(world, schedule, words):
 @pytest.mark.parametrize("outage_seconds", [0, 400])
 def test_our_own_backlog_is_no_outage(new_world, outage_seconds):
     world = new_world(claims_per_pass=1)
+    del world.pump.mappings[world.settings.pass_queue_url]  # so that one rule is served a minute
     shop = world.webhook()
-    for n in range(80):
+    for n in range(8):
         world.rule(f"r{n}", cron="5 14 * * *", catch_up="skip")
     world.advance(100)
     world.advance(outage_seconds, outage=True)
     world.advance(900)
-    assert len(shop.keys) == (0 if outage_seconds else 80)
+    assert len(shop.keys) == (0 if outage_seconds else 8)
     assert outage_seconds or max(world.metric("OldestDueAge")) > 120

@@ -1,15 +1,12 @@
-"""Leases that move no index, markers that rows share, and messages that come on time."""
+"""Leases that move no index, the passes over a backlog, and messages that come on time."""
 
-import json
 from datetime import datetime
 
 import pytest
 
 from benchmarks.ledger import Ledger
 from duework.local.emulator import json_reply
-from duework_core.domain.times import second_of, seconds_between
-from duework_core.sending import pace
-from duework_core.store import lanes
+from duework_core.domain.times import seconds_between
 from tests.integration.test_retention import archived
 from tests.support.backlogs import assert_each_sent_once, backlog
 from tests.support.world import REFUSE, aws_error, calls, crash, per_second
@@ -17,13 +14,7 @@ from tests.support.world import REFUSE, aws_error, calls, crash, per_second
 DAY = 86400
 
 
-def markers(world):
-    return [
-        row for row in world.emulator.rows() if row["sk"].startswith("purge#") and row["pk"][:4] in ("many", "remi")
-    ]
-
-
-def test_reminder_takes_ten_write_units_and_a_share_of_a_few():
+def test_reminder_takes_eleven_write_units_and_a_share_of_a_few():
     with Ledger() as world:
         world.webhook(rate_per_second=100)
         world.remind_many(100, 300, subject="s")
@@ -31,7 +22,7 @@ def test_reminder_takes_ten_write_units_and_a_share_of_a_few():
         world.advance(8 * DAY, outage=True)
         world.advance(30)
         assert len(archived(world)) == 100
-        assert 1000 < world.used["write units"] < 1100
+        assert 1100 < world.used["write units"] < 1200
 
 
 def test_only_a_retry_enters_the_open_index_and_is_counted_and_listed_once(world, shop):
@@ -64,23 +55,16 @@ def test_live_attempt_is_in_a_format_that_the_first_release_leaves_alone(world, 
     assert (queued, seen, world.row()["f"]) == ("1", ["2"], "1")
 
 
-def test_rows_that_end_after_their_shared_marker_get_their_own(world, shop):
-    world.remind_many(30, 10, payload={"n": 1})
-    assert len(markers(world)) == 2
-    world.post("/v1/reminders/cancel", key="k0")
-    world.post("/v1/pause")
+def test_marker_that_release_1_1_shared_among_rows_purges_them_all(world, shop):
+    pks = ["reminder#" + world.remind(f"k{n}", payload={"n": 1})["id"] for n in range(3)]
+    world.advance(1)
+    for pk in pks:
+        ttl = world.stored(pk, "purge#main").to_json()["Attributes"]["ttl"]
+        world.emulator.remove(pk, "purge#main")
+    marker = {"pk": {"S": " ".join(["many", *pks])}, "sk": {"S": "purge#many"}, "ttl": ttl}
+    world.emulator.dynamo.answer("PutItem", {"TableName": world.settings.table, "Item": marker})
     world.advance(8 * DAY)
-    assert [line["key"] for line in archived(world)] == ["k0"]
-    world.post("/v1/resume")
-    world.advance(8 * DAY)
-    assert len(archived(world)) == 30 and not any("c" in world.row(f"k{n}") for n in range(30))
-
-
-def test_shared_marker_that_cannot_be_written_stops_nothing(world, shop):
-    world.before(calls("api", "PutItem", containing="purge#many"), lambda call: aws_error("ValidationException"))
-    world.remind_many(3)
-    world.advance(8 * DAY)
-    assert len(shop.keys) == len(archived(world)) == 3
+    assert len(archived(world)) == 3 and not any("c" in world.row(pk=pk) for pk in pks)
 
 
 def test_worker_waits_only_a_moment_for_what_a_tick_claimed(new_world):
@@ -102,35 +86,30 @@ def test_tick_that_dies_with_messages_in_hand_loses_nothing(world, shop):
     assert_each_sent_once(shop, 5)
 
 
-def test_follow_up_goes_on_where_the_last_pass_stopped(new_world):
+def test_follow_up_reads_only_the_head_of_a_backlog(new_world):
     world, shop = backlog(new_world, 60, rate=1, claims_per_pass=10, page_size=5)
     read = []
-    world.before(calls("reconcile", "BatchGetItem"), lambda call: read.append(call.body.count(b"reminder#")), 100)
-    world.advance(59)
-    assert sum(read) == 60
-    world.advance(5)
+    world.before(calls("reconcile", "BatchGetItem"), lambda call: read.append(call.body.count(b"reminder#")), 1000)
+    world.advance(61)
+    assert sum(read) <= 4 * 60
     assert_each_sent_once(shop, 60)
 
 
-@pytest.mark.parametrize(("stored_at_rate", "parts"), [(300, 1), (100, 3)])
-def test_passes_share_a_backlog_whenever_its_rate_was_set(new_world, stored_at_rate, parts):
-    world = new_world(aws_seconds=0.01, page_size=20)
+@pytest.mark.parametrize(("stored_at_rate", "rate"), [(300, 300), (100, 300), (300, 30)])
+def test_backlog_drains_at_its_rate_whenever_that_was_set(new_world, stored_at_rate, rate):
+    world = new_world(aws_seconds=0.005)
     shop = world.webhook(rate_per_second=stored_at_rate)
     world.remind_many(150, 600)
-    world.post("/v1/rate", destination="shop", rate_per_second=300)
+    world.post("/v1/rate", destination="shop", rate_per_second=rate)
     world.advance(1)
     world.advance(3600, outage=True)
-    world.messages.clear()
-    world.advance(3)
-    asked = [each for each in map(json.loads, world.messages) if "lane" in each]
-    # The tick keeps the third.
-    assert len({(each["shard"], each["part"]) for each in asked}) == 2 and {each["parts"] for each in asked} == {parts}
+    world.advance(150 / rate + 0.45)
     assert_each_sent_once(shop, 150)
     assert world.metric("ClaimConflicts") == []
 
 
 def test_crowded_shard_is_drained_no_faster_than_its_partition_allows(new_world, monkeypatch):
-    monkeypatch.setattr("duework_core.domain.pacing.MOST_FROM_A_SHARD", 10)
+    monkeypatch.setattr("duework_core.domain.pacing.MAX_RATE_OF_A_SHARD", 10)
     world, shop = backlog(new_world, 40)
     world.post("/v1/rate", destination="shop", rate_per_second=1000)
     world.advance(59)
@@ -148,21 +127,11 @@ def test_steady_trickle_goes_on_while_the_queue_is_deep(world, shop):
     assert max(world.metric("Lateness")) == 0
 
 
-def test_ticks_alone_still_send_what_follow_ups_should_have_shared(new_world):
-    world, shop = backlog(new_world, 60, rate=200, page_size=10)
+def test_ticks_alone_still_drain_a_backlog_if_no_other_pass_runs(new_world):
+    world, shop = backlog(new_world, 20, rate=2, page_size=10)
     del world.pump.mappings[world.settings.pass_queue_url]
     world.advance(65)
-    assert_each_sent_once(shop, 60)
-
-
-def test_long_tick_does_not_keep_its_messages_to_its_end(new_world):
-    world = new_world(aws_seconds=0.2, page_size=2)
-    world.webhook()
-    world.remind_many(20, 300)
-    sent = []
-    world.before(calls("reconcile", "SendMessageBatch"), lambda call: sent.append(world.now), 100)
-    world.advance(210)
-    assert len(world.messages) == 20 and seconds_between(sent[0], sent[-1]) > 2
+    assert_each_sent_once(shop, 20)
 
 
 def test_hold_that_the_first_release_extended_under_a_lease_expires_on_time(world, shop):
@@ -170,20 +139,6 @@ def test_hold_that_the_first_release_extended_under_a_lease_expires_on_time(worl
     world.tamper("reservation#8472", le={"N": str(int(world.now.timestamp() + 200) * 1000)})
     world.advance(401)
     assert shop.keys == ["reservation-8472-expiry"]
-
-
-@pytest.mark.parametrize(("rivals_ids", "seconds_later"), [("cd", 1), ("ab", 0)])
-def test_two_that_make_the_same_plan_share_its_seconds_only_for_the_same_rows(world, rivals_ids, seconds_later):
-    world.webhook(rate_per_second=2)
-    first, rival = (lanes.read(world.runtime, ["shop"]) for _ in range(2))
-    second = second_of(world.now)
-
-    def book(known, ids):
-        wanted = dict.fromkeys(ids, second)
-        return pace.book(world.runtime, known, "shop", wanted, rate=2, remember=True, now=world.now)
-
-    assert book(first, "ab") == {"a": second, "b": second}
-    assert book(rival, rivals_ids) == dict.fromkeys(rivals_ids, second + seconds_later)
 
 
 def test_permits_that_cannot_be_counted_cost_a_second_and_not_a_lease(world, shop):

@@ -105,13 +105,12 @@ def test_reminder_that_waits_on_a_failing_destination_reaches_its_ceiling(new_wo
     world.remind_many(5)
     world.hold(hold_seconds=5)
     world.advance(20)
-    world.remind_many(30, prefix="untried")
+    world.remind_many(30, prefix="later")
     world.advance(570)
     assert world.items("/v1/reminders", state="failed") == []
     world.advance(200)
     assert (len(world.items("/v1/reminders", state="failed")), len(app.keys)) == (35, 35)
     assert [each["type"] for each in world.items("/v1/reminders", state="open")] == ["reservation.expired"]
-    assert any("with no attempt" in each["why"] for each in world.items("/v1/reminders", state="failed"))
 
 
 def test_our_own_outage_fails_nothing_that_waits(world):

@@ -1,6 +1,5 @@
 """G8, in simulated time: 10 ms for each AWS call and 100 ms for each send."""
 
-import json
 from datetime import datetime
 from random import Random
 
@@ -77,7 +76,7 @@ def test_send_that_slips_into_the_next_second_counts_against_that_one(new_world)
 def test_what_cannot_be_sent_soon_stays_unclaimed(new_world):
     world, _ = backlog(new_world, 200, rate=1)
     world.tick()
-    assert len(world.items("/v1/reminders", state="queued")) == 151
+    assert len(world.items("/v1/reminders", state="queued")) == 6
 
 
 @pytest.mark.parametrize("retry_after", ["30", "Sat, 24 Oct 2026 14:00:30 GMT"])
@@ -165,13 +164,10 @@ def test_shards_follow_the_rate_and_only_grow(world):
     assert_each_sent_once(shop, 30)
 
 
-def test_chain_of_messages_stops_before_lambda_would_cut_it(new_world):
-    world, _ = backlog(new_world, 30, claims_per_pass=2)
-    world.advance(59)
-    assert max(json.loads(body)["hops"] for body in world.messages) == 12
-    assert len(world.items("/v1/reminders", state="delivered")) == 24
-    world.advance(60)
-    assert len(world.items("/v1/reminders", state="delivered")) == 30
+def test_chain_of_passes_goes_on_for_as_long_as_its_backlog(new_world):
+    world, shop = backlog(new_world, 60, claims_per_pass=2)
+    world.advance(10)
+    assert_each_sent_once(shop, 60)
 
 
 def test_pass_stops_at_its_time_limit(new_world):

@@ -2,8 +2,9 @@
 
 import pytest
 
+from benchmarks.hosted import Hosted
 from tests.support import crowds
-from tests.support.world import LOSE, REFUSE, calls, crash
+from tests.support.world import LOSE, REFUSE, aws_error, calls, crash
 
 DAY = 86400
 
@@ -23,9 +24,9 @@ def test_tick_create_and_status_make_as_many_calls_with_ten_thousand_as_with_few
     world = new_world()
     crowds.customers(world, 10_000)
     world.advance(1)
-    assert calls_made(world, world.tick) <= 145  # 20 polled take 110 of them
+    assert calls_made(world, world.tick) <= 20
     assert calls_made(world, lambda: world.remind("k", 600, "c09999")) == 3
-    assert calls_made(world, lambda: world.get("/v1/status")) <= 120
+    assert calls_made(world, lambda: world.get("/v1/status")) <= 20
     status = world.get("/v1/status")
     assert (status["destination_count"], status["destinations_capped"]) == (10_000, True)
     assert world.put("/v1/destinations/one-more", channel="eventbridge")["code"] == "limit_reached"
@@ -49,21 +50,32 @@ def test_every_kind_of_waiting_is_found_and_leaves_no_note_behind(world):
     world.post("/v1/resume")
     world.advance(2 * DAY)
     assert [each["state"] for each in world.items("/v1/reminders")] == ["delivered"] * 6
-    assert notes(world) == [] and max(crowds.lateness(endpoint)[-3:-1]) == 0
+    assert [note["sk"].partition("/")[2] for note in notes(world)] == ["_rules/0"]  # for next year's occurrence
+    assert max(crowds.lateness(endpoint)[-3:-1]) == 0
 
 
-@pytest.mark.parametrize("count", [25, 300])
-def test_lost_note_costs_time_and_never_a_reminder(new_world, count):
+@pytest.mark.parametrize(("swept_rows", "seconds_late"), [(5000, 0), (10, 180)])
+def test_lost_note_costs_time_and_never_a_reminder(new_world, monkeypatch, swept_rows, seconds_late):
+    monkeypatch.setattr("duework_core.sending.active_shards.SWEPT_ROWS", swept_rows)
     world = new_world(every_tick=True)
-    endpoint = crowds.customers(world, count)
-    world.remind("k", 200, f"c{count - 1:05}")
+    endpoint = crowds.customers(world, 10_000)
+    world.remind("k", 200, "c09999")
     [note] = notes(world)
     world.emulator.remove(note["pk"], note["sk"])
-    world.advance(300 + count * 7)
+    world.remind_many(45, DAY, "c00000", prefix="far off")
+    world.advance(200 + seconds_late)
     assert endpoint.keys == ["k"]
 
 
+def test_many_destinations_with_one_overdue_each_are_all_served():
+    with Hosted() as world:
+        figures = crowds.one_overdue_each(world, 400, seconds=400 * 400 // 10_000)
+    assert figures["served"] == 400 and figures["seconds that an expiry is late"] <= 2
+    assert 3000 <= figures["age in each minute"][0] <= 3000 + figures["seconds"]
+
+
 def test_note_is_written_before_its_row(world):
+    world.before(calls("reconcile", "Scan"), lambda call: aws_error("InternalFailure"), times=99)  # no sweep finds it
     endpoint = crowds.customers(world, 300)
     world.after(calls("api", "PutItem", containing="reminder#"), crash)
     assert world.post("/v1/reminders", key="k", destination="c00299", delay_seconds=0) is None

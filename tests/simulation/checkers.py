@@ -68,7 +68,9 @@ def g1_accepted_work_ends_in_a_state_with_a_reason(run):
 
 def g1_open_work_is_indexed_under_the_time_that_it_is_open_since(run):
     for row in (write.after for write in run.writes if write.after["s"] in ("pending", "queued", "sending")):
-        assert row["dk"] == f"{row['d']}#{row['sh']}" and row["wa"] == row["na"], row
+        is_postponed = row["s"] == "pending" and int(row["wa"]) > int(row["na"])
+        assert row["dk"] == f"{row['d']}#{row['sh']}{'#leased' * is_postponed}", row
+        assert is_postponed or row["wa"] == row["na"], row
         assert row.get("oa", row["wa"]) == row["op"], row
 
 

@@ -10,6 +10,7 @@ from benchmarks.hosted import Cpu, Hosted
 from duework.local.emulator import json_reply
 from duework_core.channels.http import Answer, NotSent
 from duework_core.domain.times import after, from_millis, stamp
+from duework_core.runtime.settings import TICK_SECONDS
 from tests.support.world import CRASH, HANG, LOSE, REFUSE, aws_error, crash, lose_response, running
 
 MARK = "M4RKED"
@@ -25,6 +26,7 @@ FAULTS = {
     "transaction conflict": 0.1,
     "stalled call": 0.015,
     "stale index read": 0.4,
+    "lost wake note": 0.2,
     "duplicate message": 0.3,
     "late message": 0.2,
     "lost message": 0.1,
@@ -45,6 +47,7 @@ HARMLESS = {"late TTL", "replayed stream", "racing caller", "clock skew"}
 HARMLESS |= {"slow receiver", "failing receiver", "lying receiver"}
 # These can waste a permit, but lose no lease and no message.
 MILD = {"duplicate message", "doubled tick"}
+CAN_LOSE_A_NOTE = ("lost wake note", "stale index read", "stalled call")
 LONGEST_SECONDS = {"stalled call": 70, "late message": 200}
 # Fixed, so that a new run of the benchmarks changes no history.
 CPU = Cpu({"api": 2.0, "reconcile": 2.3, "deliver": 1.8, "purge": 2.3}, a_handshake=4.5, a_webhook=5.3)
@@ -74,7 +77,10 @@ class Attempt:
     was_answered: bool = False
     got_through: bool = False
     retry_after: float = 0
-    is_first_trouble: bool = False  # its destination had not been slow lately
+
+    @property
+    def is_slow(self):
+        return self.ended - self.began > 1
 
 
 @dataclass
@@ -116,7 +122,7 @@ class FaultyWorld(Hosted):
         self.rates = {name: fault_scale * most * self.dice.choice([0, 0.3, 1]) for name, most in FAULTS.items()}
         self.destinations, self.attempts, self.faults = {}, [], []
         self.calls = self.ticks = 0
-        self._slow_until = {}  # by destination
+        self.passing = Counter()  # by second, the time that pass workers were running
         self.faulty = False
         self.fired = Counter()
         self.history, self.writes, self.stock = [], [], []
@@ -148,6 +154,14 @@ class FaultyWorld(Hosted):
             self.faults.append(Fault(seconds(self.now), seconds(self.now) + span_seconds))
         return super().advance(span_seconds, outage=outage)
 
+    def invoke(self, function, event):
+        began = seconds(self.now)
+        reply = super().invoke(function, event)
+        if function == "reconcile" and "Records" in event and (ended := seconds(self.now)) - began < TICK_SECONDS:
+            for second in range(int(began), int(ended) + 1):
+                self.passing[second] += min(ended, second + 1) - max(began, second)
+        return reply
+
     def spans_at_capacity(self, *, is_expiry):
         """The seconds in which some kind of function kept most of its CPU busy. Expiries go first, so few count."""
         settings = self.settings
@@ -158,6 +172,10 @@ class FaultyWorld(Hosted):
         for (source, second), busy in self.busy_seconds.items():
             if source in instances and busy >= 0.7 * instances[source]:
                 yield second, second + 1
+        if not is_expiry:  # a pass is mostly waiting for AWS, but a pass worker takes only one at a time
+            yield from (
+                (second, second + 1) for second, busy in self.passing.items() if busy >= 0.9 * instances["passes"]
+            )
 
     def strikes(self, fault, lane=None):
         if not self.faulty or self.dice.random() >= self.rates[fault]:
@@ -194,6 +212,10 @@ class FaultyWorld(Hosted):
             return aws_error("TransactionCanceledException", CancellationReasons=[{"Code": "TransactionConflict"}])
         if call.operation == "UpdateItem" and self._records_in(call) and self.strikes("transaction conflict"):
             return aws_error("TransactionConflictException")
+        if call.operation == "PutItem" and b'"wake#' in call.body and self.strikes("lost wake note"):
+            return json_reply(200, {})
+        if call.operation == "Scan" and not any(self.fired[fault] for fault in CAN_LOSE_A_NOTE):
+            return json_reply(200, _NO_ROWS)  # or the sweep would hide every bug in the list of active shards
         if (index := self._index_of(call)) and self.strikes("stale index read"):
             return self.dice.choice(self._index_replies.get(index) or [json_reply(200, _NO_ROWS)])
         return None
@@ -264,6 +286,8 @@ class FaultyWorld(Hosted):
                 reply["Failed"].append({"Id": entry["Id"], "SenderFault": False, "Code": "InternalError"})
                 continue
             self.messages.append(entry["MessageBody"])
+            if lane is None:
+                self.note(f"asks for a pass in {entry['DelaySeconds']} s: {entry['MessageBody']}")
             for _ in range(0 if self.strikes("lost message", lane) else 1 + self.strikes("duplicate message", lane)):
                 late = self.dice.uniform(0, 200) if self.strikes("late message", lane) else 0  # which reorders
                 queue.send(entry["MessageBody"], after(self.now, entry["DelaySeconds"] + late))
@@ -286,8 +310,8 @@ class FaultyWorld(Hosted):
     def _post(self, url, headers, *arguments, **options):
         name, began = url.removeprefix("https://").partition(".")[0], seconds(self.now)
         attempt = Attempt(name, headers["webhook-id"], began, seconds(self.clock.now()))
-        attempt.is_first_trouble = self._slow_until.get(name, 0) < began
         self.attempts.append(attempt)
+        self.note(f"sends {attempt.id} to {name}")
         try:
             answer = super()._post(url, headers, *arguments, **options)
         except NotSent:
@@ -295,13 +319,11 @@ class FaultyWorld(Hosted):
             raise
         finally:
             attempt.ended = seconds(self.now)
-            self._slow_until[name] = attempt.ended + 100 if attempt.ended - began > 1 else 0
         attempt.was_answered, attempt.got_through = True, answer.status < 500
         attempt.retry_after = float(answer.retry_after or 0)
         return answer
 
     def faulty_answer(self, request):
-        self.note(f"sends {request.key}")
         if self.strikes("racing caller"):
             self.race(f"reminder#{request.id}")
         if self.strikes("crash during a send"):

@@ -28,7 +28,7 @@ class Crowd(Callers):
     def plan(self):
         dice = self.dice
         troubles = dice.sample(TROUBLES, dice.randint(1, len(TROUBLES)))
-        kinds = ["quiet"] * dice.randint(1, 3) + [dice.choice(troubles) for _ in range(dice.choice([2, 8, 22]))]
+        kinds = ["quiet"] * dice.randint(1, 3) + [dice.choice(troubles) for _ in range(dice.choice([2, 2, 6, 20]))]
         dice.shuffle(kinds)
         for n, kind in enumerate(kinds):
             self.add(f"{kind}-{n}", kind)
@@ -43,7 +43,7 @@ class Crowd(Callers):
                 self.at(dice.uniform(0, BUSY_SECONDS), partial(self.hold, name, f"{name}-{n}"))
             return
         began = dice.choice([10, 10, dice.uniform(5, BUSY_SECONDS)])  # many at the same moment
-        self.at(began - 5, partial(self.create, name, dice.choice([3, 10, 30]), dice.choice([5, 5, 170]), "a"))
+        self.at(began - 5, partial(self.create, name, dice.choice([3, 6, 12, 30]), dice.choice([5, 5, 170]), "a"))
         self.at(began + dice.uniform(0, 90), partial(self.create, name, dice.choice([1, 6]), 0, "b"))
         if dice.random() < 0.25:
             self.at(0, partial(self.rule, name))
@@ -64,6 +64,8 @@ class Crowd(Callers):
         shared = {"destination": name, "delay_seconds": delay_seconds, "subject": f"{name}/{wave}"}
         if self.dice.random() < 0.2:
             shared["window"] = {"calendar": "c"}
+        if self.dice.random() < 0.2:
+            shared["deliver_by"] = stamp(after(self.world.now, delay_seconds + self.dice.choice([3, 100])))
         items = [{"key": f"{name}/{wave}/{n}", **shared} for n in range(count)]
         if self.dice.random() < 0.5:
             self.call("/v1/reminders/batch", items=items)

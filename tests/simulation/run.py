@@ -30,7 +30,10 @@ def _world(seed):
         call_seconds=dice.choice([[0.004, 0.02], [0.004, 0.02, 0.3]]),
         page_size=dice.choice([1, 3, 100]),
         claims_per_pass=dice.choice([2, 1000]),
-        content_days=1, transport_days=1, outcome_days=3, retry_max_attempts=4,
+        content_days=1,
+        transport_days=1,
+        outcome_days=3,
+        retry_max_attempts=4,
     )
 
 
@@ -61,6 +64,11 @@ def simulate(seed):
         return world.fired, world.history
 
 
+def _collect_less():
+    gc.freeze()  # or each collection walks all that moto and botocore have loaded
+    gc.set_threshold(50_000)
+
+
 def _guarded(seed):
     try:
         other = {"large": large, "emails": emails}.get(sys.argv[-1])
@@ -72,11 +80,11 @@ def _guarded(seed):
 
 if __name__ == "__main__":
     count, first = int(sys.argv[1]), int(sys.argv[2]) if sys.argv[2:] else 0
-    gc.freeze()  # or each collection walks all that moto and botocore have loaded
-    gc.set_threshold(50_000)
     # Each seed leaves about 3 MB behind. ProcessPoolExecutor hangs on this option in Python 3.11.
-    with Pool(maxtasksperchild=50) as pool:
+    with Pool(initializer=_collect_less, maxtasksperchild=50) as pool:
         total = sum(pool.imap_unordered(_guarded, range(first, first + count)), Counter())
+        pool.close()
+        pool.join()  # so that `make reach` gets each process's record
     for fault, times in sorted(total.items()):
         print(f"{times:>8} {fault}")
     print(f"{count} seeds from {first}: {total['(seeds that failed)']} failed")

@@ -7,6 +7,7 @@ of receivers, operators, faults and CPU time can explain. It never reads the pro
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from datetime import timedelta
+from itertools import pairwise
 
 from tests.simulation.faults import MOST_SKEW_SECONDS, seconds
 
@@ -78,9 +79,8 @@ class Reasons:
         names = self.world.destinations
         kinds = (self.paused, self.throttled, self.at_its_rate, self.at_its_limit_of_open_sends)
         self.of_destination = {name: merged(span for kind in kinds for span in kind(name)) for name in names}
-        self.failing = {name: merged(self._failing(name)) for name in names}
-        hangs = (each for each in self.world.attempts if each.ended - each.began > 1 and each.is_first_trouble)
-        self.hangs = merged((each.began, each.ended) for each in hangs)
+        self.failures = {name: list(self._failures(name)) for name in names}
+        self.hangs = merged((each.began, each.ended) for name in names for each in self._slow_by_surprise(name))
         self.at_capacity = {
             is_expiry: merged(self.world.spans_at_capacity(is_expiry=is_expiry)) for is_expiry in (False, True)
         }
@@ -91,11 +91,10 @@ class Reasons:
         yield from self.at_capacity[wait.is_expiry]
         if "k" not in row:
             return
-        yield from self.of_destination[row["d"]]
-        if "wn" in row:
-            yield from self.closed(wait)
+        held = [*self.of_destination[row["d"]], *(self.closed(wait) if "wn" in row else [])]
+        yield from held
         if int(row["n"]) > int(row.get("nb", 0)) or self.world.destinations[row["d"]].on_unknown == "hold":
-            yield from self.failing[row["d"]]
+            yield from self.failing(row["d"], free_times=[wait.since, *(until for _, until in held)])
 
     def _exchanges(self, path, name):
         return [each for each in self.run.exchanges if each.path == path and each.body.get("destination", name) == name]
@@ -124,19 +123,39 @@ class Reasons:
                 yield turn_at, turn_at + REPLAN_SECONDS
 
     def at_its_limit_of_open_sends(self, name):
-        """The limit is low for a destination that does not answer, and for a slow one until its first answer."""
-        slow = (each for each in self.attempts[name] if each.ended - each.began > 1)
-        return [(each.began, each.ended) for each in slow if each.is_first_trouble or not each.was_answered]
+        """The limit is low for a destination that does not answer, and for any until its first answer in a while."""
+        attempts = self.attempts[name]
+        unanswered = [each for each in attempts if each.is_slow and not each.was_answered]
+        next_tries = [later for each, later in pairwise(attempts) if each.is_slow and not each.was_answered]
+        next_tries += [
+            later for each, later in pairwise(attempts) if later.began > each.ended + 1 and not later.is_slow
+        ]
+        return [(each.began, each.ended) for each in (*unanswered, *next_tries, *self._slow_by_surprise(name))]
 
-    def _failing(self, name):
-        """From a failure to the next success. No failure counts for over two ticks, so the probes must go on."""
+    def _slow_by_surprise(self, name):
+        """Its slow attempts, but for those that followed another slow one. A resume has duework forget that."""
+        resumes = [seconds(each.began_at) for each in self._exchanges("/v1/resume", name)]
+        for slow in (each for each in self.attempts[name] if each.is_slow):
+            earlier = (each for each in self.attempts[name] if slow.began - 100 < each.ended < slow.began)
+            last = max(earlier, key=lambda each: each.ended, default=None)
+            if not (last and last.is_slow) or any(last.began < at < slow.began for at in resumes):
+                yield slow
+
+    def failing(self, name, free_times):
+        """The probes must go on. So it holds for two ticks after a failure, or after the row came free for a probe."""
+        for failed, recovered in self.failures[name]:
+            for since in (failed, *(at for at in free_times if failed < at < recovered)):
+                yield since, min(recovered, since + 2 * TICK_SECONDS + ON_TIME_SECONDS)
+
+    def _failures(self, name):
+        """Each failure that may have opened the breaker, with the time of the next success."""
         attempts, failed_ids = sorted(self.attempts[name], key=lambda each: each.ended), set()
         successes = [each for each in attempts if each.got_through]
         for failure in (each for each in attempts if not each.got_through):
             failed_ids.add(failure.id)
             if len(failed_ids) >= FAILING_AFTER:
                 recovered = next((each.ended for each in successes if each.began > failure.ended), FOR_EVER)
-                yield failure.ended, min(recovered, failure.ended + 2 * TICK_SECONDS + ON_TIME_SECONDS)
+                yield failure.ended, recovered
 
     def closed(self, wait):
         minutes, day = self.world.closed_minutes, timedelta(days=1).total_seconds()

@@ -3,13 +3,14 @@
 Each returns its figures, in simulated time with 10 ms for an AWS call.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from datetime import datetime
 from functools import partial
 from random import Random
 
 from duework import Client
 from duework_core.channels.http import Answer
+from duework_core.domain import keys
 from duework_core.domain.times import after, seconds_between, stamp
 from tests.support.world import HANG
 
@@ -127,6 +128,42 @@ def customers(world, count, **options):
     in_use = int(world.stored("lanes", "_all").attrs["n"].value) + count - 21
     world.tamper("lanes", "_all", n={"N": str(in_use)})
     return world.endpoints["https://c00020.example.com/hook"]
+
+
+def one_overdue_each(world, count, *, seconds):
+    """Many destinations have one overdue reminder each, while holds expire. It needs a world that counts CPU time."""
+    endpoint = customers(world, count)
+    endpoint.seconds = 0.1
+    neighbour = world.webhook("neighbour", seconds=0.1)
+    world.remind("k", 600, "c00020")
+    item = world.stored(f"reminder#{keys.reminder_id('k')}").to_json()["Attributes"]
+    for name in (f"c{n:05}" for n in range(count) if n != 20):
+        own = {"pk": f"reminder#{keys.reminder_id(name)}", "k": name, "d": name, "dk": f"{name}#0"}
+        row = item | {attribute: {"S": value} for attribute, value in own.items()}
+        note = {"pk": {"S": f"wake#{keys.shard_of(f'{name}/0', 4)}"}}
+        note["sk"] = {"S": f"{int(item['wa']['N']) // 60_000:09}/{name}/0"}
+        for each in (row, note):
+            world.emulator.dynamo.answer("PutItem", {"TableName": world.settings.table, "Item": each})
+    expiries = range(3, seconds, 5)
+    for n in expiries:
+        world.hold(f"h{n}", "neighbour", hold_seconds=3600 + n, remind_before_seconds=[])
+    world.advance(3600, outage=True)
+    began_at, served = world.now, [each for each in world.endpoints.values() if each is not neighbour]
+    while sum(len(each.requests) for each in served) < count and seconds_between(began_at, world.now) < seconds:
+        world.advance(1)
+    sends = [request for each in served for request in each.requests]
+    ages = defaultdict(float)  # by minute, as the alarm takes them
+    for line in (line for line in world.metrics if "OldestDueAge" in line and line["at"] >= began_at):
+        minute = seconds_between(began_at, line["at"]) // 60
+        ages[minute] = max(ages[minute], line["OldestDueAge"][0])
+    is_expired = [n <= seconds_between(began_at, world.now) - 17 for n in expiries]
+    assert len(neighbour.requests) >= sum(is_expired)
+    return {
+        "served": len({request.key for request in sends}),
+        "seconds": round(max((seconds_between(began_at, request.at) for request in sends), default=0), 1),
+        "seconds that an expiry is late": round(max(lateness(neighbour), default=0), 2),
+        "age in each minute": [round(ages[minute]) for minute in range(int(max(ages, default=-1)) + 1)],
+    }
 
 
 def flash_sale(world, *, buyers, seconds, units):

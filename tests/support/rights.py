@@ -37,6 +37,7 @@ def needed(call, settings):
         settings.idempotency_table: "IdempotencyTable",
         settings.queue_url: "WorkQueue",
         settings.slow_queue_url: "SlowQueue",
+        settings.expiry_queue_url: "ExpiryQueue",
         settings.pass_queue_url: "PassQueue",
         settings.event_bus: "EventBus",
     }

@@ -43,7 +43,7 @@ class Invocation:
     function: str
     ends_at: datetime
     skew_seconds: float = 0
-    source: str = ""  # the last word of its queue's name, or else the function's name
+    source: str = ""  # the end of its queue's name, or else the function's name
     instance: object = None
     dead: bool = False
 
@@ -155,7 +155,7 @@ class World(LocalStack):
         self._transactions = set()
         self._held_until = {}  # by item, for a transaction
         self.conflicts = 0
-        self._emulate, self.emulator.answer = self.emulator.answer, self._answer
+        self._emulator_answer, self.emulator.answer = self.emulator.answer, self._answer
         if every_tick:
             self.pump.skip_idle_ticks = lambda until: None
         self._patches = ExitStack()
@@ -197,7 +197,7 @@ class World(LocalStack):
         if function in self.down:
             return None
         timeout = {"api": 29, "reconcile": 60, "purge": 120}.get(function, self.settings.function_timeout_seconds)
-        source = event.get("Records", [{}])[0].get("eventSourceARN", function).rpartition("-")[2]
+        source = event.get("Records", [{}])[0].get("eventSourceARN", function).rpartition("-local-")[2]
         invocation = Invocation(function, after(self.now, timeout), self.skew_seconds(), source, instance)
         left = SimpleNamespace(
             get_remaining_time_in_millis=lambda: int(seconds_between(self.now, invocation.ends_at) * 1000)
@@ -290,6 +290,14 @@ class World(LocalStack):
         self._held_until |= dict.fromkeys(items, after(self.now, 2 * min(seconds, 0.1)))
         self.clock.sleep(2 * min(seconds, 0.1))
         return None
+
+    def _emulate(self, call):
+        """AWS keeps true time, whatever the caller's clock says."""
+        token = running.set(None)
+        try:
+            return self._emulator_answer(call)
+        finally:
+            running.reset(token)
 
     def apply(self, call):
         if call.operation == "SendMessageBatch":

@@ -5,7 +5,8 @@ from botocore.stub import Stubber
 
 from duework.cli.account import Account
 
-STACK = {"Workers": "3", "SlowWorkers": "2", "PassWorkers": "2", "ApiRequestsPerSecond": "2000", "AlarmTopicArn": "arn"}
+STACK = {"Workers": "3", "SlowWorkers": "2", "ExpiryWorkers": "2", "PassWorkers": "2"}
+STACK |= {"ApiRequestsPerSecond": "2000", "AlarmTopicArn": "arn"}
 
 
 def warnings(*answers, **stack):
@@ -47,7 +48,7 @@ def test_new_account_is_warned_of_everything():
 
 def test_ready_account_is_warned_of_nothing():
     assert warnings(*account(quota=1000, is_ready=True)) == []
-    assert warnings(*account(quota=10, is_ready=True), ApiRequestsPerSecond="10") == []
+    assert warnings(*account(quota=12, is_ready=True), ApiRequestsPerSecond="10") == []
 
 
 def test_check_that_is_not_allowed_says_so_and_stops_no_other():

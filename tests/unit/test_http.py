@@ -187,7 +187,7 @@ def test_aws_clients_parse_the_ca_bundle_once_and_still_check_it(serve, monkeypa
 
     def ask():
         port = serve(answering(b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\n{}"), server)
-        clients = aws.Aws(Session(), Settings(*["x"] * 8, endpoint_url=f"https://127.0.0.1:{port}"))
+        clients = aws.Aws(Session(), Settings(*["x"] * 9, endpoint_url=f"https://127.0.0.1:{port}"))
         return clients.provider("dynamodb", reuses_connections=False).list_tables()
 
     for _ in range(2):

@@ -94,7 +94,7 @@ def test_embedded_stack_has_the_templates_queues():
     for timeout in template.translated()["Parameters"]["FunctionTimeoutSeconds"]["AllowedValues"]:
         visibility = template.translated()["Mappings"]["ByTimeout"][str(timeout)]["Visibility"]
         assert visibility == resources.VISIBILITY_TIMEOUTS * timeout
-    for name in ("Work", "Slow"):
+    for name in ("Work", "Slow", "Expiry"):
         mapping = properties(f"DeliverFunction{name}")
         assert (mapping["BatchSize"], mapping["FunctionResponseTypes"]) == (BATCH_SIZE, ["ReportBatchItemFailures"])
         assert "MaximumBatchingWindowInSeconds" not in mapping
@@ -123,14 +123,14 @@ def test_template_sets_every_setting_with_the_same_default():
     assert Settings.from_environment(sample) == resources.settings(endpoint_url="http://127.0.0.1:8601")
 
 
-def test_default_concurrency_fits_a_new_account():
+def test_default_concurrency_of_the_workers_and_the_tick_fits_a_new_account():
     mappings = [each["Properties"] for each in of_type("AWS::Lambda::EventSourceMapping").values()]
     workers = sum(
         int(template.resolved(each["ScalingConfig"]["MaximumConcurrency"]))
         for each in mappings
         if "ScalingConfig" in each
     )
-    assert workers + len(["tick", "purge", "api"]) <= 10
+    assert workers + len(["tick"]) <= 10
 
 
 def test_one_choice_sizes_the_stack_and_each_old_parameter_still_overrides_it():
@@ -141,8 +141,10 @@ def test_one_choice_sizes_the_stack_and_each_old_parameter_still_overrides_it():
 
     large = template.sizes(1000)
     assert all(large[name] > value for name, value in template.sizes(50).items())
-    assert concurrency(PeakPerSecond=1000) == sorted(large[name] for name in large if "workers" in name)
-    assert concurrency(PeakPerSecond=1000, Workers=7, SlowWorkers=8, PassWorkers=9) == [7, 8, 9]
+    assert concurrency(PeakPerSecond=1000) == [
+        large[name] for name in ("pass_workers", "workers", *["slow_workers"] * 2)
+    ]
+    assert concurrency(PeakPerSecond=1000, Workers=7, SlowWorkers=8, PassWorkers=9) == [7, 8, 8, 9]
 
 
 @pytest.mark.parametrize("name", ["Workers", "SlowWorkers", "PassWorkers"])

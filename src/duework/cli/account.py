@@ -35,12 +35,13 @@ class Account:
 
     def _concurrency(self) -> Iterator[str]:
         quota = self.client("lambda").get_account_settings()["AccountLimit"]["UnreservedConcurrentExecutions"]
-        workers = sum(int(self.stack[name]) for name in ("Workers", "SlowWorkers", "PassWorkers")) + OTHER_FUNCTIONS
+        queues = ("Workers", "SlowWorkers", "ExpiryWorkers", "PassWorkers")  # releases before 1.2 had no third
+        workers = sum(int(self.stack.get(name, 0)) for name in queues) + OTHER_FUNCTIONS
         most = (quota - workers) * REQUESTS_A_FUNCTION
         is_capped = self.stack.get("ApiConcurrency", "0") != "0"
         has = f"The account can run {quota} Lambda functions at once, and duework needs {workers} beside its API."
         if most <= 0:
-            yield f"{has} Have the quota raised."
+            yield f"{has} Have the quota raised, and until then set ApiRequestsPerSecond={REQUESTS_A_FUNCTION}."
         elif not is_capped and float(self.stack.get("ApiRequestsPerSecond", "inf")) > most:
             yield f"{has} A burst can starve them. Have the quota raised, or set ApiRequestsPerSecond={most}."
 

@@ -66,6 +66,9 @@ def _sortable(value: Wire) -> Any:
 
 
 def writes_of(operation: str, request: Wire) -> list[Wire]:
+    if operation == "BatchWriteItem":
+        tables = request["RequestItems"].items()
+        return [{"TableName": name, **write} for name, parts in tables for part in parts for write in part.values()]
     parts = request.get("TransactItems", [{operation.removesuffix("Item"): request}])
     return [write for part in parts for verb, write in part.items() if verb in ("Put", "Update", "Delete")]
 
@@ -220,8 +223,13 @@ class Dynamo:
     def scan(
         self, table: str, filters: Wire, limit: int | None, start: Wire | None, **options: Any
     ) -> tuple[list[Any], int, Wire | None]:
-        low = start and (*_starting_key(start, None), _LAST)
-        return self._page(self._orders[None].irange(low), None, limit, options["projection_expression"])
+        index = options["index_name"]
+        low = start and (*_starting_key(start, index), _LAST)
+        items, scanned, last = self._page(
+            self._orders[index].irange(low), index, limit, options["projection_expression"]
+        )
+        wanted = get_filter_expression(options["filter_expression"], options["expr_names"], options["expr_values"])
+        return [item for item in items if wanted.expr(item)], scanned, last
 
     def _page(
         self, entries: Iterator[Key], index: str | None, limit: int | None, projection: list[list[str]] | None

@@ -72,7 +72,7 @@ class Emulator:
         self.stream: list[dict[str, Any]] = []  # removals that the purge has not taken yet
         self.script = answers.Script()
         visibility = resources.VISIBILITY_TIMEOUTS * settings.function_timeout_seconds
-        urls = (settings.queue_url, settings.slow_queue_url, settings.pass_queue_url)
+        urls = (*settings.work_queue_urls, settings.pass_queue_url)
         self.queues = {url: Queue(visibility) for url in urls}
         self._create_resources()
         self.dynamo = Dynamo(self.backend("dynamodb"), settings.table)

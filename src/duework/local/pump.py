@@ -35,6 +35,7 @@ class Pump:
         self.mappings = {
             settings.queue_url: ("deliver", settings.workers, 10),
             settings.slow_queue_url: ("deliver", settings.slow_workers, 10),
+            settings.expiry_queue_url: ("deliver", settings.slow_workers, 10),
             settings.pass_queue_url: ("reconcile", settings.pass_workers, 1),
         }
 
@@ -127,7 +128,8 @@ class Pump:
         needed += map(start_of, islice(markers, 1))
         for partition, wake_millis in dynamo.heads("due"):
             if not self._is_paused(partition.partition("#")[0]):
-                needed.append(after(from_millis(wake_millis), 0 if partition.endswith("#leased") else -look_ahead))
+                is_postponed = partition.endswith("#leased")  # any tick may send one of these as a probe
+                needed.append(self.next_tick_at if is_postponed else after(from_millis(wake_millis), -look_ahead))
         ticks = -(-seconds_between(self.next_tick_at, min(needed)) // TICK_SECONDS)
         self.next_tick_at = after(self.next_tick_at, max(0, ticks) * TICK_SECONDS)
 

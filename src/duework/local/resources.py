@@ -33,6 +33,7 @@ def settings(**overrides: Any) -> Settings:
         "idempotency_table": f"{STACK}-idempotency",
         "queue_url": f"{queue}-work",
         "slow_queue_url": f"{queue}-slow",
+        "expiry_queue_url": f"{queue}-expiries",
         "pass_queue_url": f"{queue}-passes",
         "archive_bucket": f"{STACK}-archive",
         "event_bus": f"{STACK}-events",

@@ -17,8 +17,8 @@ from duework_core.domain.keys import compact
 from duework_core.domain.times import END_OF_TIME, to_millis
 from duework_core.runtime.telemetry import aws_code
 from duework_core.store import indexes, table
-from duework_core.store.indexes import Place, Shard, Sources
-from duework_core.store.items import Item, Record
+from duework_core.store.indexes import Place, Sources
+from duework_core.store.items import Item, Record, Shard
 
 T = TypeVar("T", bound=Item)
 R = TypeVar("R", bound=Record)

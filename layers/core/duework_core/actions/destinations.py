@@ -6,8 +6,10 @@ from duework_core.actions.cursors import Paging
 from duework_core.channels import CHANNELS
 from duework_core.channels.webhook import make_secret
 from duework_core.domain.errors import Invalid
-from duework_core.sending import passes, roster
-from duework_core.store import destinations, lanes
+from duework_core.sending import active_shards, pass_requests
+from duework_core.sending.active_shards import ActiveShard
+from duework_core.store import destinations, lanes, wakes
+from duework_core.store.items import Shard
 from duework_core.store.lanes import Destination, Lanes
 from duework_core.store.table import rereading
 
@@ -64,7 +66,15 @@ def put(
     )
     if saved.destination.version > 1:
         is_mended = saved.created or bool(saved.changed & {*options, "sealed_headers"})
-        _go_on(call, known, name, afresh=is_mended, replan="rate_per_second" in saved.changed)
+        if is_mended:
+            _forget_health(call, known, name)
+        if is_mended or saved.changed & {"rate_per_second", "on_unknown"}:
+            _ask_for_passes(call, known.shards_of([name]))
+        if "pages_nobody" in saved.changed:  # release 1.1 did not list a shard for unknown outcomes that page nobody
+            with call.runtime.best_effort("listing shards", destination=name):
+                call.runtime.threads.each(
+                    lambda each: wakes.announce(call.runtime, each, call.now()), known.shards_of([name])
+                )
     return view(saved.destination, known) | {"secret": saved.secret if saved.created else None}, saved.created
 
 
@@ -97,17 +107,15 @@ def rotate_secret(call: Call, name: str, secret: str | None) -> View:
     return {"secret": secret}
 
 
-def _go_on(call: Call, known: Lanes, name: str, *, afresh: bool = False, replan: bool = True) -> None:
-    """What was planned or learned before an operator's change must not keep its work waiting."""
-    if not (afresh or replan):
-        return
+def _forget_health(call: Call, known: Lanes, name: str) -> None:
+    """Clear what was learned before an operator's change, so that it keeps no work waiting."""
     with call.runtime.best_effort("clearing hints", destination=name):
-        learned = known.learned(name)
-        if afresh:
-            learned.start_afresh(now=call.now())
-        elif learned.bookings(call.now()):
-            learned.replan(now=call.now())
-    passes.ask_for(call.runtime, known.shards_of([name]))
+        known.learned(name).start_afresh()
+
+
+def _ask_for_passes(call: Call, shards: list[Shard]) -> None:
+    """Have an operator's change take effect now, and not at the next tick."""
+    pass_requests.fan_out(call.runtime, pass_requests.grouped(call.runtime, [ActiveShard(each) for each in shards]))
 
 
 def pause(call: Call, name: str | None) -> View:
@@ -120,14 +128,18 @@ def pause(call: Call, name: str | None) -> View:
 @rereading
 def resume(call: Call, name: str | None) -> View:
     runtime = call.runtime
-    known = lanes.read(runtime, [name]) if name else roster.read(runtime, now=call.now()).known
     if name:
+        known = lanes.read(runtime, [name])
         creation.destination(known, name)
+        destinations.set_paused(runtime, name, call.actor, paused=False, now=call.now())
+        _forget_health(call, known, name)
+        shards = known.shards_of([name])
     else:
-        runtime.threads.each(lambda each: destinations.lift_unnumbered_pause(runtime, each), known.in_use())
-    destinations.set_paused(runtime, name, call.actor, paused=False, now=call.now())
-    names = [name] if name else [each.name for each in known.in_use() if known.is_paused(each.name)]
-    runtime.threads.each(lambda each: _go_on(call, known, each, afresh=name is not None), names)
+        of_release_1 = lanes.read(runtime, (shard.lane for shard in lanes.unannounced_shards([]))).in_use()
+        runtime.threads.each(lambda each: destinations.lift_unnumbered_pause(runtime, each), of_release_1)
+        shards = [each.shard for each in active_shards.read(runtime, now=call.now())]
+        destinations.set_paused(runtime, None, call.actor, paused=False, now=call.now())
+    _ask_for_passes(call, shards)
     return {"destination": name, "paused": False}
 
 
@@ -143,9 +155,10 @@ def set_rate(call: Call, name: str | None, rate_per_second: int, paging: Paging)
         saved = destinations.put(
             call.runtime, destination.name, call.actor, None, now=now, rate_per_second=rate_per_second
         )
-        _go_on(call, known, destination.name, replan=bool(saved.changed))
         return view(saved.destination, known)
 
     # The first alone, since it may have to raise the count of shards that they all share.
     first = [change(destination) for destination in chosen[:1]]
-    return cursors.paged(first + call.runtime.threads.each(change, chosen[1:]), next_cursor)
+    changed = first + call.runtime.threads.each(change, chosen[1:])
+    _ask_for_passes(call, known.shards_of(destination.name for destination in chosen))
+    return cursors.paged(changed, next_cursor)

@@ -12,7 +12,7 @@ from duework_core.domain.errors import Invalid, Refusal
 from duework_core.domain.times import after, from_millis, to_millis
 from duework_core.sending import claims, decisions
 from duework_core.store import indexes, lanes, reminders, table
-from duework_core.store.items import MAIN, Glimpse
+from duework_core.store.items import MAIN, Glimpse, Shard
 from duework_core.store.lanes import Lanes
 from duework_core.store.learned import EVERY_LANE
 from duework_core.store.reminder import Reminder
@@ -51,24 +51,26 @@ def view(call: Call, row: Reminder, known: Lanes | None = None) -> View:
         **row.values("key", "type", "reservation_id", "rule_id", "reason", "due_at", "deliver_by", "attempt_count"),
         **row.values("timer_name", "fallback_key", "fallback_for", "report_of", "receipt", "note"),
         "ended_by": row.ended_by if row.ended_at else None,
-        "next_attempt_at": _next_attempt_at(row, known, now),
+        "next_attempt_at": _next_attempt_at(call, row, known, now),
         "attempts": attempts,
         "retries": [{"at": from_millis(at), "by": by} for at, by in row.retries or []],
         "possible_duplicate": bool(row.possible_duplicate),
         "maybe_sent": bool(row.maybe_sent),
         "cancel_requested": bool(row.cancel_asked),
         "can_retry": can_retry,
-        "why": why(row, known, can_retry=can_retry, now=now),
+        "why": why(call.runtime.settings, row, known, can_retry=can_retry, now=now),
     }
 
 
-def _next_attempt_at(row: Reminder, known: Lanes, now: datetime) -> datetime | None:
+def _next_attempt_at(call: Call, row: Reminder, known: Lanes, now: datetime) -> datetime | None:
     if row.attempt_open or row.state not in states.OPEN:
         return None
-    decision = decisions.decide(row, known, now=now)
+    decision = decisions.decide(call.runtime.settings, row, known, now=now)
     was_throttled = bool(row.attempts) and row.attempts[-1].get("o") == "throttled"
-    if isinstance(decision, Wait) and decision.until and (decision.excused or was_throttled):
-        return decision.until
+    if isinstance(decision, Wait) and (
+        decision.reason == "window" or (was_throttled and decision.reason == "throttled")
+    ):
+        return decision.until or row.next_attempt_at
     return row.next_attempt_at
 
 
@@ -197,7 +199,7 @@ def _of_group(
         )
     after_name, inner = cursors.decode(of, paging.cursor, tuple[str, str | None]) if paging.cursor else ("", None)
     rows = lanes.rows_after(after_name, DESTINATIONS_A_PAGE)
-    shards = [(row.name, shard) for row in rows if row.name != EVERY_LANE for shard in range(row.shards)]
+    shards = [Shard(row.name, shard) for row in rows if row.name != EVERY_LANE for shard in range(row.shards)]
     found, inner = cursors.in_order(call, of, Reminder, shards, group, Paging(paging.limit, inner), until)
     if inner:
         return found, cursors.encode(of, [after_name, inner])

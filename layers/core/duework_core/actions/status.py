@@ -10,7 +10,7 @@ from duework_core.actions.cursors import Paging
 from duework_core.domain import states
 from duework_core.domain.times import seconds_between
 from duework_core.runtime.services import Runtime
-from duework_core.sending import backlog, decisions, roster
+from duework_core.sending import active_shards, backlog, decisions
 from duework_core.sending.backlog import Backlog
 from duework_core.store import entries, indexes, lanes, owners, table, tallies
 from duework_core.store.items import Entry
@@ -18,20 +18,22 @@ from duework_core.store.lanes import Destination, Lanes
 from duework_core.store.learned import Learned
 
 MOST_LISTED = 100
+# The status must answer within the API's timeout, so it measures only the first of the active shards.
+MAX_MEASURED_SHARDS = 1000
 
 
 def get(call: Call, prefix: str | None = None) -> View:
     """`prefix` chooses which destinations are listed. The other figures are the whole stack's."""
     runtime, now = call.runtime, call.now()
-    found = roster.read(runtime, now=now)
-    known, shards = found.known, found.shards
+    shards = [each.shard for each in active_shards.read(runtime, now=now)[:MAX_MEASURED_SHARDS]]
+    known = lanes.read(runtime, (shard.lane for shard in shards))
     is_capped = (known.every.in_use or 0) > MOST_LISTED
     if not is_capped:
         known = lanes.read_page(runtime)[0]
     elif prefix:
         known = lanes.read(runtime, [*known.destinations, *known.damaged, *lanes.names_from(prefix, MOST_LISTED + 1)])
     listed = [each for each in known.in_use() if each.name.startswith(prefix or "")]
-    if prefix or not is_capped:  # the roster does not wait for what is parked where nobody is paged
+    if prefix or not is_capped:  # release 1.1 did not list a shard for unknown outcomes that page nobody
         shards = list(dict.fromkeys([*shards, *known.shards_of(each.name for each in listed if each.pages_nobody)]))
     backlogs = backlog.measure(runtime, shards, now=now)
 

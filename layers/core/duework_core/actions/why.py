@@ -5,6 +5,7 @@ from datetime import datetime
 from duework_core.domain import receipts, states
 from duework_core.domain.decision import Suppress, Wait
 from duework_core.domain.times import stamp
+from duework_core.runtime.settings import Settings
 from duework_core.sending import decisions
 from duework_core.store.lanes import Lanes
 from duework_core.store.reminder import Reminder
@@ -32,7 +33,7 @@ _RECEIPTS = {
 _OUTCOMES = {"throttled": "was throttled", "unknown": "got no clear answer"}
 
 
-def why(reminder: Reminder, known: Lanes, *, can_retry: bool, now: datetime) -> str:
+def why(settings: Settings, reminder: Reminder, known: Lanes, *, can_retry: bool, now: datetime) -> str:
     state, count = reminder.state, reminder.attempt_count
     last = (reminder.attempts or [{}])[-1]
     cause = f" ({last['r']})" if last.get("r") else ""
@@ -48,7 +49,7 @@ def why(reminder: Reminder, known: Lanes, *, can_retry: bool, now: datetime) -> 
             then = f"its fallback to {reminder.fallback_to} has the key {reminder.fallback_key}"
         elif reminder.fallback_to and reminder.maybe_sent:
             then = f"so its fallback was not sent, and {then}"
-        if not count:
+        if not count:  # release 1.1 could end a reminder so
             return f"Failed with no attempt, because its destination was failing up to the retry ceiling; {then}."
         return f"Failed on attempt {count} because {reason}{cause}{doubt}; {then}."
     if state == states.UNKNOWN:
@@ -63,7 +64,7 @@ def why(reminder: Reminder, known: Lanes, *, can_retry: bool, now: datetime) -> 
         then = "a cancel was asked, so none will follow" if reminder.cancel_asked else "its outcome comes next"
         return f"Attempt {count} has started; {then}."
     so_far = f"Attempt {count} {_OUTCOMES.get(last.get('o', ''), 'failed')}{cause}" if count else "Not sent yet"
-    return f"{so_far}; {_next(reminder, known, now)}."
+    return f"{so_far}; {_next(settings, reminder, known, now)}."
 
 
 def _since(reminder: Reminder) -> str:
@@ -82,9 +83,9 @@ def _in_words(reminder: Reminder, reason: str) -> str:
     return _REASONS.get(reason, reason)
 
 
-def _next(reminder: Reminder, known: Lanes, now: datetime) -> str:
+def _next(settings: Settings, reminder: Reminder, known: Lanes, now: datetime) -> str:
     name, learned = reminder.destination, known.learned(reminder.destination)
-    match decisions.decide(reminder, known, now=now):
+    match decisions.decide(settings, reminder, known, now=now):
         case Suppress(reason):
             return f"it will not be sent, because {_in_words(reminder, reason)}"
         case Wait(until, "window"):
@@ -94,7 +95,7 @@ def _next(reminder: Reminder, known: Lanes, now: datetime) -> str:
             return f"it waits for its window, which opens at {stamp(until)}"
         case Wait(_, "failing"):
             since, answer, next_at = stamp(learned.failing_since), learned.last_answer, learned.next_try_at(now) or now
-            tries = f"one of its reminders is tried about {stamp(next_at)}, and a success frees the rest"
+            tries = f"one of its waiting reminders is tried about {stamp(next_at)}, and a success frees the rest"
             return f"{name} has been failing since {since} ({answer}); {tries}"
         case Wait(None):
             return f"{name} is paused, so it waits for a resume"
@@ -109,6 +110,10 @@ def _next(reminder: Reminder, known: Lanes, now: datetime) -> str:
         return f"it is on the slow queue, because {name} has been slow since {since} ({learned.last_answer})"
     if reminder.state == states.QUEUED:
         return f"it is queued for a worker, at {name}'s rate of {known.destinations[name].rate_per_second} a second"
+    if learned.is_unresponsive(now):
+        return f"{name} is not answering ({learned.last_answer}), so it waits for one of its open sends to end"
+    rate = known.destinations[name].rate_per_second
     last_pass_at = known.heartbeat.last_pass_at
     last = f"last ran at {stamp(last_pass_at)}" if last_pass_at else "has never run"
-    return f"it has been due since {stamp(reminder.next_attempt_at)} and waits for a pass, which {last}"
+    turn = f"its turn at {name}'s rate of {rate} a second, and for a pass, which {last}"
+    return f"it has been due since {stamp(reminder.next_attempt_at)} and waits for {turn}"

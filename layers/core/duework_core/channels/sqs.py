@@ -35,7 +35,7 @@ class Sqs(Channel):
         queue = re.fullmatch(re.escape(endpoint) + r"/([0-9]{12})/([A-Za-z0-9_-]{1,80}(?:\.fifo)?)", url)
         if queue is None:
             raise ValueError(f"queue_url: must be a queue in the stack's region, as in {endpoint}/123456789012/orders")
-        if url in (settings.queue_url, settings.slow_queue_url, settings.pass_queue_url):
+        if url in (*settings.work_queue_urls, settings.pass_queue_url):
             raise ValueError("queue_url: that queue is duework's own")
         allowed = (arn.split(":", 4)[-1] for arn in settings.queue_arns.split(","))
         if not any(fnmatchcase(f"{queue[1]}:{queue[2]}", pattern) for pattern in allowed):

@@ -1,7 +1,8 @@
 """When may this reminder go? Claim, start, `why` and the status all ask here."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
+from typing import Literal
 
 from duework_core.domain.calendars import Calendar
 
@@ -22,6 +23,8 @@ class Timing:
     hold_ends_at: datetime | None = None  # for a warning of that end
     timer_at: datetime | None = None  # for a step that comes before it
     window: Window | None = None
+    is_retry: bool = False
+    ceiling_at: datetime | None = None  # when its retries run out, if they do
     is_probe: bool = False
 
 
@@ -32,6 +35,7 @@ class Gate:
     paused: bool = False
     throttled_until: datetime | None = None
     failing: bool = False
+    holds_unknown: bool = False  # an attempt that times out then waits for a person
 
 
 @dataclass(frozen=True)
@@ -42,8 +46,7 @@ class Send:
 @dataclass(frozen=True)
 class Wait:
     until: datetime | None  # None if nobody can say
-    reason: str
-    excused: bool = False  # it is not lateness, and does not run down the retry ceiling
+    reason: Literal["not_due", "paused", "throttled", "window", "failing"]
 
 
 @dataclass(frozen=True)
@@ -59,7 +62,7 @@ def decide(reminder: Timing, destination: Gate, *, now: datetime) -> Decision:
     if is_attempt and (reason := _lapsed(reminder, now)):
         return Suppress(reason)
     wanted_at = max(now, reminder.next_attempt_at)
-    if wait := held_up(destination, now=wanted_at, may_try=reminder.is_probe or not is_attempt):
+    if wait := held_up(destination, now=wanted_at):
         return wait
     if is_attempt and (window := reminder.window):
         opens_at = window.calendar.next_open(wanted_at) if window.calendar else None
@@ -67,12 +70,26 @@ def decide(reminder: Timing, destination: Gate, *, now: datetime) -> Decision:
             return Wait(None, "window")
         if opens_at > wanted_at:
             if not window.skips and not _lapsed(reminder, opens_at):
-                return Wait(opens_at, "window", excused=True)
+                return Wait(opens_at, "window")
             if wanted_at == now:  # no sooner, since the calendar may yet be edited
                 return Suppress("window_closed" if window.skips else "too_late")
+    if is_attempt and (until := _held_by_breaker_until(reminder, destination, wanted_at)):
+        return Wait(until, "failing")
     if now < reminder.next_attempt_at:
         return Wait(reminder.next_attempt_at, "not_due")
     return Send()
+
+
+def _held_by_breaker_until(reminder: Timing, destination: Gate, at: datetime) -> datetime | None:
+    """Return how long the circuit breaker holds a reminder at most: until its last attempt, or until it lapses.
+
+    It lets probes through, and first attempts too unless they could end as an unknown outcome that waits for a person.
+    """
+    if not destination.failing or reminder.is_probe or not (reminder.is_retry or destination.holds_unknown):
+        return None
+    ends = (reminder.ceiling_at, reminder.deliver_by, reminder.hold_ends_at, reminder.timer_at)
+    until = min(filter(None, ends), default=at + timedelta(days=1))
+    return until if until > at else None
 
 
 def _lapsed(reminder: Timing, at: datetime) -> str | None:
@@ -83,12 +100,10 @@ def _lapsed(reminder: Timing, at: datetime) -> str | None:
     return "too_late" if reminder.deliver_by and reminder.deliver_by < at else None
 
 
-def held_up(destination: Gate, *, now: datetime, may_try: bool = False) -> Wait | None:
+def held_up(destination: Gate, *, now: datetime) -> Wait | None:
     """The part of the decision that is the same for every reminder of a destination."""
     if destination.paused:
         return Wait(None, "paused")
-    if destination.failing and not may_try:
-        return Wait(None, "failing")
     if destination.throttled_until and now < destination.throttled_until:
         return Wait(destination.throttled_until, "throttled")
     return None

@@ -6,9 +6,11 @@ from random import Random
 from typing import Literal
 
 from duework_core.domain import states
-from duework_core.domain.times import after, seconds_between
+from duework_core.domain.times import after
 
 Outcome = Literal["delivered", "retryable", "throttled", "permanent", "unknown"]
+# A last attempt that is on time ends this soon after the retry ceiling: two ticks, and the attempt itself.
+LAST_ATTEMPT_SECONDS = 180
 
 
 @dataclass(frozen=True)
@@ -37,9 +39,9 @@ class Progress:
     """A reminder's attempts since it was created or an operator last retried it."""
 
     attempts: int
-    first_at: datetime
+    scheduled_at: datetime  # of the attempt that has just ended
+    ceiling_at: datetime | None  # None if it is retried without end
     cancel_asked: bool
-    endless: bool
     destination_is_failing: bool = False
 
 
@@ -61,15 +63,22 @@ def next_step(
         return Step(states.UNKNOWN, result.reason)
     if progress.cancel_asked:
         return Step(states.CANCELLED, "cancel_requested")
-    spent = progress.attempts >= policy.max_attempts
-    aged = seconds_between(progress.first_at, now) >= policy.max_seconds
-    if (spent or aged) and not progress.endless:
+    if _was_last(progress, policy, now):
         return Step(states.FAILED, "retries_exhausted")
     wait = policy.backoff_seconds(progress.attempts, random)
     # Where the whole destination waits for longer, this one must be ready to go whenever that is lifted.
     if progress.destination_is_failing or result.wait_seconds >= wait:
         wait = policy.backoff_seconds(1, random)
     return Step(states.PENDING, next_attempt_at=after(now, wait))
+
+
+def _was_last(progress: Progress, policy: RetryPolicy, now: datetime) -> bool:
+    """Say whether the attempt that has just failed was the reminder's last."""
+    if progress.ceiling_at is None:
+        return False
+    # If an outage or a pause kept it waiting past its ceiling, one more failure says little. It gets another attempt.
+    was_kept_waiting = progress.scheduled_at < progress.ceiling_at < after(now, -LAST_ATTEMPT_SECONDS)
+    return progress.attempts >= policy.max_attempts or (progress.ceiling_at <= now and not was_kept_waiting)
 
 
 # Permanent outcomes that duework decides without asking the provider.

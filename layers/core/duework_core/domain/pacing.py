@@ -1,29 +1,80 @@
-"""Spreads a lane's work over the coming seconds. Only a plan: the permit counter is the limit."""
+"""Spreads a shard's waiting reminders over the next few seconds, by their position in the shard.
 
-from collections.abc import Iterable
+Nothing here is stored, and nothing here is the rate limit: permits are. A wrong guess costs seconds.
+"""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from datetime import datetime
+from math import ceil, inf
+
+from duework_core.domain.times import after, second_of, start_of
 
 RATE_PER_SHARD = 100
 # Each ending is a write to its shard's partition of the due index, which takes 1,000 a second, and they bunch.
-MOST_FROM_A_SHARD = 500
+MAX_RATE_OF_A_SHARD = 500
+# A reminder that must wait for its turn is claimed no sooner than this before it.
+HORIZON_SECONDS = 5
+# The next pass comes this long before the first turn that is unclaimed.
+FOLLOW_UP_LEAD_SECONDS = 3
 
 
 def shards_for(rate: int) -> int:
-    return -(-rate // RATE_PER_SHARD)
+    return ceil(rate / RATE_PER_SHARD)
 
 
-def book(wanted: Iterable[int], booked: dict[int, int], *, rate: int, last_second: int) -> list[int]:
-    """Give each wanted second, in rising order, the first one with room. Adds to `booked`.
+def share_of(rate: int, *, own_rows: int, all_rows: int) -> int:
+    """Return a shard's part of its destination's rate, given how many rows wait in it and in all the shards."""
+    return min(ceil(rate * own_rows / all_rows), MAX_RATE_OF_A_SHARD)
 
-    The list stops where the room up to `last_second` runs out.
-    """
-    slots: list[int] = []
-    second = 0
-    for want in wanted:
-        second = max(second, want)
-        while booked.get(second, 0) >= rate:
+
+@dataclass(frozen=True)
+class Turn:
+    """The reminder may be claimed, to be sent at this time."""
+
+    at: datetime
+
+
+@dataclass(frozen=True)
+class ComeBack:
+    """Neither the reminder nor any behind it may be claimed before this time."""
+
+    at: datetime
+
+
+@dataclass
+class Pacer:
+    """Gives out turns to the reminders of one shard, which must be offered oldest first."""
+
+    rate: int
+    max_open: float = inf  # reminders that may be leased for the next few seconds
+    open_seconds: float = 0  # for which each of those is expected to stay open
+    claims_ahead: bool = True  # whether a reminder that will be on time is claimed beyond the horizon
+
+    _turns: Counter[int] = field(default_factory=Counter)  # by second
+    _open: list[datetime] = field(default_factory=list)  # the turns of the leased reminders so far
+
+    def reserve(self, turn_at: datetime, *, was_paced: bool, now: datetime) -> None:
+        """Note the turn of a reminder that is already leased."""
+        self._turns[second_of(turn_at)] += 1
+        if was_paced and turn_at > now:  # those that have had their turn in this second are no longer in the index
+            self._turns[second_of(now)] = self.rate
+
+    def count_as_open(self, turn_at: datetime) -> None:
+        """Count a leased reminder toward `max_open`, for those that stand behind it."""
+        self._open.append(turn_at)
+
+    def offer(self, due_at: datetime, *, not_before: datetime, now: datetime) -> Turn | ComeBack:
+        earliest = max(due_at, not_before, now)
+        second = second_of(earliest)
+        while self._turns[second] >= self.rate:
             second += 1
-        if second > last_second:
-            break
-        booked[second] = booked.get(second, 0) + 1
-        slots.append(second)
-    return slots
+        turn_at = max(earliest, start_of(second))
+        if turn_at > after(now, HORIZON_SECONDS):
+            if turn_at > due_at or not self.claims_ahead:
+                return ComeBack(after(turn_at, -FOLLOW_UP_LEAD_SECONDS))
+        elif len(self._open) >= self.max_open:
+            return ComeBack(after(min(self._open), self.open_seconds) if self._open else now)
+        self._turns[second] += 1
+        self._open.append(turn_at)
+        return Turn(turn_at)

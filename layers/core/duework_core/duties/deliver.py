@@ -12,11 +12,11 @@ from duework_core.runtime import batches, queues
 from duework_core.runtime.queues import Message, Receipt, Work
 from duework_core.runtime.services import Runtime
 from duework_core.runtime.settings import AROUND_AN_ATTEMPT_SECONDS
-from duework_core.runtime.threads import Group
+from duework_core.runtime.threads import MOST_WAITING, Group
 from duework_core.sending import claims, health
 from duework_core.sending.batch import Batch
+from duework_core.sending.in_flight import ConcurrencyLimit, InFlight
 from duework_core.sending.once import SendOnce
-from duework_core.sending.watch import Watch
 from duework_core.store import reminders
 from duework_core.store.learned import Learned
 
@@ -27,19 +27,21 @@ EAGER_SECONDS, IDLE_SECONDS = 0.03, 0.2
 def handle(runtime: Runtime, event: dict[str, Any], context: Any) -> dict[str, Any]:
     with runtime.invocation():
         queue = event["Records"][0]["eventSourceARN"].rpartition(":")[2]
-        worker = Worker(runtime, context, on_slow_queue=runtime.settings.slow_queue_url.endswith(f"/{queue}"))
+        urls = {url.rpartition("/")[2]: url for url in runtime.settings.work_queue_urls}
+        worker = Worker(runtime, context, urls.get(queue, runtime.settings.queue_url))
         worker.run([Message(record["messageId"], record["body"]) for record in event["Records"]])
         return batches.response(event, "SQS", lambda record: record.message_id in worker.failed)
 
 
 class Worker:
-    def __init__(self, runtime: Runtime, context: Any, *, on_slow_queue: bool) -> None:
+    def __init__(self, runtime: Runtime, context: Any, url: str) -> None:
         settings = runtime.settings
         self.runtime = runtime
-        self.on_slow_queue = on_slow_queue
-        self.url = settings.slow_queue_url if on_slow_queue else settings.queue_url
+        self.url = url
         self.once = SendOnce(runtime, context)
-        self.watch = Watch(runtime)
+        self.in_flight = InFlight(runtime)
+        # On the slow queue no answer is prompt, and passes limit those that don't answer at all.
+        self.limit = ConcurrencyLimit(runtime, initial=MOST_WAITING if url == settings.slow_queue_url else 1)
         self.batches = Group(runtime.threads)
         self.failed: set[str] = set()  # the ids of messages
         self.found_slow: set[str] = set()
@@ -59,7 +61,7 @@ class Worker:
         runtime = self.runtime
         if runtime.now() >= self.takes_until:
             return IDLE_SECONDS
-        if not self.watch.has_room():
+        if not self.in_flight.has_room():
             return EAGER_SECONDS
         messages = runtime.tried("taking more", partial(runtime.queues.receive, self.url))
         if not messages:
@@ -68,14 +70,21 @@ class Worker:
         return 0
 
     def _note_the_slow(self) -> None:
-        if self.on_slow_queue:
+        """Mark a destination as slow while its send is still open, so that the rest of its work goes elsewhere."""
+        runtime = self.runtime
+        if self.url == runtime.settings.slow_queue_url:
             return
-        for name in sorted(self.watch.unanswered() - self.found_slow):
-            self.found_slow.add(name)
-            mark = partial(
-                health.mark_slow, Learned.of(name), now=self.runtime.now(), answers=False, last_answer="none yet"
-            )
-            self.batches.start(partial(self.runtime.tried, "noting a slow destination", mark, destination=name))
+        for name, silent_seconds in sorted(self.in_flight.slow_destinations().items()):
+            if name not in self.found_slow:
+                self.found_slow.add(name)
+                mark = partial(
+                    health.mark_slow,
+                    Learned.of(name),
+                    now=runtime.now(),
+                    silent_seconds=silent_seconds,
+                    last_answer="none yet",
+                )
+                self.batches.start(partial(runtime.tried, "noting a slow destination", mark, destination=name))
 
     def _begin(self, messages: list[Message]) -> None:
         work: dict[Message, Work] = {}
@@ -90,19 +99,18 @@ class Worker:
             else:
                 self.failed.add(message.id)
         if work:
-            self.watch.take(each.id for each in work.values())
+            self.in_flight.take(each.id for each in work.values())
             self.batches.start(partial(self._run_batch, work))
 
     def _run_batch(self, work: dict[Message, Work]) -> None:
         runtime, ids = self.runtime, [each.id for each in work.values()]
-        hops = max(each.hops for each in work.values())
-        batch = Batch(runtime, self.watch, self.once, hops, on_slow_queue=self.on_slow_queue)
+        batch = Batch(runtime, self.url, self.in_flight, self.limit, self.once)
         try:
             batch.run([f"{each.kind}#{each.id}" for each in work.values()])
         except Exception as error:
             runtime.report("delivery failed", error, ids=ids)
             batch.failed.update(ids)
-        self.watch.release(ids)
+        self.in_flight.release(ids)
         self.failed.update(message.id for message, each in work.items() if each.id in batch.failed)
         self._delete(list(work))
 

@@ -2,16 +2,14 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, fields
-from typing import TypeVar
+from dataclasses import asdict, dataclass, field, fields
+from typing import Any, TypeVar, get_origin
 
 from duework_core.domain.keys import compact
 from duework_core.runtime.aws import Aws
 from duework_core.runtime.settings import BATCH_SIZE, Settings
 
 FORMAT = 1
-# Lambda cuts a chain of functions and queues at about 16 hops. From here on, work waits for the tick.
-MOST_HOPS = 12
 
 
 @dataclass(frozen=True)
@@ -20,7 +18,6 @@ class Work:
 
     kind: str
     id: str
-    hops: int
 
 
 @dataclass(frozen=True)
@@ -36,16 +33,13 @@ class Receipt:
 
 
 @dataclass(frozen=True)
-class FollowUp:
-    """Asks for a pass over one shard, or over one of its parts."""
+class PassRequest:
+    """Asks for a pass over all of `shards`. If there are none, it is a follow-up for the one shard that it names."""
 
     lane: str
     shard: int
-    hops: int
-    parts: int = 0  # 0 if no pass has looked yet
-    part: int = 0
-    past_millis: int = 0  # with past_pk, the row that it goes on from
-    past_pk: str = ""
+    at: int = 0  # when it should run, in milliseconds. Earlier releases did not say.
+    shards: list[Any] = field(default_factory=list)  # of each: its lane, its number and the minutes of its old notes
 
 
 @dataclass(frozen=True)
@@ -55,7 +49,7 @@ class Message:
     receipt: str | None = None  # if it is ours to delete
 
 
-M = TypeVar("M", Work, Receipt, FollowUp)
+M = TypeVar("M", Work, Receipt, PassRequest)
 
 
 class UnreadableMessage(Exception):
@@ -66,9 +60,9 @@ def parse(kind: type[M], body: str) -> M:
     """Fields that a later release has added are passed over."""
     try:
         document = json.loads(body)
-        given = [field for field in fields(kind) if field.name in document]
-        if document["format"] == FORMAT and all(type(document[field.name]) is field.type for field in given):
-            return kind(**{field.name: document[field.name] for field in given})
+        types = {each.name: get_origin(each.type) or each.type for each in fields(kind) if each.name in document}
+        if document["format"] == FORMAT and all(type(document[name]) is types[name] for name in types):
+            return kind(**{name: document[name] for name in types})
     except (ValueError, TypeError, KeyError):
         pass
     raise UnreadableMessage
@@ -93,17 +87,17 @@ class Queues:
         entries = [{"Id": str(position), "ReceiptHandle": each.receipt} for position, each in enumerate(messages)]
         self._aws.client("sqs").delete_message_batch(QueueUrl=url, Entries=entries)
 
-    def send(self, url: str, lane: str, delayed: Sequence[tuple[Work | FollowUp, int]]) -> list[int]:
-        """Send up to ten messages, each with its delay in seconds. Returns the positions that SQS refused."""
+    def send(self, url: str, delayed: Sequence[tuple[Work | PassRequest, str, int]]) -> list[int]:
+        """Send up to ten messages, each with its lane and its delay in seconds. Return the positions of any refused."""
         assert len(delayed) <= BATCH_SIZE
         entries = [
             {
                 "Id": str(position),
-                "MessageBody": compact({"format": FORMAT, **asdict(message)}),
+                "MessageBody": compact({"format": FORMAT, **asdict(message), "hops": 0}),  # earlier releases need it
                 "DelaySeconds": delay,
                 "MessageGroupId": lane,  # turns on fair queuing between lanes
             }
-            for position, (message, delay) in enumerate(delayed)
+            for position, (message, lane, delay) in enumerate(delayed)
         ]
         answer = self._aws.client("sqs").send_message_batch(QueueUrl=url, Entries=entries)
         return [int(entry["Id"]) for entry in answer.get("Failed", [])]

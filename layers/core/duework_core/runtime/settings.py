@@ -28,6 +28,7 @@ class Settings:
     idempotency_table: str
     queue_url: str
     slow_queue_url: str
+    expiry_queue_url: str
     pass_queue_url: str
     archive_bucket: str
     event_bus: str
@@ -70,6 +71,10 @@ class Settings:
     def from_environment(cls, environ: Mapping[str, str]) -> Self:
         given = ((field, environ.get(f"DUEWORK_{field.name.upper()}")) for field in fields(cls))
         return cls(**{field.name: _parsed(field, text) for field, text in given if text is not None})
+
+    @property
+    def work_queue_urls(self) -> tuple[str, ...]:
+        return self.queue_url, self.slow_queue_url, self.expiry_queue_url
 
     @property
     def retry_policy(self) -> RetryPolicy:

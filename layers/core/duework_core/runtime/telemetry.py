@@ -20,6 +20,7 @@ METRICS = {
     "LeaseAge": MetricUnit.Seconds,
     "RetryAge": MetricUnit.Seconds,
     "SendsPerKey": MetricUnit.Count,
+    "Attempts": MetricUnit.Count,
     "Delivered": MetricUnit.Count,
     "RetriesThrottled": MetricUnit.Count,
     "RetriesRejected": MetricUnit.Count,

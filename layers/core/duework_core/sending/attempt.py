@@ -1,6 +1,6 @@
 """One attempt at one reminder: start, send at most once, finish."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 
@@ -9,11 +9,11 @@ from duework_core.channels.channel import Outgoing, Send
 from duework_core.domain import content, states
 from duework_core.domain.decision import Suppress, Wait
 from duework_core.domain.outcomes import Result
-from duework_core.domain.times import EPOCH, after, second_of, seconds_between, stamp
+from duework_core.domain.times import EPOCH, after, seconds_between, stamp
 from duework_core.runtime.services import Runtime
-from duework_core.sending import decisions, event
+from duework_core.sending import decisions, event, permits
+from duework_core.sending.in_flight import InFlight
 from duework_core.sending.once import Answered, Later, SendOnce
-from duework_core.sending.watch import SLOW_SECONDS, Watch
 from duework_core.store import destinations, owners, reminders, table
 from duework_core.store.lanes import Destination, Lanes
 from duework_core.store.reminder import Reminder
@@ -33,7 +33,9 @@ class Attempted:
     first_attempt_at: datetime = EPOCH
 
 
-def run(runtime: Runtime, reminder: Reminder, known: Lanes, permit: Permits, once: SendOnce, watch: Watch) -> Attempted:
+def run(
+    runtime: Runtime, reminder: Reminder, known: Lanes, permit: Permits, once: SendOnce, in_flight: InFlight
+) -> Attempted:
     destination = known.destinations[reminder.destination]
     text = table.content(reminder)
     try:
@@ -45,7 +47,7 @@ def run(runtime: Runtime, reminder: Reminder, known: Lanes, permit: Permits, onc
     if reminder.attempt_open:  # unless a success is stored, all we know is that the worker that started it is gone
         sent = once.run(lease, lambda: Answered(Result("unknown", "worker_lost")))
     else:
-        sent = once.run(lease, partial(_send, runtime, watch, destination, lease, text, permit))
+        sent = once.run(lease, partial(_send, runtime, in_flight, destination, lease, text, permit))
     now = runtime.now()
     if isinstance(sent, Later):
         withdrawn = reminders.withdraw(runtime, lease, reminder, at=after(now, sent.wait_seconds), now=now)
@@ -58,10 +60,10 @@ def run(runtime: Runtime, reminder: Reminder, known: Lanes, permit: Permits, onc
 def _start(runtime: Runtime, reminder: Reminder, known: Lanes) -> Reminder:
     """The reminder started, put off or suppressed. LostRace if someone else moved it first."""
     now = runtime.now()
-    match decisions.decide(reminder, known, now=now):
+    match decisions.decide(runtime.settings, reminder, known, now=now):
         case Suppress(reason):
             return _suppress(runtime, reminder, reason, known)
-        case Wait(until, excused=True) if until:
+        case Wait(until, "window") if until:
             return reminders.defer(runtime, reminder, until, now=now)
         case Wait():
             return reminders.put_back(runtime, reminder, now=now)
@@ -80,7 +82,7 @@ def _suppress(runtime: Runtime, reminder: Reminder, reason: str, known: Lanes) -
 
 
 def _send(
-    runtime: Runtime, watch: Watch, destination: Destination, lease: Reminder, text: str | None, permit: Permits
+    runtime: Runtime, in_flight: InFlight, destination: Destination, lease: Reminder, text: str | None, permit: Permits
 ) -> Answered | Later:
     try:
         send = _prepare(runtime, destination, lease, None if lease.erased_at else text)
@@ -89,15 +91,12 @@ def _send(
         send = Result("retryable", "not_prepared", type(error).__name__)
     if isinstance(send, Result):
         return Answered(send)
-    if not _has_permit(runtime, permit):
+    if not permits.renew(runtime, permit):
         return Later()
     began_at = runtime.now()
-    with watch.sending(destination.name, lease.id):
+    with in_flight.sending(destination.name, lease.id):
         result = send()
-    seconds = seconds_between(began_at, runtime.now())
-    if result.outcome != "throttled" and seconds <= SLOW_SECONDS:
-        watch.heard(destination.name)
-    return Answered(result, seconds, was_asked=True)
+    return Answered(result, seconds_between(began_at, runtime.now()), was_asked=True)
 
 
 def _prepare(runtime: Runtime, destination: Destination, reminder: Reminder, text: str | None) -> Send | Result:
@@ -123,16 +122,6 @@ def _prepare(runtime: Runtime, destination: Destination, reminder: Reminder, tex
     return channel.prepare(outgoing, runtime)
 
 
-def _has_permit(runtime: Runtime, permit: Permits) -> bool:
-    """The writes since the permit was taken may have run into another second, and so may taking a new one."""
-    while (second := second_of(runtime.now())) != permit.second:
-        permit = replace(permit, second=second)
-        left = runtime.tried("taking a permit", partial(permit.take, 1))
-        if left is None or left < 1:
-            return False
-    return True
-
-
 def _record(runtime: Runtime, lease: Reminder, finished: Reminder | None, sent: Answered, *, pages: bool) -> None:
     meter, result, state = runtime.meter, sent.result, finished.state if finished else None
     runtime.log.info(
@@ -147,6 +136,7 @@ def _record(runtime: Runtime, lease: Reminder, finished: Reminder | None, sent: 
             "next_attempt_at": stamp(finished.next_attempt_at) if finished and state == states.PENDING else None,
         },
     )
+    meter.count("Attempts")
     meter.peak("SendsPerKey", lease.attempt_count)
     meter.peak("LeaseAge", seconds_between(lease.updated_at, runtime.now()))
     if lease.attempt_count == (lease.attempts_before_retry or 0) + 1:

@@ -7,9 +7,9 @@ from datetime import datetime
 from duework_core.domain import states
 from duework_core.domain.times import seconds_between
 from duework_core.runtime.services import Runtime
-from duework_core.sending.roster import Roster
-from duework_core.store import indexes, owners
-from duework_core.store.indexes import Counted, Shard
+from duework_core.store import indexes, lanes, owners
+from duework_core.store.indexes import Counted
+from duework_core.store.items import Shard
 
 
 @dataclass(frozen=True)
@@ -20,9 +20,10 @@ class Backlog:
 
 
 def measure(runtime: Runtime, shards: list[Shard], *, now: datetime) -> dict[str, Backlog]:
+    """Return the backlog of each lane, over those of its shards that are given."""
     by_lane: dict[str, list[Shard]] = defaultdict(list)
     for shard in shards:
-        by_lane[shard[0]].append(shard)
+        by_lane[shard.lane].append(shard)
 
     def of(name: str) -> Backlog:
         due = indexes.count(runtime, by_lane[name], "open", until=now)
@@ -32,10 +33,14 @@ def measure(runtime: Runtime, shards: list[Shard], *, now: datetime) -> dict[str
     return dict(zip(by_lane, runtime.threads.each(of, list(by_lane)), strict=True))
 
 
-def publish(runtime: Runtime, roster: Roster) -> None:
-    paging = [shard for shard in roster.shards if roster.known.pages(shard[0])]
-    backlogs = measure(runtime, paging, now=runtime.now()).values()
-    runtime.meter.peak("OldestDueAge", max(backlog.age_seconds for backlog in backlogs))
-    runtime.meter.peak("DueCount", sum(backlog.due.number for backlog in backlogs))
-    runtime.meter.peak("UnknownWaiting", sum(backlog.unknown.number for backlog in backlogs))
+def publish(runtime: Runtime, shards: list[Shard], *, now: datetime) -> set[Shard]:
+    """Emit the shards' age and counts. Return the shards that have work which is due, or which waits for a person."""
+    backlogs = measure(runtime, shards, now=now)
+    with_work = {name: each for name, each in backlogs.items() if each.due.number or each.unknown.number}
+    known = lanes.read(runtime, with_work) if with_work else None
+    paging = [each for name, each in with_work.items() if known and known.pages(name)]
+    runtime.meter.peak("OldestDueAge", max((each.age_seconds for each in paging), default=0))
+    runtime.meter.peak("DueCount", sum(each.due.number for each in paging))
+    runtime.meter.peak("UnknownWaiting", sum(each.unknown.number for each in paging))
     runtime.meter.flush()  # now, before the work that may time out
+    return {shard for shard in shards if shard.lane in with_work}

@@ -1,20 +1,25 @@
-"""Runs what is due among a few records, within each destination's limits."""
+"""A worker's handling of one batch of messages.
+
+Each reminder is attempted within its destination's limits, or sent on to the queue where it belongs, or put back for a
+pass to claim again.
+"""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
 from typing import TypeVar
 
 from duework_core.domain import states
-from duework_core.domain.times import after, second_of, seconds_between, start_of
-from duework_core.runtime.queues import MOST_HOPS
+from duework_core.domain.times import after, second_of, start_of
 from duework_core.runtime.services import Runtime
-from duework_core.sending import attempt, claims, decisions, health, messages, pace, permits, waking
+from duework_core.sending import attempt, claims, decisions, health, leases, messages, pass_requests, permits, waking
 from duework_core.sending.attempt import Attempted
+from duework_core.sending.in_flight import SLOW_SECONDS, ConcurrencyLimit, InFlight
 from duework_core.sending.once import SendOnce
-from duework_core.sending.watch import SLOW_SECONDS, Watch
 from duework_core.store import lanes, table
+from duework_core.store.items import Shard
 from duework_core.store.lanes import Lanes
 from duework_core.store.owner import Waker
 from duework_core.store.reminder import Reminder
@@ -22,44 +27,39 @@ from duework_core.store.tallies import Permits
 
 T = TypeVar("T")
 
-# A message is early by its lead, its delay's rounding and clock skew. One that is earlier still is a stray.
-MOST_WAIT_SECONDS = 3
-# On the slow queue, a destination that is not known to answer at all gets so many attempts at once in a worker.
-MOST_UNANSWERED, ASK_AGAIN_SECONDS = 3, 8
+# A worker holds a row for this long at most, first for its time and then for a slot.
+MAX_WAIT_SECONDS = 2
 
 
+@dataclass
 class Batch:
-    def __init__(self, runtime: Runtime, watch: Watch, once: SendOnce, hops: int, *, on_slow_queue: bool) -> None:
-        self.runtime = runtime
-        self.watch = watch
-        self.once = once
-        self.hops = hops
-        self.on_slow_queue = on_slow_queue
-        self.failed: set[str] = set()
+    runtime: Runtime
+    queue_url: str
+    in_flight: InFlight
+    limit: ConcurrencyLimit
+    once: SendOnce
+    failed: set[str] = field(default_factory=set)  # ids
 
     def run(self, pks: list[str]) -> None:
-        runtime = self.runtime
+        runtime, now = self.runtime, self.runtime.now()
         rows = table.readable(runtime, table.records(runtime, pks))
-        soon = after(runtime.now(), MOST_WAIT_SECONDS)
-        tasks = [
-            ([row.id], partial(self._wake, row, row.due_at))
-            for row in rows
-            if isinstance(row, Waker) and row.due_at and row.due_at <= soon
-        ]
-        reminders = [row for row in rows if isinstance(row, Reminder)]
-        # Any message may start a queued reminder whose time has come, or a backed-up queue would never move.
-        due = [row for row in reminders if row.state == states.QUEUED and row.next_attempt_at <= soon]
-        gone = {row.destination: row for row in reminders if row.state in (states.CANCELLED, states.SUPPRESSED)}
-        if due or gone:
-            known = lanes.read(runtime, [*gone, *(row.destination for row in due)])
-            tasks += [([], partial(pace.fill_vacancy, runtime, known, row, hops=self.hops)) for row in gone.values()]
-            for (name, second_at), group in _by_second(due, now=runtime.now(), soon=soon).items():
+        # Any message may start a queued reminder, or a backed-up queue would never move.
+        reminders = [row for row in rows if isinstance(row, Reminder) and row.state == states.QUEUED]
+        last_at, soon = after(now, runtime.settings.look_ahead_seconds), after(now, MAX_WAIT_SECONDS)
+        wakers = [row for row in rows if isinstance(row, Waker) and row.due_at and row.due_at <= last_at]
+        # A message comes early if this clock is behind the one that claimed, or if it is a stray.
+        early = [row for row in (*reminders, *wakers) if row.send_at > soon]
+        tasks = [([row.id for row in early], partial(messages.send, runtime, self.queue_url, early))] if early else []
+        tasks += [([row.id], partial(self._wake, row)) for row in wakers if row not in early]
+        if due := [row for row in reminders if row not in early]:
+            known = lanes.read(runtime, (row.destination for row in due))
+            for (name, second_at), group in _by_second(due, now=runtime.now()).items():
                 tasks.append(([row.id for row in group], partial(self._at_their_time, known, name, second_at, group)))
-        self.watch.release({pk.partition("#")[2] for pk in pks} - {id for ids, _ in tasks for id in ids})
+        self.in_flight.release({pk.partition("#")[2] for pk in pks} - {id for ids, _ in tasks for id in ids})
         runtime.threads.each(lambda task: self._guarded(*task), tasks)
 
     def _guarded(self, ids: list[str], task: Callable[[], T]) -> T | None:
-        """A row that throws blocks no other. Its lease puts it off, and SQS delivers its message again."""
+        """Run a task for some rows. If it throws, it blocks no other, and SQS delivers their messages again."""
         try:
             return task()
         except Exception as error:
@@ -67,108 +67,89 @@ class Batch:
             self.failed.update(ids)
             return None
         finally:
-            self.watch.release(ids)
+            self.in_flight.release(ids)
 
-    def _wake(self, waker: Waker, due_at: datetime) -> None:
-        """What it makes for now is run here, which saves a message and an invocation."""
-        runtime, own = self.runtime, list[Reminder]()
-
-        def keep(url: str, lane: str, rows: list[Reminder]) -> list[Reminder]:
-            own.extend(row for row in rows if url == runtime.settings.queue_url and row.send_at <= runtime.now())
-            return [row for row in rows if row not in own]
-
-        runtime.clock.sleep_until(due_at)
-        waking.current(runtime, type(waker), waker.id, now=runtime.now(), hops=self.hops, keep=keep)
-        self.watch.release([waker.id])
-        for row in own:
-            known = lanes.read(runtime, [row.destination])
-            self._guarded([row.id], partial(self._route, known, row.destination, [row]))
+    def _wake(self, waker: Waker) -> None:
+        self.runtime.clock.sleep_until(waker.send_at)
+        waking.current(self.runtime, type(waker), waker.id, now=self.runtime.now())
 
     def _at_their_time(self, known: Lanes, name: str, second_at: datetime, rows: list[Reminder]) -> None:
-        """The reminders of one destination that are due in one second, earliest first."""
+        """Run the reminders of one destination that are due in one second."""
         self.runtime.clock.sleep_until(max(second_at, rows[0].next_attempt_at))
-        self._route(known, name, rows)
+        self._dispatch(known, name, rows, deadline=after(self.runtime.now(), MAX_WAIT_SECONDS))
 
-    def _route(self, known: Lanes, name: str, rows: list[Reminder]) -> None:
-        runtime, watch = self.runtime, self.watch
+    def _dispatch(self, known: Lanes, name: str, rows: list[Reminder], *, deadline: datetime) -> None:
+        """Start as many of a destination's reminders as it has slots for, and the others as slots come free."""
+        runtime = self.runtime
+        may_be_slow = self.queue_url == runtime.settings.slow_queue_url
         while rows := self._not_held_up(known, name, rows):
-            if self.on_slow_queue:
-                return self._on_slow_queue(known, name, rows)
-            if known.learned(name).is_slow(runtime.now()) or name in watch.unanswered():
-                return self._to_slow_queue(name, rows)
-            turn = watch.turn(name)
-            if turn == "all":
-                return self._attempt_all(known, name, rows)
-            if turn == "trial":
+            learned, now = known.learned(name), runtime.now()
+            if now >= deadline or (learned.is_unresponsive(now) and not may_be_slow):
+                return self._put_back(rows)
+            if learned.is_slow(now) and not may_be_slow:
+                return messages.route(runtime, known, rows)
+            slots = self.limit.acquire(name, len(rows))
+            if isinstance(slots, int):
+                first = partial(self._within_rate, known, name, rows[:slots], may_wait=True)
                 return self._side_by_side(
-                    partial(self._trial, known, name, rows[0]), partial(self._route, known, name, rows[1:])
+                    [first, partial(self._dispatch, known, name, rows[slots:], deadline=deadline)]
                 )
-            with watch.resting([row.id for row in rows]):
-                has_ended = turn.wait(SLOW_SECONDS / 4)
-            if has_ended and not watch.is_heard(name):  # it may have asked for a wait
-                known = lanes.read(runtime, [name])
+            with self.in_flight.waiting([row.id for row in rows]):
+                slots.wait(0.65 * SLOW_SECONDS)  # so that the second look finds a hanging destination marked
+            known = lanes.read(runtime, [name])  # it may also have asked for a wait
         return None
 
-    def _side_by_side(self, *tasks: Callable[[], None]) -> None:
+    def _side_by_side(self, tasks: Sequence[Callable[[], None]]) -> None:
         self.runtime.threads.each(lambda task: task(), tasks)
 
     def _not_held_up(self, known: Lanes, name: str, rows: list[Reminder]) -> list[Reminder]:
-        """The others are put back."""
-        now = self.runtime.now()
-        held = [row for row in rows if name not in known.destinations or decisions.is_held_up(row, known, now=now)]
-        claims.hand_off(self.runtime, claims.put_back(self.runtime, held), hops=self.hops)
-        self.watch.release(row.id for row in held)
+        """Put back the reminders that their destination holds up, and return the others."""
+        must_wait = partial(decisions.waits_for_destination, self.runtime.settings, known=known, now=self.runtime.now())
+        held = [row for row in rows if name not in known.destinations or must_wait(row)]
+        self._put_back(held)
         return [row for row in rows if row not in held]
 
-    def _to_slow_queue(self, name: str, rows: list[Reminder], delay_seconds: int = 0) -> None:
-        runtime, unsent = self.runtime, rows
-        if self.hops < MOST_HOPS + 2:
-            url = runtime.settings.slow_queue_url
-            unsent = messages.enqueue(runtime, url, name, rows, hops=self.hops, least_delay_seconds=delay_seconds)
-        claims.put_back(runtime, unsent)
-        self.watch.release(row.id for row in rows)
-
-    def _on_slow_queue(self, known: Lanes, name: str, rows: list[Reminder]) -> None:
-        """A few that hang must not take every place from those that only crawl."""
-        learned = known.learned(name)
-        if learned.answers or not learned.is_slow(self.runtime.now()):
-            return self._attempt_all(known, name, rows)
-        with self.watch.places(name, len(rows), most=MOST_UNANSWERED) as count:
-            return self._side_by_side(
-                partial(self._attempt_all, known, name, rows[:count]),
-                partial(self._to_slow_queue, name, rows[count:], ASK_AGAIN_SECONDS),
-            )
-
-    def _trial(self, known: Lanes, name: str, row: Reminder) -> None:
-        try:
-            self._attempt_all(known, name, [row])
-        finally:
-            self.watch.end_trial(name)
-
-    def _attempt_all(self, known: Lanes, name: str, rows: list[Reminder]) -> None:
-        if not rows:
-            return
+    def _put_back(self, rows: list[Reminder]) -> None:
+        """Give the reminders up, and ask for a pass, which knows when each of them can go."""
         runtime = self.runtime
-        waited_seconds = seconds_between(min(row.send_at for row in rows), runtime.now())
-        done, unpermitted = permits.within_rate(runtime, self.watch, known, name, rows, partial(self._attempt, known))
-        with runtime.best_effort("noting a destination's answers", destination=name):
-            health.learn(runtime, known, name, done, waited_seconds=waited_seconds, hops=self.hops)
-        again = [each.reminder for each in done if each.reminder] + claims.put_back(runtime, unpermitted)
-        claims.hand_off(runtime, again, hops=self.hops, crowded=bool(unpermitted))
-        self.watch.release(row.id for row in rows)
+        leases.release(runtime, rows)
+        self.in_flight.release(row.id for row in rows)
+        for shard in sorted({Shard(row.destination, row.shard) for row in rows}):
+            pass_requests.follow_up(runtime, shard, runtime.now())
 
-    def _attempt(self, known: Lanes, permit: Permits, row: Reminder) -> Attempted:
-        self.runtime.clock.sleep_until(row.next_attempt_at)
-        run = partial(attempt.run, self.runtime, row, known, permit, self.once, self.watch)
+    def _within_rate(self, known: Lanes, name: str, rows: list[Reminder], *, may_wait: bool) -> None:
+        """Attempt those that get a permit. The others may wait for the next second's, and are otherwise put back."""
+        runtime = self.runtime
+        grant = permits.take(runtime, known.destinations[name], rows)
+
+        def deal_with_refused() -> None:
+            if may_wait and not grant.next_second_is_full:
+                with self.in_flight.waiting([row.id for row in grant.refused]):
+                    runtime.clock.sleep_until(start_of(grant.permits.second + 1))
+                if not decisions.held_up(known, name, now=runtime.now()):  # an attempt may have met a Retry-After
+                    return self._within_rate(known, name, grant.refused, may_wait=False)
+            self.limit.release(name, len(grant.refused), was_prompt=True)
+            return self._put_back(grant.refused)
+
+        attempts = [partial(self._attempt, known, grant.permits, row) for row in grant.granted]
+        self._side_by_side([*attempts, deal_with_refused] if grant.refused else attempts)
+
+    def _attempt(self, known: Lanes, permit: Permits, row: Reminder) -> None:
+        """Make one attempt, and at once hand off what follows from it, without waiting for the rest of the batch."""
+        runtime, name = self.runtime, row.destination
+        runtime.clock.sleep_until(row.next_attempt_at)
+        run = partial(attempt.run, runtime, row, known, permit, self.once, self.in_flight)
         done = self._guarded([row.id], run) or Attempted(row.id)
-        if not done.was_asked:  # nothing was learned, and a line of such rows must not go one at a time
-            self.watch.heard(row.destination)
-        return done
+        if done.was_asked:
+            with runtime.best_effort("noting a destination's answer", destination=name):
+                health.learn(runtime, known, name, done)
+        self.limit.release(name, 1, was_prompt=done.seconds <= SLOW_SECONDS and done.result.outcome != "throttled")
+        claims.hand_off(runtime, [done.reminder] if done.reminder else [])
 
 
-def _by_second(rows: list[Reminder], *, now: datetime, soon: datetime) -> dict[tuple[str, datetime], list[Reminder]]:
+def _by_second(rows: list[Reminder], *, now: datetime) -> dict[tuple[str, datetime], list[Reminder]]:
+    """Group reminders by their destination and by the second of their turn, earliest first."""
     groups: dict[tuple[str, datetime], list[Reminder]] = defaultdict(list)
     for row in sorted(rows, key=lambda row: row.next_attempt_at):
-        send_at = row.send_at if row.send_at <= soon else row.next_attempt_at
-        groups[row.destination, start_of(second_of(max(now, send_at)))].append(row)
+        groups[row.destination, start_of(second_of(max(now, row.send_at)))].append(row)
     return groups

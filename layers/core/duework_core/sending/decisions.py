@@ -4,11 +4,12 @@ from datetime import datetime
 
 from duework_core.domain import decision, states
 from duework_core.domain.decision import Decision, Gate, Timing, Wait, Window
+from duework_core.runtime.settings import Settings
 from duework_core.store.lanes import Lanes
 from duework_core.store.reminder import Reminder
 
 
-def decide(reminder: Reminder, known: Lanes, *, now: datetime) -> Decision:
+def decide(settings: Settings, reminder: Reminder, known: Lanes, *, now: datetime) -> Decision:
     timing = Timing(
         next_attempt_at=reminder.next_attempt_at,
         attempt_open=bool(reminder.attempt_open),
@@ -16,14 +17,16 @@ def decide(reminder: Reminder, known: Lanes, *, now: datetime) -> Decision:
         hold_ends_at=reminder.expires_at if reminder.type == states.EXPIRING else None,
         timer_at=reminder.timer_at if reminder.warns_of_timer else None,
         window=_window(reminder, known),
+        is_retry=reminder.first_attempt_at is not None,
+        ceiling_at=reminder.ceiling_at(settings.retry_max_seconds),
         is_probe=known.learned(reminder.destination).probe == reminder.next_attempt_name,
     )
     return decision.decide(timing, _gate(known, reminder.destination), now=now)
 
 
-def is_held_up(reminder: Reminder, known: Lanes, *, now: datetime) -> bool:
-    """By its destination."""
-    wait = decide(reminder, known, now=max(now, reminder.next_attempt_at))
+def waits_for_destination(settings: Settings, reminder: Reminder, known: Lanes, *, now: datetime) -> bool:
+    """Say whether the reminder must wait because its destination is paused, throttled or failing."""
+    wait = decide(settings, reminder, known, now=max(now, reminder.next_attempt_at))
     return isinstance(wait, Wait) and wait.reason != "window"
 
 
@@ -51,4 +54,10 @@ def _window(reminder: Reminder, known: Lanes) -> Window | None:
 
 def _gate(known: Lanes, name: str) -> Gate:
     learned = known.learned(name)
-    return Gate(known.is_paused(name), learned.throttled_until, failing=learned.failing_since is not None)
+    destination = known.destinations.get(name)
+    return Gate(
+        paused=known.is_paused(name),
+        throttled_until=learned.throttled_until,
+        failing=learned.failing_since is not None,
+        holds_unknown=destination is not None and destination.on_unknown == "hold",
+    )

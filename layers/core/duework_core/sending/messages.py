@@ -1,92 +1,111 @@
-"""Putting leased work on a queue, so that its message comes just before its time."""
+"""Putting leased rows on a work queue, each delayed so that its message arrives just before its time.
 
-import threading
+There are three work queues, so that neither slow receivers nor a crowd of reminders can hold up the rest: one for
+expiries and their notices, one for slow destinations, and the main one.
+"""
+
 from collections import defaultdict
+from collections.abc import Sequence
 from datetime import datetime
 from functools import partial
-from typing import TypeVar
 
 from duework_core.domain.times import after, seconds_between
 from duework_core.runtime.queues import Work
 from duework_core.runtime.services import Runtime
-from duework_core.runtime.settings import BATCH_SIZE
-from duework_core.store.items import Record
+from duework_core.runtime.settings import BATCH_SIZE, TICK_SECONDS
+from duework_core.sending import leases
+from duework_core.store.items import Record, lane_of
+from duework_core.store.lanes import Lanes
 from duework_core.store.reminder import Reminder
-
-R = TypeVar("R", bound=Record)
 
 LEAD_SECONDS = 0.03  # for the worker's reads
 _STEP_SECONDS = 0.05
-_MOST_KEPT_SECONDS = 2
-# Later than any pass ends.
-_FAR_SECONDS = 60
+
+
+def queue_of(runtime: Runtime, known: Lanes, name: str, *, is_notice: bool = False) -> str:
+    """Return the URL of the queue that a destination's reminders take."""
+    settings = runtime.settings
+    if known.learned(name).is_slow(runtime.now()):
+        return settings.slow_queue_url
+    return settings.expiry_queue_url if is_notice else settings.queue_url
+
+
+def route(runtime: Runtime, known: Lanes, rows: Sequence[Record]) -> None:
+    """Put each row on the queue where it belongs."""
+    for url, group in _by_queue(runtime, known, rows).items():
+        send(runtime, url, group)
+
+
+def _by_queue(runtime: Runtime, known: Lanes, rows: Sequence[Record]) -> dict[str, list[Record]]:
+    groups: dict[str, list[Record]] = defaultdict(list)
+    for row in rows:
+        if isinstance(row, Reminder):
+            groups[queue_of(runtime, known, row.destination, is_notice=row.is_notice)].append(row)
+        else:
+            groups[runtime.settings.expiry_queue_url].append(row)
+    return groups
+
+
+def send(runtime: Runtime, url: str, rows: Sequence[Record]) -> None:
+    """Queue a message for each row, and release any row that gets none. The worker waits out a delay's fraction."""
+
+    def send_batch(batch: Sequence[Record]) -> None:
+        delays = (max(0, int(seconds_between(runtime.now(), _wanted_at(row)))) for row in batch)
+        delayed = [
+            (Work(row.KIND, row.id), lane_of(row.due_key), delay) for row, delay in zip(batch, delays, strict=True)
+        ]
+        refused = runtime.tried("enqueue", partial(runtime.queues.send, url, delayed))
+        runtime.meter.count("Errors", len(refused or []))
+        leases.release(runtime, batch if refused is None else [batch[position] for position in refused])
+
+    runtime.threads.each(send_batch, [rows[n : n + BATCH_SIZE] for n in range(0, len(rows), BATCH_SIZE)])
 
 
 def _wanted_at(row: Record) -> datetime:
-    return after(row.send_at if isinstance(row, Reminder) else row.wake_at, -LEAD_SECONDS)
+    return after(row.send_at, -LEAD_SECONDS)
 
 
-def enqueue(
-    runtime: Runtime, url: str, lane: str, rows: list[R], *, hops: int, least_delay_seconds: int = 0
-) -> list[R]:
-    """Returns the rows that may have no message. A delay is rounded down, and the worker waits out the rest."""
+class Outbox:
+    """Where a pass puts the rows that it has leased. This one queues them at once."""
 
-    def send(batch: list[R]) -> list[R]:
-        delays = (int(seconds_between(runtime.now(), _wanted_at(row))) for row in batch)
-        messages = [
-            (Work(row.KIND, row.id, hops + 1), max(least_delay_seconds, delay))
-            for row, delay in zip(batch, delays, strict=True)
-        ]
-        refused = runtime.tried("enqueue", partial(runtime.queues.send, url, lane, messages), destination=lane)
-        if refused is None:
-            return batch
-        runtime.meter.count("Errors", len(refused))
-        return [batch[position] for position in refused]
+    def __init__(self, runtime: Runtime) -> None:
+        self.runtime = runtime
 
-    batches = [rows[n : n + BATCH_SIZE] for n in range(0, len(rows), BATCH_SIZE)]
-    return [row for unsent in runtime.threads.each(send, batches) for row in unsent]
+    def add(self, known: Lanes, rows: Sequence[Record]) -> None:
+        route(self.runtime, known, rows)
+
+    def flush(self) -> None:
+        """Queue whatever has been kept back."""
 
 
-class Timed:
-    """SQS delays by whole seconds, and a worker is billed for waiting out the rest.
+class TimedOutbox(Outbox):
+    """The tick's outbox, which spends the tick's last second sending each message at the fraction at which it is due.
 
-    So a tick keeps its messages, and spends its last second sending each at the fraction at which it is due.
+    SQS delays by whole seconds, and a worker is billed for waiting out the rest. If the tick dies, what it has kept
+    back waits out its lease.
     """
 
     def __init__(self, runtime: Runtime) -> None:
-        self._runtime = runtime
-        self._lock = threading.Lock()
-        self._kept: list[tuple[str, str, Record]] = []
-        self._kept_since = runtime.now()
+        super().__init__(runtime)
+        self._kept: list[tuple[str, Record]] = []
 
-    def keep(self, url: str, lane: str, rows: list[R]) -> list[R]:
-        """Returns those that cannot wait."""
-        far = after(self._runtime.now(), _FAR_SECONDS)
-        with self._lock:
-            if not self._kept:
-                self._kept_since = self._runtime.now()
-            self._kept += [(url, lane, row) for row in rows if _wanted_at(row) > far]
-        return [row for row in rows if _wanted_at(row) <= far]
+    def add(self, known: Lanes, rows: Sequence[Record]) -> None:
+        after_the_tick = after(self.runtime.now(), TICK_SECONDS)
+        super().add(known, [row for row in rows if row.send_at <= after_the_tick])
+        for url, group in _by_queue(self.runtime, known, [row for row in rows if row.send_at > after_the_tick]).items():
+            self._kept.extend([(url, row) for row in group])
 
-    def has_kept_long(self) -> bool:
-        """If the tick dies, what it has kept waits out its lease."""
-        return bool(self._kept) and self._runtime.now() > after(self._kept_since, _MOST_KEPT_SECONDS)
-
-    def send(self) -> list[Record]:
-        """Returns the rows that may have no message."""
-        runtime = self._runtime
-        began_at = runtime.now()
-        groups: dict[tuple[float, str, str], list[Record]] = defaultdict(list)
-        with self._lock:
-            kept, self._kept = self._kept, []
-        for url, lane, row in kept:
+    def flush(self) -> None:
+        runtime, began_at = self.runtime, self.runtime.now()
+        groups: dict[tuple[float, str], list[Record]] = defaultdict(list)
+        for url, row in self._kept:
             # Half a step sooner, since one that went a moment late would come a whole second early.
             fraction = (seconds_between(began_at, _wanted_at(row)) - _STEP_SECONDS / 2) % 1
-            groups[fraction // _STEP_SECONDS * _STEP_SECONDS, url, lane].append(row)
+            groups[fraction // _STEP_SECONDS * _STEP_SECONDS, url].append(row)
 
-        def send_group(key: tuple[float, str, str]) -> list[Record]:
-            seconds, url, lane = key
+        def send_group(key: tuple[float, str]) -> None:
+            seconds, url = key
             runtime.clock.sleep_until(after(began_at, seconds))
-            return enqueue(runtime, url, lane, groups[key], hops=0)
+            send(runtime, url, groups[key])
 
-        return [row for unsent in runtime.threads.each(send_group, sorted(groups)) for row in unsent]
+        runtime.threads.each(send_group, sorted(groups))

@@ -1,42 +1,39 @@
-"""The limit on a destination's rate: an attempt needs a permit for its second."""
+"""The rate limit: an attempt needs a permit for its second, from a counter that all workers share."""
 
-from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import partial
 
-from duework_core.domain.times import second_of, start_of
+from duework_core.domain.times import second_of
 from duework_core.runtime.services import Runtime
-from duework_core.sending.attempt import Attempted
-from duework_core.sending.watch import Watch
-from duework_core.store.lanes import Lanes
+from duework_core.store.lanes import Destination
 from duework_core.store.reminder import Reminder
 from duework_core.store.tallies import Permits
 
 
-def within_rate(
-    runtime: Runtime,
-    watch: Watch,
-    known: Lanes,
-    name: str,
-    rows: list[Reminder],
-    attempt: Callable[[Permits, Reminder], Attempted],
-) -> tuple[list[Attempted], list[Reminder]]:
-    """Attempts each row in a second for which it has a permit. Returns the attempts, and the rows that got none."""
-    rate, is_deleted = known.rate_for(name, rows), known.destinations[name].deleted
-    ready = [row for row in rows if row.attempt_open or is_deleted]  # these send nothing
-    waiting = [row for row in rows if row not in ready]
-    done: list[Attempted] = []
-    last_second = second_of(runtime.now()) + 1  # what gets no permit now has one more second to get one
-    while True:
-        second = second_of(runtime.now())
-        permits = Permits(name, rate, second)
-        left = (runtime.tried("taking permits", partial(permits.take, len(waiting))) or 0) if waiting else 0
-        granted = max(0, left)
-        ready, waiting = ready + waiting[:granted], waiting[granted:]
-        with watch.resting([row.id for row in waiting]):
-            done += runtime.threads.each(partial(attempt, permits), ready)
-            is_throttled = any(each.was_asked and each.result.outcome == "throttled" for each in done)
-            next_is_full = -left >= rate  # of those that found no permit before these
-            if not waiting or is_throttled or next_is_full or max(second + 1, second_of(runtime.now())) > last_second:
-                return done, waiting
-            runtime.clock.sleep_until(start_of(second + 1))
-        ready = []
+@dataclass(frozen=True)
+class Grant:
+    permits: Permits
+    granted: list[Reminder]
+    refused: list[Reminder]
+    next_second_is_full: bool  # of reminders that were refused before these
+
+
+def take(runtime: Runtime, destination: Destination, rows: list[Reminder]) -> Grant:
+    """Take this second's permits for as many of a destination's reminders as its rate allows."""
+    permits = Permits(destination.name, destination.rate_per_second, second_of(runtime.now()))
+    exempt = [row for row in rows if row.attempt_open or destination.deleted]  # these send nothing
+    wanted = [row for row in rows if row not in exempt]
+    left = (runtime.tried("taking permits", partial(permits.take, len(wanted))) or 0) if wanted else 0
+    count = max(0, left)
+    return Grant(permits, exempt + wanted[:count], wanted[count:], next_second_is_full=-left >= permits.rate)
+
+
+def renew(runtime: Runtime, permits: Permits) -> bool:
+    """Say whether a send may begin now. If its permit's second has passed, it needs a new one."""
+    for _ in range(2):  # if each write takes over a second, no permit ever comes in time
+        if (second := second_of(runtime.now())) == permits.second:
+            return True
+        permits = replace(permits, second=second)
+        if (runtime.tried("taking a permit", partial(permits.take, 1)) or 0) < 1:
+            return False
+    return second_of(runtime.now()) == permits.second

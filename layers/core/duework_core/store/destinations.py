@@ -13,15 +13,12 @@ from duework_core.domain.times import after, to_millis
 from duework_core.runtime.secrets import SecretLost
 from duework_core.runtime.services import Runtime
 from duework_core.store import entries, indexes, lanes, table
-from duework_core.store.items import Item
+from duework_core.store.items import Item, Shard
 from duework_core.store.lanes import Destination, Lanes
-from duework_core.store.learned import EVERY_LANE
 from duework_core.store.reminder import Reminder
 from duework_core.store.table import rereading
 
 MOST_DESTINATIONS = 10_000
-# The first so many are read by every tick, which spares their reminders an announcement.
-MOST_POLLED = 20
 MOST_SECRETS = 10
 OVERLAP_SECONDS = 24 * 3600
 
@@ -130,12 +127,9 @@ def _counted(runtime: Runtime, known: Lanes, destination: Destination, more: int
     every = known.every
     if every.polled is None:  # what release 1.0 stored was never announced, so it goes on being polled
         earlier = lanes.read_page(runtime)[0]
-        polled = {name: earlier.shards(name) for name in (EVERY_LANE, *earlier.destinations, *earlier.damaged)}
-        every = every.changed(polled=polled, in_use=len(earlier.in_use()) + len(earlier.damaged))
+        every = every.changed(polled=lanes.shard_counts(), in_use=len(earlier.in_use()) + len(earlier.damaged))
     if every.in_use + more > MOST_DESTINATIONS:
         raise Conflict("limit_reached", f"A stack has at most {MOST_DESTINATIONS:,} destinations. Delete one.")
-    if destination.version is None and len(every.polled.keys() - {EVERY_LANE}) < MOST_POLLED:
-        every = every.changed(polled=every.polled | {destination.name: 1})
     return every.changed(in_use=every.in_use + more, shards=max(every.shards, destination.shards))
 
 
@@ -189,7 +183,7 @@ def delete(runtime: Runtime, name: str, actor: str, *, now: datetime) -> None:
 def _first_unresolved(runtime: Runtime, destination: Destination) -> Reminder | None:
     for shard in range(destination.shards):
         for group in ("open", states.UNKNOWN):
-            for row in indexes.oldest((destination.name, shard), group):
+            for row in indexes.oldest(Shard(destination.name, shard), group):
                 for reminder in table.get_many(runtime, Reminder, [row.id]):
                     if reminder.state in states.UNRESOLVED:
                         return reminder

@@ -18,8 +18,9 @@ def with_followers(runtime: Runtime, moved: Reminder, known: Lanes, *, now: date
 def followed(runtime: Runtime, ended: Reminder, news: list[str], known: Lanes, *, now: datetime) -> Reminder:
     """`news` is the states and the receipts' statuses that this write is the first to tell."""
     followers = []
-    if _falls_back(runtime, ended, news, now):
-        followers.append(fallback := _fallback(runtime, ended, now))
+    # An erasure may have removed the content since the row was read. The commit then fails, and is decided again.
+    if _falls_back(runtime, ended, news, now) and (text := table.content(ended)):
+        followers.append(fallback := _fallback(runtime, ended, text, now))
         ended = ended.changed(fallback_key=fallback.key)
     destination = known.destinations.get(ended.destination)
     reports = destination and destination.reports
@@ -43,12 +44,12 @@ def may_fall_back(runtime: Runtime, ended: Reminder, now: datetime) -> bool:
     return bool(ended.fallback_to) and has_content and not stopped
 
 
-def _fallback(runtime: Runtime, failed: Reminder, now: datetime) -> Reminder:
+def _fallback(runtime: Runtime, failed: Reminder, text: str, now: datetime) -> Reminder:
     return Reminder.new(
         keys.follower_key("fallback", failed.id, runtime.token()),
         lanes.read(runtime, [failed.fallback_to]),
         destination=failed.fallback_to,
-        content=numbers.dumps(content.for_fallback(content.decode(table.content(failed)))),
+        content=numbers.dumps(content.for_fallback(content.decode(text))),
         fallback_for=failed.values("id", "key"),
         now=now,
         **failed.values("type", "due_at", "deliver_by", *Reminder.OF_ITS_OWNER) | failed.passed_on(fallback=False),

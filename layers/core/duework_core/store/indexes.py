@@ -6,16 +6,16 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 from itertools import chain, islice
-from typing import NamedTuple, TypeVar
+from operator import itemgetter
+from typing import Any, NamedTuple, TypeVar
 
 from pynamodb.pagination import ResultIterator
 
-from duework_core.domain.times import EPOCH, after, from_millis, to_millis
+from duework_core.domain.times import EPOCH, from_millis, to_millis
 from duework_core.runtime.services import Runtime
-from duework_core.store.items import MAIN, Glimpse, Item, due_key, is_due_key, open_key
+from duework_core.store.items import MAIN, Glimpse, Item, Shard, due_key, is_due_key, open_key
 
 T = TypeVar("T", bound=Item)
-Shard = tuple[str, int]  # a lane's name, and a number
 # The partitions of a list, by name. Each is a query that can start where an earlier one stopped.
 Sources = dict[str, Callable[..., ResultIterator[T]]]
 
@@ -57,22 +57,40 @@ def _rows(
 
 
 def due_pages(
-    shard: Shard, *, page_size: int, look_ahead_seconds: int, past: Place | None, now: datetime
-) -> Iterator[list[Glimpse]]:
-    """What was put off, then all up to the look-ahead, each oldest first. That includes rows under a live lease."""
-    ahead = _rows(due_key(*shard, leased=False), page_size=page_size, until=after(now, look_ahead_seconds), past=past)
-    rows = ahead if past else chain(_rows(due_key(*shard, leased=True), page_size=page_size, until=now), ahead)
-    while page := list(islice(rows, page_size)):
+    shard: Shard, *, page_size: int, until: datetime, all_postponed: bool, now: datetime
+) -> Iterator[list[str]]:
+    """Return the ids of a shard's rows that wake by `until`, oldest first. That includes rows under a live lease.
+
+    A postponed row counts as due now, if its time has come or if `all_postponed` is set.
+    """
+    due = _rows(due_key(*shard, postponed=False), page_size=page_size, until=until)
+    postponed = _rows(due_key(*shard, postponed=True), page_size=page_size, until=None if all_postponed else now)
+    timed = heapq.merge(((row.wake_at, row) for row in due), ((now, row) for row in postponed), key=itemgetter(0))
+    return _in_pages((row for _, row in timed), page_size)
+
+
+def postponed_pages(shard: Shard, *, page_size: int) -> Iterator[list[str]]:
+    """Return the ids of a shard's postponed rows, latest first."""
+    return _in_pages(_rows(due_key(*shard, postponed=True), page_size=page_size, from_last=True), page_size)
+
+
+def _in_pages(rows: Iterator[Glimpse], page_size: int) -> Iterator[list[str]]:
+    while page := [row.id for row in islice(rows, page_size)]:
         yield page
 
 
-def waking(shard: Shard, *, leased: bool, until: datetime, most: int, from_last: bool = False) -> list[Glimpse]:
-    return list(islice(_rows(due_key(*shard, leased=leased), page_size=most, until=until, from_last=from_last), most))
+def scan_due_shards(*, until: datetime, limit: int, cursor: Any) -> tuple[set[Shard], Any]:
+    """Scan up to `limit` rows of the due index. Return the shards of those that wake by `until`, and a cursor."""
+    scan = Glimpse.by_wake.scan(Glimpse.wake_at <= until, page_size=limit, last_evaluated_key=cursor)
+    page = next(scan.page_iter)
+    partitions = {item[Glimpse.due_key.attr_name]["S"] for item in page["Items"]}
+    shards = {Shard(lane, int(number)) for lane, number, *_ in (each.split("#") for each in partitions)}
+    return shards, page.get("LastEvaluatedKey")
 
 
 def _partitions(shard: Shard, group: str) -> list[str]:
     """Open work is in one of two, or in both."""
-    return [due_key(*shard, leased=False), open_key(*shard, group)] if group == "open" else [open_key(*shard, group)]
+    return [due_key(*shard, postponed=False), open_key(*shard, group)] if group == "open" else [open_key(*shard, group)]
 
 
 def oldest(shard: Shard, group: str, *, until: datetime | None = None, page_size: int = 1) -> Iterator[Glimpse]:

@@ -1,9 +1,8 @@
 """What all of the table's items share. Attribute names are stored format: see docs/stored-format.md."""
 
-from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 from pynamodb.attributes import BooleanAttribute, TTLAttribute, UnicodeAttribute
 from pynamodb.indexes import GlobalSecondaryIndex, KeysOnlyProjection
@@ -54,9 +53,20 @@ class ListIndex(GlobalSecondaryIndex["Glimpse"]):
     pk = UnicodeAttribute(range_key=True)
 
 
-def due_key(lane: str, shard: int, *, leased: bool) -> str:
-    """The second partition is read only up to now. It has owners that were put off, and release 1.0's leases."""
-    return f"{lane}#{shard}#leased" if leased else f"{lane}#{shard}"
+class Shard(NamedTuple):
+    """One part of a lane. It has its own partitions in the due and the open index."""
+
+    lane: str
+    number: int
+
+
+def due_key(lane: str, shard: int, *, postponed: bool) -> str:
+    """Name one of a shard's two partitions in the due index.
+
+    The second has the rows that are postponed: retries that wait for a failing destination, owners that threw an
+    error, and release 1.0's leases, which gave it its name.
+    """
+    return f"{lane}#{shard}#leased" if postponed else f"{lane}#{shard}"
 
 
 def open_key(lane: str, shard: int, group: str) -> str:
@@ -161,21 +171,11 @@ class Marker(Item):
     """Its removal by TTL tells the purge to look at what its key names. The stream carries only keys."""
 
     PREFIX = "purge#"
-    MANY = "many"
-    _MOST_BYTES = 950  # a write is billed by the KB
+    MANY = "many"  # release 1.1 wrote one marker for many records
 
     @classmethod
     def of(cls, item: Item, at: datetime) -> "Marker":
         return cls(item.pk, cls.PREFIX + item.sk, ttl=start_of(second_from(at)))
-
-    @classmethod
-    def of_many(cls, records: Iterable["Record"], at: datetime) -> list["Marker"]:
-        pks: list[str] = []
-        for record in records:
-            if not pks or len(pks[-1]) + len(record.pk) >= cls._MOST_BYTES:
-                pks.append(cls.MANY)
-            pks[-1] += f" {record.pk}"
-        return [cls.of(Item(pk, cls.MANY), at) for pk in pks]
 
     @property
     def named(self) -> list[tuple[str, str]]:
@@ -229,7 +229,7 @@ class Record(Kept):
     reason = UnicodeAttribute(attr_name="r", null=True)
     destination = UnicodeAttribute(attr_name="d")
     shard = Count(attr_name="sh")
-    announced = BooleanAttribute(attr_name="wk", null=True)  # its shard is read only when a Wake says so
+    announced = BooleanAttribute(attr_name="wk", null=True)  # without it, release 1.1 would write no wake note
     content = UnicodeAttribute(attr_name="c", null=True)
     content_apart = BooleanAttribute(attr_name="cx", null=True)
     fingerprint = UnicodeAttribute(attr_name="fp", null=True)
@@ -240,7 +240,6 @@ class Record(Kept):
     erased_at = Instant(attr_name="er", null=True)
     ended_by = UnicodeAttribute(attr_name="eb", null=True)
     leased_until = Instant(attr_name="le", null=True)  # apart from wake_at, so that a claim writes to no index
-    marked_until = Instant(attr_name="mk", null=True)  # an end up to then needs no marker of its own
 
     @classmethod
     def pk_of(cls, id: str) -> str:
@@ -263,19 +262,27 @@ class Record(Kept):
     def derived(self) -> dict[str, Any]:
         return {"format": 2 if self.needs_format_2 else 1}
 
-    def indexed(self, lane: str, since: datetime, *, leased: bool) -> dict[str, Any]:
+    def indexed(self, lane: str, since: datetime, *, postponed: bool) -> dict[str, Any]:
         """Open work's index keys. While it wakes at the time that it is open since, the due index tells its age too."""
         has_moved = self.wake_at != since
         return {
-            "due_key": due_key(lane, self.shard, leased=leased),
+            "due_key": due_key(lane, self.shard, postponed=postponed),
+            "announced": True,
             "open_key": open_key(lane, self.shard, "open") if has_moved else None,
             "open_at": since if has_moved else None,
         }
 
     @property
     def wakes_at_its_age(self) -> bool:
-        is_read_ahead = bool(self.due_key) and self.due_key == due_key(lane_of(self.due_key), self.shard, leased=False)
+        is_read_ahead = bool(self.due_key) and self.due_key == due_key(
+            lane_of(self.due_key), self.shard, postponed=False
+        )
         return is_read_ahead and self.open_at in (None, self.wake_at)
+
+    @property
+    def send_at(self) -> datetime:
+        """Return the time at which a worker should get its message."""
+        return self.wake_at
 
     @property
     def lease_ends_at(self) -> datetime:

@@ -12,7 +12,7 @@ from duework_core.runtime.services import Runtime
 from duework_core.store import calendars, table
 from duework_core.store.attributes import Count, Instant, Json
 from duework_core.store.calendars import StoredCalendar
-from duework_core.store.items import Item, Record, is_whole_window
+from duework_core.store.items import Item, Shard, is_whole_window
 from duework_core.store.learned import EVERY_LANE, Learned
 
 
@@ -43,8 +43,8 @@ class Destination(Item):
     created_at = Instant(attr_name="ca", null=True)
     updated_at = Instant(attr_name="ua", null=True)
 
-    # Only of EVERY_LANE. Until a destination is first put or deleted, there is neither, and every shard is polled.
-    polled = Json(attr_name="po", null=True)  # by lane, how many of its shards every tick reads
+    # Only of EVERY_LANE. Release 1.0 stored neither. The next put or delete of a destination does.
+    polled = Json(attr_name="po", null=True)  # by lane, the shards that may have rows with no wake note
     in_use = Count(attr_name="n", null=True)
 
     # Format 1 kept what it learned on this row. These are read until a Learned row takes over.
@@ -111,31 +111,13 @@ class Lanes:
         # A destination made since these were read surely has a first shard, and perhaps no other.
         return max(1, row.shards) if row else 1
 
-    def shards_of(self, names: Iterable[str]) -> list[tuple[str, int]]:
-        return [(name, shard) for name in names for shard in range(self.shards(name))]
+    def shards_of(self, names: Iterable[str]) -> list[Shard]:
+        return [Shard(name, number) for name in names for number in range(self.shards(name))]
 
-    def polled(self, name: str) -> int:
-        if self.every.polled is None:
-            return self.shards(name)
-        return int(self.every.polled.get(EVERY_LANE if _is_built_in(name) else name, 0))
-
-    def place(self, name: str, id: str) -> dict[str, Any]:
-        """A new row's shard, and whether passes must be told to look there."""
+    def shard_for(self, name: str, id: str) -> int:
+        """Choose a new row's shard, among as many as the lane's present rate needs."""
         destination = self.destinations.get(name)
-        shard = keys.shard_of(id, pacing.shards_for(destination.rate_per_second) if destination else self.shards(name))
-        return {"shard": shard, "announced": shard >= self.polled(name) or None}
-
-    def is_misplaced(self, name: str, id: str, shard: int) -> bool:
-        """Whether it was stored under another rate, which may have had fewer shards."""
-        return bool(self.place(name, id)["shard"] != shard)
-
-    def rate_for(self, name: str, rows: Iterable[Record]) -> int:
-        """The destination's rate, or less for rows that may crowd a shard."""
-        rate = self.destinations[name].rate_per_second
-        is_too_fast = rate > pacing.MOST_FROM_A_SHARD and any(
-            self.is_misplaced(name, row.id, row.shard) for row in rows
-        )
-        return pacing.MOST_FROM_A_SHARD if is_too_fast else rate
+        return keys.shard_of(id, pacing.shards_for(destination.rate_per_second) if destination else self.shards(name))
 
     def in_use(self) -> list[Destination]:
         return [destination for _, destination in sorted(self.destinations.items()) if not destination.deleted]
@@ -152,6 +134,19 @@ def read(runtime: Runtime, names: Iterable[str]) -> Lanes:
     reporting = (row for row in rows if isinstance(row, Destination) and row.readable and row.reports)
     more = {row.reports["destination"] for row in reporting} - asked
     return _gathered(runtime, rows + _fetch(more, more))
+
+
+def unannounced_shards(built_in: Iterable[str]) -> list[Shard]:
+    """Return the shards in which an earlier release may have stored rows with no wake note."""
+    every = table.read(Destination, Destination.KIND, EVERY_LANE)
+    counts = every.polled if every and every.polled is not None else shard_counts()
+    counts = counts | dict.fromkeys(built_in, counts.get(EVERY_LANE, 1))
+    return [Shard(name, number) for name, count in counts.items() if name != EVERY_LANE for number in range(count)]
+
+
+def shard_counts() -> dict[str, int]:
+    """Return the number of shards of every destination, and under EVERY_LANE that of the built-in lanes."""
+    return {EVERY_LANE: 1} | {row.name: max(1, row.shards) for row in rows_after("", None)}
 
 
 def read_page(runtime: Runtime, *, after: str = "", most: int | None = None) -> tuple[Lanes, str | None]:

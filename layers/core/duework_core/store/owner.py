@@ -92,6 +92,17 @@ class Waker(Owner):
         until = after(now, runtime.settings.look_ahead_seconds) if self.WORKS_AHEAD else now
         return self.due_at is not None and self.due_at <= until
 
+    def needs_a_worker(self, runtime: Runtime, now: datetime) -> bool:
+        """Say whether it must wake at its very time, before the next tick, and has no message on its way yet."""
+        if self.WORKS_AHEAD or self.due_at is None:
+            return False
+        is_postponed, is_leased = self.wake_at != self.due_at, self.lease_ends_at > self.wake_at
+        return not is_postponed and not is_leased and self.due_at <= after(now, runtime.settings.look_ahead_seconds)
+
+    @property
+    def send_at(self) -> datetime:
+        return self.due_at or self.wake_at
+
     def is_whole(self) -> bool:
         return super().is_whole() and (self.due_at is None or self.wake_at is not None)
 
@@ -99,7 +110,7 @@ class Waker(Owner):
         if self.due_at is None:
             return super().derived() | dict.fromkeys(("due_key", "wake_at", "open_key", "open_at", "leased_until"))
         since = self.late_from(self.due_at)
-        return super().derived() | self.indexed(self.LANE, since, leased=self.wake_at != since)
+        return super().derived() | self.indexed(self.LANE, since, postponed=self.wake_at != since)
 
     def late_from(self, due_at: datetime) -> datetime:
         return due_at

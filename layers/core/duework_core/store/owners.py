@@ -27,6 +27,18 @@ def guard(reminder: Reminder, now: datetime) -> Guard | None:
     return Guard(kind.pk_of(getattr(reminder, kind.NAMED_IN)), condition)
 
 
+def refusals(runtime: Runtime, rows: list[Reminder], now: datetime) -> dict[str, str]:
+    """Return, by id, the reason for each of these reminders that its owner refuses. It reads the owners together."""
+    guards = {row.id: found.pk for row in rows if (found := guard(row, now))}
+    stored = {owner.pk: owner for owner in table.records(runtime, list(guards.values())) if isinstance(owner, Owner)}
+    reasons = {}
+    for row in (row for row in rows if row.id in guards):
+        kind, owner = kind_of(row), stored.get(guards[row.id])
+        if kind and (owner is None or owner.readable) and (reason := kind.refusal(owner, row, now)):
+            reasons[row.id] = reason
+    return reasons
+
+
 def refusal(runtime: Runtime, reminder: Reminder, now: datetime) -> str | None:
     """Why its owner refuses a start, if it does."""
     kind = kind_of(reminder)

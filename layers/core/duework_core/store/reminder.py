@@ -23,7 +23,6 @@ class Reminder(Record):
     deliver_by = Instant(attr_name="db", null=True)
     next_attempt_at = Instant(attr_name="na", null=True)
     booked_at = Instant(attr_name="sa", null=True)  # while queued, if that is later than next_attempt_at
-    plan = Count(attr_name="pl", null=True)  # that booked it so
     opened_at = Instant(attr_name="op")
     token = UnicodeAttribute(attr_name="tk", null=True)
     attempt_count = Count(attr_name="n", default=0)
@@ -80,7 +79,7 @@ class Reminder(Record):
             opened_at=opened_at,
             created_at=now,
             updated_at=now,
-            **known.place(destination, id),
+            shard=known.shard_for(destination, id),
             **fields,
         )
 
@@ -113,8 +112,15 @@ class Reminder(Record):
     def is_waiting(self) -> bool:
         return self.state in states.OPEN and not self.attempt_open
 
-    def has_lapsed(self, now: datetime) -> bool:
-        return self.state in states.LEASED and self.lease_ends_at <= now
+    @property
+    def is_pending(self) -> bool:
+        return self.state == states.PENDING
+
+    def is_due_by(self, at: datetime) -> bool:
+        return self.state in states.OPEN and self.next_attempt_at <= at
+
+    def is_leased(self, now: datetime) -> bool:
+        return self.state in states.LEASED and now < self.lease_ends_at
 
     @property
     def standing(self) -> Standing:
@@ -124,9 +130,11 @@ class Reminder(Record):
     def next_attempt_name(self) -> str:
         return f"{self.id}/{self.attempt_count + 1}"
 
-    @property
-    def ceiling_counts_from(self) -> datetime | None:
-        return after(self.first_attempt_at, self.excused_seconds or 0) if self.first_attempt_at else None
+    def ceiling_at(self, retry_max_seconds: int) -> datetime | None:
+        """Return when its retries run out. A notice has no such time, and nor has a reminder that was never tried."""
+        if self.is_notice or not self.first_attempt_at:
+            return None
+        return after(self.first_attempt_at, retry_max_seconds + (self.excused_seconds or 0))
 
     @property
     def is_notice(self) -> bool:
@@ -161,7 +169,7 @@ class Reminder(Record):
 
     def derived(self) -> dict[str, Any]:
         if self.state in states.OPEN:
-            places = self.indexed(self.destination, self.opened_at, leased=self.wake_at > self.next_attempt_at)
+            places = self.indexed(self.destination, self.opened_at, postponed=self.wake_at > self.next_attempt_at)
         elif self.state in (states.UNKNOWN, states.FAILED):
             group = open_key(self.destination, self.shard, self.state)
             places = {"due_key": None, "open_key": group, "open_at": self.opened_at}

@@ -39,24 +39,17 @@ def _moved(reminder: Reminder, verb: str, step: Step, now: datetime, **values: A
     assert states.allows(verb, reminder.state, step.state), (verb, reminder.state, step.state)
     if step.state not in states.LEASED:
         values |= {"wake_at": step.next_attempt_at, "next_attempt_at": step.next_attempt_at}
-        values |= {"token": None, "leased_until": None, "booked_at": None, "plan": None}
+        values |= {"token": None, "leased_until": None, "booked_at": None}
     if verb == "finish" and step.state not in (states.CANCELLED, states.PENDING):
         values["ended_by"] = None  # a cancel came too late to be what ended it
     ended_at = now if step.state in states.RESOLVED else None
     return reminder.changed(state=step.state, reason=step.reason, updated_at=now, ended_at=ended_at, **values)
 
 
-def is_claimable(reminder: Reminder, *, look_ahead_seconds: int, now: datetime) -> bool:
-    if reminder.state == states.PENDING:
-        return reminder.wake_at <= after(now, look_ahead_seconds)
-    return reminder.has_lapsed(now)
-
-
-def claim(runtime: Runtime, reminder: Reminder, *, send_at: datetime, plan: int, now: datetime) -> Reminder:
+def claim(runtime: Runtime, reminder: Reminder, *, send_at: datetime, now: datetime) -> Reminder:
     lease: dict[str, Any] = {"leased_until": after(send_at, runtime.settings.lease_seconds), "token": None}
     lease["wake_at"] = reminder.next_attempt_at
-    is_put_off = send_at > reminder.next_attempt_at
-    lease |= {"booked_at": send_at if is_put_off else None, "plan": plan if is_put_off and plan else None}
+    lease["booked_at"] = send_at if send_at > reminder.next_attempt_at else None
     return table.commit(runtime, _moved(reminder, "claim", Step(states.QUEUED), now, **lease))
 
 
@@ -73,6 +66,12 @@ def defer(runtime: Runtime, reminder: Reminder, until: datetime, *, now: datetim
         seconds = round(seconds_between(max(now, reminder.next_attempt_at), until))
         deferred = deferred.changed(excused_seconds=(reminder.excused_seconds or 0) + seconds)
     return table.commit(runtime, deferred)
+
+
+def postpone(runtime: Runtime, reminder: Reminder, until: datetime, *, now: datetime) -> Reminder:
+    """Move a reminder out of the way of first attempts, until its destination recovers or `until` comes."""
+    step = Step(states.PENDING, next_attempt_at=reminder.next_attempt_at)
+    return table.commit(runtime, _moved(reminder, "postpone", step, now).changed(wake_at=until))
 
 
 def suppressed(
@@ -103,12 +102,6 @@ def suppress(
 ) -> Reminder:
     ended = suppressed(runtime, reminder, reason, known, actor, now=now)
     return table.commit(runtime, ended, *ended.followers)
-
-
-def give_up(runtime: Runtime, reminder: Reminder, known: Lanes, *, now: datetime) -> Reminder:
-    moved = _moved(reminder, "give_up", Step(states.FAILED, "retries_exhausted"), now)
-    failed = endings.with_followers(runtime, moved, known, now=now)
-    return table.commit(runtime, failed, *failed.followers)
 
 
 def start(runtime: Runtime, reminder: Reminder, guard: Guard | None, *, now: datetime) -> Reminder:
@@ -144,9 +137,9 @@ def finish(runtime: Runtime, lease: Reminder, result: Result, known: Lanes, *, n
     def finished(reminder: Reminder) -> Reminder:
         progress = Progress(
             attempts=reminder.attempt_count - (reminder.attempts_before_retry or 0),
-            first_at=reminder.ceiling_counts_from or now,
+            scheduled_at=reminder.next_attempt_at,
+            ceiling_at=reminder.ceiling_at(runtime.settings.retry_max_seconds),
             cancel_asked=bool(reminder.cancel_asked),
-            endless=reminder.is_notice,
             destination_is_failing=known.learned(lease.destination).failing_since is not None,
         )
         # A receipt shows that the provider took it, though its answer was lost.

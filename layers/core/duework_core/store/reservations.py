@@ -172,7 +172,7 @@ def create(
         stored_shares=shares or None,
         created_at=now,
         updated_at=now,
-        **known.place(Reservation.LANE, id),
+        shard=known.shard_for(Reservation.LANE, id),
         **fields,
     )
     hold, made = _warned(hold, [at for at in _warning_times(hold) if at >= now], hold.content, known, now)

@@ -265,7 +265,7 @@ def put(
     """Create a rule, or replace it with a new revision. Its reminders are left alone."""
     history: list[Entry] = []
     if rule is None:
-        rule = Rule(Rule.pk_of(id), MAIN, revision=0, created_at=now, **known.place(Rule.LANE, id))
+        rule = Rule(Rule.pk_of(id), MAIN, revision=0, created_at=now, shard=known.shard_for(Rule.LANE, id))
     else:
         history.append(entries.new(runtime, rule.pk, "revision", now=now, **revision_of(rule)))
     next_at: datetime | None

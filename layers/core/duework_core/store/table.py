@@ -15,9 +15,8 @@ from duework_core.domain.errors import unreadable
 from duework_core.domain.times import after
 from duework_core.runtime.services import Runtime
 from duework_core.runtime.telemetry import aws_code
-from duework_core.store import binding
-from duework_core.store.items import MAIN, ContentItem, Glimpse, Item, Kept, Marker, Record, lane_of
-from duework_core.store.wakes import Wake
+from duework_core.store import binding, wakes
+from duework_core.store.items import MAIN, ContentItem, Glimpse, Item, Kept, Marker, Record, Shard, lane_of
 
 T = TypeVar("T", bound=Item)
 R = TypeVar("R", bound=Record)
@@ -27,7 +26,6 @@ V = TypeVar("V")
 # Every write is billed on the whole item, so larger content gets an item of its own.
 INLINE_CONTENT_BYTES = 1024
 _TRIES = 8
-_MOST_REMEMBERED = 10_000
 _BUSY = {"TransactionConflict", "TransactionConflictException", "ThrottlingError", "ProvisionedThroughputExceeded"}
 
 
@@ -140,12 +138,6 @@ def mark(item: Item, at: datetime) -> None:
     Marker.of(item, at).save()
 
 
-def marked(runtime: Runtime, records: Sequence[R], until: datetime) -> list[R]:
-    """Copies to commit, which share their markers and need no other if they end by `until`."""
-    runtime.threads.each(Marker.save, Marker.of_many(records, until + runtime.settings.retention.shortest))
-    return [record.changed(marked_until=until) for record in records]
-
-
 def commit(runtime: Runtime, item: T, *others: Item, guard: Guard | None = None, effects: Sequence[Effect] = ()) -> T:
     """Write new items and changed copies, all or none. Raises LostRace if any is not as it was read."""
     stamp = runtime.token()
@@ -188,9 +180,10 @@ def _stage(runtime: Runtime, item: Item, stamp: str) -> list[_Write]:
         return [_Write("save", item)]
     is_new = item.version is None
     if isinstance(item, Kept) and item.ended_at and (is_new or "ended_at" in item.dirty):
-        item = _with_marker(runtime, item)
+        # Before the end, so that no crash leaves an ended row that the purge never hears of.
+        mark(item, item.ended_at + runtime.settings.retention.shortest)
     staged = item.changed(version=(item.version or 0) + 1, stamp=stamp, **item.derived())
-    if isinstance(staged, Record) and staged.announced:
+    if isinstance(staged, Record):
         _announce(runtime, staged)
     apart: list[_Write] = []
     if isinstance(staged, Record) and (is_new or staged.dirty & {"content", "content_apart"}):
@@ -204,25 +197,12 @@ def _stage(runtime: Runtime, item: Item, stamp: str) -> list[_Write]:
     return [_Write("update", staged, Item.version == item.version), *apart]
 
 
-def _with_marker(runtime: Runtime, ended: Kept) -> Kept:
-    """Before the end, so that no crash leaves an ended row that the purge never hears of."""
-    marked_until = ended.marked_until if isinstance(ended, Record) else None
-    if marked_until is None or marked_until < ended.ended_at:
-        mark(ended, ended.ended_at + runtime.settings.retention.shortest)
-    return ended.changed(marked_until=None) if marked_until else ended
-
-
 def _announce(runtime: Runtime, record: Record) -> None:
-    """Before the row is written, so that no crash leaves it where no pass looks."""
+    """Write a wake note for a row that has moved in an index, before the row itself, so that no crash hides it."""
     partition = record.open_key or record.due_key
-    if not (partition and record.dirty & {"open_key", "open_at" if record.open_key else "wake_at", "due_key"}):
-        return
-    note = Wake.of(lane_of(partition), record.shard, max(record.open_at or record.wake_at, runtime.now()))
-    if note.sk not in runtime.announced:
-        note.save()
-        if len(runtime.announced) > _MOST_REMEMBERED:
-            runtime.announced.clear()
-        runtime.announced.add(note.sk)
+    if partition and record.dirty & {"open_key", "open_at" if record.open_key else "wake_at", "due_key"}:
+        shard = Shard(lane_of(partition), record.shard)
+        wakes.announce(runtime, shard, max(record.open_at or record.wake_at, runtime.now()))
 
 
 def _send_when_free(runtime: Runtime, writes: list[_Write], guard: Guard | None, effects: Sequence[Effect]) -> None:

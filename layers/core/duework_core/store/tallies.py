@@ -6,6 +6,7 @@ from datetime import datetime
 from pynamodb.attributes import UnicodeAttribute
 from pynamodb.expressions.update import Action
 
+from duework_core.domain.outcomes import Outcome
 from duework_core.domain.times import after, second_of, start_of
 from duework_core.store.attributes import Count
 from duework_core.store.items import Item
@@ -51,14 +52,11 @@ class Troubles:
     last_reason: str | None
 
 
-def count_troubles(name: str, seen: Troubles, *, now: datetime) -> None:
+def count_trouble(name: str, outcome: Outcome, reason: str, *, now: datetime) -> None:
+    """Count an attempt that did not get through."""
     tally = Tally(f"refusals#{name}", str(second_of(now) // _TALLY_SECONDS))
-    counts = [
-        Tally.throttled.add(seen.throttled),
-        Tally.rejected.add(seen.rejected),
-        Tally.unanswered.add(seen.unanswered),
-    ]
-    tally.update([*counts, Tally.last_reason.set(seen.last_reason or ""), *_tally_upkeep(now)])
+    counter = {"throttled": Tally.throttled, "unknown": Tally.unanswered}.get(outcome, Tally.rejected)
+    tally.update([counter.add(1), Tally.last_reason.set(reason), *_tally_upkeep(now)])
 
 
 def recent_troubles(name: str, *, now: datetime) -> Troubles:

@@ -1,35 +1,55 @@
-"""Notes that a shard has work from some minute on, for the shards that ticks don't read unless they are told to."""
+"""Wake notes, which make up the list of active shards. A note says that a shard has work from some minute on."""
 
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 
 from duework_core.domain.keys import shard_of
-from duework_core.domain.times import second_of, start_of
-from duework_core.store.items import Item
+from duework_core.domain.times import second_of
+from duework_core.runtime.services import Runtime
+from duework_core.store.items import Item, Shard
 
 PARTITIONS = 4
+_MAX_REMEMBERED = 10_000
 
 
-class Wake(Item):
+class WakeNote(Item):
     KIND = "wake"
 
     @classmethod
-    def of(cls, lane: str, shard: int, at: datetime) -> "Wake":
-        partition = shard_of(f"{lane}/{shard}", PARTITIONS)
-        return cls(f"{cls.KIND}#{partition}", f"{_minute(at)}/{lane}/{shard}")
-
-    @classmethod
-    def until(cls, partition: int, at: datetime) -> list["Wake"]:
-        return list(cls.query(f"{cls.KIND}#{partition}", cls.sk < f"{_minute(at)}~", consistent_read=True))
+    def of(cls, shard: Shard, minute: int) -> "WakeNote":
+        name = f"{shard.lane}/{shard.number}"
+        return cls(f"{cls.KIND}#{shard_of(name, PARTITIONS)}", f"{minute:09}/{name}")
 
     @property
-    def at(self) -> datetime:
-        return start_of(60 * int(self.sk.split("/")[0]))
+    def minute(self) -> int:
+        return int(self.sk.split("/")[0])
 
     @property
-    def shard(self) -> tuple[str, int]:
+    def shard(self) -> Shard:
         _, lane, number = self.sk.split("/")
-        return lane, int(number)
+        return Shard(lane, int(number))
 
 
-def _minute(at: datetime) -> str:
-    return f"{second_of(at) // 60:09}"
+def minute_of(at: datetime) -> int:
+    return second_of(at) // 60
+
+
+def announce(runtime: Runtime, shard: Shard, at: datetime) -> None:
+    """Put the shard on the list from `at` on, unless this process has already done so for that minute."""
+    note = WakeNote.of(shard, minute_of(at))
+    if note.sk not in runtime.announced:
+        note.save()
+        if len(runtime.announced) > _MAX_REMEMBERED:
+            runtime.announced.clear()
+        runtime.announced.add(note.sk)
+
+
+def up_to(partition: int, at: datetime) -> Iterator[WakeNote]:
+    """Read one partition's notes, oldest first."""
+    return WakeNote.query(f"{WakeNote.KIND}#{partition}", WakeNote.sk < f"{minute_of(at):09}~", consistent_read=True)
+
+
+def delete(notes: Iterable[WakeNote]) -> None:
+    with WakeNote.batch_write() as batch:
+        for note in notes:
+            batch.delete(note)

@@ -1,0 +1,43 @@
+"""The row that says when a shard's next follow-up pass will run. It keeps each shard to one chain of passes."""
+
+from datetime import datetime
+
+from pynamodb.exceptions import DeleteError, PutError
+
+from duework_core.domain.times import after
+from duework_core.runtime.services import Runtime
+from duework_core.runtime.settings import TICK_SECONDS
+from duework_core.store import table
+from duework_core.store.attributes import Instant
+from duework_core.store.items import Item, Shard
+
+
+class FollowUp(Item):
+    at = Instant(attr_name="na", null=True)
+
+    @classmethod
+    def of(cls, shard: Shard) -> "FollowUp":
+        return cls(f"follow-up#{shard.lane}#{shard.number}", "next")
+
+
+def reserve(runtime: Runtime, shard: Shard, at: datetime, *, now: datetime) -> bool:
+    """Record a follow-up for `at`. Return False if one is already waiting that will run no later."""
+    row = FollowUp.of(shard).changed(at=at, stamp=runtime.token(), ttl=after(at, 3600))
+    was_lost = FollowUp.at < after(now, -TICK_SECONDS)
+    is_our_own = FollowUp.stamp == row.stamp  # the SDK resends a write whose response was lost
+    try:
+        row.save(FollowUp.at.does_not_exist() | (FollowUp.at > at) | was_lost | is_our_own)
+    except PutError as error:
+        if table.failed_its_condition(error):
+            return False
+        raise
+    return True
+
+
+def take(shard: Shard, at: datetime) -> None:
+    """Remove the record of the follow-up for `at`, which is now running, so that it can ask for the next."""
+    try:
+        FollowUp.of(shard).delete(FollowUp.at == at)
+    except DeleteError as error:
+        if not table.failed_its_condition(error):  # an earlier one may have replaced it
+            raise
