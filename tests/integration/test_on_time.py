@@ -48,6 +48,8 @@ def test_reminder_that_waits_for_its_window_is_tried_at_the_opening(new_world, o
     shop = world.webhook(on_unknown=on_unknown)
     world.put("/v1/calendars/c", timezone="UTC", hours=[{"days": "mon-sun", "from": "14:30", "to": "15:00"}])
     break_down(world, shop, 503)
+    world.remind_many(20, prefix="older")
+    world.advance(1)
     world.remind(window={"calendar": "c"})
     world.advance(1600)
     assert (world.reminder()["state"], world.reminder()["attempt_count"]) == ("pending", 0)
