@@ -190,7 +190,8 @@ def ended_rows_are_purged_in_the_end(run):
     for pk, row in run.last.items():
         assert pk in present or "ttl" in row, row
         assert "ea" not in row or not has_content(row), row
-        if "hi" in row and pk in present and "ttl" not in row:
+        # A hold outlives its reminders so that a later hold of its id cannot meet their keys. A fallback's is random.
+        if "hi" in row and "ff" not in row and pk in present and "ttl" not in row:
             assert "ttl" not in run.last[f"reservation#{row['hi']}"], row
 
 
