@@ -4,7 +4,7 @@ import pytest
 
 from duework_core.domain.times import after
 from tests.support import template
-from tests.support.world import START, crash, writes_state
+from tests.support.world import START, aws_error, calls, crash, writes_state
 
 
 @pytest.fixture
@@ -53,6 +53,12 @@ def test_alarm_fires_when_work_is_late(world, shop, trouble):
     world.remind()
     world.advance(600)
     assert first_alarm_minute(world) == 6
+
+
+def test_alarm_fires_when_the_age_cannot_be_measured(world):
+    world.before(calls("reconcile", "Query", containing="#open"), lambda call: aws_error("AccessDenied"), times=999)
+    world.advance(300)
+    assert first_alarm_minute(world) == 3
 
 
 def test_alarm_is_quiet_when_idle_even_if_a_minute_has_no_tick(world):

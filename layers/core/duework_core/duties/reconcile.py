@@ -39,7 +39,9 @@ def _tick(runtime: Runtime, *, now: datetime) -> None:
     own, *others = pass_requests.grouped(runtime, listed)
     pass_requests.fan_out(runtime, others)
     handed_out = [each for group in others for each in group]
-    runtime.meter.peak("OldestDueAge", active_shards.unserved_seconds(handed_out, last_tick_at=last_tick_at, now=now))
+    # A zero from here would keep the alarm quiet for a tick that then fails to measure its own shards.
+    if unserved_seconds := active_shards.unserved_seconds(handed_out, last_tick_at=last_tick_at, now=now):
+        runtime.meter.peak("OldestDueAge", unserved_seconds)
     _serve(runtime, own, TimedOutbox(runtime))
     with runtime.best_effort("testing the purge"):
         runtime.meter.count("PurgeSilent", canary.is_overdue(heartbeat, now=now))
