@@ -22,7 +22,7 @@ from botocore.session import Session
 from duework_core.channels import http
 from duework_core.runtime import aws
 from duework_core.runtime.settings import Settings
-from duework_core.runtime.threads import MOST_AT_ONCE, Threads
+from duework_core.runtime.threads import MAX_THREADS, Threads
 
 ROUNDS = 61
 
@@ -65,8 +65,8 @@ def _client(url, fixed):
 
     def each_ms(request):
         began = time.process_time()
-        Threads().each(lambda _: request(), range(MOST_AT_ONCE))
-        return 1000 * (time.process_time() - began) / MOST_AT_ONCE
+        Threads().each(lambda _: request(), range(MAX_THREADS))
+        return 1000 * (time.process_time() - began) / MAX_THREADS
 
     canned = Session().create_client("dynamodb", endpoint_url=url)
     reply = SimpleNamespace(stream=lambda: [b"{}"])

@@ -7,7 +7,7 @@ from duework.errors import Conflict, DueworkError, Forbidden, Invalid, NotFound,
 
 if TYPE_CHECKING:
     from duework.client import Client
-    from duework_core.api.responses import Calendar, Destination, Pool, Reminder, Reservation, Rule, Status, Timer
+    from duework_core.actions.responses import Calendar, Destination, Pool, Reminder, Reservation, Rule, Status, Timer
 
 __all__ = [
     "Calendar",
@@ -33,4 +33,4 @@ def __getattr__(name: str) -> Any:
     """These load on first use, so that the command can catch a Ctrl-C before it has loaded boto3."""
     if name not in __all__:
         raise AttributeError(f"module 'duework' has no attribute {name!r}")
-    return getattr(import_module("duework.client" if name == "Client" else "duework_core.api.responses"), name)
+    return getattr(import_module("duework.client" if name == "Client" else "duework_core.actions.responses"), name)

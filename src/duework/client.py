@@ -11,7 +11,7 @@ from pydantic_core import to_json
 
 from duework.errors import error_for
 from duework.transport import Transport, new_session, url_of_stack
-from duework_core.api import responses as shapes
+from duework_core.actions import responses as shapes
 from duework_core.channels import CHANNELS
 from duework_core.domain import numbers
 

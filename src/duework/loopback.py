@@ -12,7 +12,7 @@ from werkzeug import Request, Response
 from werkzeug.serving import WSGIRequestHandler, make_server
 
 LOOPBACK = "127.0.0.1"
-MOST_BODY_BYTES = 6 * 1024 * 1024  # Lambda's own limit
+MAX_BODY_BYTES = 6 * 1024 * 1024  # Lambda's own limit
 
 
 def problem(status: int, code: str, detail: str) -> Response:
@@ -63,9 +63,9 @@ class LoopbackServer:
         foreign_site = site not in ("none", "same-origin") and request.path != "/"
         if request.headers.get("Host") not in hosts or foreign_origin or foreign_site:
             return problem(403, "forbidden", f"This server answers only its own Host and Origin, {self.url}.")
-        request.max_content_length = MOST_BODY_BYTES
-        if (request.content_length or 0) > MOST_BODY_BYTES:
-            return problem(413, "too_large", f"The body is over {MOST_BODY_BYTES} bytes.")
+        request.max_content_length = MAX_BODY_BYTES
+        if (request.content_length or 0) > MAX_BODY_BYTES:
+            return problem(413, "too_large", f"The body is over {MAX_BODY_BYTES} bytes.")
         return self._respond(request)
 
     def close(self) -> None:

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from duework.cli.import_file import MOST_LINE_CHARACTERS
+from duework.cli.import_file import MAX_LINE_CHARACTERS
 
 CLEAN = "key,destination,due_at,text,payload.dock\na,shop,2026-10-26T16:00:00Z,Grüße,7\nb,shop,2026-10-27T08:30:00Z,,\n"
 MESSAGE = {"text": "Grüße", "timezone": "Europe/Berlin"}
@@ -62,7 +62,7 @@ def test_import_is_safe_to_run_again_and_reports_a_taken_key(run, duework_sandbo
         ("1.23457E+11,shop,2027-01-01 09:00", "Line 3: key: a spreadsheet has rounded it"),
         ('x,"shop,2027-01-01 09:00\ny,shop,2027-01-01 09:00', "Line 3: unexpected end of data"),
         ("x,shop,", "Line 3: give either due_at or delay_seconds"),
-        ("x" * (MOST_LINE_CHARACTERS + 1), "A line is over"),
+        ("x" * (MAX_LINE_CHARACTERS + 1), "A line is over"),
     ],
     ids=lambda value: value[:30],
 )

@@ -101,7 +101,7 @@ def test_rate_changes_for_every_destination_and_nothing_else(world, shop):
 
 
 def test_status_names_the_oldest_due_work_and_caps_its_counts(world, shop, monkeypatch):
-    monkeypatch.setattr("duework_core.store.indexes.MOST_COUNTED", 3)
+    monkeypatch.setattr("duework_core.store.indexes.MAX_COUNTED", 3)
     world.advance(0)
     world.hold(hold_seconds=200, remind_before_seconds=[])
     world.remind("oldest", 250)

@@ -15,7 +15,7 @@ from tests.support.world import CRASH, HANG, LOSE, REFUSE, aws_error, crash, los
 
 MARK = "M4RKED"
 OWNERS = {"hi": "reservation", "ri": "rule", "ti": "timer"}
-MOST_SKEW_SECONDS = 5  # so two clocks differ by up to the 10 s that G4 allows
+MAX_SKEW_SECONDS = 5  # so two clocks differ by up to the 10 s that G4 allows
 
 # The most that each can happen, as a share of its chances. A seed turns some off and scales the rest.
 FAULTS = {
@@ -188,7 +188,7 @@ class FaultyWorld(Hosted):
         return True
 
     def skew_seconds(self):
-        return round(self.dice.uniform(-MOST_SKEW_SECONDS, MOST_SKEW_SECONDS), 3) if self.strikes("clock skew") else 0
+        return round(self.dice.uniform(-MAX_SKEW_SECONDS, MAX_SKEW_SECONDS), 3) if self.strikes("clock skew") else 0
 
     def latency_seconds(self):
         """Every call gives way for a random time, which is what interleaves the functions."""

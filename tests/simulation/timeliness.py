@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from itertools import pairwise
 
-from tests.simulation.faults import MOST_SKEW_SECONDS, seconds
+from tests.simulation.faults import MAX_SKEW_SECONDS, seconds
 
 ON_TIME_SECONDS = 2
 BESIDE_A_HANG_SECONDS = 17  # G8: one attempt deadline, and 2 s
@@ -173,7 +173,7 @@ class Reasons:
     def allowed_seconds(self, since, until):
         world = self.world
         is_beside_a_hang = any(first < until and since < last for first, last in self.hangs)
-        skew_seconds = 2 * MOST_SKEW_SECONDS if world.fired["clock skew"] else 0
+        skew_seconds = 2 * MAX_SKEW_SECONDS if world.fired["clock skew"] else 0
         slow_calls_seconds = 20 * max(0, max(world.call_seconds) - 0.02)  # a hand-off and a start take about 20 calls
         return (BESIDE_A_HANG_SECONDS if is_beside_a_hang else ON_TIME_SECONDS) + skew_seconds + slow_calls_seconds
 

@@ -11,7 +11,7 @@ from dateutil.rrule import rrule
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from duework_core.domain.business_days import MOST_DROPPED, REACH_DAYS, Form
+from duework_core.domain.business_days import MAX_DROPPED_DAYS, REACH_DAYS, Form
 from duework_core.domain.calendars import Calendar
 from duework_core.domain.recurrence import Recurrence
 from duework_core.domain.times import stamp, zone
@@ -243,7 +243,7 @@ def test_rrule_that_falls_only_on_closed_days_is_walked_once(monkeypatch, rule):
 
 
 def test_search_ends_though_a_replaced_form_of_the_calendar_was_open(monkeypatch):
-    limit_calls(monkeypatch, CronSim, "__next__", 1440 + 2 * MOST_DROPPED)
+    limit_calls(monkeypatch, CronSim, "__next__", 1440 + 2 * MAX_DROPPED_DAYS)
     always_open = Form(Calendar.of({"timezone": "UTC"}), until=at("2026-10-25T00:01Z"))
     schedule = {"cron": "* * * * sun", "calendar": "office"}
     found = first(schedule, "2026-10-23T00:00Z", 3, always_open, Form(Calendar.of(OFFICE)))

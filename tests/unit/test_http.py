@@ -71,7 +71,7 @@ def test_redirect_is_an_answer_and_is_not_followed(serve):
 
 def test_reply_is_capped(serve):
     port = serve(answering(b"HTTP/1.1 400 No\r\n\r\n" + b"x" * 100_000))
-    assert post(f"http://127.0.0.1:{port}").text == "x" * http.MOST_REPLY_BYTES
+    assert post(f"http://127.0.0.1:{port}").text == "x" * http.MAX_REPLY_BYTES
 
 
 def test_trickling_status_line_cannot_outlast_the_deadline(serve):
@@ -82,7 +82,7 @@ def test_trickling_status_line_cannot_outlast_the_deadline(serve):
 def test_trickling_body_keeps_its_status(serve):
     port = serve(trickling(b"HTTP/1.1 500 No\r\n\r\n"))
     answer = post(f"http://127.0.0.1:{port}", seconds=1)
-    assert answer.status == 500 and len(answer.text) < http.MOST_REPLY_BYTES
+    assert answer.status == 500 and len(answer.text) < http.MAX_REPLY_BYTES
 
 
 def test_trickling_handshake_cannot_outlast_the_deadline(serve):
@@ -167,7 +167,7 @@ def test_no_framing_makes_it_read_more(serve, monkeypatch, start):
         http.h11.Connection, "receive_data", lambda self, data: (taken.append(data), receive(self, data))
     )
     assert post(f"http://127.0.0.1:{port}").status == 500
-    assert sum(map(len, taken)) <= len(head) + http.MOST_REPLY_BYTES
+    assert sum(map(len, taken)) <= len(head) + http.MAX_REPLY_BYTES
 
 
 def test_refusal_is_readable(serve):

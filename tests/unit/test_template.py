@@ -98,7 +98,7 @@ def test_embedded_stack_has_the_templates_queues():
         mapping = properties(f"DeliverFunction{name}")
         assert (mapping["BatchSize"], mapping["FunctionResponseTypes"]) == (BATCH_SIZE, ["ReportBatchItemFailures"])
         assert "MaximumBatchingWindowInSeconds" not in mapping
-        assert properties(f"{name}Queue")["RedrivePolicy"]["maxReceiveCount"] == resources.MOST_RECEIVES
+        assert properties(f"{name}Queue")["RedrivePolicy"]["maxReceiveCount"] == resources.MAX_RECEIVES
 
 
 def test_embedded_stack_has_the_templates_stream():

@@ -24,7 +24,7 @@ export interface ClientOptions {
 
 const LOOPBACK = ["127.0.0.1", "localhost", "[::1]"];
 const NEVER_ARRIVED = ["ECONNREFUSED", "ENOTFOUND", "EAI_AGAIN", "UND_ERR_CONNECT_TIMEOUT"];
-const MOST_WAIT_SECONDS = 30;
+const MAX_WAIT_SECONDS = 30;
 
 interface Answer {
   response: Response;
@@ -59,7 +59,7 @@ export class Transport {
       const answer = await this.#once(method, target, headers, body).catch((error: Error) => error);
       if (tries >= (this.#options.retries ?? 4) || !mayTryAgain(answer, isRepeatable)) return this.#read(answer);
       const asked = answer instanceof Error ? 0 : Number(answer.response.headers.get("retry-after")) || 0;
-      await sleep(1000 * Math.min(MOST_WAIT_SECONDS, Math.max(asked, 0.1 * 2 ** tries) + 0.2 * Math.random()));
+      await sleep(1000 * Math.min(MAX_WAIT_SECONDS, Math.max(asked, 0.1 * 2 ** tries) + 0.2 * Math.random()));
     }
   }
 

@@ -7,7 +7,7 @@ import typer
 
 from duework.cli import output
 from duework.cli.command import Service, command, replacing
-from duework_core.api.responses import Calendar
+from duework_core.actions.responses import Calendar
 from duework_core.domain import calendars
 from duework_core.domain.times import stamp
 

@@ -16,7 +16,7 @@ from duework_core.domain.times import after, stamp
 
 Row = tuple[int, dict[str, Any] | ValueError]  # by its line in the file
 
-MOST_LINE_CHARACTERS = 128 * 1024
+MAX_LINE_CHARACTERS = 128 * 1024
 _HEADER_WITHIN = 50
 _ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d+")
 
@@ -114,9 +114,9 @@ def _zoned_step(step: Any, timezone: str | None) -> Any:
 
 
 def _lines(file: TextIO) -> Iterator[str]:
-    while line := file.readline(MOST_LINE_CHARACTERS + 1):
-        if len(line) > MOST_LINE_CHARACTERS:
-            raise ValueError(f"A line is over {MOST_LINE_CHARACTERS} characters.")
+    while line := file.readline(MAX_LINE_CHARACTERS + 1):
+        if len(line) > MAX_LINE_CHARACTERS:
+            raise ValueError(f"A line is over {MAX_LINE_CHARACTERS} characters.")
         yield line
 
 

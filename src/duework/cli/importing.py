@@ -29,7 +29,7 @@ from duework_core.domain.times import zone
 
 app = typer.Typer()
 
-MOST_FAULTS_SHOWN = 20
+MAX_FAULTS_SHOWN = 20
 ChannelOf = Callable[[str], str | None]
 
 
@@ -141,7 +141,7 @@ def _check(file: Path, reader: Reader, channel_of: ChannelOf, checked: IO[str], 
                         raise ValueError(f"{name}: line {line} has the same {name} for a different {noun}")
                 except (ValueError, Refusal) as error:
                     faults += 1
-                    if faults <= MOST_FAULTS_SHOWN:
+                    if faults <= MAX_FAULTS_SHOWN:
                         output.warn(f"Line {number}: {error}")
                         shown.append({"line": number, "detail": str(error)})
     except UnicodeDecodeError:

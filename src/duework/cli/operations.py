@@ -10,7 +10,7 @@ from duework.cli import output, timers
 from duework.cli.archive import Day
 from duework.cli.command import LATE, DryRun, Limit, Service, Yes, command, confirm
 from duework.errors import NotFound, error_for
-from duework_core.api.responses import DestinationStatus, Receipt, Reminder, Status, Timer
+from duework_core.actions.responses import DestinationStatus, Receipt, Reminder, Status, Timer
 from duework_core.domain import keys
 from duework_core.domain.times import seconds_between, stamp
 

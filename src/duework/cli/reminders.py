@@ -4,7 +4,7 @@ import typer
 
 from duework.cli import options, output
 from duework.cli.command import DryRun, Limit, Service, Yes, command, confirm
-from duework_core.api.responses import Reminder
+from duework_core.actions.responses import Reminder
 
 app = typer.Typer(help="Create, find, cancel and retry reminders.", no_args_is_help=True)
 

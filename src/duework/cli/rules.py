@@ -5,7 +5,7 @@ import typer
 
 from duework.cli import human_time, options, output
 from duework.cli.command import DryRun, Limit, Service, Yes, command, confirm, replacing
-from duework_core.api.responses import Occurrences, Rule
+from duework_core.actions.responses import Occurrences, Rule
 from duework_core.domain.times import stamp, zone
 
 app = typer.Typer(help="Recurring reminders.", no_args_is_help=True)

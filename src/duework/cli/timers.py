@@ -4,7 +4,7 @@ import typer
 
 from duework.cli import options, output
 from duework.cli.command import Limit, Service, command
-from duework_core.api.responses import SavedTimer, Timer, TimerRevision
+from duework_core.actions.responses import SavedTimer, Timer, TimerRevision
 from duework_core.domain.times import stamp
 
 app = typer.Typer(help="Named times that can be moved, with steps before and after.", no_args_is_help=True)

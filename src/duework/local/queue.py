@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import count, islice
 
-from duework.local.resources import MOST_RECEIVES
+from duework.local.resources import MAX_RECEIVES
 from duework_core.domain.times import after
 from duework_core.runtime.settings import BATCH_SIZE
 
@@ -44,7 +44,7 @@ class Queue:
             message = heapq.heappop(self.messages)
             message.receives += 1
             message.visible_at = after(now, self._visibility_seconds)
-            (self.dead_letters if message.receives > MOST_RECEIVES else batch).append(message)
+            (self.dead_letters if message.receives > MAX_RECEIVES else batch).append(message)
         return batch
 
     def next_at(self) -> datetime | None:

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 from duework.local.clock import ManualClock
 from duework_core.domain.times import after
-from duework_core.runtime.threads import MOST_AT_ONCE, Signal, Threads
+from duework_core.runtime.threads import MAX_THREADS, Signal, Threads
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -54,7 +54,7 @@ class Tasks(Threads):
                 except BaseException as error:
                     errors.append(error)
 
-        self._clock.run_all([worker] * min(len(items), MOST_AT_ONCE))
+        self._clock.run_all([worker] * min(len(items), MAX_THREADS))
         if errors:
             raise errors[0]
         return results

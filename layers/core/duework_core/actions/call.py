@@ -21,6 +21,6 @@ class Call:
         return self.runtime.now()
 
 
-def is_passing(error: Exception) -> bool:
+def is_transient(error: Exception) -> bool:
     """Whether the store was busy or down, so that the same request may yet succeed."""
     return isinstance(error, LostRace | PynamoDBException | BotoCoreError | ClientError)

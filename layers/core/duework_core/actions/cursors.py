@@ -23,7 +23,7 @@ from duework_core.store.items import Item, Record, Shard
 T = TypeVar("T", bound=Item)
 R = TypeVar("R", bound=Record)
 
-MOST_EXAMINED = 2000
+MAX_EXAMINED = 2000
 
 Millis = Annotated[int, Field(ge=0, le=to_millis(END_OF_TIME))]
 _Key = Annotated[str, Field(min_length=1, max_length=500)]
@@ -77,7 +77,7 @@ def page(
         for name in names:
             found = sources[name](last_evaluated_key=start, page_size=500 if keep else paging.limit + 1)
             for row in found:
-                if len(rows) == paging.limit or examined == MOST_EXAMINED:
+                if len(rows) == paging.limit or examined == MAX_EXAMINED:
                     return rows, encode(of, [name, start])
                 examined, start = examined + 1, found.last_evaluated_key
                 if keep is None or keep(row):

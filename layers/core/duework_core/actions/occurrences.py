@@ -70,7 +70,7 @@ def backfill(call: Call, id: str, paging: Paging, *, since: datetime, until: dat
     times = [each["at"] for each in missing if each["at"] <= call.now()]
     made = [keys.occurrence_key(id, at) for at in times]
     if not dry_run:
-        steps = (times[n : n + rules.MOST_A_STEP] for n in range(0, len(times), rules.MOST_A_STEP))
+        steps = (times[n : n + rules.MAX_PER_WRITE] for n in range(0, len(times), rules.MAX_PER_WRITE))
         made = [reminder.key for step in steps for reminder in _make(call, id, step)]
     return cursors.paged(made, page["next_cursor"])
 

@@ -17,7 +17,7 @@ from duework_core.store.lanes import Lanes
 from duework_core.store.learned import EVERY_LANE
 from duework_core.store.reminder import Reminder
 
-MOST_SORTED = 1000
+MAX_SORTED = 1000
 _InSubject = tuple[tuple[Millis, str] | None, str | None]
 DESTINATIONS_A_PAGE = 102  # so that a hundred, with EVERY_LANE's row, need no second page
 
@@ -168,10 +168,10 @@ def find(
 
 
 def _of_subject(call: Call, of: object, paging: Paging, subject: str) -> tuple[list[Reminder], str | None]:
-    """By due time. The index has no such order, so each page reads them all; more than MOST_SORTED come by id."""
+    """By due time. The index has no such order, so each page reads them all; more than MAX_SORTED come by id."""
     sources = indexes.of_subject(subject, Reminder.pk_of(""))
     past, inner = cursors.decode(of, paging.cursor, _InSubject) if paging.cursor else (None, None)
-    most = 2 * MOST_SORTED if past else MOST_SORTED  # it may have grown since the first page
+    most = 2 * MAX_SORTED if past else MAX_SORTED  # it may have grown since the first page
     nominees, more = cursors.page(of, sources, Paging(most)) if not inner else ([], inner)
     if more and past:
         raise Invalid("cursor: the subject has grown too much since the first page. List it again from the start.")

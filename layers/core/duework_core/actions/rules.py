@@ -38,7 +38,7 @@ def view(call: Call, rule: Rule) -> View:
 
 
 def _fire(call: Call, rule: Rule, until: datetime) -> Rule:
-    change = rules.fire(call.runtime, rule, most=rules.MOST_A_STEP, until=until, now=call.now())
+    change = rules.fire(call.runtime, rule, most=rules.MAX_PER_WRITE, until=until, now=call.now())
     claims.hand_off(call.runtime, change.made)
     return change.owner
 

@@ -17,7 +17,7 @@ from duework_core.store.items import Entry
 from duework_core.store.lanes import Destination, Lanes
 from duework_core.store.learned import Learned
 
-MOST_LISTED = 100
+MAX_LISTED = 100
 # The status must answer within the API's timeout, so it measures only the first of the active shards.
 MAX_MEASURED_SHARDS = 1000
 
@@ -27,11 +27,11 @@ def get(call: Call, prefix: str | None = None) -> View:
     runtime, now = call.runtime, call.now()
     shards = [each.shard for each in active_shards.read(runtime, now=now)[:MAX_MEASURED_SHARDS]]
     known = lanes.read(runtime, (shard.lane for shard in shards))
-    is_capped = (known.every.in_use or 0) > MOST_LISTED
+    is_capped = (known.every.in_use or 0) > MAX_LISTED
     if not is_capped:
         known = lanes.read_page(runtime)[0]
     elif prefix:
-        known = lanes.read(runtime, [*known.destinations, *known.damaged, *lanes.names_from(prefix, MOST_LISTED + 1)])
+        known = lanes.read(runtime, [*known.destinations, *known.damaged, *lanes.names_from(prefix, MAX_LISTED + 1)])
     listed = [each for each in known.in_use() if each.name.startswith(prefix or "")]
     if prefix or not is_capped:  # release 1.1 did not list a shard for unknown outcomes that page nobody
         shards = list(dict.fromkeys([*shards, *known.shards_of(each.name for each in listed if each.pages_nobody)]))
@@ -46,9 +46,7 @@ def get(call: Call, prefix: str | None = None) -> View:
             key=lambda each: (known.pages(each.name) and any(how_bad(each.name)), how_bad(each.name)), reverse=True
         )
     worst = max(filter(known.pages, backlogs), key=how_bad)
-    heads = [
-        backlogs.get(name, Backlog()).due.oldest for name in (worst, *(each.name for each in listed[:MOST_LISTED]))
-    ]
+    heads = [backlogs.get(name, Backlog()).due.oldest for name in (worst, *(each.name for each in listed[:MAX_LISTED]))]
     key_by_pk = {record.pk: record.owed_key for record in table.records(runtime, [head.pk for head in heads if head])}
 
     def age(of: Backlog) -> View:
@@ -70,8 +68,8 @@ def get(call: Call, prefix: str | None = None) -> View:
         "paused": bool(known.every.paused),
         "allowed_lateness_seconds": runtime.settings.allowed_lateness_seconds,
         "destination_count": known.every.in_use if is_capped else len(known.in_use()),
-        "destinations_capped": len(listed) > MOST_LISTED if prefix else is_capped,
-        "destinations": runtime.threads.each(of_destination, listed[:MOST_LISTED]),
+        "destinations_capped": len(listed) > MAX_LISTED if prefix else is_capped,
+        "destinations": runtime.threads.each(of_destination, listed[:MAX_LISTED]),
     }
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from duework_core.actions import cursors
-from duework_core.actions.call import Call, View, is_passing
+from duework_core.actions.call import Call, View, is_transient
 from duework_core.actions.cursors import Paging
 from duework_core.channels import CHANNELS
 from duework_core.domain import states
@@ -76,7 +76,7 @@ class _Ending:
         try:
             return self._settle_whole(nominee)
         except Exception as error:
-            if is_passing(error):
+            if is_transient(error):
                 raise
             self.call.runtime.report("settling a row failed", error, id=nominee.id)
             return _Settled(nominee.changed(state=states.UNREADABLE), listed=True)

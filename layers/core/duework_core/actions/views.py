@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from duework_core.actions.call import Call, View, is_passing
+from duework_core.actions.call import Call, View, is_transient
 from duework_core.domain import content
 from duework_core.domain.content import Content
 from duework_core.domain.errors import unreadable
@@ -41,7 +41,7 @@ def each(call: Call, view: Callable[[R], View], rows: list[R]) -> list[View]:
         try:
             return view(row)
         except Exception as error:
-            if is_passing(error):
+            if is_transient(error):
                 raise
             call.runtime.report("showing a row failed", error, id=row.id)
             return None

@@ -8,16 +8,16 @@ from pydantic_core import from_json
 
 from duework_core.domain.errors import Invalid, TooLarge
 
-MOST_BYTES = 2 * 1024 * 1024
-MOST_DEPTH = 32
+MAX_BYTES = 2 * 1024 * 1024
+MAX_DEPTH = 32
 
 
 def checked(event: dict[str, Any]) -> dict[str, Any]:
     """The event with a body that is JSON, whatever Content-Type said: curl's default says form."""
     text = event.get("body") or ""
     data = base64.b64decode(text) if event.get("isBase64Encoded") else text.encode()
-    if len(data) > MOST_BYTES:
-        raise TooLarge(f"The body is over {MOST_BYTES} bytes. Send fewer items at a time.")
+    if len(data) > MAX_BYTES:
+        raise TooLarge(f"The body is over {MAX_BYTES} bytes. Send fewer items at a time.")
     data = data.removeprefix(b"\xef\xbb\xbf").strip()
     if data in (b"", b"[]"):  # PHP writes an empty object as []
         data = b"{}"
@@ -30,14 +30,14 @@ def check(data: bytes) -> None:
     try:
         document = from_json(data, allow_inf_nan=False)
     except ValueError as error:
-        raise Invalid(f"The body is not valid JSON in UTF-8, at most {MOST_DEPTH} deep: {error}.") from None
+        raise Invalid(f"The body is not valid JSON in UTF-8, at most {MAX_DEPTH} deep: {error}.") from None
     if not isinstance(document, dict):
         raise Invalid("The body must be a JSON object.")
     level: list[Any] = [document]
-    for _ in range(MOST_DEPTH):
+    for _ in range(MAX_DEPTH):
         values = [value for each in level for value in (each.values() if isinstance(each, dict) else each)]
         if any(isinstance(value, float) and math.isinf(value) for value in values):
             raise Invalid("The body holds a number that is too large for JSON readers.")
         level = [value for value in values if isinstance(value, dict | list)]
     if level:
-        raise Invalid(f"The body is nested more than {MOST_DEPTH} deep.")
+        raise Invalid(f"The body is nested more than {MAX_DEPTH} deep.")

@@ -4,8 +4,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from duework_core.api.fields import Time
-from duework_core.api.responses import ReminderState, Shape
+from duework_core.actions.responses import ReminderState, Shape, Time
 from duework_core.domain import states
 
 

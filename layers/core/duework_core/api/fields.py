@@ -5,8 +5,9 @@ from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer
+from pydantic import AfterValidator, BeforeValidator, Field
 
+from duework_core.actions.responses import Time
 from duework_core.domain import keys, times
 
 TEN_YEARS_SECONDS = 3660 * 86400
@@ -37,7 +38,6 @@ def _zone(name: str) -> str:
     return times.zone(name).key
 
 
-Time = Annotated[datetime, PlainSerializer(times.stamp, when_used="json")]
 TimeIn = Annotated[Time, BeforeValidator(parse_time)]
 NAME_PATTERN = f"^{keys.NAME}$"
 Name = Annotated[str, Field(pattern=NAME_PATTERN), BeforeValidator(_digits)]

@@ -5,7 +5,7 @@ from aws_lambda_powertools.event_handler import APIGatewayHttpResolver
 from pydantic.json_schema import models_json_schema
 
 from duework_core import __version__
-from duework_core.api.responses import ProblemDetails
+from duework_core.actions.responses import ProblemDetails
 
 _SIGV4 = {
     "type": "apiKey",

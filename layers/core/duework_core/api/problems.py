@@ -3,7 +3,7 @@
 from http import HTTPStatus
 from typing import Any
 
-from duework_core.actions.call import Call, is_passing
+from duework_core.actions.call import Call, is_transient
 from duework_core.domain.errors import Conflict, Forbidden, Invalid, NotFound, Refusal, TooLarge
 
 STATUSES: dict[type[Refusal], int] = {Forbidden: 403, NotFound: 404, Conflict: 409, TooLarge: 413, Invalid: 422}
@@ -13,7 +13,7 @@ def of(call: Call, error: Exception) -> dict[str, Any]:
     if isinstance(error, Refusal):
         return _problem(STATUSES[type(error)], error.code, error.detail) | error.extra
     call.runtime.report("request failed", error)
-    if is_passing(error):
+    if is_transient(error):
         return _problem(503, "unavailable", "The store is busy or down. The same request is safe to send again.")
     return _problem(500, "internal", "This is a fault in duework. The API function's log has its place.")
 

@@ -25,7 +25,7 @@ CODES: dict[str, Outcome] = {
     "MessageRejected": "permanent",
 }
 
-MOST_TITLE_CHARACTERS = 256
+MAX_TITLE_CHARACTERS = 256
 
 # Plain addresses skip email-validator, which is slow to load and refuses some that release 1.0 took, such as a@b.test.
 _ATOM = r"[A-Za-z0-9!#$%&'*+/=?^_`{|}~-]+"
@@ -97,7 +97,7 @@ def _in_ascii(address: str) -> str:
 
 def _subject(title: str | None) -> str:
     words = " ".join(_CONTROL.sub("", title or "").split()) or "Reminder"
-    return words if len(words) <= MOST_TITLE_CHARACTERS else words[: MOST_TITLE_CHARACTERS - 1] + "…"
+    return words if len(words) <= MAX_TITLE_CHARACTERS else words[: MAX_TITLE_CHARACTERS - 1] + "…"
 
 
 def _mendable(result: Result) -> Result:

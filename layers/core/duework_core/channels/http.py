@@ -21,8 +21,8 @@ import h11
 
 from duework_core.channels import addresses
 
-MOST_REPLY_BYTES = 1024
-MOST_HEAD_BYTES = 64 * 1024
+MAX_REPLY_BYTES = 1024
+MAX_HEAD_BYTES = 64 * 1024
 _STATUS_LINE = re.compile(rb"HTTP/1\.\d +([1-9]\d\d)[^\n\d]*\n")
 
 
@@ -49,7 +49,7 @@ def post(url: str, headers: dict[str, str], body: bytes, *, deadline_seconds: fl
             parts = urlsplit(url)
             target = (parts.path or "/") + (f"?{parts.query}" if parts.query else "")
             own = {"Host": parts.netloc, "Content-Length": str(len(body)), "Accept-Encoding": "identity"}
-            protocol = h11.Connection(h11.CLIENT, max_incomplete_event_size=MOST_HEAD_BYTES)
+            protocol = h11.Connection(h11.CLIENT, max_incomplete_event_size=MAX_HEAD_BYTES)
             head = h11.Request(method="POST", target=target, headers=list((own | headers).items()))
             request = b"".join(protocol.send(each) or b"" for each in (head, h11.Data(body), h11.EndOfMessage()))
             sock = _open(parts, ends, private_ranges, cleanup)
@@ -87,8 +87,8 @@ def _answer(sock: socket.socket, protocol: h11.Connection) -> Answer:
     try:
         while not isinstance(event := protocol.next_event(), h11.Response):
             if event is h11.NEED_DATA:
-                protocol.receive_data(data := sock.recv(MOST_REPLY_BYTES))
-                start = (start + data)[:MOST_REPLY_BYTES]
+                protocol.receive_data(data := sock.recv(MAX_REPLY_BYTES))
+                start = (start + data)[:MAX_REPLY_BYTES]
             else:  # a 1xx, which the answer follows
                 start = protocol.trailing_data[0]
     except h11.RemoteProtocolError:
@@ -104,7 +104,7 @@ def _answer(sock: socket.socket, protocol: h11.Connection) -> Answer:
 
 def _start_of_body(sock: socket.socket, protocol: h11.Connection) -> bytes:
     """Counts bytes off the wire, so that no framing can make it read more."""
-    body, left = b"", MOST_REPLY_BYTES - len(protocol.trailing_data[0])
+    body, left = b"", MAX_REPLY_BYTES - len(protocol.trailing_data[0])
     with suppress(OSError, h11.RemoteProtocolError):  # the status decides; the text is only evidence
         while True:
             event = protocol.next_event()
@@ -120,7 +120,7 @@ def _start_of_body(sock: socket.socket, protocol: h11.Connection) -> bytes:
 
 def _inflated(body: bytes) -> bytes:
     try:
-        return zlib.decompressobj(zlib.MAX_WBITS | 32).decompress(body, MOST_REPLY_BYTES)
+        return zlib.decompressobj(zlib.MAX_WBITS | 32).decompress(body, MAX_REPLY_BYTES)
     except zlib.error:
         return b""
 

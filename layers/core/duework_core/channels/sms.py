@@ -26,7 +26,7 @@ CODES: dict[str, Outcome] = {
 }
 
 # SNS accepts 1,600 characters, and the service beneath it then drops what is longer than these.
-MOST_IN_GSM, MOST_OTHERWISE = 1530, 630
+MAX_GSM_CHARACTERS, MAX_UNICODE_CHARACTERS = 1530, 630
 _GSM = frozenset(
     "@£$¥èéùìòÇ\nØø\rÅåΔ_ΦΓΛΩΠΨΣΘΞÆæßÉ !\"#¤%&'()*+,-./0123456789:;<=>?"
     "¡ABCDEFGHIJKLMNOPQRSTUVWXYZÄÖÑÜ§¿abcdefghijklmnopqrstuvwxyzäöñüà"
@@ -70,11 +70,11 @@ class Sms(ToPeople):
     def check_content(self, given: Content, times: Times) -> None:
         text = self.render(given, times)["message"]["text"]
         others = set(text) - _GSM - _GSM_DOUBLE
-        if not others and len(text) + sum(each in _GSM_DOUBLE for each in text) > MOST_IN_GSM:
-            raise ValueError(f"message.text: an SMS holds at most {MOST_IN_GSM} characters")
-        if others and len(text.encode("utf-16-le")) // 2 > MOST_OTHERWISE:
+        if not others and len(text) + sum(each in _GSM_DOUBLE for each in text) > MAX_GSM_CHARACTERS:
+            raise ValueError(f"message.text: an SMS holds at most {MAX_GSM_CHARACTERS} characters")
+        if others and len(text.encode("utf-16-le")) // 2 > MAX_UNICODE_CHARACTERS:
             outside = f"this one has U+{ord(min(others)):04X}, which the GSM alphabet lacks"
-            raise ValueError(f"message.text: {outside}, so the SMS holds at most {MOST_OTHERWISE} characters")
+            raise ValueError(f"message.text: {outside}, so the SMS holds at most {MAX_UNICODE_CHARACTERS} characters")
 
     def prepare(self, outgoing: Outgoing, runtime: "Runtime") -> Send:
         sns, attributes = provider.client(runtime, "sns", outgoing), {"AWS.SNS.SMS.SMSType": "Transactional"}

@@ -31,7 +31,7 @@ _OURS = re.compile(
     "|connection|expect|upgrade|te|trailer",
     re.IGNORECASE,
 )
-MOST_HEADER_BYTES = 4096
+MAX_HEADER_BYTES = 4096
 
 
 class Webhook(Channel):
@@ -83,8 +83,8 @@ class Webhook(Channel):
 
 def check_headers(headers: dict[str, str]) -> dict[str, str]:
     """No message quotes a value."""
-    if sum(len(name) + len(value) for name, value in headers.items()) > MOST_HEADER_BYTES:
-        raise ValueError(f"must come to at most {MOST_HEADER_BYTES} bytes")
+    if sum(len(name) + len(value) for name, value in headers.items()) > MAX_HEADER_BYTES:
+        raise ValueError(f"must come to at most {MAX_HEADER_BYTES} bytes")
     if len({name.lower() for name in headers}) < len(headers):
         raise ValueError("two have the same name")
     for name, value in headers.items():

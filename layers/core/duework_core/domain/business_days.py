@@ -17,7 +17,7 @@ from duework_core.domain.times import END_OF_TIME, MILLISECOND
 # An occurrence with no open day this near is dropped.
 REACH_DAYS = 31
 # So many dropped days in a row mean that it never fires.
-MOST_DROPPED = 1000
+MAX_DROPPED_DAYS = 1000
 _MINUTES_A_DAY = 1440
 
 # A schedule's own occurrences, strictly after a time.
@@ -75,7 +75,7 @@ class BusinessDays:
         if self.on_closed != "skip":
             since = self._midnight(self._last_open(self._day(since) - DAY)) - MILLISECOND
         coming, dropped, last_day = self.plain(since), 0, None
-        while dropped < MOST_DROPPED and (at := next(coming, None)):
+        while dropped < MAX_DROPPED_DAYS and (at := next(coming, None)):
             if (day := self._day(at)) != last_day:
                 last_day, targets = day, [self._target(form.calendar, day) for form in self.forms]
                 dropped = 0 if keeps(targets) else dropped + 1

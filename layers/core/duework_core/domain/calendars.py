@@ -16,7 +16,7 @@ from duework_core.domain.times import after, zone
 DAY = timedelta(days=1)
 DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 # No search for open time goes further than this.
-MOST_DAYS = 3660
+MAX_SEARCH_DAYS = 3660
 
 Span = tuple[datetime, datetime]  # from, and to but not including
 
@@ -60,12 +60,12 @@ class Calendar:
 
     def spans_after(self, at: datetime) -> Iterator[Span]:
         first = at.astimezone(self.zone).date() - DAY  # the clock can go back over midnight
-        for n in range(MOST_DAYS):
+        for n in range(MAX_SEARCH_DAYS):
             yield from ((max(opens, at), closes) for opens, closes in self.spans_of(first + n * DAY) if closes > at)
 
     def _spans_before(self, at: datetime) -> Iterator[Span]:
         first = at.astimezone(self.zone).date() + DAY
-        for n in range(MOST_DAYS):
+        for n in range(MAX_SEARCH_DAYS):
             spans = reversed(self.spans_of(first - n * DAY))
             yield from ((opens, min(closes, at)) for opens, closes in spans if opens < at)
 
@@ -82,7 +82,7 @@ class Calendar:
             if left <= closes - opens:
                 return opens + left if seconds > 0 else closes - left
             left -= closes - opens
-        raise ValueError(f"the calendar is not open for that long within {MOST_DAYS} days")
+        raise ValueError(f"the calendar is not open for that long within {MAX_SEARCH_DAYS} days")
 
 
 def _instants(wall: Span, where: ZoneInfo) -> list[Span]:

@@ -12,7 +12,7 @@ from duework_core.domain.times import END_OF_TIME, MILLISECOND, stamp, zone
 
 MISSED_TO_SEND = {"skip": 0, "latest": 1, "all": 1000}
 # Bounds one step's time, however long the rule was down.
-MOST_SCANNED = 20_000
+MAX_SCANNED = 20_000
 _BOUNDS = ("starts_at", "ends_at")
 
 
@@ -159,7 +159,7 @@ def plan(
         if at >= missed_before:
             coming = chain([at], coming)
             break
-        if len(skip) == MOST_SCANNED:
+        if len(skip) == MAX_SCANNED:
             return Plan([], skip, missed[0] if missed else at)
         missed.append(at)
         if len(missed) > MISSED_TO_SEND[catch_up]:

@@ -15,7 +15,7 @@ from duework_core.domain.times import END_OF_TIME
 
 Parts = dict[str, str]
 
-MOST_A_DAY = 96
+MAX_PER_DAY = 96
 _UNITS = {"DAILY": "day", "WEEKLY": "week", "MONTHLY": "month", "YEARLY": "year"}
 _WEEKDAYS = [name[:2].upper() for name in DAYS]
 # Each part's least and greatest value, and how many it may list. A range that is not from 0 leaves 0 out.
@@ -81,8 +81,8 @@ def _check_numbers(parts: Parts) -> None:
             raise ValueError(f"{name} takes {amount} from {low} to {high}" + (", and not 0" if low < 0 else ""))
         if parts["FREQ"] not in _ONLY_WITH.get(name, _UNITS):
             raise ValueError(f"{name} goes only with FREQ={' or '.join(_ONLY_WITH[name])}")
-    if prod(parts.get(name, "").count(",") + 1 for name in ("BYHOUR", "BYMINUTE")) > MOST_A_DAY:
-        raise ValueError(f"it may fire at most {MOST_A_DAY} times a day. For more, use cron")
+    if prod(parts.get(name, "").count(",") + 1 for name in ("BYHOUR", "BYMINUTE")) > MAX_PER_DAY:
+        raise ValueError(f"it may fire at most {MAX_PER_DAY} times a day. For more, use cron")
 
 
 def _check_days(parts: Parts) -> None:

@@ -32,7 +32,7 @@ EDGES = {
 HELD = "held"
 CONFIRMED = "confirmed"
 EXPIRED = "expired"
-MOST_STOCK = 10**15  # which JavaScript still counts exactly
+MAX_STOCK = 10**15  # which JavaScript still counts exactly
 
 ACTIVE = "active"
 PAUSED = "paused"

@@ -7,7 +7,7 @@ from typing import Literal
 from duework_core.domain import states
 from duework_core.domain.errors import Conflict
 
-MOST_STEPS = 10
+MAX_STEPS = 10
 
 Fate = Literal["keep", "make", "skip"]
 

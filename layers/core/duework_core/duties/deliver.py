@@ -12,7 +12,7 @@ from duework_core.runtime import batches, queues
 from duework_core.runtime.queues import Message, Receipt, Work
 from duework_core.runtime.services import Runtime
 from duework_core.runtime.settings import AROUND_AN_ATTEMPT_SECONDS
-from duework_core.runtime.threads import MOST_WAITING, Group
+from duework_core.runtime.threads import MAX_OPEN_SENDS, Group
 from duework_core.sending import claims, health
 from duework_core.sending.batch import Batch
 from duework_core.sending.in_flight import ConcurrencyLimit, InFlight
@@ -41,7 +41,7 @@ class Worker:
         self.once = SendOnce(runtime, context)
         self.in_flight = InFlight(runtime)
         # On the slow queue no answer is prompt, and passes limit those that don't answer at all.
-        self.limit = ConcurrencyLimit(runtime, initial=MOST_WAITING if url == settings.slow_queue_url else 1)
+        self.limit = ConcurrencyLimit(runtime, initial=MAX_OPEN_SENDS if url == settings.slow_queue_url else 1)
         self.batches = Group(runtime.threads)
         self.failed: set[str] = set()  # the ids of messages
         self.found_slow: set[str] = set()

@@ -7,7 +7,7 @@ from botocore.config import Config
 from botocore.session import Session
 
 from duework_core.runtime.settings import Settings
-from duework_core.runtime.threads import MOST_WAITING
+from duework_core.runtime.threads import MAX_OPEN_SENDS
 
 # All three tries fit inside a lease.
 CONNECT_SECONDS, READ_SECONDS, TRIES = 1, 3, 3
@@ -63,7 +63,7 @@ class Aws:
             connect_timeout=connect_seconds,
             read_timeout=read_seconds,
             retries={"mode": "standard", "total_max_attempts": tries},
-            max_pool_connections=MOST_WAITING,
+            max_pool_connections=MAX_OPEN_SENDS,
         )
         return self._session.create_client(service, endpoint_url=self._endpoint, config=config)
 

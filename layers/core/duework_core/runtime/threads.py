@@ -6,9 +6,9 @@ from typing import Protocol, TypeVar
 T = TypeVar("T")
 R = TypeVar("R")
 
-MOST_AT_ONCE = 20
+MAX_THREADS = 20
 # Sends that one worker may have open. Each takes up to four of a function's 1,024 threads.
-MOST_WAITING = 150
+MAX_OPEN_SENDS = 150
 
 
 class Signal(Protocol):
@@ -30,7 +30,7 @@ class Threads:
         """Results in order. Every item runs to its end before an error is raised."""
         if len(items) < 2:
             return [work(item) for item in items]
-        with ThreadPoolExecutor(MOST_AT_ONCE) as pool:
+        with ThreadPoolExecutor(MAX_THREADS) as pool:
             futures = [pool.submit(work, item) for item in items]
         return [future.result() for future in futures]
 

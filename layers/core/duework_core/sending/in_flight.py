@@ -9,7 +9,7 @@ from datetime import datetime
 from duework_core.domain.times import after, seconds_between
 from duework_core.runtime.services import Runtime
 from duework_core.runtime.settings import BATCH_SIZE
-from duework_core.runtime.threads import MOST_AT_ONCE, MOST_WAITING, Signal
+from duework_core.runtime.threads import MAX_OPEN_SENDS, MAX_THREADS, Signal
 
 # A destination that takes longer than this over an answer is slow.
 SLOW_SECONDS = 1
@@ -32,7 +32,7 @@ class InFlight:
         A row that only waits for its time counts as busy, since all such rows will want the CPU at the same moment.
         """
         waiting, sending = len(self._waiting), len(self._sends)
-        return len(self._taken) - waiting - sending < MOST_AT_ONCE and max(waiting, sending) < MOST_WAITING
+        return len(self._taken) - waiting - sending < MAX_THREADS and max(waiting, sending) < MAX_OPEN_SENDS
 
     def take(self, ids: Iterable[str]) -> None:
         with self._lock:

@@ -7,7 +7,7 @@ from math import ceil
 from duework_core.domain.times import after, seconds_between, to_millis
 from duework_core.runtime.queues import PassRequest
 from duework_core.runtime.services import Runtime
-from duework_core.runtime.threads import MOST_AT_ONCE
+from duework_core.runtime.threads import MAX_THREADS
 from duework_core.sending.active_shards import ActiveShard
 from duework_core.store import follow_ups
 from duework_core.store.items import Shard
@@ -15,7 +15,7 @@ from duework_core.store.items import Shard
 
 def grouped(runtime: Runtime, listed: list[ActiveShard]) -> list[list[ActiveShard]]:
     """Divide shards among passes, in their order. Two of one destination never share a pass, which would slow both."""
-    size = min(MOST_AT_ONCE, runtime.settings.page_size)
+    size = min(MAX_THREADS, runtime.settings.page_size)
     groups: list[list[ActiveShard]] = []
     filling: dict[int, list[ActiveShard]] = defaultdict(list)  # by the shards' number
     for each in listed:

@@ -6,7 +6,7 @@ from pynamodb.connection import Connection
 
 from duework_core.runtime import aws
 from duework_core.runtime.settings import Settings
-from duework_core.runtime.threads import MOST_WAITING
+from duework_core.runtime.threads import MAX_OPEN_SENDS
 from duework_core.store.items import Item
 
 _lock = threading.Lock()
@@ -19,7 +19,7 @@ def bind(settings: Settings) -> None:
         "connect_timeout_seconds": aws.CONNECT_SECONDS,
         "read_timeout_seconds": aws.READ_SECONDS,
         "max_retry_attempts": aws.TRIES - 1,
-        "max_pool_connections": MOST_WAITING,
+        "max_pool_connections": MAX_OPEN_SENDS,
     }
     for name, value in options.items():
         setattr(Item.Meta, name, value)

@@ -18,8 +18,8 @@ from duework_core.store.lanes import Destination, Lanes
 from duework_core.store.reminder import Reminder
 from duework_core.store.table import rereading
 
-MOST_DESTINATIONS = 10_000
-MOST_SECRETS = 10
+MAX_DESTINATIONS = 10_000
+MAX_SECRETS = 10
 OVERLAP_SECONDS = 24 * 3600
 
 
@@ -128,8 +128,8 @@ def _counted(runtime: Runtime, known: Lanes, destination: Destination, more: int
     if every.polled is None:  # what release 1.0 stored was never announced, so it goes on being polled
         earlier = lanes.read_page(runtime)[0]
         every = every.changed(polled=lanes.shard_counts(), in_use=len(earlier.in_use()) + len(earlier.damaged))
-    if every.in_use + more > MOST_DESTINATIONS:
-        raise Conflict("limit_reached", f"A stack has at most {MOST_DESTINATIONS:,} destinations. Delete one.")
+    if every.in_use + more > MAX_DESTINATIONS:
+        raise Conflict("limit_reached", f"A stack has at most {MAX_DESTINATIONS:,} destinations. Delete one.")
     return every.changed(in_use=every.in_use + more, shards=max(every.shards, destination.shards))
 
 
@@ -150,8 +150,8 @@ def _commit(
     if secret is None:
         return table.commit(runtime, destination, *others)
     signing = {id: text for id, text in signing_secrets(destination, now) if _opened(runtime, id, text)}
-    if len(signing) >= MOST_SECRETS:
-        raise Conflict("limit_reached", f"{MOST_SECRETS} secrets are signing. Each lapses a day after its rotation.")
+    if len(signing) >= MAX_SECRETS:
+        raise Conflict("limit_reached", f"{MAX_SECRETS} secrets are signing. Each lapses a day after its rotation.")
     ends, id = to_millis(after(now, OVERLAP_SECONDS)), runtime.token() + runtime.token()
     kept = [[each, until or ends] for each, until in destination.secrets if each in signing]
     sealed = {each: text for each, text in signing.items() if text} | {id: runtime.secrets.seal(id, secret)}

@@ -19,7 +19,7 @@ T = TypeVar("T", bound=Item)
 # The partitions of a list, by name. Each is a query that can start where an earlier one stopped.
 Sources = dict[str, Callable[..., ResultIterator[T]]]
 
-MOST_COUNTED = 1000
+MAX_COUNTED = 1000
 
 
 class Place(NamedTuple):
@@ -124,13 +124,13 @@ class Counted:
 def count(runtime: Runtime, shards: list[Shard], group: str, *, until: datetime | None = None) -> Counted:
     # One page each, left unparsed: PynamoDB's own count reads every page, whatever its limit.
     pages = runtime.threads.each(
-        lambda partition: next(_rows(partition, page_size=MOST_COUNTED, until=until).page_iter)["Items"],
+        lambda partition: next(_rows(partition, page_size=MAX_COUNTED, until=until).page_iter)["Items"],
         [partition for shard in shards for partition in _partitions(shard, group)],
     )
     heads = (Glimpse.from_raw_data(page[0]) for page in pages if page)
     return Counted(
         len({row["pk"]["S"] for page in pages for row in page}),
-        any(len(page) >= MOST_COUNTED for page in pages),
+        any(len(page) >= MAX_COUNTED for page in pages),
         min(heads, key=lambda row: row.indexed_at, default=None),
     )
 

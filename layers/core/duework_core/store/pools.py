@@ -11,7 +11,7 @@ from pynamodb.attributes import UnicodeAttribute
 from pynamodb.expressions.condition import And, Condition
 
 from duework_core.domain.errors import Conflict, Invalid, unreadable
-from duework_core.domain.states import MOST_STOCK
+from duework_core.domain.states import MAX_STOCK
 from duework_core.runtime.services import Runtime
 from duework_core.store import entries, table
 from duework_core.store.attributes import Count, Instant
@@ -106,8 +106,8 @@ def _resizing(pool: Pool, by: int, only_if: Condition) -> Effect:
     if pool.available + by < 0:
         detail = f"{pool.held} are held and {pool.confirmed} confirmed, so the capacity cannot be {pool.capacity + by}."
         raise Conflict("over_committed", detail, held=pool.held, confirmed=pool.confirmed)
-    if pool.capacity + by > MOST_STOCK:
-        raise Conflict("limit_reached", f"A pool's capacity is at most {MOST_STOCK}.")
+    if pool.capacity + by > MAX_STOCK:
+        raise Conflict("limit_reached", f"A pool's capacity is at most {MAX_STOCK}.")
     return pool.adding(only_if, capacity=by, available=by)
 
 
@@ -124,7 +124,7 @@ def adjust(runtime: Runtime, pool: Pool, key: str, by: int, actor: str, *, now: 
         if earlier.readable and earlier.facts["by"] != by:
             raise Conflict("key_conflict", f"That key adjusted the pool by {earlier.facts['by']}. Use a new key.")
         return
-    effect = _resizing(pool, by, Pool.capacity <= MOST_STOCK - by)
+    effect = _resizing(pool, by, Pool.capacity <= MAX_STOCK - by)
     audit = entries.audit(runtime, actor, "pool.adjust", now=now, pool=pool.id, adjustment=key, by=by)
     table.commit(runtime, Entry(pool.pk, sk, ended_at=now, facts={"key": key, "by": by}), audit, effects=[effect])
 

@@ -22,8 +22,8 @@ from duework_core.store.pools import Share
 from duework_core.store.reminder import Reminder
 from duework_core.store.table import Effect, LostRace
 
-MOST_REMINDERS = 1000
-MOST_AT_A_TIME = 5
+MAX_REMINDERS = 1000
+MAX_WARNINGS = 5
 _NONE = "-"  # DynamoDB has no empty set
 
 
@@ -186,8 +186,8 @@ def _warning_times(hold: Reservation) -> list[datetime]:
 def _warned(
     hold: Reservation, times: list[datetime], text: str | None, known: Lanes, now: datetime
 ) -> tuple[Reservation, list[Reminder]]:
-    if hold.reminder_count + len(times) > MOST_REMINDERS:
-        raise Conflict("limit_reached", f"A reservation makes at most {MOST_REMINDERS} reminders in its life.")
+    if hold.reminder_count + len(times) > MAX_REMINDERS:
+        raise Conflict("limit_reached", f"A reservation makes at most {MAX_REMINDERS} reminders in its life.")
     made = [
         _reminder(hold, keys.hold_reminder_key(hold.id, number), states.EXPIRING, at, text, known, now)
         for number, at in enumerate(times, start=hold.reminder_count + 1)
@@ -288,7 +288,7 @@ def patch(
 
 
 def _recent_warnings(runtime: Runtime, hold: Reservation) -> list[Reminder]:
-    ids = [*sorted((hold.listed or set()) - {_NONE}), *map(keys.reminder_id, hold.made_keys[-2 * MOST_AT_A_TIME - 1 :])]
+    ids = [*sorted((hold.listed or set()) - {_NONE}), *map(keys.reminder_id, hold.made_keys[-2 * MAX_WARNINGS - 1 :])]
     return [each for each in table.get_many(runtime, Reminder, ids) if not each.is_notice]
 
 

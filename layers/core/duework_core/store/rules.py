@@ -24,11 +24,11 @@ from duework_core.store.reminder import Reminder
 
 R = TypeVar("R", bound="Rule")
 
-MOST_A_STEP = 25
-MOST_SKIPS = 100
-MOST_COUNTED = 1000
+MAX_PER_WRITE = 25
+MAX_SKIPS = 100
+MAX_COUNTED = 1000
 # A rule that is later than this was kept waiting by something other than the rules before it.
-MOST_BACKLOG_SECONDS = 6 * 3600
+MAX_BACKLOG_SECONDS = 6 * 3600
 _SENDING = (states.ACTIVE, states.RUN_OUT)
 
 
@@ -154,7 +154,7 @@ def _aimed(rule: R, next_at: datetime | None, now: datetime, *, paused: bool = F
 def fire(runtime: Runtime, rule: R, *, most: int, until: datetime, now: datetime) -> Change[R]:
     """One bounded step: make the occurrences up to `until`, and record those that catch-up drops."""
     known, recurrence = lanes.read(runtime, [rule.destination]), rule.recurrence(rule.next_at)
-    missed_before, most = _missed_before(runtime, rule, known, now), min(most, MOST_A_STEP)
+    missed_before, most = _missed_before(runtime, rule, known, now), min(most, MAX_PER_WRITE)
     step = plan(recurrence, rule.next_at, rule.catch_up, missed_before=missed_before, until=until, most=most)
     next_at = step.next_at
     if recurrence.forms:
@@ -183,11 +183,11 @@ def _missed_before(runtime: Runtime, rule: Rule, known: Lanes, now: datetime) ->
     """Our own backlog is no outage: while passes run, a rule that waits its turn misses nothing."""
     was_put_off = rule.wake_at > rule.next_at
     seen_at = now if was_put_off else known.heartbeat.up_since(runtime.settings, now)
-    return after(max(seen_at, after(now, -MOST_BACKLOG_SECONDS)), -runtime.settings.allowed_lateness_seconds)
+    return after(max(seen_at, after(now, -MAX_BACKLOG_SECONDS)), -runtime.settings.allowed_lateness_seconds)
 
 
 def _having_made(rule: R, made: list[Reminder]) -> R:
-    return rule.changed(recent=[*rule.recent, *(to_millis(reminder.due_at) for reminder in made)][-MOST_A_STEP:])
+    return rule.changed(recent=[*rule.recent, *(to_millis(reminder.due_at) for reminder in made)][-MAX_PER_WRITE:])
 
 
 def _occurrences(runtime: Runtime, rule: Rule, times: list[datetime], known: Lanes, now: datetime) -> list[Reminder]:
@@ -242,8 +242,8 @@ def counting_its_pause(rule: R, now: datetime) -> R:
     if not (rule.state == states.PAUSED and rule.next_at and rule.next_at <= now and rule.has_readable_schedule):
         return rule
     occurrences = rule.recurrence(rule.next_at).after(rule.next_at - MILLISECOND)
-    found = list(islice(takewhile(lambda at: at <= now, occurrences), MOST_COUNTED + 1))
-    if not (passed := found[:MOST_COUNTED]):
+    found = list(islice(takewhile(lambda at: at <= now, occurrences), MAX_COUNTED + 1))
+    if not (passed := found[:MAX_COUNTED]):
         return rule
     span = {"first_at": stamp(passed[0]), "last_at": stamp(passed[-1]), "count": len(passed)}
     return rule.changed(
@@ -319,14 +319,14 @@ def skip(runtime: Runtime, rule: Rule, at: datetime, actor: str, *, now: datetim
     skips = sorted({*(rule.skips or []), to_millis(at)})
     if skips == rule.skips:
         return rule
-    if len(skips) > MOST_SKIPS:
-        raise Conflict("limit_reached", f"A rule skips at most {MOST_SKIPS} coming occurrences. Pause it instead.")
+    if len(skips) > MAX_SKIPS:
+        raise Conflict("limit_reached", f"A rule skips at most {MAX_SKIPS} coming occurrences. Pause it instead.")
     audit = entries.audit(runtime, actor, "rule.skip", now=now, rule=rule.id, at=stamp(at))
     return table.commit(runtime, rule.changed(skips=skips, updated_at=now), audit)
 
 
 def backfill(runtime: Runtime, rule: Rule, times: list[datetime], actor: str, *, now: datetime) -> Change[Rule]:
-    """Up to MOST_A_STEP. The rule is written too, so that an erasure either stops these or finds them."""
+    """Up to MAX_PER_WRITE. The rule is written too, so that an erasure either stops these or finds them."""
     made = _occurrences(runtime, rule, times, lanes.read(runtime, [rule.destination]), now)
     if not made:
         return Change(rule)

@@ -8,7 +8,7 @@ const POLL_MS = 4000;
 const STALE_MS = 9000;
 const COSTLY_POLL_MS = 60_000;
 const PAGE = 50;
-const MOST_REQUESTS_A_PAGE = 5;
+const MAX_REQUESTS_PER_PAGE = 5;
 
 const main = document.querySelector("main");
 const banner = document.querySelector("#freshness");
@@ -65,7 +65,7 @@ export class Screen {
       for (const item of page.items) found.set(item.id ?? item.name ?? found.size, item);
       cursor = page.next_cursor;
       items = fold([...found.values()]);
-    } while (cursor && items.length < depth * PAGE && ++requests < depth * MOST_REQUESTS_A_PAGE);
+    } while (cursor && items.length < depth * PAGE && ++requests < depth * MAX_REQUESTS_PER_PAGE);
     if (requests) this.costly();
     const onclick = () => {
       this.#depths.set(name, depth + 1);

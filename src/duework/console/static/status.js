@@ -5,14 +5,14 @@ import { bar, counted, el, hashOf, keyLink, listing, number, quiet, section } fr
 import { span } from "./times.js";
 
 const NO_PASS_SECONDS = 180; // as in the CLI's operations.py
-const MOST_SAMPLES = 900;
+const MAX_SAMPLES = 900;
 const samples = [];
 
 function charts(status, prefix) {
   const backlog = status.destinations.reduce((sum, each) => sum + each.backlog, 0);
   const isCapped = status.destinations_capped || status.destinations.some((each) => each.backlog_capped);
   samples.push({ at: Date.now(), prefix, backlog, age: status.oldest_due_age_seconds });
-  samples.splice(0, samples.length - MOST_SAMPLES);
+  samples.splice(0, samples.length - MAX_SAMPLES);
   const backlogs = samples.filter((each) => each.prefix === prefix).map((each) => [each.at, each.backlog]);
   return el("div", { className: "charts" },
     chart("Age", samples.map((each) => [each.at, each.age]), span),

@@ -9,12 +9,12 @@ from pydantic import (
 from duework_core.api.fields import Flag, Name, Payload, Seconds, Text, TimeIn
 from duework_core.api.requests.common import Message, Request, WithContent
 from duework_core.domain.content import Content
-from duework_core.domain.states import MOST_STOCK
+from duework_core.domain.states import MAX_STOCK
 
 
 class Item(Request):
     pool: Name
-    quantity: int = Field(strict=True, ge=1, le=MOST_STOCK)
+    quantity: int = Field(strict=True, ge=1, le=MAX_STOCK)
 
 
 def _once_each(items: list[Item]) -> list[Item]:

@@ -12,7 +12,7 @@ from duework_core.api.fields import TEN_YEARS_SECONDS, Name, Seconds, Text, Time
 from duework_core.api.requests.common import Message, Request, WithContent
 from duework_core.domain import keys
 from duework_core.domain.content import Content
-from duework_core.domain.timers import MOST_STEPS
+from duework_core.domain.timers import MAX_STEPS
 
 
 class Sequenced(Request):
@@ -45,7 +45,7 @@ class Step(Request):
 class PutTimer(WithContent, Sequenced):
     at: TimeIn | None = None
     delay_seconds: float | None = Field(default=None, strict=True, ge=0, le=TEN_YEARS_SECONDS)
-    steps: list[Step] = Field(default=[Step(name="due")], min_length=1, max_length=MOST_STEPS)
+    steps: list[Step] = Field(default=[Step(name="due")], min_length=1, max_length=MAX_STEPS)
     max_lateness_seconds: Seconds | None = None
     calendar: Name | None = Field(default=None, description="The delay and the offsets count only its open time.")
 

@@ -2,9 +2,9 @@ from aws_lambda_powertools.event_handler.api_gateway import Router
 
 from duework_core.actions import destinations, status
 from duework_core.actions.cursors import Paging
+from duework_core.actions.responses import AuditEntry, Destination, Page, Status, Switch
 from duework_core.api.call import Cursor, Limit, QueryName, current
 from duework_core.api.requests.destinations import Scope, SetRate
-from duework_core.api.responses import AuditEntry, Destination, Page, Status, Switch
 
 router = Router()
 

@@ -3,9 +3,9 @@ from aws_lambda_powertools.event_handler.api_gateway import Router
 
 from duework_core.actions import pools
 from duework_core.actions.cursors import Paging
+from duework_core.actions.responses import Page, Pool, PoolCheck
 from duework_core.api.call import Cursor, Limit, PathName, current, replies, saved
 from duework_core.api.requests.pools import Adjust, PutPool
-from duework_core.api.responses import Page, Pool, PoolCheck
 
 router = Router()
 

@@ -8,10 +8,10 @@ from duework_core.actions import reminders
 from duework_core.actions.call import View
 from duework_core.actions.cursors import Paging
 from duework_core.actions.reminders import Wanted
+from duework_core.actions.responses import BatchResult, BatchResults, Page, Reminder
 from duework_core.api import fields, problems
 from duework_core.api.call import Cursor, Limit, PathName, QueryName, QueryText, current, replies, reply, saved
 from duework_core.api.requests.reminders import Batch, NewReminder, Resolve, Retry, RetryAll, Target
-from duework_core.api.responses import BatchResult, BatchResults, Page, Reminder
 from duework_core.domain import states
 from duework_core.domain.errors import Invalid
 

@@ -5,9 +5,9 @@ from aws_lambda_powertools.event_handler.api_gateway import Router
 
 from duework_core.actions import reservations
 from duework_core.actions.cursors import Paging
+from duework_core.actions.responses import Page, Reservation
 from duework_core.api.call import Cursor, Limit, PathName, QueryText, current, replies, saved
 from duework_core.api.requests.reservations import Cancel, Extend, NewReservation, Transition, Update, quantities
-from duework_core.api.responses import Page, Reservation
 from duework_core.domain import states
 
 router = Router()

@@ -5,9 +5,9 @@ from aws_lambda_powertools.event_handler.api_gateway import Router
 
 from duework_core.actions import retention
 from duework_core.actions.cursors import Paging
+from duework_core.actions.responses import Page
 from duework_core.api.call import Cursor, Limit, QueryText, current
 from duework_core.api.requests.common import Sweep
-from duework_core.api.responses import Page
 
 router = Router()
 

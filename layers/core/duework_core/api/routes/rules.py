@@ -7,10 +7,10 @@ from aws_lambda_powertools.event_handler.openapi.params import Query
 
 from duework_core.actions import occurrences, rules
 from duework_core.actions.cursors import Paging
+from duework_core.actions.responses import Occurrence, Occurrences, Page, Revision, Rule
 from duework_core.api import fields
 from duework_core.api.call import Cursor, Limit, PathName, QueryText, current, replies, saved
 from duework_core.api.requests.rules import Backfill, Preview, PutRule, Skip
-from duework_core.api.responses import Occurrence, Occurrences, Page, Revision, Rule
 from duework_core.domain.errors import Invalid
 
 router = Router()

@@ -2,9 +2,9 @@ from aws_lambda_powertools.event_handler.api_gateway import Router
 
 from duework_core.actions import subjects
 from duework_core.actions.cursors import Paging
+from duework_core.actions.responses import Page, Receipt, Touched
 from duework_core.api.call import current
 from duework_core.api.requests.common import SubjectAction
-from duework_core.api.responses import Page, Receipt, Touched
 
 router = Router()
 

@@ -5,9 +5,9 @@ from aws_lambda_powertools.event_handler.api_gateway import Router
 
 from duework_core.actions import timers
 from duework_core.actions.cursors import Paging
+from duework_core.actions.responses import Page, SavedTimer, Timer, TimerRevision
 from duework_core.api.call import Cursor, Limit, PathName, QueryText, current, replies, saved
 from duework_core.api.requests.timers import MoveTimer, PutTimer, Sequenced
-from duework_core.api.responses import Page, SavedTimer, Timer, TimerRevision
 from duework_core.domain.timers import Numbered
 
 router = Router()

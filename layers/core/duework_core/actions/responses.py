@@ -1,14 +1,16 @@
 """What callers get back. States are plain strings, and unknown fields are kept: later releases may add both."""
 
-from datetime import date
+from datetime import date, datetime
 from typing import Annotated, Any, Generic, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, PlainSerializer
 
-from duework_core.api.fields import Time
 from duework_core.domain import receipts, states
+from duework_core.domain.times import stamp
 
 T = TypeVar("T")
+
+Time = Annotated[datetime, PlainSerializer(stamp, when_used="json")]
 
 
 def known(*values: str) -> Any:
