@@ -1,1 +1,4 @@
-"""What callers and operators ask for, a file a noun. Each returns plain data, and knows no HTTP."""
+"""What callers and operators ask for, with a file for each noun. It knows no HTTP.
+
+An action reads rows from `store`, asks `domain` what should happen, saves the result, and returns a response model.
+"""

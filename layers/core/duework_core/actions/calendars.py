@@ -1,30 +1,39 @@
+"""Putting, showing and deleting calendars."""
+
 from typing import Any
 
-from duework_core.actions import cursors
-from duework_core.actions.call import Call, View
+from duework_core.actions import cursors, responses
+from duework_core.actions.call import Call
 from duework_core.actions.cursors import Paging
+from duework_core.actions.responses import Page
 from duework_core.domain.calendars import DAY, Calendar
 from duework_core.domain.errors import Invalid, NotFound, unreadable
-from duework_core.store import calendars, indexes, table
+from duework_core.domain.times import after, to_millis
+from duework_core.runtime.settings import SKEW_SECONDS
+from duework_core.store import calendars, entries, indexes, table
 from duework_core.store.calendars import StoredCalendar
-from duework_core.store.table import rereading
+from duework_core.store.writes import retry_lost_race, save
 
 DAYS_SHOWN = 366
 
 
-def view(call: Call, stored: StoredCalendar) -> View:
-    now, calendar = call.now(), stored.calendar()
+def view(call: Call, stored: StoredCalendar) -> responses.Calendar:
+    now, calendar, terms = call.now(), stored.calendar(), stored.terms
     today, next_open_at = now.astimezone(calendar.zone).date(), calendar.next_open(now)
-    closures = ((day, calendar.closure(day)) for day in (today + n * DAY for n in range(DAYS_SHOWN)))
-    return {
-        **{"hours": None, "holidays": None, "closed": [], "open": []} | stored.terms,
-        "name": stored.id,
-        "created_at": stored.created_at,
-        "updated_at": stored.updated_at,
-        "is_open": next_open_at == now,
-        "next_open_at": next_open_at,
-        "closed_days": [{"date": day, "name": name} for day, name in closures if name],
-    }
+    days = (today + n * DAY for n in range(DAYS_SHOWN))
+    return responses.Calendar(
+        name=stored.id,
+        timezone=terms["timezone"],
+        hours=terms.get("hours"),
+        holidays=terms.get("holidays"),
+        closed=terms.get("closed", []),
+        open=terms.get("open", []),
+        created_at=stored.created_at,
+        updated_at=stored.updated_at,
+        is_open=next_open_at == now,
+        next_open_at=next_open_at,
+        closed_days=[responses.ClosedDay(date=day, name=name) for day in days if (name := calendar.closure(day))],
+    )
 
 
 def _require(name: str) -> StoredCalendar:
@@ -36,29 +45,38 @@ def _require(name: str) -> StoredCalendar:
     return stored
 
 
-@rereading
-def put(call: Call, name: str, terms: dict[str, Any]) -> tuple[View, bool]:
+@retry_lost_race
+def put(call: Call, name: str, terms: dict[str, Any]) -> tuple[responses.Calendar, bool]:
     if Calendar.of(terms).next_open(call.now()) is None:
         raise Invalid("hours: the calendar never opens. Leave hours out to have it open all day.")
     stored = calendars.read(name)
     created = stored is None or bool(stored.deleted)
-    if created or not (stored and stored.readable and stored.terms == terms):
-        stored = calendars.put(call.runtime, name, stored, terms, call.actor, now=call.now())
-    assert stored
+    if stored is None or created or not stored.readable or stored.terms != terms:
+        stored = _save(call, stored or StoredCalendar.new(name), terms)
     return view(call, stored), created
 
 
-def get(call: Call, name: str) -> View:
+def _save(call: Call, stored: StoredCalendar, terms: dict[str, Any]) -> StoredCalendar:
+    runtime, now = call.runtime, call.now()
+    history = [call.audit("calendar.put", calendar=stored.id)]
+    if stored.version and stored.readable and stored.terms != terms:
+        # Rules have made what is within the look-ahead already, so for them the old form lasts that long.
+        until = to_millis(after(now, runtime.settings.look_ahead_seconds + SKEW_SECONDS))
+        history.append(entries.new(runtime, stored.pk, calendars.FORM, now=now, terms=stored.terms, until=until))
+    return save(runtime, stored.with_terms(terms, now), *history)
+
+
+def get(call: Call, name: str) -> responses.Calendar:
     return view(call, _require(name))
 
 
-def find(call: Call, paging: Paging) -> View:
-    nominees, next_cursor = cursors.page("calendars", indexes.of_list(calendars.LIST), paging)
-    found = filter(None, call.runtime.threads.each(calendars.read, [row.id for row in nominees]))
+def find(call: Call, paging: Paging) -> Page[responses.Calendar]:
+    candidates, next_cursor = cursors.page("calendars", indexes.of_list(calendars.LIST), paging)
+    found = filter(None, call.runtime.threads.each(calendars.read, [row.id for row in candidates]))
     shown = [stored for stored in table.readable(call.runtime, found) if not stored.deleted]
-    return cursors.paged([view(call, stored) for stored in shown], next_cursor)
+    return Page[responses.Calendar](items=[view(call, stored) for stored in shown], next_cursor=next_cursor)
 
 
-@rereading
+@retry_lost_race
 def delete(call: Call, name: str) -> None:
-    calendars.delete(call.runtime, _require(name), call.actor, now=call.now())
+    save(call.runtime, _require(name).as_deleted(call.now()), call.audit("calendar.delete", calendar=name))

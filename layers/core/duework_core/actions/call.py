@@ -1,15 +1,15 @@
+"""One request to the API: who made it, and what it runs on."""
+
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
 
 from botocore.exceptions import BotoCoreError, ClientError
 from pynamodb.exceptions import PynamoDBException
 
 from duework_core.runtime.services import Runtime
-from duework_core.store.table import LostRace
-
-# A record as a caller sees it.
-View = dict[str, Any]
+from duework_core.store import entries
+from duework_core.store.items import Entry
+from duework_core.store.writes import LostRace
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,11 @@ class Call:
     def now(self) -> datetime:
         return self.runtime.now()
 
+    def audit(self, action: str, **details: object) -> Entry:
+        """Return an audit entry, to be saved in the same transaction as the change that it records."""
+        return entries.audit(self.runtime, self.actor, action, now=self.now(), **details)
+
 
 def is_transient(error: Exception) -> bool:
-    """Whether the store was busy or down, so that the same request may yet succeed."""
+    """Say whether the store was busy or down, so that the same request may yet succeed."""
     return isinstance(error, LostRace | PynamoDBException | BotoCoreError | ClientError)

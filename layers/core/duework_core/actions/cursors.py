@@ -11,14 +11,15 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import Field, TypeAdapter
 from pynamodb.exceptions import PynamoDBException
 
-from duework_core.actions.call import Call, View
+from duework_core.actions.call import Call
 from duework_core.domain.errors import Invalid
 from duework_core.domain.keys import compact
 from duework_core.domain.times import END_OF_TIME, to_millis
 from duework_core.runtime.telemetry import aws_code
 from duework_core.store import indexes, table
-from duework_core.store.indexes import Place, Sources
-from duework_core.store.items import Item, Record, Shard
+from duework_core.store.indexes import IndexPosition, Sources
+from duework_core.store.items import Item, Shard
+from duework_core.store.record import Record
 
 T = TypeVar("T", bound=Item)
 R = TypeVar("R", bound=Record)
@@ -38,38 +39,39 @@ class Paging:
     cursor: str | None = None
 
 
-def _check(of: object, data: bytes) -> bytes:
-    return zlib.crc32(repr(of).encode() + data).to_bytes(4)
+def _checksum(listing: object, data: bytes) -> bytes:
+    return zlib.crc32(repr(listing).encode() + data).to_bytes(4)
 
 
-def encode(of: object, place: object) -> str:
-    """`of` names the list and its filters. The cursor is good for no other."""
-    data = compact(place).encode()
-    return base64.urlsafe_b64encode(_check(of, data) + data).decode().rstrip("=")
+def encode(listing: object, position: object) -> str:
+    """Return a cursor. `listing` names the list and its filters, and the cursor is good for no other."""
+    data = compact(position).encode()
+    return base64.urlsafe_b64encode(_checksum(listing, data) + data).decode().rstrip("=")
 
 
-def decode(of: object, cursor: str, shape: Any) -> Any:
+def decode(listing: object, cursor: str, shape: Any) -> Any:
     try:
         raw = base64.urlsafe_b64decode(cursor + "==")
-        if raw[:4] == _check(of, raw[4:]):
+        if raw[:4] == _checksum(listing, raw[4:]):
             return TypeAdapter(shape).validate_json(raw[4:], strict=True)
     except ValueError:
         pass
-    raise _foreign()
+    raise _bad_cursor()
 
 
-def _foreign() -> Invalid:
+def _bad_cursor() -> Invalid:
     return Invalid("cursor: is not one that this list gave out. Pass next_cursor as it came, with the same filters.")
 
 
 def page(
-    of: object, sources: Sources[T], paging: Paging, keep: Callable[[T], bool] | None = None
+    listing: object, sources: Sources[T], paging: Paging, keep: Callable[[T], bool] | None = None
 ) -> tuple[list[T], str | None]:
+    """Read a page of rows from one source after another, and return it with the next cursor."""
     names, start = list(sources), None
     if paging.cursor:
-        first, start = decode(of, paging.cursor, tuple[str, _Start])
+        first, start = decode(listing, paging.cursor, tuple[str, _Start])
         if first not in names:
-            raise _foreign()
+            raise _bad_cursor()
         names = names[names.index(first) :]
     rows: list[T] = []
     examined = 0
@@ -78,37 +80,37 @@ def page(
             found = sources[name](last_evaluated_key=start, page_size=500 if keep else paging.limit + 1)
             for row in found:
                 if len(rows) == paging.limit or examined == MAX_EXAMINED:
-                    return rows, encode(of, [name, start])
+                    return rows, encode(listing, [name, start])
                 examined, start = examined + 1, found.last_evaluated_key
                 if keep is None or keep(row):
                     rows.append(row)
             start = None
     except PynamoDBException as error:
         if paging.cursor and aws_code(error) == "ValidationException":
-            raise _foreign() from None
+            raise _bad_cursor() from None
         raise
     return rows, None
 
 
 def in_order(
     call: Call,
-    of: object,
+    listing: object,
     kind: type[R],
     shards: list[Shard],
     group: str,
     paging: Paging,
     until: datetime | None = None,
 ) -> tuple[list[R], str | None]:
-    """A page of the shards' open, unknown or failed records, longest due first."""
-    past = Place(*decode(of, paging.cursor, tuple[Millis, str, _Key])) if paging.cursor else None
+    """Read a page of the shards' open, unknown or failed records, longest due first."""
+    past = IndexPosition(*decode(listing, paging.cursor, tuple[Millis, str, _Key])) if paging.cursor else None
     page_size = max(20, paging.limit // max(1, len(shards))) + 1
     found = indexes.in_order(call.runtime, shards, group, page_size=page_size, until=until, past=past)
-    nominees = list(islice(found, paging.limit))
-    rows = {row.pk: row for row in table.get_many(call.runtime, kind, (each.id for each in nominees))}
+    candidates = list(islice(found, paging.limit))
+    rows = {row.pk: row for row in table.get_many(call.runtime, kind, (each.id for each in candidates))}
     # One that is in both indexes is listed once: where the due index has it, if that tells its age.
-    pks = (each.pk for each in nominees if each.pk in rows and bool(each.open_key) != rows[each.pk].wakes_at_its_age)
-    return [rows[pk] for pk in dict.fromkeys(pks)], encode(of, Place.of(nominees[-1])) if next(found, None) else None
-
-
-def paged(items: list[Any], next_cursor: str | None) -> View:
-    return {"items": items, "next_cursor": next_cursor}
+    pks = (
+        each.pk for each in candidates if each.pk in rows and bool(each.open_key) != rows[each.pk].is_aged_by_due_index
+    )
+    return [rows[pk] for pk in dict.fromkeys(pks)], encode(listing, IndexPosition.of(candidates[-1])) if next(
+        found, None
+    ) else None

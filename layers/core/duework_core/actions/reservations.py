@@ -1,147 +1,219 @@
-from collections.abc import Callable
+"""Creating, changing and ending holds. Each change saves the hold, its pools and its new reminders together."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
-from typing import Any
 
-from duework_core.actions import creation, cursors, views
-from duework_core.actions.call import Call, View
-from duework_core.actions.cursors import Paging
-from duework_core.domain import content, keys, states
+from duework_core.actions import checks, reservation_views, responses, views
+from duework_core.actions.call import Call
+from duework_core.actions.replacement import save_and_replace
+from duework_core.actions.reservation_views import view
+from duework_core.domain import content, holds, keys, states, steps, stock
 from duework_core.domain.content import Content, Envelope
-from duework_core.domain.errors import Invalid, NotFound
+from duework_core.domain.errors import Invalid, unreadable
+from duework_core.domain.stock import Share
 from duework_core.domain.times import after, stamp
-from duework_core.runtime.services import Runtime
-from duework_core.sending import claims, waking
-from duework_core.store import indexes, lanes, reservations, table
-from duework_core.store.items import MAIN, Glimpse
-from duework_core.store.owner import Change
+from duework_core.sending import claims, endings, hold_endings
+from duework_core.store import lookups, pools, table
+from duework_core.store.lanes import Lanes, read_lanes
+from duework_core.store.record import Change, Record
 from duework_core.store.reservations import Reservation
-from duework_core.store.table import rereading
+from duework_core.store.writes import LostRace, Update, retry_lost_race, save_change
 
-HOLD_SECONDS = 1800
-
-
-def view(call: Call, hold: Reservation) -> View:
-    own = hold.values("expires_at", "expiry_destination", "remind_before_seconds", "items", "ended_by")
-    own["notify_on"] = hold.notify_on or []
-    return views.record(call, hold) | own | {"version": hold.public_version, "reminders": hold.made_keys}
+DEFAULT_HOLD_SECONDS = 1800
 
 
-def _current(call: Call, id: str, now: datetime) -> Reservation:
-    hold = waking.current(call.runtime, Reservation, id, now=now)
-    if hold is None:
-        raise NotFound(f"reservation {id}")
-    return hold
+@dataclass(frozen=True)
+class HoldSpec:
+    envelope: Envelope
+    expires_at: datetime | None
+    hold_seconds: int | None
+    remind_before_seconds: list[int]
+    expiry_destination: str | None
+    notify_on: Sequence[str]
+    items: dict[str, int]  # the quantity, by pool
 
 
-@rereading
-def create(
-    call: Call,
-    id: str,
-    envelope: Envelope,
-    *,
-    expires_at: datetime | None,
-    hold_seconds: int | None,
-    remind_before_seconds: list[int],
-    expiry_destination: str | None,
-    notify_on: list[str],
-    items: dict[str, int],
-) -> tuple[View, bool]:
-    notices_to = expiry_destination or envelope.destination
+@dataclass(frozen=True)
+class HoldPatch:
+    """What a caller changes of a hold. None leaves a field as it is."""
 
-    def store() -> Reservation:
-        known, now = lanes.read(call.runtime, [*envelope.destinations, notices_to]), call.now()
-        creation.destination(known, envelope.destination)
-        if not creation.channel(known, notices_to, "expiry_destination").reaches_a_program:
-            raise Invalid("expiry_destination: the notice releases your stock, so name a webhook, a queue or the bus.")
-        ends_at = expires_at or after(now, hold_seconds or HOLD_SECONDS)
-        if ends_at <= now:
-            raise Invalid(f"expires_at: must be later than now, {stamp(now)}.")
-        times = {"due_at": ends_at, "expires_at": ends_at}
-        change = reservations.create(
-            call.runtime,
-            id,
-            known,
-            items,
-            notify_on=sorted(set(notify_on)) or None,
-            expiry_destination=notices_to,
-            expires_at=ends_at,
-            remind_before_seconds=remind_before_seconds,
-            now=now,
-            **creation.checked(known, envelope, times),
-        )
-        claims.hand_off(call.runtime, [change.owner, *change.made], known)
-        return change.owner
-
-    hold, created = creation.once(call, Reservation, id, envelope.fingerprint, store, "id")
-    return view(call, hold if created else _current(call, id, call.now())), created
+    parts: Content  # in here, None removes a part
+    expires_at: datetime | None
+    remind_before_seconds: list[int] | None
+    items: dict[str, int] | None
 
 
-def get(call: Call, id: str) -> View:
-    return view(call, _current(call, id, call.now()))
+@retry_lost_race
+def create(call: Call, id: str, spec: HoldSpec) -> tuple[responses.Reservation, bool]:
+    """Create a hold, unless this request already has. Return it, and whether it is new."""
+    save_new = partial(_save_new, call, id, spec)
+    hold, created = checks.create_once(call, Reservation, id, spec.envelope.fingerprint, save_new, "id")
+    return view(call, hold) if created else reservation_views.get(call, id), created
 
 
-def find(call: Call, paging: Paging, *, subject: str | None, state: str | None) -> View:
-    runtime = call.runtime
-
-    def may_match(row: Glimpse) -> bool:
-        return (row.kind, row.sk) == (Reservation.KIND, MAIN) and (state is None or row.state in (state, states.HELD))
-
-    def shown(hold: Reservation) -> View:
-        return get(call, hold.id) if hold.is_ripe(runtime, call.now()) else view(call, hold)
-
-    of = ("reservations", subject, state)
-    if state == states.HELD and not subject:
-        shards = lanes.read(runtime, []).shards_of([Reservation.LANE])
-        holds, next_cursor = cursors.in_order(call, of, Reservation, shards, "open", paging)
-    else:
-        sources = indexes.of_subject(subject, Reservation.pk_of("")) if subject else indexes.whole_table()
-        nominees, next_cursor = cursors.page(of, sources, paging, None if subject else may_match)
-        holds = table.get_many(runtime, Reservation, (row.id for row in nominees))
-    items = views.each(call, shown, holds)
-    return cursors.paged([item for item in items if state in (None, item["state"])], next_cursor)
-
-
-@rereading
-def _change(call: Call, id: str, transition: Callable[..., Change[Reservation]]) -> View:
-    now = call.now()
-    change = transition(call.runtime, _current(call, id, now), now=now)
-    with call.runtime.best_effort("suppressing reminders", id=id):
-        known = lanes.read(call.runtime, [change.owner.destination])
-        suppressed = reservations.suppress_stale(call.runtime, change.owner, known, call.actor, now=now)
-        claims.hand_off(call.runtime, suppressed, known)
-    claims.hand_off(call.runtime, [change.owner, *change.made])
-    return view(call, change.owner)
+def _save_new(call: Call, id: str, spec: HoldSpec) -> Reservation:
+    envelope, notices_to = spec.envelope, spec.expiry_destination or spec.envelope.destination
+    lanes, now = read_lanes(call.runtime, [*envelope.destinations, notices_to]), call.now()
+    checks.destination(lanes, envelope.destination)
+    if not checks.channel(lanes, notices_to, "expiry_destination").reaches_a_program:
+        raise Invalid("expiry_destination: the notice releases your stock, so name a webhook, a queue or the bus.")
+    expires_at = spec.expires_at or after(now, spec.hold_seconds or DEFAULT_HOLD_SECONDS)
+    if expires_at <= now:
+        raise Invalid(f"expires_at: must be later than now, {stamp(now)}.")
+    checks.check_envelope(lanes, envelope, {"due_at": expires_at, "expires_at": expires_at})
+    hold = Reservation.new(id, lanes, expires_at=expires_at, now=now)
+    hold.set_envelope(envelope)
+    hold.expiry_destination, hold.remind_before_seconds = notices_to, spec.remind_before_seconds
+    hold.notify_on = sorted(set(spec.notify_on)) or None
+    hold.stored_shares, updates = _exchange_stock(call, [], spec.items)
+    change = _with_warnings(hold, _coming_warnings(hold, now), hold.content, lanes, now)
+    saved = save_change(call.runtime, change, updates=updates)
+    claims.hand_off(call.runtime, saved.rows, lanes)
+    return saved.row
 
 
-def settle(call: Call, id: str, state: str, expected_version: int | None, *, notify: bool = False) -> View:
-    transition = partial(
-        reservations.settle, state=state, expected_version=expected_version, actor=call.actor, notify=notify
-    )
+def end(
+    call: Call, id: str, state: str, expected_version: int | None, *, notify: bool = False
+) -> responses.Reservation:
+    """Confirm or cancel a hold."""
+
+    def transition(hold: Reservation, now: datetime) -> Change[Reservation]:
+        if hold.state == state:
+            return Change(hold)
+        holds.check_held(hold.state)
+        holds.check_version(hold.public_version, expected_version)
+        wants_notice = notify or state in (hold.notify_on or [])
+        return hold_endings.end(call.runtime, hold, state, call.actor, notify=wants_notice, now=now)
+
     return _change(call, id, transition)
 
 
-def extend(call: Call, id: str, expires_at: datetime, expected_version: int | None) -> View:
-    return _change(call, id, partial(reservations.extend, expires_at=expires_at, expected_version=expected_version))
+def extend(call: Call, id: str, expires_at: datetime, expected_version: int | None) -> responses.Reservation:
+    def transition(hold: Reservation, now: datetime) -> Change[Reservation]:
+        holds.check_held(hold.state)
+        if expires_at == hold.expires_at:
+            return Change(hold)
+        holds.check_version(hold.public_version, expected_version)
+        holds.check_extension(hold.expires_at, expires_at)
+        extended, lanes = hold.revised(expires_at, now), read_lanes(call.runtime, [hold.destination])
+        change = _with_warnings(extended, _coming_warnings(extended, now), table.content(hold), lanes, now)
+        if hold.allowed_ids:
+            change.row.allow_only({each.id for each in change.made})
+        return save_change(call.runtime, change)
+
+    return _change(call, id, transition)
 
 
-def update(
-    call: Call, id: str, parts: Content, items: dict[str, int] | None, expected_version: int | None, **terms: Any
-) -> View:
-    """A part that is None is removed. What is left out stays."""
-
-    def transition(runtime: Runtime, hold: Reservation, *, now: datetime) -> Change[Reservation]:
-        reservations.require_held(hold, None)
+def update(call: Call, id: str, patch: HoldPatch, expected_version: int | None) -> responses.Reservation:
+    def transition(hold: Reservation, now: datetime) -> Change[Reservation]:
+        holds.check_held(hold.state)
         stored = views.content_of(call, hold)
-        wanted = {name: part for name, part in (stored | parts).items() if part is not None}
-        has_items = items is None or items == {share.pool: share.quantity for share in hold.shares}
-        if has_items and not hold.changed(**terms).dirty and keys.fingerprint(wanted) == keys.fingerprint(stored):
+        wanted = {name: part for name, part in (stored | patch.parts).items() if part is not None}
+        if (
+            patch.expires_at in (None, hold.expires_at)
+            and patch.remind_before_seconds in (None, hold.remind_before_seconds)
+            and patch.items in (None, {share.pool: share.quantity for share in hold.shares})
+            and keys.fingerprint(wanted) == keys.fingerprint(stored)
+        ):
             return Change(hold)  # so that a repeat succeeds, whatever version it expects
-        reservations.require_held(hold, expected_version)
-        if (ends_at := terms.get("expires_at", hold.expires_at)) <= now:
-            raise Invalid(f"expires_at: must be later than now, {stamp(now)}. To end it now, cancel it.")
-        known, text = lanes.read(runtime, filter(None, [hold.destination, hold.fallback_to])), content.encode(wanted)
-        creation.check(known, hold.destination, wanted, {"due_at": ends_at, "expires_at": ends_at})
-        return reservations.patch(runtime, hold, known, items, call.actor, now=now, content=text, **terms)
+        holds.check_version(hold.public_version, expected_version)
+        return _save_patch(call, hold, patch, wanted, now)
 
     return _change(call, id, transition)
+
+
+def _save_patch(call: Call, hold: Reservation, patch: HoldPatch, parts: Content, now: datetime) -> Change[Reservation]:
+    patched = hold.revised(patch.expires_at or hold.expires_at, now)
+    expires_at = patched.expires_at
+    if expires_at <= now:
+        raise Invalid(f"expires_at: must be later than now, {stamp(now)}. To end it now, cancel it.")
+    lanes = read_lanes(call.runtime, filter(None, [hold.destination, hold.fallback_to]))
+    patched.set_content(content.encode(parts))
+    checks.check_content(lanes, hold.destination, parts, {"due_at": expires_at, "expires_at": expires_at})
+    if patch.remind_before_seconds is not None:
+        patched.remind_before_seconds = patch.remind_before_seconds
+    updates: list[Update] = []
+    if patch.items is not None:
+        patched.stored_shares, updates = _exchange_stock(call, hold.shares, patch.items)
+
+    recent = lookups.recent_warnings(call.runtime, hold)
+    earlier = {each.due_at: each for each in recent if not Reservation.refusal(hold, each, now)}
+    fates = {
+        at: steps.fate(at, expires_at, earlier[at].step_status if at in earlier else "none", now=now)
+        for at in holds.warning_times(expires_at, patched.remind_before_seconds)
+    }
+    change = _with_warnings(patched, [at for at in fates if fates[at] == "make"], patched.content, lanes, now)
+    allowed = {each.id for each in change.made} | {earlier[at].id for at in fates if fates[at] == "keep"}
+    change.row.allow_only(allowed)
+    return save_and_replace(
+        call,
+        change.row,
+        earlier=earlier.values(),
+        new=change.made,
+        allowed=allowed,
+        was_allowed={each.id for each in earlier.values()},
+        reason="reservation_changed",
+        lanes=lanes,
+        updates=updates,
+        now=now,
+    )
+
+
+@retry_lost_race
+def _change(
+    call: Call, id: str, transition: Callable[[Reservation, datetime], Change[Reservation]]
+) -> responses.Reservation:
+    now = call.now()
+    change = transition(reservation_views.require_and_expire_if_due(call, id, now), now)
+    with call.runtime.best_effort("suppressing reminders", id=id):
+        _suppress_refused_warnings(call, change.row, now)
+    claims.hand_off(call.runtime, change.rows)
+    return view(call, change.row)
+
+
+def _suppress_refused_warnings(call: Call, hold: Reservation, now: datetime) -> None:
+    """Show at once what a start would find later. It is the start that guarantees it."""
+    lanes, reports = read_lanes(call.runtime, [hold.destination]), list[Record]()
+    for warning in lookups.recent_warnings(call.runtime, hold):
+        if warning.is_waiting and (reason := Reservation.refusal(hold, warning, now)):
+            with suppress(LostRace):
+                reports += endings.suppress(call.runtime, warning, reason, lanes, call.actor, now=now).made
+    claims.hand_off(call.runtime, reports, lanes)
+
+
+def _coming_warnings(hold: Reservation, now: datetime) -> list[datetime]:
+    return [at for at in holds.warning_times(hold.expires_at, hold.remind_before_seconds) if at >= now]
+
+
+def _with_warnings(
+    hold: Reservation, times: list[datetime], text: str | None, lanes: Lanes, now: datetime
+) -> Change[Reservation]:
+    """Return the hold with a new warning for each of these times. Nothing is saved yet."""
+    holds.check_reminder_count(hold.reminder_count + len(times))
+    hold, made = hold.copy(), []
+    for at in times:
+        hold.reminder_count += 1
+        key = keys.hold_reminder_key(hold.id, hold.reminder_count)
+        warning = hold.new_reminder(key, lanes, type=states.EXPIRING, due_at=at, now=now)
+        warning.content = text
+        made.append(warning)
+    return Change(hold, made)
+
+
+def _exchange_stock(call: Call, had: list[Share], wanted: Mapping[str, int]) -> tuple[list[Share] | None, list[Update]]:
+    """Return a hold's new shares, and the updates of their pools. Raise, before any write, if one is sold out."""
+    found = pools.read(wanted)
+    for name in wanted:
+        if name not in found:
+            raise Invalid(f"items: there is no pool {name}. Check the name, or create the pool first.")
+        if not found[name].readable:
+            raise unreadable("pool")
+    held = hold_endings.pools_of(call.runtime, had)
+    found |= {pool.id: pool for pool, _ in held}
+    available = {name: pool.available for name, pool in found.items()}
+    amounts = stock.amounts_to_take({pool.id: quantity for pool, quantity in held}, wanted, available)
+    shares = [Share(name, quantity, found[name].generation) for name, quantity in wanted.items()]
+    return shares or None, [found[name].add(available=-amount, held=amount) for name, amount in amounts.items()]

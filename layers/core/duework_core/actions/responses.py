@@ -13,14 +13,14 @@ T = TypeVar("T")
 Time = Annotated[datetime, PlainSerializer(stamp, when_used="json")]
 
 
-def known(*values: str) -> Any:
-    """The values of a string that this release gives. A later one may add more."""
+def extensible(*values: str) -> Any:
+    """Document the values of a string that this release gives. A later one may add more."""
     return Field(json_schema_extra={"x-extensible-enum": list(values)})
 
 
-ReminderState = Annotated[str, known(*states.UNRESOLVED, *states.RESOLVED)]
-Channel = Annotated[str, known("webhook", "eventbridge", "sqs", "email", "sms")]
-TimerState = Annotated[str, known(*states.OF_A_TIMER)]
+ReminderState = Annotated[str, extensible(*states.UNRESOLVED, *states.RESOLVED)]
+Channel = Annotated[str, extensible("webhook", "eventbridge", "sqs", "email", "sms")]
+TimerState = Annotated[str, extensible(*states.OF_A_TIMER)]
 
 
 class Shape(BaseModel):
@@ -90,7 +90,7 @@ class Record(Stored):
 class Attempt(Shape):
     number: int
     started_at: Time
-    outcome: Annotated[str, known("delivered", "retryable", "throttled", "permanent", "unknown")] | None = Field(
+    outcome: Annotated[str, extensible("delivered", "retryable", "throttled", "permanent", "unknown")] | None = Field(
         description="Null while it is in flight."
     )
     reason: str | None
@@ -103,14 +103,14 @@ class Retry(Shape):
 
 
 class EmailReceipt(Shape):
-    status: Annotated[str, known(*receipts.GRAVEST_FIRST)]
+    status: Annotated[str, extensible(*receipts.GRAVEST_FIRST)]
     at: Time
 
 
 class Reminder(Record):
     state: ReminderState
     key: str
-    type: Annotated[str, known(states.DUE, states.TIMER_DUE, states.EXPIRING, *states.NOTICES, *states.REPORTS)]
+    type: Annotated[str, extensible(states.DUE, states.TIMER_DUE, states.EXPIRING, *states.NOTICES, *states.REPORTS)]
     reservation_id: str | None
     rule_id: str | None
     timer_name: str | None = None
@@ -150,7 +150,7 @@ class BatchResults(Shape):
 
 
 class Reservation(Record):
-    state: Annotated[str, known(states.HELD, states.CONFIRMED, states.CANCELLED, states.EXPIRED)]
+    state: Annotated[str, extensible(states.HELD, states.CONFIRMED, states.CANCELLED, states.EXPIRED)]
     version: int
     expires_at: Time
     expiry_destination: str
@@ -189,7 +189,7 @@ class Step(StepTime):
     destination: str
     recipient: str | None
     message: dict[str, str | None] | None
-    state: Annotated[str, known(*states.UNRESOLVED, *states.RESOLVED, "skipped", "purged")]
+    state: Annotated[str, extensible(*states.UNRESOLVED, *states.RESOLVED, "skipped", "purged")]
 
 
 class Timer(Stored):
@@ -206,7 +206,7 @@ class Timer(Stored):
 
 
 class SavedTimer(Timer):
-    result: Annotated[str, known("created", "moved", "changed", "cancelled", "unchanged")]
+    result: Annotated[str, extensible("created", "moved", "changed", "cancelled", "unchanged")]
 
 
 class TimerRevision(Shape):
@@ -227,7 +227,7 @@ class Skipped(Shape):
 
 
 class Rule(Record):
-    state: Annotated[str, known(states.ACTIVE, states.PAUSED, states.RUN_OUT, states.UNREADABLE)]
+    state: Annotated[str, extensible(states.ACTIVE, states.PAUSED, states.RUN_OUT, states.UNREADABLE)]
     schedule: dict[str, Any]
     description: str
     catch_up: str
@@ -311,7 +311,7 @@ class DestinationStatus(Age):
     throttled_until: Time | None
     slow: bool
     pages: bool = True
-    health: Annotated[str, known("healthy", "slow", "failing")] = "healthy"
+    health: Annotated[str, extensible("healthy", "slow", "failing")] = "healthy"
     health_since: Time | None = None
     last_answer: str | None = None
     next_try_at: Time | None = Field(default=None, description="While it is failing, about when.")

@@ -4,19 +4,25 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 
-from duework_core.actions import cursors
-from duework_core.actions.call import Call, View, is_transient
+from duework_core.actions import cursors, reminder_views, reminders, responses, rules, timers
+from duework_core.actions.call import Call, is_transient
 from duework_core.actions.cursors import Paging
+from duework_core.actions.responses import Page
 from duework_core.channels import CHANNELS
 from duework_core.domain import states
 from duework_core.domain.errors import Refusal
 from duework_core.runtime.services import Runtime
-from duework_core.sending import claims, waking
-from duework_core.store import endings, entries, indexes, lanes, reminders, retention, table
-from duework_core.store.items import Record
+from duework_core.sending import claims, due_owners, endings, hold_endings
+from duework_core.store import indexes, lookups, table
+from duework_core.store import reminder_transitions as transitions
+from duework_core.store.lanes import read_lanes
 from duework_core.store.owner import Owner
-from duework_core.store.reminder import Reminder
-from duework_core.store.table import rereading
+from duework_core.store.record import Change, Record
+from duework_core.store.reminders import Reminder
+from duework_core.store.reservations import Reservation
+from duework_core.store.rules import Rule
+from duework_core.store.timers import Timer
+from duework_core.store.writes import retry_lost_race, save
 
 NOT_REACHED = [
     "Point-in-time backups of the table, for up to 35 days.",
@@ -25,105 +31,133 @@ NOT_REACHED = [
 ]
 
 
-def cancel(call: Call, subject: str, paging: Paging, *, dry_run: bool) -> View:
+def cancel(call: Call, subject: str, paging: Paging, *, dry_run: bool) -> Page[responses.Touched]:
     return _Ending(call, subject, erase=False, dry_run=dry_run).run(paging)
 
 
-def erase(call: Call, subject: str, paging: Paging, *, dry_run: bool) -> View:
+def erase(call: Call, subject: str, paging: Paging, *, dry_run: bool) -> responses.Receipt:
     page = _Ending(call, subject, erase=True, dry_run=dry_run).run(paging)
-    unreadable = [f"The {row['kind']} {row['id']}, which is unreadable." for row in page["items"] if _was_left(row)]
-    receipt = {"subject": subject, "erased_at": None if dry_run else call.now()}
-    return page | receipt | {"not_reached": NOT_REACHED + unreadable}
-
-
-def _was_left(touched: View) -> bool:
-    return bool(touched["state"] == states.UNREADABLE)
+    left = [f"The {row.kind} {row.id}, which is unreadable." for row in page.items if row.state == states.UNREADABLE]
+    return responses.Receipt(
+        items=page.items,
+        next_cursor=page.next_cursor,
+        subject=subject,
+        erased_at=None if dry_run else call.now(),
+        not_reached=NOT_REACHED + left,
+    )
 
 
 @dataclass(frozen=True)
-class _Settled:
+class _Result:
     row: Record
-    listed: bool
+    listed: bool  # whether the reply names it
 
 
 @dataclass(frozen=True)
 class _Ending:
+    """One request to cancel or erase a page of a subject's rows."""
+
     call: Call
     subject: str
     erase: bool
     dry_run: bool
 
-    def run(self, paging: Paging) -> View:
+    def run(self, paging: Paging) -> Page[responses.Touched]:
         call, runtime = self.call, self.call.runtime
         action = "subject.erase" if self.erase else "subject.cancel"
-        nominees, next_cursor = cursors.page((action, self.subject), indexes.of_subject(self.subject), paging)
+        candidates, next_cursor = cursors.page((action, self.subject), indexes.of_subject(self.subject), paging)
         if not self.dry_run:
-            table.commit(runtime, entries.audit(runtime, call.actor, action, now=call.now(), subject=self.subject))
-        found = table.records(runtime, [row.pk for row in nominees])
+            save(runtime, call.audit(action, subject=self.subject))
+        found = table.records(runtime, [row.pk for row in candidates])
         # Owners first, so that they make nothing more. The index may not show what they made last.
-        owners = runtime.threads.each(self._settle, [row for row in found if isinstance(row, Owner)])
-        followed = [Reminder.pk_of_key(key) for each in owners for key in _made_keys(each.row)]
+        owners = runtime.threads.each(self._try_to_end, [row for row in found if isinstance(row, Owner)])
+        followed = [Reminder.pk_of_key(key) for each in owners for key in _reminder_keys(each.row)]
         pks = [*followed, *(row.pk for row in found if isinstance(row, Reminder))]
-        settled = owners + runtime.threads.each(self._settle, table.records(runtime, pks))
+        results = owners + runtime.threads.each(self._try_to_end, table.records(runtime, pks))
         # And a reminder may have failed a moment ago, and passed its content on.
-        fallbacks = [each.row.fallback_key for each in settled if isinstance(each.row, Reminder)]
+        fallbacks = [each.row.fallback_key for each in results if isinstance(each.row, Reminder)]
         fresh = [pk for pk in map(Reminder.pk_of_key, filter(None, fallbacks)) if pk not in pks]
-        settled += runtime.threads.each(self._settle, table.records(runtime, fresh))
-        return cursors.paged([_touched(each.row) for each in settled if each.listed], next_cursor)
+        results += runtime.threads.each(self._try_to_end, table.records(runtime, fresh))
+        items = [_touched(each.row) for each in results if each.listed]
+        return Page[responses.Touched](items=items, next_cursor=next_cursor)
 
-    def _settle(self, nominee: Record) -> _Settled:
-        """A damaged row is listed as such, and keeps no other from its end."""
+    def _try_to_end(self, candidate: Record) -> _Result:
+        """End or erase one row. A damaged one is listed as such, and keeps no other from its end."""
         try:
-            return self._settle_whole(nominee)
+            return self._end_or_erase(candidate)
         except Exception as error:
             if is_transient(error):
                 raise
-            self.call.runtime.report("settling a row failed", error, id=nominee.id)
-            return _Settled(nominee.changed(state=states.UNREADABLE), listed=True)
+            self.call.runtime.report("settling a row failed", error, id=candidate.id)
+            damaged = candidate.copy()
+            damaged.state = states.UNREADABLE
+            return _Result(damaged, listed=True)
 
-    @rereading
-    def _settle_whole(self, nominee: Record) -> _Settled:
+    @retry_lost_race
+    def _end_or_erase(self, candidate: Record) -> _Result:
         runtime, now = self.call.runtime, self.call.now()
-        row: Record | None
-        if isinstance(nominee, Owner):
-            row = waking.current(runtime, type(nominee), nominee.id, now=now)
-        else:
-            row = table.get(runtime, Reminder, nominee.id)
+        row = _read_and_end_if_over(runtime, candidate, now)
         if row is None or row.subject != self.subject:
-            return _Settled(nominee, listed=False)
+            return _Result(candidate, listed=False)
         was_open = _is_open(row)
         if was_open and not self.dry_run:
-            row = self._end(row, now)
+            row = self._end(row)
         if self.erase:
-            erased = row if self.dry_run else retention.erase(runtime, row, now=now)
-            return _Settled(erased, listed=True)
+            erased = row if self.dry_run or row.erased_at else save(runtime, row.erased(now))
+            return _Result(erased, listed=True)
         if isinstance(row, Reminder) and _may_yet_fall_back(runtime, row, now):
-            stopped = row if self.dry_run else table.commit(runtime, row.changed(cancel_asked=True, updated_at=now))
-            return _Settled(stopped, listed=True)
-        return _Settled(row, listed=was_open)
+            stopped = row if self.dry_run else save(runtime, transitions.ask_to_cancel(row, now=now))
+            return _Result(stopped, listed=True)
+        return _Result(row, listed=was_open)
 
-    def _end(self, row: Record, now: datetime) -> Record:
-        runtime, actor = self.call.runtime, self.call.actor
-        if isinstance(row, Owner):
-            change = row.end(runtime, actor, erasing=self.erase, now=now)
-            claims.hand_off(runtime, change.made)
-            return change.owner
-        with suppress(Refusal):  # it has just finished
-            return reminders.cancel(runtime, row.id, actor, now=now)
-        return reminders.require(runtime, row.id)
+    def _end(self, row: Record) -> Record:
+        call = self.call
+        change: Change[Record]
+        match row:
+            case Reservation():  # its own caller did not end it, and so must be told
+                change = hold_endings.end(
+                    call.runtime,
+                    row,
+                    states.CANCELLED,
+                    call.actor,
+                    notify=True,
+                    with_content=not self.erase,
+                    now=call.now(),
+                )
+            case Timer():
+                change = timers.save_cancelled(call, lookups.timer_with_steps(call.runtime, row))
+            case Rule():
+                return rules.save_deleted(call, row)
+            case _:
+                with suppress(Refusal):  # it has just finished
+                    return reminders.save_cancelled(call, row.id)
+                return reminder_views.require(call, row.id)
+        claims.hand_off(call.runtime, change.made)
+        return change.row
+
+
+def _read_and_end_if_over(runtime: Runtime, candidate: Record, now: datetime) -> Record | None:
+    """Read a record again. A hold that is overdue is expired first, and a timer that is done is stored as such."""
+    if isinstance(candidate, Reservation):
+        return due_owners.get_hold_and_expire_if_due(runtime, candidate.id, now=now)
+    row = table.get(runtime, type(candidate), candidate.id)
+    if isinstance(row, Timer):
+        timer = lookups.timer_with_steps(runtime, row).timer
+        return save(runtime, timer) if timer.changed_fields else timer
+    return row
 
 
 def _may_yet_fall_back(runtime: Runtime, row: Reminder, now: datetime) -> bool:
-    """An email that was delivered can bounce long after its subject has been cancelled."""
+    """Say whether it is a delivered email, which can still bounce long after its subject has been cancelled."""
     if row.state != states.DELIVERED or not endings.may_fall_back(runtime, row, now):
         return False
-    destination = lanes.read(runtime, [row.destination]).destinations.get(row.destination)
+    destination = read_lanes(runtime, [row.destination]).destinations.get(row.destination)
     channel = CHANNELS.get(destination.channel) if destination else None
     return channel is None or channel.may_bounce
 
 
-def _made_keys(row: Record) -> list[str]:
-    return row.made_keys if isinstance(row, Owner) and row.state != states.UNREADABLE else []
+def _reminder_keys(row: Record) -> list[str]:
+    return row.reminder_keys if isinstance(row, Owner) and row.state != states.UNREADABLE else []
 
 
 def _is_open(row: Record) -> bool:
@@ -132,6 +166,6 @@ def _is_open(row: Record) -> bool:
     return isinstance(row, Owner) and row.is_open
 
 
-def _touched(row: Record) -> View:
+def _touched(row: Record) -> responses.Touched:
     in_flight = isinstance(row, Reminder) and bool(row.attempt_open)
-    return {"kind": row.KIND, "id": row.id, "key": row.handle, "state": row.state, "in_flight": in_flight}
+    return responses.Touched(kind=row.KIND, id=row.id, key=row.handle, state=row.state, in_flight=in_flight)

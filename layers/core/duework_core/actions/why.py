@@ -8,7 +8,7 @@ from duework_core.domain.times import stamp
 from duework_core.runtime.settings import Settings
 from duework_core.sending import decisions
 from duework_core.store.lanes import Lanes
-from duework_core.store.reminder import Reminder
+from duework_core.store.reminders import Reminder, StoredAttempt
 
 _REASONS = {
     "reservation_not_held": "its reservation was no longer held",
@@ -33,16 +33,16 @@ _RECEIPTS = {
 _OUTCOMES = {"throttled": "was throttled", "unknown": "got no clear answer"}
 
 
-def why(settings: Settings, reminder: Reminder, known: Lanes, *, can_retry: bool, now: datetime) -> str:
+def why(settings: Settings, reminder: Reminder, lanes: Lanes, *, can_retry: bool, now: datetime) -> str:
     state, count = reminder.state, reminder.attempt_count
-    last = (reminder.attempts or [{}])[-1]
+    last = reminder.attempts[-1] if reminder.attempts else StoredAttempt()
     cause = f" ({last['r']})" if last.get("r") else ""
     reason = _in_words(reminder, reminder.reason)
     doubt = ", though an earlier attempt may have arrived" if reminder.maybe_sent else ""
     if state == states.DELIVERED:
         how = "An operator resolved it as delivered" if reminder.reason else f"Delivered on attempt {count}"
         twice = "; an earlier attempt may also have arrived" if reminder.possible_duplicate else ""
-        return f"{how} at {stamp(reminder.ended_at)}{twice}{_since(reminder)}."
+        return f"{how} at {stamp(reminder.ended_at)}{twice}{_receipt_in_words(reminder)}."
     if state == states.FAILED:
         then = "an operator can retry it" if can_retry else "it cannot be retried"
         if reminder.fallback_key:
@@ -64,14 +64,15 @@ def why(settings: Settings, reminder: Reminder, known: Lanes, *, can_retry: bool
         then = "a cancel was asked, so none will follow" if reminder.cancel_asked else "its outcome comes next"
         return f"Attempt {count} has started; {then}."
     so_far = f"Attempt {count} {_OUTCOMES.get(last.get('o', ''), 'failed')}{cause}" if count else "Not sent yet"
-    return f"{so_far}; {_next(settings, reminder, known, now)}."
+    return f"{so_far}; {_what_it_waits_for(settings, reminder, lanes, now)}."
 
 
-def _since(reminder: Reminder) -> str:
-    if not (receipt := reminder.receipt):
+def _receipt_in_words(reminder: Reminder) -> str:
+    if not reminder.receipt:
         return ""
+    status, at = reminder.receipt
     instead = f"; its fallback to {reminder.fallback_to} has the key {reminder.fallback_key}"
-    return f"; {_RECEIPTS[receipt['status']]} at {stamp(receipt['at'])}{instead if reminder.fallback_key else ''}"
+    return f"; {_RECEIPTS[status]} at {stamp(at)}{instead if reminder.fallback_key else ''}"
 
 
 def _in_words(reminder: Reminder, reason: str) -> str:
@@ -83,9 +84,9 @@ def _in_words(reminder: Reminder, reason: str) -> str:
     return _REASONS.get(reason, reason)
 
 
-def _next(settings: Settings, reminder: Reminder, known: Lanes, now: datetime) -> str:
-    name, learned = reminder.destination, known.learned(reminder.destination)
-    match decisions.decide(settings, reminder, known, now=now):
+def _what_it_waits_for(settings: Settings, reminder: Reminder, lanes: Lanes, now: datetime) -> str:
+    name, hints = reminder.destination, lanes.hints(reminder.destination)
+    match decisions.decide(settings, reminder, lanes, now=now):
         case Suppress(reason):
             return f"it will not be sent, because {_in_words(reminder, reason)}"
         case Wait(until, "window"):
@@ -94,7 +95,7 @@ def _next(settings: Settings, reminder: Reminder, known: Lanes, now: datetime) -
         case Wait(until, "not_due") if until and until == reminder.opened_at > reminder.due_at:
             return f"it waits for its window, which opens at {stamp(until)}"
         case Wait(_, "failing"):
-            since, answer, next_at = stamp(learned.failing_since), learned.last_answer, learned.next_try_at(now) or now
+            since, answer, next_at = stamp(hints.failing_since), hints.last_answer, hints.next_try_at(now) or now
             tries = f"one of its waiting reminders is tried about {stamp(next_at)}, and a success frees the rest"
             return f"{name} has been failing since {since} ({answer}); {tries}"
         case Wait(None):
@@ -103,17 +104,17 @@ def _next(settings: Settings, reminder: Reminder, known: Lanes, now: datetime) -
             return f"{name} asked for a wait until {stamp(until)}"
         case Wait(until) if until:
             return f"{'the next is' if reminder.attempt_count else 'it is due'} at {stamp(until)}"
-    if name not in known.destinations:
+    if name not in lanes.destinations:
         return f"{name} is unreadable, so it waits until an operator puts it again"
-    if reminder.state == states.QUEUED and learned.is_slow(now):
-        since = stamp(learned.slow_since or now)
-        return f"it is on the slow queue, because {name} has been slow since {since} ({learned.last_answer})"
+    if reminder.state == states.QUEUED and hints.is_slow(now):
+        since = stamp(hints.slow_since or now)
+        return f"it is on the slow queue, because {name} has been slow since {since} ({hints.last_answer})"
     if reminder.state == states.QUEUED:
-        return f"it is queued for a worker, at {name}'s rate of {known.destinations[name].rate_per_second} a second"
-    if learned.is_unresponsive(now):
-        return f"{name} is not answering ({learned.last_answer}), so it waits for one of its open sends to end"
-    rate = known.destinations[name].rate_per_second
-    last_pass_at = known.heartbeat.last_pass_at
+        return f"it is queued for a worker, at {name}'s rate of {lanes.destinations[name].rate_per_second} a second"
+    if hints.is_unresponsive(now):
+        return f"{name} is not answering ({hints.last_answer}), so it waits for one of its open sends to end"
+    rate = lanes.destinations[name].rate_per_second
+    last_pass_at = lanes.tick_state.last_pass_at
     last = f"last ran at {stamp(last_pass_at)}" if last_pass_at else "has never run"
     turn = f"its turn at {name}'s rate of {rate} a second, and for a pass, which {last}"
     return f"it has been due since {stamp(reminder.next_attempt_at)} and waits for {turn}"

@@ -7,7 +7,7 @@ from aws_lambda_powertools.event_handler import Response
 from aws_lambda_powertools.event_handler.openapi.params import Path, Query
 from pydantic import BaseModel
 
-from duework_core.actions.call import Call, View
+from duework_core.actions.call import Call
 from duework_core.api.fields import NAME_PATTERN
 
 T = TypeVar("T", bound=BaseModel)
@@ -25,11 +25,13 @@ def reply(status: int, body: T) -> Response[T]:
     return Response(status, "application/json", body)
 
 
-def saved(shape: type[T], result: tuple[View, bool]) -> Response[T]:
+def saved(result: tuple[T, bool]) -> Response[T]:
+    """Reply with what was saved: 201 if it is new, and 200 otherwise."""
     view, created = result
-    return reply(201 if created else 200, shape(**view))
+    return reply(201 if created else 200, view)
 
 
 def replies(model: type | None, descriptions: dict[int, str]) -> Any:
+    """Describe a route's statuses for the OpenAPI document."""
     content = {"content": {"application/json": {"model": model}}} if model else {}
     return {status: {"description": description, **content} for status, description in descriptions.items()}

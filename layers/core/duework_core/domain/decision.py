@@ -1,4 +1,4 @@
-"""When may this reminder go? Claim, start, `why` and the status all ask here."""
+"""The sending decision: whether a reminder goes now, waits or is suppressed. Claim, start and `why` all ask here."""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -14,7 +14,7 @@ class Window:
 
 
 @dataclass(frozen=True)
-class Timing:
+class ReminderFacts:
     """What the decision needs of a reminder."""
 
     next_attempt_at: datetime
@@ -29,7 +29,7 @@ class Timing:
 
 
 @dataclass(frozen=True)
-class Gate:
+class DestinationFacts:
     """What the decision needs of its destination."""
 
     paused: bool = False
@@ -57,19 +57,19 @@ class Suppress:
 Decision = Send | Wait | Suppress
 
 
-def decide(reminder: Timing, destination: Gate, *, now: datetime) -> Decision:
+def decide(reminder: ReminderFacts, destination: DestinationFacts, *, now: datetime) -> Decision:
     is_attempt = not reminder.attempt_open  # an attempt whose worker died sends nothing, and is settled at any time
-    if is_attempt and (reason := _lapsed(reminder, now)):
+    if is_attempt and (reason := _too_late_reason(reminder, now)):
         return Suppress(reason)
     wanted_at = max(now, reminder.next_attempt_at)
-    if wait := held_up(destination, now=wanted_at):
+    if wait := destination_wait(destination, now=wanted_at):
         return wait
     if is_attempt and (window := reminder.window):
         opens_at = window.calendar.next_open(wanted_at) if window.calendar else None
         if opens_at is None:
             return Wait(None, "window")
         if opens_at > wanted_at:
-            if not window.skips and not _lapsed(reminder, opens_at):
+            if not window.skips and not _too_late_reason(reminder, opens_at):
                 return Wait(opens_at, "window")
             if wanted_at == now:  # no sooner, since the calendar may yet be edited
                 return Suppress("window_closed" if window.skips else "too_late")
@@ -80,8 +80,8 @@ def decide(reminder: Timing, destination: Gate, *, now: datetime) -> Decision:
     return Send()
 
 
-def _held_by_breaker_until(reminder: Timing, destination: Gate, at: datetime) -> datetime | None:
-    """Return how long the circuit breaker holds a reminder at most: until its last attempt, or until it lapses.
+def _held_by_breaker_until(reminder: ReminderFacts, destination: DestinationFacts, at: datetime) -> datetime | None:
+    """Return how long the circuit breaker holds a reminder at most: until its last attempt, or until it is too late.
 
     It lets probes through, and first attempts too unless they could end as an unknown outcome that waits for a person.
     """
@@ -92,7 +92,7 @@ def _held_by_breaker_until(reminder: Timing, destination: Gate, at: datetime) ->
     return until if until > at else None
 
 
-def _lapsed(reminder: Timing, at: datetime) -> str | None:
+def _too_late_reason(reminder: ReminderFacts, at: datetime) -> str | None:
     if reminder.hold_ends_at and reminder.hold_ends_at <= at:
         return "reservation_not_held"
     if reminder.timer_at and reminder.timer_at <= at:
@@ -100,8 +100,8 @@ def _lapsed(reminder: Timing, at: datetime) -> str | None:
     return "too_late" if reminder.deliver_by and reminder.deliver_by < at else None
 
 
-def held_up(destination: Gate, *, now: datetime) -> Wait | None:
-    """The part of the decision that is the same for every reminder of a destination."""
+def destination_wait(destination: DestinationFacts, *, now: datetime) -> Wait | None:
+    """Return the wait that a destination imposes on all of its reminders, if there is one."""
     if destination.paused:
         return Wait(None, "paused")
     if destination.throttled_until and now < destination.throttled_until:

@@ -30,8 +30,8 @@ class RetryPolicy:
     max_seconds: int
 
     def backoff_seconds(self, attempts: int, random: Random) -> float:
-        most = min(self.cap_seconds, self.base_seconds << min(attempts - 1, 20))
-        return random.uniform(most / 2, most)
+        longest = min(self.cap_seconds, self.base_seconds << min(attempts - 1, 20))
+        return random.uniform(longest / 2, longest)
 
 
 @dataclass(frozen=True)
@@ -46,30 +46,30 @@ class Progress:
 
 
 @dataclass(frozen=True)
-class Step:
+class NextState:
     state: str
     reason: str | None = None
     next_attempt_at: datetime | None = None
 
 
-def next_step(
+def next_state(
     result: Result, progress: Progress, on_unknown: str, policy: RetryPolicy, *, now: datetime, random: Random
-) -> Step:
+) -> NextState:
     if result.outcome == "delivered":
-        return Step(states.DELIVERED)
+        return NextState(states.DELIVERED)
     if result.outcome == "permanent":
-        return Step(states.FAILED, result.reason if result.reason in OWN_REFUSALS else "rejected")
+        return NextState(states.FAILED, result.reason if result.reason in OWN_REFUSALS else "rejected")
     if result.outcome == "unknown" and on_unknown == "hold":
-        return Step(states.UNKNOWN, result.reason)
+        return NextState(states.UNKNOWN, result.reason)
     if progress.cancel_asked:
-        return Step(states.CANCELLED, "cancel_requested")
+        return NextState(states.CANCELLED, "cancel_requested")
     if _was_last(progress, policy, now):
-        return Step(states.FAILED, "retries_exhausted")
+        return NextState(states.FAILED, "retries_exhausted")
     wait = policy.backoff_seconds(progress.attempts, random)
     # Where the whole destination waits for longer, this one must be ready to go whenever that is lifted.
     if progress.destination_is_failing or result.wait_seconds >= wait:
         wait = policy.backoff_seconds(1, random)
-    return Step(states.PENDING, next_attempt_at=after(now, wait))
+    return NextState(states.PENDING, next_attempt_at=after(now, wait))
 
 
 def _was_last(progress: Progress, policy: RetryPolicy, now: datetime) -> bool:

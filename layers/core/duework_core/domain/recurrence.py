@@ -1,24 +1,32 @@
-"""A rule's schedule, and what one step of a rule makes and skips."""
+"""A rule's schedule, and the occurrences that follow from it."""
 
-from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from itertools import chain, count, islice, takewhile
-from typing import Any
+from itertools import count, takewhile
+from typing import Any, TypedDict
 
 from duework_core.domain.business_days import BusinessDays, Form
 from duework_core.domain.times import END_OF_TIME, MILLISECOND, stamp, zone
 
-MISSED_TO_SEND = {"skip": 0, "latest": 1, "all": 1000}
-# Bounds one step's time, however long the rule was down.
-MAX_SCANNED = 20_000
-_BOUNDS = ("starts_at", "ends_at")
+
+class Schedule(TypedDict, total=False):
+    """A schedule as it is stored and shown."""
+
+    cron: str
+    every_seconds: int
+    rrule: str
+    timezone: str
+    starts_at: str
+    ends_at: str
+    on_gap: str
+    calendar: str
+    on_closed: str
 
 
 @dataclass(frozen=True)
 class Recurrence:
-    """cronsim and dateutil's rrule are imported where they are used, so that no other start pays for them."""
+    """A parsed schedule. It imports cronsim and dateutil only on use, so that no other cold start pays for them."""
 
     cron: str | None = None
     every_seconds: int | None = None
@@ -32,12 +40,12 @@ class Recurrence:
     forms: Sequence[Form] = ()  # of that calendar; without them, every day is open
 
     @classmethod
-    def of(cls, schedule: dict[str, Any], forms: Sequence[Form] = ()) -> "Recurrence":
-        """ValueError if this release cannot read it. To pass over a field that it doesn't know would be to misread."""
+    def of(cls, schedule: Schedule, forms: Sequence[Form] = ()) -> "Recurrence":
+        """Parse a schedule. Raise ValueError if it has a field that this release does not know, or a bad value."""
         try:
-            parsed = dict(schedule)
-            for name in schedule.keys() & _BOUNDS:
-                parsed[name] = datetime.fromisoformat(schedule[name])
+            parsed: dict[str, Any] = dict(schedule)
+            for name in parsed.keys() & {"starts_at", "ends_at"}:
+                parsed[name] = datetime.fromisoformat(parsed[name])
             recurrence = cls(**parsed, forms=forms)
             recurrence._check()
         except (TypeError, AttributeError) as error:
@@ -60,7 +68,7 @@ class Recurrence:
             raise ValueError("it has no cron, and no rrule or every_seconds with starts_at")
 
     def _plain(self, since: datetime) -> Iterator[datetime]:
-        """Before the calendar has its say."""
+        """Yield the occurrences after `since`, as they would be with no calendar."""
         since = self._not_before_start(since)
         if self.cron:
             from duework_core.domain import cron
@@ -87,7 +95,7 @@ class Recurrence:
         return BusinessDays(self._plain, zone(self.timezone), self.forms, self.on_closed, can_seek=not self.rrule)
 
     def after(self, since: datetime) -> Iterator[datetime]:
-        """Occurrences strictly after `since`, from starts_at to ends_at inclusive."""
+        """Yield the occurrences strictly after `since`, from starts_at to ends_at inclusive."""
         if not self.forms:
             return self._plain(since)
         return self._up_to_end(self._business_days().after(self._not_before_start(since)))
@@ -96,7 +104,7 @@ class Recurrence:
         return next(self.after(since), None)
 
     def next_look(self, since: datetime) -> datetime | None:
-        """When a rule must next wake. With a calendar, that is whenever an edit of it could put an occurrence."""
+        """Return when a rule must next run. With a calendar, that is wherever an edit of it could put an occurrence."""
         return self._business_days().next_look(since) if self.forms else self.first_after(since)
 
     def describe(self) -> str:
@@ -118,7 +126,7 @@ class Recurrence:
         return words + "".join(f", {word} {stamp(at)}" for word, at in bounds if at)
 
     def warnings(self) -> list[str]:
-        """What it does that its author may not expect."""
+        """Return a sentence for each thing that it does and that its author may not expect."""
         from duework_core.domain import cron, rrule
 
         short_months = "It passes over months that are too short for its day. The last day of each month is "
@@ -133,37 +141,3 @@ class Recurrence:
         if self.forms and (other := self.forms[-1].calendar.zone.key) != self.timezone:
             found.append(f"Its times and days are in {self.timezone}, though its calendar is in {other}.")
         return found
-
-
-@dataclass(frozen=True)
-class Plan:
-    make: list[datetime]
-    skip: list[datetime]
-    next_at: datetime | None
-
-
-def plan(
-    recurrence: Recurrence,
-    next_at: datetime,
-    catch_up: str,
-    *,
-    missed_before: datetime,
-    until: datetime,
-    most: int,
-) -> Plan:
-    """One bounded step from `next_at`. Each occurrence before the new `next_at` is made or skipped."""
-    coming = recurrence.after(next_at - MILLISECOND)
-    missed: deque[datetime] = deque()
-    skip: list[datetime] = []
-    for at in coming:
-        if at >= missed_before:
-            coming = chain([at], coming)
-            break
-        if len(skip) == MAX_SCANNED:
-            return Plan([], skip, missed[0] if missed else at)
-        missed.append(at)
-        if len(missed) > MISSED_TO_SEND[catch_up]:
-            skip.append(missed.popleft())
-    head = list(islice(chain(missed, coming), most + 1))
-    make = [at for at in head[:most] if at <= until]
-    return Plan(make, skip, head[len(make)] if len(head) > len(make) else None)

@@ -46,8 +46,8 @@ OF_A_TIMER = (SET, DONE, CANCELLED)
 # Types of reminder.
 DUE = "reminder.due"
 EXPIRING = "reservation.expiring"
-NOTICE = "reservation.expired"
-NOTICES = (NOTICE, "reservation.confirmed", "reservation.cancelled")
+EXPIRED_NOTICE = "reservation.expired"
+NOTICES = (EXPIRED_NOTICE, "reservation.confirmed", "reservation.cancelled")
 TIMER_DUE = "timer.due"
 REPORTED = (FAILED, UNKNOWN, "bounced", DELIVERED, SUPPRESSED, "complained")
 REPORTS = tuple(f"reminder.{ending}" for ending in REPORTED)

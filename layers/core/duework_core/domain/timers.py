@@ -1,27 +1,41 @@
-"""What a timer's caller asks for, and what becomes of each step when that changes."""
+"""A timer's steps, the order of its caller's requests, and which steps a change keeps."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Literal
 
-from duework_core.domain import states
+from duework_core.domain import steps
 from duework_core.domain.errors import Conflict
 
 MAX_STEPS = 10
 
-Fate = Literal["keep", "make", "skip"]
+
+@dataclass(frozen=True)
+class StepSpec:
+    """A step as its caller describes it, apart from its content."""
+
+    name: str
+    offset_seconds: int = 0
+    destination: str | None = None  # if it is not the timer's
+
+
+@dataclass(frozen=True)
+class Step:
+    spec: StepSpec
+    due_at: datetime
+    key: str | None = None  # of its reminder, unless it was skipped
 
 
 @dataclass(frozen=True)
 class Numbered:
-    """A request's place in its caller's order, if it has one."""
+    """A request's position in its caller's order, if it has one."""
 
     sequence: int | None
     fingerprint: str | None
 
 
 def is_repeat(stored: Numbered, asked: Numbered) -> bool:
-    """Raises unless the request is the stored one again, or comes after it."""
+    """Say whether a request is the stored one again. Raise if it is out of date, or reuses the stored sequence."""
     if asked.sequence is None or stored.sequence is None or asked.sequence > stored.sequence:
         return False
     if asked.sequence < stored.sequence:
@@ -33,22 +47,18 @@ def is_repeat(stored: Numbered, asked: Numbered) -> bool:
     return True
 
 
-@dataclass(frozen=True)
-class Standing:
-    """The reminder that a step already has for the same time."""
+def plan_steps(
+    wanted: list[Step], earlier: list[Step], statuses: Mapping[str, steps.Status], *, at: datetime, now: datetime
+) -> list[tuple[Step, steps.Fate]]:
+    """Decide what becomes of each wanted step. One that keeps its reminder comes back with that reminder's key.
 
-    state: str
-    reason: str | None = None
-    started: bool = False
-    maybe_sent: bool = False
-
-
-def fate(due_at: datetime, at: datetime, standing: Standing | None, *, now: datetime) -> Fate:
-    is_past_warning = due_at < at and due_at < now
-    if standing is None:
-        return "skip" if is_past_warning else "make"
-    if standing.state in states.OPEN and not standing.started:
-        return "make"  # however late it is: it was owed, and a change that leaves its time alone must not lose it
-    if standing.reason == "timer_cancelled" and not standing.maybe_sent:
-        return "skip" if is_past_warning else "make"
-    return "keep"
+    `statuses` has those of the earlier steps' reminders, by key. One that is missing ended so long ago that it has
+    been purged.
+    """
+    earlier_keys = {(step.spec.name, step.due_at): step.key for step in earlier}
+    planned = []
+    for step in wanted:
+        key = earlier_keys.get((step.spec.name, step.due_at))
+        fate = steps.fate(step.due_at, at, statuses.get(key, "spent") if key else "none", now=now)
+        planned.append((replace(step, key=key if fate == "keep" else None), fate))
+    return planned

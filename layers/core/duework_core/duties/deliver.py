@@ -13,12 +13,11 @@ from duework_core.runtime.queues import Message, Receipt, Work
 from duework_core.runtime.services import Runtime
 from duework_core.runtime.settings import AROUND_AN_ATTEMPT_SECONDS
 from duework_core.runtime.threads import MAX_OPEN_SENDS, Group
-from duework_core.sending import claims, health
+from duework_core.sending import claims, email_receipts, health
 from duework_core.sending.batch import Batch
 from duework_core.sending.in_flight import ConcurrencyLimit, InFlight
 from duework_core.sending.once import SendOnce
-from duework_core.store import reminders
-from duework_core.store.learned import Learned
+from duework_core.store.hints import DestinationState
 
 # Between looks at the queue: while it has messages, and once it has none.
 EAGER_SECONDS, IDLE_SECONDS = 0.03, 0.2
@@ -53,11 +52,11 @@ class Worker:
         self._begin(given)
         pause_seconds = IDLE_SECONDS
         while not self.batches.wait(pause_seconds):
-            self._note_the_slow()
+            self._mark_slow_destinations()
             pause_seconds = self._take_more()
 
     def _take_more(self) -> float:
-        """Returns how long to pause before the next look."""
+        """Poll the queue if there is room, and return how long to pause before the next poll."""
         runtime = self.runtime
         if runtime.now() >= self.takes_until:
             return IDLE_SECONDS
@@ -69,7 +68,7 @@ class Worker:
         self._begin(messages)
         return 0
 
-    def _note_the_slow(self) -> None:
+    def _mark_slow_destinations(self) -> None:
         """Mark a destination as slow while its send is still open, so that the rest of its work goes elsewhere."""
         runtime = self.runtime
         if self.url == runtime.settings.slow_queue_url:
@@ -78,8 +77,8 @@ class Worker:
             if name not in self.found_slow:
                 self.found_slow.add(name)
                 mark = partial(
-                    health.mark_slow,
-                    Learned.of(name),
+                    DestinationState.of(name).mark_slow,
+                    until=after(runtime.now(), health.SLOW_FOR_SECONDS),
                     now=runtime.now(),
                     silent_seconds=silent_seconds,
                     last_answer="none yet",
@@ -117,19 +116,19 @@ class Worker:
     def _take_receipt(self, message: Message) -> None:
         runtime = self.runtime
         try:
-            told = queues.parse(Receipt, message.body)
-            status = receipts.status_of(told.event, told.bounce)
-            noted = status and reminders.note_receipt(runtime, told.id, status, times.read(told.at), now=runtime.now())
-            if noted:
-                runtime.log.info("receipt", extra=noted.values("id", "key") | {"status": status})
-                claims.hand_off(runtime, [noted])
+            receipt = queues.parse(Receipt, message.body)
+            if status := receipts.status_of(receipt.event, receipt.bounce):
+                change = email_receipts.store(runtime, receipt.id, status, times.read(receipt.at), now=runtime.now())
+                if change:
+                    runtime.log.info("receipt", extra={"id": change.row.id, "key": change.row.key, "status": status})
+                    claims.hand_off(runtime, change.rows)
         except Exception as error:
             runtime.report("taking a receipt failed", error, message_id=message.id)
             self.failed.add(message.id)
         self._delete([message])
 
     def _delete(self, messages: list[Message]) -> None:
-        """Lambda deletes those that it gave."""
+        """Delete the messages that this worker polled itself. Lambda deletes those that it gave."""
         if taken := [message for message in messages if message.receipt and message.id not in self.failed]:
             with self.runtime.best_effort("deleting messages"):
                 self.runtime.queues.delete(self.url, taken)

@@ -6,14 +6,18 @@ from datetime import date, datetime, timedelta
 from functools import partial
 from typing import Any, TypeVar
 
+from duework_core.domain import states
 from duework_core.runtime import batches
 from duework_core.runtime.services import Runtime
-from duework_core.store import archive, canary, entries, owners, reminders, table
-from duework_core.store.items import MAIN, Entry, Item, Kept, Marker, Record
+from duework_core.sending.hold_endings import pools_of
+from duework_core.store import archive, canary, entries, lookups, owner_kinds, table
+from duework_core.store.items import MAIN, Entry, Item, Marker, Retained
 from duework_core.store.owner import Owner
-from duework_core.store.reminder import Reminder
-from duework_core.store.retention import stripped
-from duework_core.store.table import LostRace
+from duework_core.store.record import Record
+from duework_core.store.reminders import Reminder
+from duework_core.store.reservations import Reservation
+from duework_core.store.timers import Timer
+from duework_core.store.writes import LostRace, mark_for_purge, save
 
 T = TypeVar("T")
 Key = tuple[str, str]
@@ -32,7 +36,7 @@ def handle(runtime: Runtime, event: dict[str, Any], context: object) -> dict[str
 
 def _marked_keys(record: dict[str, Any]) -> list[Key]:
     pk, sk = (record["dynamodb"]["Keys"][name]["S"] for name in ("pk", "sk"))
-    return Marker(pk, sk).named if sk.startswith(Marker.PREFIX) else []
+    return Marker(pk, sk).marked_keys if sk.startswith(Marker.PREFIX) else []
 
 
 class Purge:
@@ -52,7 +56,7 @@ class Purge:
                 continue
             by_kind[pk.partition("#")[0] if sk == MAIN else "entry"].append((pk, sk))
         # Reminders first: an owner waits for its own.
-        for kind in (Reminder.KIND, *(owner.KIND for owner in owners.KINDS), "entry"):
+        for kind in (Reminder.KIND, *(owner.KIND for owner in owner_kinds.KINDS), "entry"):
             if by_kind[kind]:
                 self._guarded(by_kind[kind], partial(self._purge, by_kind[kind]))
         runtime.meter.count("Purged", len(self.archived))
@@ -62,7 +66,7 @@ class Purge:
         # A summary is itself an entry, so summing up entries alone would never end.
         if self.failed or set(self.archived) - {"entry"}:
             with runtime.best_effort("recording the purge"):
-                table.commit(runtime, entries.audit(runtime, "purge", "purge", now=self.now, **summary))
+                save(runtime, entries.audit(runtime, "purge", "purge", now=self.now, **summary))
 
     def _guarded(self, marked: list[Key], step: Callable[[], T]) -> T | None:
         try:
@@ -72,22 +76,24 @@ class Purge:
             self.failed.update(marked)
             return None
 
-    def _each(self, step: Callable[[Kept], T], items: list[Kept]) -> list[T | None]:
+    def _each(self, step: Callable[[Retained], T], items: list[Retained]) -> list[T | None]:
         return self.runtime.threads.each(lambda item: self._guarded([(item.pk, item.sk)], partial(step, item)), items)
 
     def _purge(self, marked: list[Key]) -> None:
-        found: list[Kept] = [
+        found: list[Retained] = [
             item for item in Item.batch_get(marked, consistent_read=True) if isinstance(item, Record | Entry)
         ]
         for item in found:
             if not item.readable:  # it may be mended, or a later release may come back
-                table.mark(item, self.now + LOOK_AGAIN)
+                mark_for_purge(item, self.now + LOOK_AGAIN)
         # Unresolved or reopened work has no end. It gets a new marker when it does.
         ended = [
-            item for item in self._each(self._current, table.readable(self.runtime, found)) if item and item.ended_at
+            item
+            for item in self._each(self._end_if_done, table.readable(self.runtime, found))
+            if item and item.ended_at
         ]
-        ttls = dict(zip(((item.pk, item.sk) for item in ended), self._each(self._ttl, ended), strict=True))
-        by_day: dict[date, list[Kept]] = defaultdict(list)
+        ttls = dict(zip(((item.pk, item.sk) for item in ended), self._each(self._ttl_or_strip, ended), strict=True))
+        by_day: dict[date, list[Retained]] = defaultdict(list)
         for each in ended:
             if ttls[each.pk, each.sk]:
                 by_day[each.ended_at.date()].append(each)
@@ -97,46 +103,54 @@ class Purge:
                 archive.write(self.runtime, items)
                 self._each(lambda item: self._strip(item, ttls[item.pk, item.sk]), fresh)
 
-    def _current(self, item: Kept) -> Kept:
-        if not isinstance(item, Owner) or item.could_end_at is None:
+    def _end_if_done(self, item: Retained) -> Retained:
+        """Store that a timer is done, which no earlier write has said. Look again later at one that is not."""
+        if not isinstance(item, Timer) or item.could_end_at is None:
             return item
+        timer = lookups.timer_with_steps(self.runtime, item).timer
+        if timer.could_end_at:
+            mark_for_purge(timer, max(timer.could_end_at + self.retention.shortest, self.now + LOOK_AGAIN))
+            return timer
         try:
-            owner = item.current(self.runtime, now=self.now).owner
+            return save(self.runtime, timer)
         except LostRace:
-            table.mark(item, self.now)
+            mark_for_purge(item, self.now)
             return item
-        if owner.could_end_at:
-            table.mark(owner, max(owner.could_end_at + self.retention.shortest, self.now + LOOK_AGAIN))
-        return owner
 
-    def _ttl(self, item: Kept) -> datetime | None:
-        """When the row may go. If that cannot be said yet, strips what is past its class and looks again."""
+    def _ttl_or_strip(self, item: Retained) -> datetime | None:
+        """Return when the row may go. If that is not known yet, strip what is past its time and look again later."""
         if item.ttl:
             return item.ttl
         ttl = item.ended_at + self.retention.outcome + timedelta(seconds=1)
         again_at = self.retention.next_strip_at(item.ended_at, self.now)
         if isinstance(item, Owner) and item.OUTLIVES_REMINDERS and not again_at:
-            ttls = [reminder.ttl for reminder in reminders.rows_of(self.runtime, item.made_keys)]
+            ttls = [reminder.ttl for reminder in lookups.rows_by_key(self.runtime, item.reminder_keys)]
             again_at = None if all(ttls) else self.now + LOOK_AGAIN
             ttl = max(filter(None, [ttl, *ttls]))
         if again_at is None:
             return ttl
-        table.mark(item, again_at)
+        mark_for_purge(item, again_at)
         self._strip(item, None)
         return None
 
-    def _strip(self, item: Kept, ttl: datetime | None) -> None:
-        """One write, conditional on the version that was archived."""
-        content = not self.retention.keeps_content(item.ended_at, self.now)
-        transport = not self.retention.keeps_transport(item.ended_at, self.now)
-        changed = stripped(item, content=content, transport=transport).changed(ttl=ttl)
-        if not changed.dirty:
+    def _strip(self, item: Retained, ttl: datetime | None) -> None:
+        """Remove what is past its time and set the TTL, on condition that the row is still the one archived."""
+        stripped = item.copy()
+        stripped.ttl = ttl
+        if isinstance(stripped, Record) and not self.retention.keeps_content(item.ended_at, self.now):
+            stripped.set_content(None)
+        if isinstance(stripped, Record) and not self.retention.keeps_transport(item.ended_at, self.now):
+            stripped.remove_transport_details()
+        if not stripped.changed_fields:
             return
-        effects = item.when_archived(self.runtime) if ttl and isinstance(item, Owner) else []
+        updates = []
+        if ttl and isinstance(item, Reservation) and item.state == states.CONFIRMED:
+            # It leaves the list that a pool is checked against, so the pool must remember its share.
+            updates = [pool.add(archived=quantity) for pool, quantity in pools_of(self.runtime, item.shares)]
         try:
-            table.commit(self.runtime, changed, effects=effects)
+            save(self.runtime, stripped, updates=updates)
         except LostRace:
-            table.mark(item, self.now)
+            mark_for_purge(item, self.now)
             return
         if ttl:
             self.archived.append(type(item).__name__.lower())

@@ -17,8 +17,9 @@ from duework_core.sending import active_shards, backlog, pass_requests
 from duework_core.sending.active_shards import ActiveShard
 from duework_core.sending.messages import Outbox, TimedOutbox
 from duework_core.sending.passes import Pass
-from duework_core.store import canary, follow_ups, lanes
+from duework_core.store import canary, follow_ups
 from duework_core.store.items import Shard
+from duework_core.store.lanes import read_lanes
 
 
 def handle(runtime: Runtime, event: dict[str, Any], context: object) -> None:
@@ -30,12 +31,14 @@ def handle(runtime: Runtime, event: dict[str, Any], context: object) -> None:
 
 
 def _tick(runtime: Runtime, *, now: datetime) -> None:
-    heartbeat = lanes.read(runtime, []).heartbeat
-    last_tick_at, up_since = heartbeat.last_pass_at, heartbeat.up_since(runtime.settings, now)
+    tick_state = read_lanes(runtime, []).tick_state
+    last_tick_at = tick_state.last_pass_at
     listed = active_shards.read(runtime, now=now)
-    listed += runtime.tried("sweep", partial(active_shards.sweep, runtime, heartbeat, listed, now=now)) or []
-    with runtime.best_effort("heartbeat"):  # before any pass, since rules judge by it what they have missed
-        heartbeat.note(last_pass_at=now, passes_since=up_since, sweep_cursor=heartbeat.sweep_cursor)
+    sweep = partial(active_shards.sweep, runtime, tick_state.sweep_cursor, listed, now=now)
+    lost, sweep_cursor = runtime.tried("sweep", sweep) or ([], None)  # so a damaged cursor fails only once
+    listed += lost
+    with runtime.best_effort("recording the tick"):  # before any pass, since rules judge by it what they have missed
+        tick_state.record_tick(runtime.settings, sweep_cursor=sweep_cursor, now=now)
     own, *others = pass_requests.grouped(runtime, listed)
     pass_requests.fan_out(runtime, others)
     handed_out = [each for group in others for each in group]
@@ -44,8 +47,8 @@ def _tick(runtime: Runtime, *, now: datetime) -> None:
         runtime.meter.peak("OldestDueAge", unserved_seconds)
     _serve(runtime, own, TimedOutbox(runtime))
     with runtime.best_effort("testing the purge"):
-        runtime.meter.count("PurgeSilent", canary.is_overdue(heartbeat, now=now))
-        canary.send(heartbeat, now=now)
+        runtime.meter.count("PurgeSilent", canary.is_overdue(tick_state, now=now))
+        canary.send(tick_state, now=now)
 
 
 def _answer(runtime: Runtime, request: PassRequest) -> None:

@@ -1,1 +1,4 @@
-"""Getting due work out: claim, pace, attempt, and what the answers teach."""
+"""The scheduler, which gets due rows to workers, and what then happens: attempts, expiries and rules' occurrences.
+
+It joins the decisions of `domain` to the rows of `store`, for all that happens with no caller asking.
+"""

@@ -7,13 +7,13 @@ notes, and writes a new one if work is still waiting there. So the shard with th
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import takewhile
+from typing import Any
 
 from duework_core.domain.times import after, seconds_between, start_of
 from duework_core.runtime.services import Runtime
-from duework_core.store import indexes, lanes, owners, wakes
+from duework_core.store import destinations, indexes, owner_kinds, wake_notes
 from duework_core.store.items import Shard
-from duework_core.store.learned import Learned
-from duework_core.store.wakes import WakeNote
+from duework_core.store.wake_notes import WakeNote
 
 # A note is written before its row, so it must outlast its minute, the writer's timeout and the index's lag.
 GRACE_SECONDS = 180
@@ -46,20 +46,21 @@ def read(runtime: Runtime, *, now: datetime) -> list[ActiveShard]:
     soon, deadline = after(now, runtime.settings.look_ahead_seconds), after(now, READING_SECONDS)
 
     def read_partition(number: int) -> list[WakeNote]:
-        found = takewhile(lambda _: runtime.now() < deadline, wakes.up_to(number, soon))
+        found = takewhile(lambda _: runtime.now() < deadline, wake_notes.up_to(number, soon))
         return runtime.tried("reading wake notes", lambda: list(found)) or []
 
-    notes = [note for found in runtime.threads.each(read_partition, range(wakes.PARTITIONS)) for note in found]
+    notes = [note for found in runtime.threads.each(read_partition, range(wake_notes.PARTITIONS)) for note in found]
     listed: dict[Shard, ActiveShard] = {}
     for note in sorted(notes, key=lambda note: note.sk):
         old_notes = listed.setdefault(note.shard, ActiveShard(note.shard)).old_notes
         if _removable_at(note.minute) <= now and len(old_notes) < MAX_OLD_NOTES:
             old_notes.append(note.minute)
-    unnoted = [ActiveShard(shard) for shard in lanes.unannounced_shards(owners.LANES) if shard not in listed]
-    coming = {note.shard for note in notes if note.minute > wakes.minute_of(now)}
+    built_in = list(owner_kinds.LANES)
+    unnoted = [ActiveShard(shard) for shard in destinations.unannounced_shards(built_in) if shard not in listed]
+    coming = {note.shard for note in notes if note.minute > wake_notes.minute_of(now)}
 
     def rank(each: ActiveShard) -> int:
-        return 0 if each.shard.lane in owners.LANES else 1 if each.shard in coming else 2
+        return 0 if each.shard.lane in owner_kinds.LANES else 1 if each.shard in coming else 2
 
     return sorted([*unnoted, *listed.values()], key=rank)
 
@@ -73,16 +74,14 @@ def unserved_seconds(listed: list[ActiveShard], *, last_tick_at: datetime | None
 def renew(runtime: Runtime, served: list[ActiveShard], *, with_work: set[Shard], now: datetime) -> None:
     """Remove the old notes of shards that a pass has read, and keep those that still have work on the list."""
     staying = [each.shard for each in served if each.old_notes and each.shard in with_work]
-    runtime.threads.each(lambda shard: wakes.announce(runtime, shard, now), staying)
-    wakes.delete(WakeNote.of(each.shard, minute) for each in served for minute in each.old_notes)
+    runtime.threads.each(lambda shard: wake_notes.announce(runtime, shard, now), staying)
+    wake_notes.delete(WakeNote.of(each.shard, minute) for each in served for minute in each.old_notes)
 
 
-def sweep(runtime: Runtime, heartbeat: Learned, listed: list[ActiveShard], *, now: datetime) -> list[ActiveShard]:
-    """Scan the next part of the due index for shards whose note was lost. List them, and return them."""
+def sweep(runtime: Runtime, cursor: Any, listed: list[ActiveShard], *, now: datetime) -> tuple[list[ActiveShard], Any]:
+    """Scan the next part of the due index for shards whose note was lost. List them, and return them with a cursor."""
     soon = after(now, runtime.settings.look_ahead_seconds)
-    # The cursor is cleared first, so that a damaged one fails only once.
-    cursor, heartbeat.sweep_cursor = heartbeat.sweep_cursor, None
-    found, heartbeat.sweep_cursor = indexes.scan_due_shards(until=soon, limit=SWEPT_ROWS, cursor=cursor)
+    found, cursor = indexes.scan_due_shards(until=soon, limit=SWEPT_ROWS, cursor=cursor)
     lost = sorted(found - {each.shard for each in listed})
-    runtime.threads.each(lambda shard: wakes.announce(runtime, shard, now), lost)
-    return [ActiveShard(shard) for shard in lost]
+    runtime.threads.each(lambda shard: wake_notes.announce(runtime, shard, now), lost)
+    return [ActiveShard(shard) for shard in lost], cursor

@@ -7,9 +7,10 @@ from datetime import datetime
 from duework_core.domain import states
 from duework_core.domain.times import seconds_between
 from duework_core.runtime.services import Runtime
-from duework_core.store import indexes, lanes, owners
+from duework_core.store import indexes, owner_kinds
 from duework_core.store.indexes import Counted
 from duework_core.store.items import Shard
+from duework_core.store.lanes import read_lanes
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ def measure(runtime: Runtime, shards: list[Shard], *, now: datetime) -> dict[str
 
     def of(name: str) -> Backlog:
         due = indexes.count(runtime, by_lane[name], "open", until=now)
-        unknown = Counted() if name in owners.LANES else indexes.count(runtime, by_lane[name], states.UNKNOWN)
+        unknown = Counted() if name in owner_kinds.LANES else indexes.count(runtime, by_lane[name], states.UNKNOWN)
         return Backlog(seconds_between(due.oldest.indexed_at, now) if due.oldest else 0, due, unknown)
 
     return dict(zip(by_lane, runtime.threads.each(of, list(by_lane)), strict=True))
@@ -37,8 +38,8 @@ def publish(runtime: Runtime, shards: list[Shard], *, now: datetime) -> set[Shar
     """Emit the shards' age and counts. Return the shards that have work which is due, or which waits for a person."""
     backlogs = measure(runtime, shards, now=now)
     with_work = {name: each for name, each in backlogs.items() if each.due.number or each.unknown.number}
-    known = lanes.read(runtime, with_work) if with_work else None
-    paging = [each for name, each in with_work.items() if known and known.pages(name)]
+    lanes = read_lanes(runtime, with_work) if with_work else None
+    paging = [each for name, each in with_work.items() if lanes and lanes.pages(name)]
     runtime.meter.peak("OldestDueAge", max((each.age_seconds for each in paging), default=0))
     runtime.meter.peak("DueCount", sum(each.due.number for each in paging))
     runtime.meter.peak("UnknownWaiting", sum(each.unknown.number for each in paging))

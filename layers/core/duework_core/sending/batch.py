@@ -14,16 +14,26 @@ from typing import TypeVar
 from duework_core.domain import states
 from duework_core.domain.times import after, second_of, start_of
 from duework_core.runtime.services import Runtime
-from duework_core.sending import attempt, claims, decisions, health, leases, messages, pass_requests, permits, waking
+from duework_core.sending import (
+    attempt,
+    claims,
+    decisions,
+    due_owners,
+    health,
+    leases,
+    messages,
+    pass_requests,
+    permits,
+)
 from duework_core.sending.attempt import Attempted
 from duework_core.sending.in_flight import SLOW_SECONDS, ConcurrencyLimit, InFlight
 from duework_core.sending.once import SendOnce
-from duework_core.store import lanes, table
+from duework_core.store import table
+from duework_core.store.counters import Permits
 from duework_core.store.items import Shard
-from duework_core.store.lanes import Lanes
-from duework_core.store.owner import Waker
-from duework_core.store.reminder import Reminder
-from duework_core.store.tallies import Permits
+from duework_core.store.lanes import Lanes, read_lanes
+from duework_core.store.reminders import Reminder
+from duework_core.store.reservations import Reservation
 
 T = TypeVar("T")
 
@@ -46,15 +56,15 @@ class Batch:
         # Any message may start a queued reminder, or a backed-up queue would never move.
         reminders = [row for row in rows if isinstance(row, Reminder) and row.state == states.QUEUED]
         last_at, soon = after(now, runtime.settings.look_ahead_seconds), after(now, MAX_WAIT_SECONDS)
-        wakers = [row for row in rows if isinstance(row, Waker) and row.due_at and row.due_at <= last_at]
+        holds = [row for row in rows if isinstance(row, Reservation) and row.due_at and row.due_at <= last_at]
         # A message comes early if this clock is behind the one that claimed, or if it is a stray.
-        early = [row for row in (*reminders, *wakers) if row.send_at > soon]
+        early = [row for row in (*reminders, *holds) if row.send_at > soon]
         tasks = [([row.id for row in early], partial(messages.send, runtime, self.queue_url, early))] if early else []
-        tasks += [([row.id], partial(self._wake, row)) for row in wakers if row not in early]
+        tasks += [([row.id], partial(self._expire, row)) for row in holds if row not in early]
         if due := [row for row in reminders if row not in early]:
-            known = lanes.read(runtime, (row.destination for row in due))
+            lanes = read_lanes(runtime, (row.destination for row in due))
             for (name, second_at), group in _by_second(due, now=runtime.now()).items():
-                tasks.append(([row.id for row in group], partial(self._at_their_time, known, name, second_at, group)))
+                tasks.append(([row.id for row in group], partial(self._at_their_time, lanes, name, second_at, group)))
         self.in_flight.release({pk.partition("#")[2] for pk in pks} - {id for ids, _ in tasks for id in ids})
         runtime.threads.each(lambda task: self._guarded(*task), tasks)
 
@@ -69,43 +79,41 @@ class Batch:
         finally:
             self.in_flight.release(ids)
 
-    def _wake(self, waker: Waker) -> None:
-        self.runtime.clock.sleep_until(waker.send_at)
-        waking.current(self.runtime, type(waker), waker.id, now=self.runtime.now())
+    def _expire(self, hold: Reservation) -> None:
+        self.runtime.clock.sleep_until(hold.send_at)
+        due_owners.get_hold_and_expire_if_due(self.runtime, hold.id, now=self.runtime.now())
 
-    def _at_their_time(self, known: Lanes, name: str, second_at: datetime, rows: list[Reminder]) -> None:
+    def _at_their_time(self, lanes: Lanes, name: str, second_at: datetime, rows: list[Reminder]) -> None:
         """Run the reminders of one destination that are due in one second."""
         self.runtime.clock.sleep_until(max(second_at, rows[0].next_attempt_at))
-        self._dispatch(known, name, rows, deadline=after(self.runtime.now(), MAX_WAIT_SECONDS))
+        self._dispatch(lanes, name, rows, deadline=after(self.runtime.now(), MAX_WAIT_SECONDS))
 
-    def _dispatch(self, known: Lanes, name: str, rows: list[Reminder], *, deadline: datetime) -> None:
+    def _dispatch(self, lanes: Lanes, name: str, rows: list[Reminder], *, deadline: datetime) -> None:
         """Start as many of a destination's reminders as it has slots for, and the others as slots come free."""
         runtime = self.runtime
         may_be_slow = self.queue_url == runtime.settings.slow_queue_url
-        while rows := self._not_held_up(known, name, rows):
-            learned, now = known.learned(name), runtime.now()
-            if now >= deadline or (learned.is_unresponsive(now) and not may_be_slow):
+        while rows := self._put_back_waiting(lanes, name, rows):
+            hints, now = lanes.hints(name), runtime.now()
+            if now >= deadline or (hints.is_unresponsive(now) and not may_be_slow):
                 return self._put_back(rows)
-            if learned.is_slow(now) and not may_be_slow:
-                return messages.route(runtime, known, rows)
+            if hints.is_slow(now) and not may_be_slow:
+                return messages.route(runtime, lanes, rows)
             slots = self.limit.acquire(name, len(rows))
             if isinstance(slots, int):
-                first = partial(self._within_rate, known, name, rows[:slots], may_wait=True)
-                return self._side_by_side(
-                    [first, partial(self._dispatch, known, name, rows[slots:], deadline=deadline)]
-                )
+                first = partial(self._within_rate, lanes, name, rows[:slots], may_wait=True)
+                return self._in_parallel([first, partial(self._dispatch, lanes, name, rows[slots:], deadline=deadline)])
             with self.in_flight.waiting([row.id for row in rows]):
                 slots.wait(0.65 * SLOW_SECONDS)  # so that the second look finds a hanging destination marked
-            known = lanes.read(runtime, [name])  # it may also have asked for a wait
+            lanes = read_lanes(runtime, [name])  # it may also have asked for a wait
         return None
 
-    def _side_by_side(self, tasks: Sequence[Callable[[], None]]) -> None:
+    def _in_parallel(self, tasks: Sequence[Callable[[], None]]) -> None:
         self.runtime.threads.each(lambda task: task(), tasks)
 
-    def _not_held_up(self, known: Lanes, name: str, rows: list[Reminder]) -> list[Reminder]:
-        """Put back the reminders that their destination holds up, and return the others."""
-        must_wait = partial(decisions.waits_for_destination, self.runtime.settings, known=known, now=self.runtime.now())
-        held = [row for row in rows if name not in known.destinations or must_wait(row)]
+    def _put_back_waiting(self, lanes: Lanes, name: str, rows: list[Reminder]) -> list[Reminder]:
+        """Put back the reminders that must wait for their destination, and return the others."""
+        must_wait = partial(decisions.waits_for_destination, self.runtime.settings, lanes=lanes, now=self.runtime.now())
+        held = [row for row in rows if name not in lanes.destinations or must_wait(row)]
         self._put_back(held)
         return [row for row in rows if row not in held]
 
@@ -117,34 +125,37 @@ class Batch:
         for shard in sorted({Shard(row.destination, row.shard) for row in rows}):
             pass_requests.follow_up(runtime, shard, runtime.now())
 
-    def _within_rate(self, known: Lanes, name: str, rows: list[Reminder], *, may_wait: bool) -> None:
+    def _within_rate(self, lanes: Lanes, name: str, rows: list[Reminder], *, may_wait: bool) -> None:
         """Attempt those that get a permit. The others may wait for the next second's, and are otherwise put back."""
         runtime = self.runtime
-        grant = permits.take(runtime, known.destinations[name], rows)
+        grant = permits.take(runtime, lanes.destinations[name], rows)
 
         def deal_with_refused() -> None:
             if may_wait and not grant.next_second_is_full:
                 with self.in_flight.waiting([row.id for row in grant.refused]):
                     runtime.clock.sleep_until(start_of(grant.permits.second + 1))
-                if not decisions.held_up(known, name, now=runtime.now()):  # an attempt may have met a Retry-After
-                    return self._within_rate(known, name, grant.refused, may_wait=False)
+                if not decisions.destination_wait(
+                    lanes, name, now=runtime.now()
+                ):  # an attempt may have met a Retry-After
+                    return self._within_rate(lanes, name, grant.refused, may_wait=False)
             self.limit.release(name, len(grant.refused), was_prompt=True)
             return self._put_back(grant.refused)
 
-        attempts = [partial(self._attempt, known, grant.permits, row) for row in grant.granted]
-        self._side_by_side([*attempts, deal_with_refused] if grant.refused else attempts)
+        attempts = [partial(self._attempt, lanes, grant.permits, row) for row in grant.granted]
+        self._in_parallel([*attempts, deal_with_refused] if grant.refused else attempts)
 
-    def _attempt(self, known: Lanes, permit: Permits, row: Reminder) -> None:
+    def _attempt(self, lanes: Lanes, permit: Permits, row: Reminder) -> None:
         """Make one attempt, and at once hand off what follows from it, without waiting for the rest of the batch."""
         runtime, name = self.runtime, row.destination
         runtime.clock.sleep_until(row.next_attempt_at)
-        run = partial(attempt.run, runtime, row, known, permit, self.once, self.in_flight)
-        done = self._guarded([row.id], run) or Attempted(row.id)
-        if done.was_asked:
+        run = partial(attempt.run, runtime, row, lanes, permit, self.once, self.in_flight)
+        done = self._guarded([row.id], run) or Attempted()
+        if done.sent:
             with runtime.best_effort("noting a destination's answer", destination=name):
-                health.learn(runtime, known, name, done)
-        self.limit.release(name, 1, was_prompt=done.seconds <= SLOW_SECONDS and done.result.outcome != "throttled")
-        claims.hand_off(runtime, [done.reminder] if done.reminder else [])
+                health.learn(runtime, lanes, name, done.sent)
+        is_struggling = done.sent and (done.sent.seconds > SLOW_SECONDS or done.sent.result.outcome == "throttled")
+        self.limit.release(name, 1, was_prompt=not is_struggling)
+        claims.hand_off(runtime, done.change.rows if done.change else [])
 
 
 def _by_second(rows: list[Reminder], *, now: datetime) -> dict[tuple[str, datetime], list[Reminder]]:

@@ -1,63 +1,62 @@
-"""Puts stored rows to the sending decision."""
+"""Gathers the facts that the sending decision needs from stored rows, and asks it."""
 
 from datetime import datetime
 
 from duework_core.domain import decision, states
-from duework_core.domain.decision import Decision, Gate, Timing, Wait, Window
+from duework_core.domain.decision import Decision, DestinationFacts, ReminderFacts, Wait, Window
 from duework_core.runtime.settings import Settings
 from duework_core.store.lanes import Lanes
-from duework_core.store.reminder import Reminder
+from duework_core.store.reminders import Reminder
 
 
-def decide(settings: Settings, reminder: Reminder, known: Lanes, *, now: datetime) -> Decision:
-    timing = Timing(
+def decide(settings: Settings, reminder: Reminder, lanes: Lanes, *, now: datetime) -> Decision:
+    facts = ReminderFacts(
         next_attempt_at=reminder.next_attempt_at,
         attempt_open=bool(reminder.attempt_open),
         deliver_by=reminder.deliver_by,
         hold_ends_at=reminder.expires_at if reminder.type == states.EXPIRING else None,
         timer_at=reminder.timer_at if reminder.warns_of_timer else None,
-        window=_window(reminder, known),
+        window=_window(reminder, lanes),
         is_retry=reminder.first_attempt_at is not None,
         ceiling_at=reminder.ceiling_at(settings.retry_max_seconds),
-        is_probe=known.learned(reminder.destination).probe == reminder.next_attempt_name,
+        is_probe=lanes.hints(reminder.destination).probe == reminder.next_attempt_name,
     )
-    return decision.decide(timing, _gate(known, reminder.destination), now=now)
+    return decision.decide(facts, _destination_facts(lanes, reminder.destination), now=now)
 
 
-def waits_for_destination(settings: Settings, reminder: Reminder, known: Lanes, *, now: datetime) -> bool:
+def waits_for_destination(settings: Settings, reminder: Reminder, lanes: Lanes, *, now: datetime) -> bool:
     """Say whether the reminder must wait because its destination is paused, throttled or failing."""
-    wait = decide(settings, reminder, known, now=max(now, reminder.next_attempt_at))
+    wait = decide(settings, reminder, lanes, now=max(now, reminder.next_attempt_at))
     return isinstance(wait, Wait) and wait.reason != "window"
 
 
-def held_up(known: Lanes, name: str, *, now: datetime) -> Wait | None:
-    return decision.held_up(_gate(known, name), now=now)
+def destination_wait(lanes: Lanes, name: str, *, now: datetime) -> Wait | None:
+    return decision.destination_wait(_destination_facts(lanes, name), now=now)
 
 
-def window_of(reminder: Reminder, known: Lanes) -> dict[str, str] | None:
-    """Its own, or else its destination's."""
+def window_of(reminder: Reminder, lanes: Lanes) -> dict[str, str] | None:
+    """Return the reminder's own window, or else its destination's. Notices and reports have none."""
     if reminder.is_notice or reminder.is_report:
         return None
-    destination = known.destinations.get(reminder.destination)
-    window: dict[str, str] | None = reminder.window or (destination.window if destination else None)
-    return window
+    destination = lanes.destinations.get(reminder.destination)
+    return reminder.window or (destination.window if destination else None)
 
 
-def _window(reminder: Reminder, known: Lanes) -> Window | None:
-    window = window_of(reminder, known)
+def _window(reminder: Reminder, lanes: Lanes) -> Window | None:
+    window = window_of(reminder, lanes)
     if not window:
         return None
-    stored = known.calendar(window["calendar"])
+    stored = lanes.calendar(window["calendar"])
     calendar = stored.calendar(window.get("timezone")) if stored and stored.readable else None
     return Window(calendar, skips=window.get("when_closed") == "skip")
 
 
-def _gate(known: Lanes, name: str) -> Gate:
-    learned = known.learned(name)
-    destination = known.destinations.get(name)
-    return Gate(
-        paused=known.is_paused(name),
-        throttled_until=learned.throttled_until,
-        failing=learned.failing_since is not None,
+def _destination_facts(lanes: Lanes, name: str) -> DestinationFacts:
+    hints = lanes.hints(name)
+    destination = lanes.destinations.get(name)
+    return DestinationFacts(
+        paused=lanes.is_paused(name),
+        throttled_until=hints.throttled_until,
+        failing=hints.failing_since is not None,
         holds_unknown=destination is not None and destination.on_unknown == "hold",
     )

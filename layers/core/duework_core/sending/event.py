@@ -5,14 +5,21 @@ from typing import Any
 from duework_core.domain import numbers
 from duework_core.domain.content import Content
 from duework_core.domain.times import stamp
-from duework_core.store import owners
-from duework_core.store.reminder import Reminder
+from duework_core.store import owner_kinds
+from duework_core.store.reminders import Reminder
 
 
 def body(reminder: Reminder, content: Content) -> str:
-    data: dict[str, Any] = reminder.values("id", "key", "subject", "destination") | content | {"reservation": None}
-    if kind := owners.kind_of(reminder):
-        data[kind.KIND] = kind.in_event(reminder)
+    data: dict[str, Any] = {
+        "id": reminder.id,
+        "key": reminder.key,
+        "subject": reminder.subject,
+        "destination": reminder.destination,
+        **content,
+        "reservation": None,
+    }
+    if kind := owner_kinds.kind_of(reminder):
+        data[kind.KIND] = kind.event_fields(reminder)
     if reminder.fallback_for:
         data["fallback_for"] = reminder.fallback_for
     if reminder.report_of:

@@ -14,33 +14,34 @@ from duework_core.runtime.queues import Work
 from duework_core.runtime.services import Runtime
 from duework_core.runtime.settings import BATCH_SIZE, TICK_SECONDS
 from duework_core.sending import leases
-from duework_core.store.items import Record, lane_of
+from duework_core.store.items import lane_of
 from duework_core.store.lanes import Lanes
-from duework_core.store.reminder import Reminder
+from duework_core.store.record import Record
+from duework_core.store.reminders import Reminder
 
 LEAD_SECONDS = 0.03  # for the worker's reads
 _STEP_SECONDS = 0.05
 
 
-def queue_of(runtime: Runtime, known: Lanes, name: str, *, is_notice: bool = False) -> str:
+def queue_of(runtime: Runtime, lanes: Lanes, name: str, *, is_notice: bool = False) -> str:
     """Return the URL of the queue that a destination's reminders take."""
     settings = runtime.settings
-    if known.learned(name).is_slow(runtime.now()):
+    if lanes.hints(name).is_slow(runtime.now()):
         return settings.slow_queue_url
     return settings.expiry_queue_url if is_notice else settings.queue_url
 
 
-def route(runtime: Runtime, known: Lanes, rows: Sequence[Record]) -> None:
+def route(runtime: Runtime, lanes: Lanes, rows: Sequence[Record]) -> None:
     """Put each row on the queue where it belongs."""
-    for url, group in _by_queue(runtime, known, rows).items():
+    for url, group in _by_queue(runtime, lanes, rows).items():
         send(runtime, url, group)
 
 
-def _by_queue(runtime: Runtime, known: Lanes, rows: Sequence[Record]) -> dict[str, list[Record]]:
+def _by_queue(runtime: Runtime, lanes: Lanes, rows: Sequence[Record]) -> dict[str, list[Record]]:
     groups: dict[str, list[Record]] = defaultdict(list)
     for row in rows:
         if isinstance(row, Reminder):
-            groups[queue_of(runtime, known, row.destination, is_notice=row.is_notice)].append(row)
+            groups[queue_of(runtime, lanes, row.destination, is_notice=row.is_notice)].append(row)
         else:
             groups[runtime.settings.expiry_queue_url].append(row)
     return groups
@@ -71,8 +72,8 @@ class Outbox:
     def __init__(self, runtime: Runtime) -> None:
         self.runtime = runtime
 
-    def add(self, known: Lanes, rows: Sequence[Record]) -> None:
-        route(self.runtime, known, rows)
+    def add(self, lanes: Lanes, rows: Sequence[Record]) -> None:
+        route(self.runtime, lanes, rows)
 
     def flush(self) -> None:
         """Queue whatever has been kept back."""
@@ -89,10 +90,10 @@ class TimedOutbox(Outbox):
         super().__init__(runtime)
         self._kept: list[tuple[str, Record]] = []
 
-    def add(self, known: Lanes, rows: Sequence[Record]) -> None:
+    def add(self, lanes: Lanes, rows: Sequence[Record]) -> None:
         after_the_tick = after(self.runtime.now(), TICK_SECONDS)
-        super().add(known, [row for row in rows if row.send_at <= after_the_tick])
-        for url, group in _by_queue(self.runtime, known, [row for row in rows if row.send_at > after_the_tick]).items():
+        super().add(lanes, [row for row in rows if row.send_at <= after_the_tick])
+        for url, group in _by_queue(self.runtime, lanes, [row for row in rows if row.send_at > after_the_tick]).items():
             self._kept.extend([(url, row) for row in group])
 
     def flush(self) -> None:

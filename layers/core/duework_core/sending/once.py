@@ -16,7 +16,7 @@ from duework_core.domain.outcomes import Result
 from duework_core.domain.times import to_millis
 from duework_core.runtime.services import Runtime
 from duework_core.store import binding
-from duework_core.store.reminder import Reminder
+from duework_core.store.reminders import Reminder
 
 KEY_PREFIX = "send"
 
@@ -30,18 +30,18 @@ class Answered:
 
 @dataclass(frozen=True)
 class Later:
-    """Nothing was sent, and nothing learned."""
+    """Nothing was sent, so the reminder is to be tried again with no attempt spent."""
 
     wait_seconds: float = 0
 
 
 class _NotDelivered(Exception):
-    """Powertools would store any returned value as a success."""
+    """Raised inside the idempotent function, since Powertools would store any returned value as a success."""
 
 
 @cache
 def _store(client: Any, table: str, expires_after_seconds: int) -> DynamoDBPersistenceLayer:
-    """Only one: each new layer adds a handler to the client, and so lengthens every later request."""
+    """Build the persistence layer once. Each new one adds a handler to the client, which slows every request."""
     store = DynamoDBPersistenceLayer(table, boto3_client=client)
     store.configure(_config(expires_after_seconds), key_prefix=KEY_PREFIX)
     return store
@@ -52,7 +52,7 @@ def _config(expires_after_seconds: int) -> IdempotencyConfig:
 
 
 class SendOnce:
-    """One for each invocation, made before its threads start."""
+    """Runs sends under Powertools' idempotency. Make one for each invocation, before its threads start."""
 
     def __init__(self, runtime: Runtime, context: Any) -> None:
         settings = runtime.settings

@@ -39,6 +39,11 @@ def fan_out(runtime: Runtime, groups: list[list[ActiveShard]]) -> None:
     runtime.threads.each(ask, groups)
 
 
+def ask_now(runtime: Runtime, shards: list[Shard]) -> None:
+    """Ask for passes over these shards, so that an operator's change takes effect before the next tick."""
+    fan_out(runtime, grouped(runtime, [ActiveShard(shard) for shard in shards]))
+
+
 def follow_up(runtime: Runtime, shard: Shard, at: datetime, *, min_delay_seconds: int = 1) -> None:
     """Ask for a pass over one shard at `at`, unless one will come sooner.
 

@@ -5,9 +5,9 @@ from functools import partial
 
 from duework_core.domain.times import second_of
 from duework_core.runtime.services import Runtime
-from duework_core.store.lanes import Destination
-from duework_core.store.reminder import Reminder
-from duework_core.store.tallies import Permits
+from duework_core.store.counters import Permits
+from duework_core.store.destinations import Destination
+from duework_core.store.reminders import Reminder
 
 
 @dataclass(frozen=True)

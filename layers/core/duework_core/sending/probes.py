@@ -9,41 +9,41 @@ from duework_core.sending import claims, decisions, messages, pass_requests
 from duework_core.store import indexes, table
 from duework_core.store.items import Shard
 from duework_core.store.lanes import Lanes
-from duework_core.store.reminder import Reminder
+from duework_core.store.reminders import Reminder
 
 
-def send_probe(runtime: Runtime, known: Lanes, shard: Shard, *, deadline: datetime) -> None:
+def send_probe(runtime: Runtime, lanes: Lanes, shard: Shard, *, deadline: datetime) -> None:
     """Queue one of the shard's postponed reminders, if it is time for a probe."""
-    learned = known.learned(shard.lane)
-    if runtime.now() < learned.probe_allowed_at:
-        if not learned.probed_at:  # ticks are soon enough for the later ones
-            pass_requests.follow_up(runtime, shard, learned.probe_allowed_at)
+    hints = lanes.hints(shard.lane)
+    if runtime.now() < hints.probe_allowed_at:
+        if not hints.probed_at:  # ticks are soon enough for the later ones
+            pass_requests.follow_up(runtime, shard, hints.probe_allowed_at)
         return
     with runtime.best_effort("probe", destination=shard.lane):
         # The newest are the likeliest to be good, if the trouble is with some reminders and not with the receiver.
         for page in indexes.postponed_pages(shard, page_size=runtime.settings.page_size):
-            if candidate := _candidate(runtime, known, shard.lane, page):
-                if learned.choose_probe(candidate.next_attempt_name, now=runtime.now()):
-                    _claim(runtime, known, shard.lane, [candidate])
+            if candidate := _candidate(runtime, lanes, shard.lane, page):
+                if hints.choose_probe(candidate.next_attempt_name, now=runtime.now()):
+                    _claim(runtime, lanes, shard.lane, [candidate])
                 return
             if runtime.now() >= deadline:
                 return
 
 
-def _candidate(runtime: Runtime, known: Lanes, name: str, ids: list[str]) -> Reminder | None:
+def _candidate(runtime: Runtime, lanes: Lanes, name: str, ids: list[str]) -> Reminder | None:
     """Return the reminder with the fewest attempts among those that only the breaker holds back."""
     now = runtime.now()
-    rows = claims.suppress_refused(runtime, known, table.get_many(runtime, Reminder, ids))
+    rows = claims.suppress_refused(runtime, lanes, table.get_many(runtime, Reminder, ids))
     held: list[Reminder] = []
     others: list[Reminder] = []
     for row in (row for row in rows if row.is_pending):
-        decision = decisions.decide(runtime.settings, row, known, now=now)
+        decision = decisions.decide(runtime.settings, row, lanes, now=now)
         is_held = isinstance(decision, Wait) and decision.reason == "failing"
         (held if is_held else others).append(row)
-    _claim(runtime, known, name, others)  # such as those whose window has closed, or each probe would read them again
+    _claim(runtime, lanes, name, others)  # such as those whose window has closed, or each probe would read them again
     return min((row for row in held if row.is_due_by(now)), key=lambda row: row.attempt_count, default=None)
 
 
-def _claim(runtime: Runtime, known: Lanes, name: str, rows: list[Reminder]) -> None:
-    pacer = Pacer(known.destinations[name].rate_per_second, claims_ahead=False)
-    messages.route(runtime, known, claims.claim(runtime, known, rows, pacer).leased)
+def _claim(runtime: Runtime, lanes: Lanes, name: str, rows: list[Reminder]) -> None:
+    pacer = Pacer(lanes.destinations[name].rate_per_second, claims_ahead=False)
+    messages.route(runtime, lanes, claims.claim(runtime, lanes, rows, pacer).leased)

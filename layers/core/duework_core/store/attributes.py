@@ -2,13 +2,15 @@
 
 import json
 from datetime import datetime
-from typing import Any
+from typing import TypeVar
 
-from pynamodb.attributes import Attribute, JSONAttribute
-from pynamodb.constants import NUMBER
+from pynamodb.attributes import Attribute
+from pynamodb.constants import NUMBER, STRING
 
 from duework_core.domain import keys
 from duework_core.domain.times import from_millis, to_millis
+
+T = TypeVar("T")
 
 
 class Instant(Attribute[datetime]):
@@ -31,9 +33,12 @@ class Count(Attribute[int]):
         return int(value)
 
 
-class Json(JSONAttribute):
-    def serialize(self, value: Any) -> str:
+class Json(Attribute[T]):
+    attr_type = STRING
+
+    def serialize(self, value: T) -> str:
         return keys.compact(value)
 
-    def deserialize(self, value: str) -> Any:
-        return json.loads(value)
+    def deserialize(self, value: str) -> T:
+        parsed: T = json.loads(value)
+        return parsed

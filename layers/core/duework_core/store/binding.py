@@ -23,11 +23,14 @@ def bind(settings: Settings) -> None:
     }
     for name, value in options.items():
         setattr(Item.Meta, name, value)
-    connection()  # which each kind of item then inherits, and need not build
+    connection()  # each kind of row then inherits it, and need not build its own
 
 
 def connection() -> Connection:
-    """The models' own, for transactions and Powertools. Its client is built once, however many threads ask."""
+    """Return the models' own connection, for transactions and Powertools, with its client built only once.
+
+    PynamoDB has no public way to it, and a second connection would build a second client at each cold start.
+    """
     shared = Item._get_connection().connection
     with _lock:
         assert shared.client

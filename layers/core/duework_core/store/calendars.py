@@ -1,74 +1,67 @@
-"""A calendar's row, and its earlier forms. It is never removed, since what names it goes on using it."""
+"""A calendar's row, and its earlier forms. The row is never removed, since what names it goes on using it."""
 
 from dataclasses import replace
 from datetime import datetime
-from typing import Any
+from typing import Any, Self
 
 from pynamodb.attributes import BooleanAttribute
 
 from duework_core.domain.business_days import Form
 from duework_core.domain.calendars import Calendar
-from duework_core.domain.errors import unreadable
-from duework_core.domain.times import after, from_millis, to_millis, zone
-from duework_core.runtime.services import Runtime
-from duework_core.runtime.settings import SKEW_SECONDS
+from duework_core.domain.times import from_millis, zone
 from duework_core.store import entries, table
 from duework_core.store.attributes import Instant, Json
 from duework_core.store.items import MAIN, Item
 
 LIST = "_calendars"
+FORM = "form"  # the kind of its entries
 
 
 class StoredCalendar(Item):
     KIND = "calendar"
 
-    terms = Json(attr_name="tm")
+    terms = Json[dict[str, Any]](attr_name="tm")  # the caller's request
     deleted = BooleanAttribute(attr_name="x", null=True)
     created_at = Instant(attr_name="ca")
     updated_at = Instant(attr_name="ua")
 
     _parsed: Calendar | None = None
 
-    def is_whole(self) -> bool:
-        return super().is_whole() and bool(self.calendar())
+    @classmethod
+    def new(cls, name: str) -> "StoredCalendar":
+        return cls(f"{cls.KIND}#{name}", MAIN)
 
     def calendar(self, timezone: str | None = None) -> Calendar:
+        """Return the calendar, read in another zone if one is given."""
         self._parsed = self._parsed or Calendar.of(self.terms)
         return replace(self._parsed, zone=zone(timezone)) if timezone else self._parsed
 
-    def derived(self) -> dict[str, Any]:
-        return {"format": 2, "list_key": None if self.deleted else LIST}
+    def with_terms(self, terms: dict[str, Any], now: datetime) -> Self:
+        row = self.copy()
+        row.terms, row.deleted, row.updated_at = terms, None, now
+        if self.deleted or not self.created_at:
+            row.created_at = now
+        return row
+
+    def as_deleted(self, now: datetime) -> Self:
+        row = self.copy()
+        row.deleted, row.updated_at = True, now
+        return row
+
+    def is_valid(self) -> bool:
+        return super().is_valid() and bool(self.calendar())
+
+    def derive(self) -> None:
+        self.format = 2
+        self.list_key = None if self.deleted else LIST
 
 
 def read(name: str) -> StoredCalendar | None:
     return table.read(StoredCalendar, f"{StoredCalendar.KIND}#{name}", MAIN)
 
 
-def forms(name: str, edited_since: datetime) -> list[Form]:
-    """Those that were replaced from that time on, and then the present one."""
-    stored = read(name)
-    if stored is None or not stored.readable:
-        raise unreadable("calendar")
-    earlier = entries.since(stored.pk, "form", edited_since) if stored.updated_at > edited_since else []
-    facts = [entry.facts for entry in earlier if entry.ended_at > edited_since]
+def forms(stored: StoredCalendar, replaced_since: datetime) -> list[Form]:
+    """Read the forms of a calendar that were replaced after a time, oldest first, and then its present one."""
+    earlier = entries.since(stored.pk, FORM, replaced_since) if stored.updated_at > replaced_since else []
+    facts = [entry.facts for entry in earlier if entry.ended_at > replaced_since]
     return [*(Form(Calendar.of(each["terms"]), from_millis(each["until"])) for each in facts), Form(stored.calendar())]
-
-
-def put(
-    runtime: Runtime, name: str, stored: StoredCalendar | None, terms: dict[str, Any], actor: str, *, now: datetime
-) -> StoredCalendar:
-    written = [entries.audit(runtime, actor, "calendar.put", now=now, calendar=name)]
-    if stored and stored.readable and stored.terms != terms:
-        # Rules have made what is within the look-ahead already, so for them the old form lasts that long.
-        until = after(now, runtime.settings.look_ahead_seconds + SKEW_SECONDS)
-        written.append(entries.new(runtime, stored.pk, "form", now=now, terms=stored.terms, until=to_millis(until)))
-    row = stored or StoredCalendar(f"{StoredCalendar.KIND}#{name}", MAIN)
-    created_at = now if row.deleted or not row.created_at else row.created_at
-    return table.commit(
-        runtime, row.changed(terms=terms, deleted=None, created_at=created_at, updated_at=now), *written
-    )
-
-
-def delete(runtime: Runtime, stored: StoredCalendar, actor: str, *, now: datetime) -> None:
-    audit = entries.audit(runtime, actor, "calendar.delete", now=now, calendar=stored.id)
-    table.commit(runtime, stored.changed(deleted=True, updated_at=now), audit)

@@ -1,10 +1,11 @@
-"""A purge that is never invoked logs no error and has no lag. So each day it is sent a marker that it must answer."""
+"""A daily test of the purge. One that is never invoked logs no error, so it is sent a marker that it must answer."""
 
 from datetime import datetime, timedelta
 
-from duework_core.store import table
+from duework_core.store.destinations import EVERY_LANE
+from duework_core.store.hints import TickState
 from duework_core.store.items import Item
-from duework_core.store.learned import EVERY_LANE, Learned
+from duework_core.store.writes import mark_for_purge
 
 KEY = ("canary", "daily")
 EVERY = timedelta(days=1)
@@ -12,15 +13,16 @@ EVERY = timedelta(days=1)
 OVERDUE_AFTER = timedelta(days=4)
 
 
-def send(heartbeat: Learned, *, now: datetime) -> None:
-    if heartbeat.canary_at is None or heartbeat.canary_at + EVERY <= now:
-        heartbeat.note(canary_at=now, unanswered_since=heartbeat.unanswered_since or now)
-        table.mark(Item(*KEY), heartbeat.unanswered_since or now)
+def send(state: TickState, *, now: datetime) -> None:
+    if state.canary_sent_at is None or state.canary_sent_at + EVERY <= now:
+        since = state.canary_unanswered_since or now
+        state.record(TickState.canary_sent_at.set(now), TickState.canary_unanswered_since.set(since))
+        mark_for_purge(Item(*KEY), since)
 
 
 def answer() -> None:
-    Learned.of(EVERY_LANE).note(unanswered_since=None)
+    TickState.of(EVERY_LANE).record(TickState.canary_unanswered_since.remove())
 
 
-def is_overdue(heartbeat: Learned, *, now: datetime) -> bool:
-    return heartbeat.unanswered_since is not None and heartbeat.unanswered_since + OVERDUE_AFTER < now
+def is_overdue(state: TickState, *, now: datetime) -> bool:
+    return state.canary_unanswered_since is not None and state.canary_unanswered_since + OVERDUE_AFTER < now

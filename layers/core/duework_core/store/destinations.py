@@ -1,211 +1,149 @@
-"""What operators do to destinations."""
+"""A destination's row, which has what operators set. What workers learn of it is a row apart, in hints.py."""
 
-from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from itertools import islice
+from typing import Self, TypedDict
 from urllib.parse import urlsplit
 
-from duework_core.channels import CHANNELS
-from duework_core.channels.webhook import make_secret
-from duework_core.domain import keys, pacing, states
-from duework_core.domain.errors import Conflict, Invalid, NotFound, unreadable
-from duework_core.domain.times import after, to_millis
-from duework_core.runtime.secrets import SecretLost
-from duework_core.runtime.services import Runtime
-from duework_core.store import entries, indexes, lanes, table
+from pynamodb.attributes import BooleanAttribute, UnicodeAttribute
+
+from duework_core.domain.times import to_millis
+from duework_core.store import table
+from duework_core.store.attributes import Count, Instant, Json
 from duework_core.store.items import Item, Shard
-from duework_core.store.lanes import Destination, Lanes
-from duework_core.store.reminder import Reminder
-from duework_core.store.table import rereading
+from duework_core.store.record import is_valid_window
 
-MAX_DESTINATIONS = 10_000
-MAX_SECRETS = 10
-OVERLAP_SECONDS = 24 * 3600
+# The name of the one row that stands for the whole stack. A destination's name cannot start with "_".
+EVERY_LANE = "_all"
 
 
-@dataclass(frozen=True)
-class Saved:
-    destination: Destination
-    created: bool = False
-    secret: str | None = None  # if this set one
-    changed: frozenset[str] = frozenset()
+class Reports(TypedDict):
+    destination: str
+    on: list[str]
 
 
-def require(known: Lanes, name: str) -> Destination:
-    if name in known.damaged:
-        raise unreadable("destination")
-    destination = known.destinations.get(name)
-    if destination is None or destination.deleted:
-        raise NotFound(f"destination {name}")
-    return destination
+class Options(TypedDict):
+    """The fields that only some channels have."""
+
+    url: str | None
+    sender: str | None
+    reply_to: str | None
+    queue_url: str | None
 
 
-def signing_secrets(destination: Destination, now: datetime) -> list[tuple[str, str | None]]:
-    """Each one's id and sealed form, newest first."""
-    ids = [id for id, until in destination.secrets if until is None or to_millis(now) < until]
-    return [(id, (destination.sealed or {}).get(id)) for id in ids]
+class Destination(Item):
+    """A destination, or the row of EVERY_LANE, which has the pause of them all and the built-in lanes' shards."""
+
+    KIND = "lanes"
+
+    channel = UnicodeAttribute(attr_name="ch", null=True)
+    url = UnicodeAttribute(attr_name="u", null=True)
+    sender = UnicodeAttribute(attr_name="se", null=True)
+    reply_to = UnicodeAttribute(attr_name="re", null=True)
+    queue_url = UnicodeAttribute(attr_name="qu", null=True)
+    header_names = Json[list[str] | None](attr_name="hn", null=True)
+    sealed_headers = UnicodeAttribute(attr_name="hs", null=True)
+    rate_per_second = Count(attr_name="rt", null=True)
+    on_unknown = UnicodeAttribute(attr_name="ou", null=True)
+    reports = Json[Reports | None](attr_name="rp", null=True)
+    window = Json[dict[str, str] | None](attr_name="wn", null=True)  # for its reminders that have none
+    pages_nobody = BooleanAttribute(attr_name="q", null=True)
+    # Each secret's id, and when it stops signing, in milliseconds. The newest comes first, and has no end.
+    secrets = Json[list[tuple[str, int | None]]](attr_name="sx", default=list)
+    sealed_secrets = Json[dict[str, str] | None](attr_name="sv", null=True)  # by id
+    shards = Count(attr_name="sh", default=1)  # the most that it has ever had
+    paused = BooleanAttribute(attr_name="p", null=True)
+    # Resuming all raises this on EVERY_LANE, which lifts each pause that was set under a lower one.
+    resume_count = Count(attr_name="rs", null=True)
+    deleted = BooleanAttribute(attr_name="x", null=True)
+    created_at = Instant(attr_name="ca", null=True)
+    updated_at = Instant(attr_name="ua", null=True)
+
+    # Only of EVERY_LANE. Release 1.0 stored neither. The next put or delete of a destination does.
+    polled_shards = Json[dict[str, int] | None](attr_name="po", null=True)  # by lane: these may have no wake note
+    destination_count = Count(attr_name="n", null=True)
+
+    # Format 1 kept its hints on this row. These are read until a row of hints takes over.
+    throttled_until = Instant(attr_name="tu", null=True)
+    last_pass_at = Instant(attr_name="lp", null=True)
+
+    @classmethod
+    def new(cls, name: str) -> "Destination":
+        return cls(cls.KIND, name)
+
+    def is_valid(self) -> bool:
+        needed = (self.channel, self.rate_per_second, self.on_unknown, self.created_at, self.updated_at, self.version)
+        if self.reports and not (self.reports["destination"] and self.reports["on"]):
+            return False
+        return is_valid_window(self.window) and self.shards > 0 and (self.name == EVERY_LANE or all(needed))
+
+    @property
+    def name(self) -> str:
+        return self.sk
+
+    @property
+    def options(self) -> Options:
+        return Options(url=self.url, sender=self.sender, reply_to=self.reply_to, queue_url=self.queue_url)
+
+    @options.setter
+    def options(self, options: Options) -> None:
+        self.url, self.queue_url = options["url"], options["queue_url"]
+        self.sender, self.reply_to = options["sender"], options["reply_to"]
+
+    def signing_secrets(self, now: datetime) -> list[tuple[str, str | None]]:
+        """Return the id and the sealed form of each secret that still signs, newest first."""
+        ids = [id for id, until in self.secrets if until is None or to_millis(now) < until]
+        return [(id, (self.sealed_secrets or {}).get(id)) for id in ids]
+
+    @property
+    def secret_ids_in_ssm(self) -> list[str]:
+        """Return the ids of the secrets that release 1.0 stored, each as a parameter of its own."""
+        return [id for id, _ in self.secrets if id not in (self.sealed_secrets or {})]
+
+    @property
+    def headers_id(self) -> str:
+        """Return the id that its headers are sealed under. It names the host, so they open for no other."""
+        return f"headers/{self.name}/{urlsplit(self.url).netloc}"
+
+    @property
+    def headers(self) -> tuple[str, str] | None:
+        """Return the id and the sealed form of its own headers, if it has any."""
+        return (self.headers_id, self.sealed_headers) if self.sealed_headers else None
+
+    def with_pause(self, paused: bool, resume_count: int | None) -> Self:
+        row = self.copy()
+        row.paused, row.resume_count = paused or None, resume_count
+        return row
+
+    def as_deleted(self, now: datetime) -> Self:
+        row = self.copy()
+        row.deleted, row.updated_at, row.secrets = True, now, []
+        row.options = Options(url=None, sender=None, reply_to=None, queue_url=None)
+        row.sealed_secrets = row.sealed_headers = row.header_names = row.paused = None
+        return row
 
 
-def _headers_id(destination: Destination) -> str:
-    """They open only under the id that they were sealed with, and so only for their host."""
-    return f"headers/{destination.name}/{urlsplit(destination.url).netloc}"
+def rows_after(name: str, limit: int | None) -> list[Destination]:
+    """Read the rows whose names come after `name`. That includes deleted ones, and EVERY_LANE's."""
+    following = Destination.sk > name if name else None
+    return list(Destination.query(Destination.KIND, following, limit=limit, consistent_read=True))
 
 
-def sealed_headers(destination: Destination) -> tuple[str, str] | None:
-    return (_headers_id(destination), destination.sealed_headers) if destination.sealed_headers else None
+def names_from(prefix: str, limit: int) -> list[str]:
+    """Read the names of the destinations in use that start with `prefix`."""
+    starts = Destination.sk.startswith(prefix)
+    rows = Destination.query(Destination.KIND, starts, consistent_read=True, page_size=limit)
+    return list(islice((row.name for row in rows if not row.deleted), limit))
 
 
-def _with_headers(
-    runtime: Runtime, destination: Destination, headers: dict[str, str] | None, was_url: str | None
-) -> Destination:
-    """None keeps those that it has, since no caller can read them back."""
-    stored = sealed_headers(destination)
-    if headers is None:
-        if stored and urlsplit(destination.url)[:2] != urlsplit(was_url or "")[:2]:
-            raise Invalid("headers: they would go to another host. Give them again, or {} to remove them.")
-        return destination
-    text = keys.compact(headers)
-    if stored and _opened(runtime, *stored) == text:
-        return destination
-    sealed = runtime.secrets.seal(_headers_id(destination), text) if headers else None
-    return destination.changed(sealed_headers=sealed, header_names=list(headers) or None)
+def shard_counts() -> dict[str, int]:
+    """Read the number of shards of every destination, and under EVERY_LANE that of the built-in lanes."""
+    return {EVERY_LANE: 1} | {row.name: max(1, row.shards) for row in rows_after("", None)}
 
 
-def _is_newest(runtime: Runtime, destination: Destination, secret: str, now: datetime) -> bool:
-    return secret == _opened(runtime, *signing_secrets(destination, now)[0])
-
-
-def _opened(runtime: Runtime, id: str, sealed: str | None) -> str | None:
-    try:
-        return runtime.secrets.open(id, sealed)
-    except SecretLost:
-        return None
-
-
-@rereading
-def put(
-    runtime: Runtime,
-    name: str,
-    actor: str,
-    secret: str | None,
-    *,
-    now: datetime,
-    headers: dict[str, str] | None = None,
-    **fields: Any,
-) -> Saved:
-    """With no channel, it only edits."""
-    known = lanes.read(runtime, [name])
-    if "channel" not in fields:
-        fields["channel"] = require(known, name).channel
-    stored = known.destinations.get(name) or known.damaged.get(name)
-    created = stored is None or bool(stored.deleted)
-    if stored and stored.readable and not created and stored.channel != fields["channel"]:
-        detail = f"Its reminders were checked for {stored.channel}. Create a destination under another name."
-        raise Conflict("channel_conflict", detail)
-    changed = stored or Destination(Destination.KIND, name)
-    if created or not changed.created_at:
-        changed = changed.changed(deleted=None, paused=None, created_at=now)
-    changed = changed.changed(shards=max(changed.shards, pacing.shards_for(fields["rate_per_second"])), **fields)
-    changed = _with_headers(runtime, changed, headers, stored.url if stored else None)
-    if not changed.secrets and CHANNELS[changed.channel].signs:
-        secret = secret or make_secret()
-    elif secret and _is_newest(runtime, changed, secret, now):
-        secret = None
-    if stored and stored.readable and not changed.dirty and not secret:
-        return Saved(stored)
-    what = sorted(changed.dirty & set(fields)) + (["secret"] if secret else [])
-    what += ["headers"] if "sealed_headers" in changed.dirty else []
-    details = {"destination": name, "rate_per_second": changed.rate_per_second, "changed": what}
-    audit = entries.audit(runtime, actor, "destination.put", now=now, **details)
-    every = _counted(runtime, known, changed, 1 if created else 0)
-    saved = _commit(runtime, changed, secret, now, audit, *([every] if every.dirty else []))
-    return Saved(saved, created, secret, changed.dirty)
-
-
-def _counted(runtime: Runtime, known: Lanes, destination: Destination, more: int) -> Destination:
-    """EVERY_LANE's row. It is written with each change of the count, so two puts cannot both take the last place."""
-    every = known.every
-    if every.polled is None:  # what release 1.0 stored was never announced, so it goes on being polled
-        earlier = lanes.read_page(runtime)[0]
-        every = every.changed(polled=lanes.shard_counts(), in_use=len(earlier.in_use()) + len(earlier.damaged))
-    if every.in_use + more > MAX_DESTINATIONS:
-        raise Conflict("limit_reached", f"A stack has at most {MAX_DESTINATIONS:,} destinations. Delete one.")
-    return every.changed(in_use=every.in_use + more, shards=max(every.shards, destination.shards))
-
-
-@rereading
-def rotate(runtime: Runtime, name: str, actor: str, secret: str, *, now: datetime) -> None:
-    destination = require(lanes.read(runtime, [name]), name)
-    if not destination.secrets:
-        raise Conflict("no_secret", f"Only a webhook has a secret, and {name} is {destination.channel}.")
-    if not _is_newest(runtime, destination, secret, now):
-        audit = entries.audit(runtime, actor, "destination.rotate_secret", now=now, destination=name)
-        _commit(runtime, destination, secret, now, audit)
-
-
-def _commit(
-    runtime: Runtime, destination: Destination, secret: str | None, now: datetime, *others: Item
-) -> Destination:
-    destination = destination.changed(updated_at=now)
-    if secret is None:
-        return table.commit(runtime, destination, *others)
-    signing = {id: text for id, text in signing_secrets(destination, now) if _opened(runtime, id, text)}
-    if len(signing) >= MAX_SECRETS:
-        raise Conflict("limit_reached", f"{MAX_SECRETS} secrets are signing. Each lapses a day after its rotation.")
-    ends, id = to_millis(after(now, OVERLAP_SECONDS)), runtime.token() + runtime.token()
-    kept = [[each, until or ends] for each, until in destination.secrets if each in signing]
-    sealed = {each: text for each, text in signing.items() if text} | {id: runtime.secrets.seal(id, secret)}
-    saved = table.commit(runtime, destination.changed(secrets=[[id, None], *kept], sealed=sealed), *others)
-    runtime.secrets.discard([each for each in _in_ssm(destination) if each not in signing])
-    return saved
-
-
-def _in_ssm(destination: Destination) -> list[str]:
-    return [id for id, _ in destination.secrets if id not in (destination.sealed or {})]
-
-
-@rereading
-def delete(runtime: Runtime, name: str, actor: str, *, now: datetime) -> None:
-    known = lanes.read(runtime, [name])
-    destination = require(known, name)
-    if reminder := _first_unresolved(runtime, destination):
-        detail = f"Unresolved reminders use it, such as {reminder.key!r}. Cancel them, or let them end."
-        raise Conflict("destination_in_use", detail)
-    emptied: dict[str, Any] = dict.fromkeys(
-        (*destination.options, "sealed", "sealed_headers", "header_names", "paused")
-    )
-    deleted = destination.changed(deleted=True, updated_at=now, secrets=[], **emptied)
-    audit = entries.audit(runtime, actor, "destination.delete", now=now, destination=name)
-    table.commit(runtime, deleted, _counted(runtime, known, destination, -1), audit)
-    runtime.secrets.discard(_in_ssm(destination))
-
-
-def _first_unresolved(runtime: Runtime, destination: Destination) -> Reminder | None:
-    for shard in range(destination.shards):
-        for group in ("open", states.UNKNOWN):
-            for row in indexes.oldest(Shard(destination.name, shard), group):
-                for reminder in table.get_many(runtime, Reminder, [row.id]):
-                    if reminder.state in states.UNRESOLVED:
-                        return reminder
-    return None
-
-
-@rereading
-def set_paused(runtime: Runtime, name: str | None, actor: str, *, paused: bool, now: datetime) -> None:
-    """Resuming all lifts every pause, a single destination's too."""
-    known = lanes.read(runtime, [name] if name else [])
-    resumes = known.every.resumes or 0
-    if name:
-        switch = require(known, name).changed(paused=paused or None, resumes=resumes if paused else None)
-        if not paused and known.every.paused:
-            raise Conflict("all_paused", "Every destination is paused. Resume without naming one.")
-    else:
-        switch = known.every.changed(paused=paused or None, resumes=resumes if paused else resumes + 1)
-    audit = entries.audit(runtime, actor, "pause" if paused else "resume", now=now, destination=name)
-    table.commit(runtime, switch, audit)
-
-
-def lift_unnumbered_pause(runtime: Runtime, destination: Destination) -> None:
-    """One of release 1.0, which no count of resumes lifts."""
-    if destination.paused and destination.resumes is None:
-        table.commit(runtime, destination.changed(paused=None))
+def unannounced_shards(built_in: list[str]) -> list[Shard]:
+    """Read which shards an earlier release may have stored rows in with no wake note."""
+    every = table.read(Destination, Destination.KIND, EVERY_LANE)
+    counts = every.polled_shards if every and every.polled_shards is not None else shard_counts()
+    counts = counts | dict.fromkeys(built_in, counts.get(EVERY_LANE, 1))
+    return [Shard(name, number) for name, count in counts.items() if name != EVERY_LANE for number in range(count)]

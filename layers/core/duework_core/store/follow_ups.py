@@ -7,9 +7,9 @@ from pynamodb.exceptions import DeleteError, PutError
 from duework_core.domain.times import after
 from duework_core.runtime.services import Runtime
 from duework_core.runtime.settings import TICK_SECONDS
-from duework_core.store import table
 from duework_core.store.attributes import Instant
 from duework_core.store.items import Item, Shard
+from duework_core.store.writes import failed_its_condition
 
 
 class FollowUp(Item):
@@ -22,13 +22,14 @@ class FollowUp(Item):
 
 def reserve(runtime: Runtime, shard: Shard, at: datetime, *, now: datetime) -> bool:
     """Record a follow-up for `at`. Return False if one is already waiting that will run no later."""
-    row = FollowUp.of(shard).changed(at=at, stamp=runtime.token(), ttl=after(at, 3600))
+    row = FollowUp.of(shard)
+    row.at, row.write_id, row.ttl = at, runtime.token(), after(at, 3600)
     was_lost = FollowUp.at < after(now, -TICK_SECONDS)
-    is_our_own = FollowUp.stamp == row.stamp  # the SDK resends a write whose response was lost
+    is_our_own = FollowUp.write_id == row.write_id  # the SDK resends a write whose response was lost
     try:
         row.save(FollowUp.at.does_not_exist() | (FollowUp.at > at) | was_lost | is_our_own)
     except PutError as error:
-        if table.failed_its_condition(error):
+        if failed_its_condition(error):
             return False
         raise
     return True
@@ -39,5 +40,5 @@ def take(shard: Shard, at: datetime) -> None:
     try:
         FollowUp.of(shard).delete(FollowUp.at == at)
     except DeleteError as error:
-        if not table.failed_its_condition(error):  # an earlier one may have replaced it
+        if not failed_its_condition(error):  # an earlier one may have replaced it
             raise

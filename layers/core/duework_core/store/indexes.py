@@ -1,4 +1,4 @@
-"""Index queries. An index lags, so it only nominates: callers read the row before they act."""
+"""Index queries. An index lags, so it only gives candidates: callers read the row before they act."""
 
 import heapq
 from collections.abc import Callable, Iterator
@@ -13,7 +13,7 @@ from pynamodb.pagination import ResultIterator
 
 from duework_core.domain.times import EPOCH, from_millis, to_millis
 from duework_core.runtime.services import Runtime
-from duework_core.store.items import MAIN, Glimpse, Item, Shard, due_key, is_due_key, open_key
+from duework_core.store.items import MAIN, IndexRow, Item, Shard, due_key, is_due_key, open_key
 
 T = TypeVar("T", bound=Item)
 # The partitions of a list, by name. Each is a query that can start where an earlier one stopped.
@@ -22,15 +22,15 @@ Sources = dict[str, Callable[..., ResultIterator[T]]]
 MAX_COUNTED = 1000
 
 
-class Place(NamedTuple):
-    """Of a row, in a partition of the due or the open index."""
+class IndexPosition(NamedTuple):
+    """Where a row stands in a partition of the due or the open index."""
 
     millis: int
     partition: str
     pk: str
 
     @classmethod
-    def of(cls, row: Glimpse) -> "Place":
+    def of(cls, row: IndexRow) -> "IndexPosition":
         return cls(to_millis(row.indexed_at), row.open_key or row.due_key, row.pk)
 
 
@@ -40,13 +40,13 @@ def _rows(
     page_size: int,
     since: datetime = EPOCH,
     until: datetime | None = None,
-    past: Place | None = None,
+    past: IndexPosition | None = None,
     from_last: bool = False,
-) -> ResultIterator[Glimpse]:
+) -> ResultIterator[IndexRow]:
     if is_due_key(partition):
-        index, key, time = Glimpse.by_wake, Glimpse.due_key, Glimpse.wake_at
+        index, key, time = IndexRow.by_wake, IndexRow.due_key, IndexRow.wake_at
     else:
-        index, key, time = Glimpse.by_age, Glimpse.open_key, Glimpse.open_at  # type: ignore[assignment]
+        index, key, time = IndexRow.by_age, IndexRow.open_key, IndexRow.open_at  # type: ignore[assignment]
     start = None
     if past:
         start = {"pk": {"S": past.pk}, "sk": {"S": MAIN}, key.attr_name: {"S": partition}}
@@ -74,41 +74,47 @@ def postponed_pages(shard: Shard, *, page_size: int) -> Iterator[list[str]]:
     return _in_pages(_rows(due_key(*shard, postponed=True), page_size=page_size, from_last=True), page_size)
 
 
-def _in_pages(rows: Iterator[Glimpse], page_size: int) -> Iterator[list[str]]:
+def _in_pages(rows: Iterator[IndexRow], page_size: int) -> Iterator[list[str]]:
     while page := [row.id for row in islice(rows, page_size)]:
         yield page
 
 
 def scan_due_shards(*, until: datetime, limit: int, cursor: Any) -> tuple[set[Shard], Any]:
     """Scan up to `limit` rows of the due index. Return the shards of those that wake by `until`, and a cursor."""
-    scan = Glimpse.by_wake.scan(Glimpse.wake_at <= until, page_size=limit, last_evaluated_key=cursor)
+    scan = IndexRow.by_wake.scan(IndexRow.wake_at <= until, page_size=limit, last_evaluated_key=cursor)
     page = next(scan.page_iter)
-    partitions = {item[Glimpse.due_key.attr_name]["S"] for item in page["Items"]}
+    partitions = {item[IndexRow.due_key.attr_name]["S"] for item in page["Items"]}
     shards = {Shard(lane, int(number)) for lane, number, *_ in (each.split("#") for each in partitions)}
     return shards, page.get("LastEvaluatedKey")
 
 
 def _partitions(shard: Shard, group: str) -> list[str]:
-    """Open work is in one of two, or in both."""
+    """Return the index partitions of a shard's open, unknown or failed rows. An open row may be in both of its two."""
     return [due_key(*shard, postponed=False), open_key(*shard, group)] if group == "open" else [open_key(*shard, group)]
 
 
-def oldest(shard: Shard, group: str, *, until: datetime | None = None, page_size: int = 1) -> Iterator[Glimpse]:
-    """A row may come twice."""
+def oldest(shard: Shard, group: str, *, until: datetime | None = None, page_size: int = 1) -> Iterator[IndexRow]:
+    """Yield a shard's open, unknown or failed rows, longest due first. A row may come twice."""
     parts = (_rows(partition, page_size=page_size, until=until) for partition in _partitions(shard, group))
     return heapq.merge(*parts, key=lambda row: row.indexed_at)
 
 
 def in_order(
-    runtime: Runtime, shards: list[Shard], group: str, *, page_size: int, until: datetime | None, past: Place | None
-) -> Iterator[Glimpse]:
-    """As `oldest`, over many shards. Rows of one millisecond go by partition, so that one place marks them all."""
+    runtime: Runtime,
+    shards: list[Shard],
+    group: str,
+    *,
+    page_size: int,
+    until: datetime | None,
+    past: IndexPosition | None,
+) -> Iterator[IndexRow]:
+    """Do as `oldest`, over many shards. Rows of one millisecond go by partition, so one position serves as a cursor."""
 
-    def opened(partition: str) -> Iterator[Glimpse]:
+    def opened(partition: str) -> Iterator[IndexRow]:
         since = from_millis(past.millis + 1 if partition < past.partition else past.millis) if past else EPOCH
         own = past if past and past.partition == partition else None
         rows = _rows(partition, page_size=page_size, since=since, until=until, past=own)
-        return chain(list(islice(rows, 1)), rows)
+        return chain(list(islice(rows, 1)), rows)  # so that the first page is read here, in parallel with the others
 
     partitions = sorted(partition for shard in shards for partition in _partitions(shard, group))
     return heapq.merge(*runtime.threads.each(opened, partitions), key=lambda row: row.indexed_at)
@@ -118,7 +124,7 @@ def in_order(
 class Counted:
     number: int = 0
     capped: bool = False
-    oldest: Glimpse | None = None
+    oldest: IndexRow | None = None
 
 
 def count(runtime: Runtime, shards: list[Shard], group: str, *, until: datetime | None = None) -> Counted:
@@ -127,7 +133,7 @@ def count(runtime: Runtime, shards: list[Shard], group: str, *, until: datetime 
         lambda partition: next(_rows(partition, page_size=MAX_COUNTED, until=until).page_iter)["Items"],
         [partition for shard in shards for partition in _partitions(shard, group)],
     )
-    heads = (Glimpse.from_raw_data(page[0]) for page in pages if page)
+    heads = (IndexRow.from_raw_data(page[0]) for page in pages if page)
     return Counted(
         len({row["pk"]["S"] for page in pages for row in page}),
         any(len(page) >= MAX_COUNTED for page in pages),
@@ -135,16 +141,16 @@ def count(runtime: Runtime, shards: list[Shard], group: str, *, until: datetime 
     )
 
 
-def of_subject(subject: str, prefix: str | None = None) -> Sources[Glimpse]:
-    """Owners, then reminders."""
-    condition = Glimpse.pk.startswith(prefix) if prefix else None
-    return {"subject": partial(Glimpse.by_subject.query, subject, condition, scan_index_forward=False)}
+def of_subject(subject: str, prefix: str | None = None) -> Sources[IndexRow]:
+    """Return the query for a subject's rows, which gives owners before reminders."""
+    condition = IndexRow.pk.startswith(prefix) if prefix else None
+    return {"subject": partial(IndexRow.by_subject.query, subject, condition, scan_index_forward=False)}
 
 
-def of_list(*keys: str) -> Sources[Glimpse]:
-    return {key: partial(Glimpse.by_list.query, key) for key in keys}
+def of_list(*keys: str) -> Sources[IndexRow]:
+    return {key: partial(IndexRow.by_list.query, key) for key in keys}
 
 
-def whole_table() -> Sources[Glimpse]:
-    """Finished rows are in no index, since each index costs every reminder a write."""
-    return {"table": partial(Glimpse.scan, attributes_to_get=["pk", "sk", "s", "d", "ea", "ttl"])}
+def whole_table() -> Sources[IndexRow]:
+    """Return a scan. Finished rows are in no index, since each index costs every reminder a write."""
+    return {"table": partial(IndexRow.scan, attributes_to_get=["pk", "sk", "s", "d", "ea", "ttl"])}

@@ -1,279 +1,232 @@
-"""A reminder's transitions, one conditional write each. Any of them may raise LostRace."""
+"""A reminder's row. Its transitions are in reminder_transitions.py."""
 
-from collections.abc import Callable, Iterable
 from datetime import datetime
-from typing import Any
+from typing import TypedDict
 
-from duework_core.domain import keys, states
-from duework_core.domain.errors import Conflict, NotFound
-from duework_core.domain.outcomes import Progress, Result, Step, next_step
-from duework_core.domain.times import after, seconds_between, to_millis
-from duework_core.runtime.services import Runtime
-from duework_core.runtime.settings import SKEW_SECONDS
-from duework_core.store import endings, entries, lanes, table
-from duework_core.store.items import Record
+from pynamodb.attributes import BooleanAttribute, UnicodeAttribute
+
+from duework_core.domain import keys, receipts, states, steps
+from duework_core.domain.times import after, from_millis
+from duework_core.store.attributes import Count, Instant, Json
+from duework_core.store.items import MAIN, open_key
 from duework_core.store.lanes import Lanes
-from duework_core.store.reminder import Reminder
-from duework_core.store.table import Guard, LostRace, rereading
-
-ATTEMPTS_KEPT = 10
+from duework_core.store.record import Record
 
 
-def by_keys(runtime: Runtime, wanted: Iterable[str]) -> list[Reminder]:
-    return table.get_many(runtime, Reminder, map(keys.reminder_id, wanted))
+class StoredAttempt(TypedDict, total=False):
+    n: int  # its number
+    at: int  # when it started, in milliseconds
+    o: str  # its outcome, once it has one
+    r: str  # the reason
+    d: str  # the provider's own words
 
 
-def rows_of(runtime: Runtime, wanted: Iterable[str]) -> list[Record]:
-    """As `by_keys`, with those that cannot be read: they still hold their keys."""
-    return table.records(runtime, [Reminder.pk_of_key(key) for key in wanted])
+class Reference(TypedDict):
+    id: str
+    key: str
 
 
-def require(runtime: Runtime, id: str) -> Reminder:
-    reminder = table.get(runtime, Reminder, id)
-    if reminder is None:
-        raise NotFound("reminder with that key or id")
-    return reminder
+class Ending(Reference):
+    """What a report tells of the reminder that ended."""
+
+    destination: str
+    state: str
+    reason: str | None
+    attempt_count: int
 
 
-def _moved(reminder: Reminder, verb: str, step: Step, now: datetime, **values: Any) -> Reminder:
-    assert states.allows(verb, reminder.state, step.state), (verb, reminder.state, step.state)
-    if step.state not in states.LEASED:
-        values |= {"wake_at": step.next_attempt_at, "next_attempt_at": step.next_attempt_at}
-        values |= {"token": None, "leased_until": None, "booked_at": None}
-    if verb == "finish" and step.state not in (states.CANCELLED, states.PENDING):
-        values["ended_by"] = None  # a cancel came too late to be what ended it
-    ended_at = now if step.state in states.RESOLVED else None
-    return reminder.changed(state=step.state, reason=step.reason, updated_at=now, ended_at=ended_at, **values)
+class HeldItem(TypedDict):
+    pool: str
+    quantity: int
 
 
-def claim(runtime: Runtime, reminder: Reminder, *, send_at: datetime, now: datetime) -> Reminder:
-    lease: dict[str, Any] = {"leased_until": after(send_at, runtime.settings.lease_seconds), "token": None}
-    lease["wake_at"] = reminder.next_attempt_at
-    lease["booked_at"] = send_at if send_at > reminder.next_attempt_at else None
-    return table.commit(runtime, _moved(reminder, "claim", Step(states.QUEUED), now, **lease))
+class Reminder(Record):
+    KIND = "reminder"
 
+    key = UnicodeAttribute(attr_name="k")
+    type = UnicodeAttribute(attr_name="t")
+    due_at = Instant(attr_name="da")
+    deliver_by = Instant(attr_name="db", null=True)
+    next_attempt_at = Instant(attr_name="na", null=True)
+    turn_at = Instant(attr_name="sa", null=True)  # while queued, if the rate makes that later than next_attempt_at
+    opened_at = Instant(attr_name="op")  # its age counts from here
+    token = UnicodeAttribute(attr_name="tk", null=True)  # the fencing token of the worker that is sending it
+    attempt_count = Count(attr_name="n", default=0)
+    attempt_open = BooleanAttribute(attr_name="ao", null=True)  # one has started, and has no outcome yet
+    attempts = Json[list[StoredAttempt] | None](attr_name="at", null=True)
+    retries = Json[list[tuple[int, str]] | None](attr_name="rs", null=True)  # by operators: when, and who
+    attempts_before_retry = Count(attr_name="nb", null=True)
+    first_attempt_at = Instant(attr_name="fa", null=True)
+    window_wait_seconds = Count(attr_name="ws", null=True)  # since its first attempt
+    cancel_asked = BooleanAttribute(attr_name="cq", null=True)
+    maybe_sent = BooleanAttribute(attr_name="ms", null=True)
+    possible_duplicate = BooleanAttribute(attr_name="pd", null=True)
+    note = UnicodeAttribute(attr_name="nt", null=True)  # of the operator who resolved it
+    fallback_key = UnicodeAttribute(attr_name="fk", null=True)  # once its fallback is made
+    fallback_for = Json[Reference | None](attr_name="ff", null=True)  # if it is a fallback
+    report_of = Json[Ending | None](attr_name="ro", null=True)  # if it is a report
+    receipts = Json[dict[str, int] | None](attr_name="rc", null=True)  # the time of each status, in milliseconds
 
-def put_back(runtime: Runtime, reminder: Reminder, *, now: datetime) -> Reminder:
-    """Give up the lease with no attempt spent."""
-    step = Step(states.PENDING, next_attempt_at=reminder.next_attempt_at)
-    return table.commit(runtime, _moved(reminder, "put_back", step, now))
+    # What its owner was when it made this reminder.
+    reservation_id = UnicodeAttribute(attr_name="hi", null=True)
+    reservation_version = Count(attr_name="hv", null=True)
+    reservation_items = Json[list[HeldItem] | None](attr_name="it", null=True)
+    expires_at = Instant(attr_name="xa", null=True)
+    rule_id = UnicodeAttribute(attr_name="ri", null=True)
+    rule_revision = Count(attr_name="rv", null=True)
+    timer_name = UnicodeAttribute(attr_name="ti", null=True)
+    timer_revision = Count(attr_name="tv", null=True)
+    timer_step = UnicodeAttribute(attr_name="ts", null=True)
+    timer_at = Instant(attr_name="ta", null=True)
 
+    @classmethod
+    def new(cls, key: str, lanes: Lanes, *, type: str, destination: str, due_at: datetime, now: datetime) -> "Reminder":
+        id = keys.reminder_id(key)
+        row = cls(cls.pk_of(id), MAIN)
+        row.key = key
+        row.type = type
+        row.state = states.PENDING
+        row.destination = destination
+        row.shard = lanes.shard_for(destination, id)
+        row.due_at = due_at
+        # A due time in the past is not the service running late.
+        row.next_attempt_at = row.wake_at = row.opened_at = max(due_at, now)
+        row.created_at = row.updated_at = now
+        return row
 
-def defer(runtime: Runtime, reminder: Reminder, until: datetime, *, now: datetime) -> Reminder:
-    """A wait that counts toward neither the age nor the retry ceiling."""
-    deferred = _moved(reminder, "defer", Step(states.PENDING, next_attempt_at=until), now, opened_at=until)
-    if reminder.first_attempt_at:
-        seconds = round(seconds_between(max(now, reminder.next_attempt_at), until))
-        deferred = deferred.changed(excused_seconds=(reminder.excused_seconds or 0) + seconds)
-    return table.commit(runtime, deferred)
+    @classmethod
+    def pk_of_key(cls, key: str) -> str:
+        return cls.pk_of(keys.reminder_id(key))
 
+    def inherit_envelope(self, owner: Record) -> None:
+        """Take on the subject, window and fallback of the owner that makes this reminder."""
+        self.subject = owner.subject
+        self.window = owner.window
+        self.fallback_to = owner.fallback_to
 
-def postpone(runtime: Runtime, reminder: Reminder, until: datetime, *, now: datetime) -> Reminder:
-    """Move a reminder out of the way of first attempts, until its destination recovers or `until` comes."""
-    step = Step(states.PENDING, next_attempt_at=reminder.next_attempt_at)
-    return table.commit(runtime, _moved(reminder, "postpone", step, now).changed(wake_at=until))
+    def inherit_owner(self, first: "Reminder") -> None:
+        """Take on the owner of the reminder that this one stands in for, so that the owner can stop both."""
+        self.reservation_id = first.reservation_id
+        self.reservation_version = first.reservation_version
+        self.reservation_items = first.reservation_items
+        self.expires_at = first.expires_at
+        self.rule_id = first.rule_id
+        self.rule_revision = first.rule_revision
+        self.timer_name = first.timer_name
+        self.timer_revision = first.timer_revision
+        self.timer_step = first.timer_step
+        self.timer_at = first.timer_at
 
+    def is_valid(self) -> bool:
+        # Each pair is a case, and what a reminder must then have.
+        needs = [
+            (self.state in states.OPEN, self.next_attempt_at and self.wake_at),
+            (self.state in states.RESOLVED, self.ended_at),
+            (self.attempt_open, self.first_attempt_at),
+            (self.type in (states.EXPIRING, *states.NOTICES), self.reservation_id and self.expires_at),
+            (self.timer_name, self.timer_at),
+            (self.fallback_for, self.first_id),
+            (self.receipts, self.receipt),
+            (self.attempts, all(each["n"] and each["at"] for each in self.attempts or [])),
+        ]
+        return super().is_valid() and all(present for applies, present in needs if applies)
 
-def suppressed(
-    runtime: Runtime, reminder: Reminder, reason: str, known: Lanes, actor: str | None, *, now: datetime
-) -> Reminder:
-    """A copy to commit, together with its followers."""
-    moved = _moved(reminder, "suppress", Step(states.SUPPRESSED, reason), now, ended_by=actor)
-    return endings.with_followers(runtime, moved, known, now=now)
+    @property
+    def handle(self) -> str:
+        return self.key or self.id
 
+    @property
+    def send_at(self) -> datetime:
+        return max(self.next_attempt_at, self.turn_at or self.next_attempt_at)
 
-def dropped(
-    runtime: Runtime,
-    made: Iterable[Reminder],
-    listed: set[str],
-    reason: str,
-    known: Lanes,
-    actor: str,
-    *,
-    now: datetime,
-) -> list[Reminder]:
-    """Those that their owner no longer lists, to commit with it. An open attempt runs to its end, and gets no other."""
-    unwanted = [each for each in made if each.id not in listed and each.is_waiting]
-    return [suppressed(runtime, each, reason, known, actor, now=now) for each in unwanted]
+    @property
+    def is_waiting(self) -> bool:
+        return self.state in states.OPEN and not self.attempt_open
 
+    @property
+    def is_pending(self) -> bool:
+        return self.state == states.PENDING
 
-def suppress(
-    runtime: Runtime, reminder: Reminder, reason: str, known: Lanes, actor: str | None = None, *, now: datetime
-) -> Reminder:
-    ended = suppressed(runtime, reminder, reason, known, actor, now=now)
-    return table.commit(runtime, ended, *ended.followers)
+    def is_due_by(self, at: datetime) -> bool:
+        return self.state in states.OPEN and self.next_attempt_at <= at
 
+    def is_leased(self, now: datetime) -> bool:
+        return self.state in states.LEASED and now < self.lease_ends_at
 
-def start(runtime: Runtime, reminder: Reminder, guard: Guard | None, *, now: datetime) -> Reminder:
-    """Take a fresh token and count the attempt. An open attempt is taken over instead, to be settled."""
-    settings = runtime.settings
-    values: dict[str, Any] = {"token": runtime.token()}
-    # The lease must outlast this function, or a stalled worker could send after a reclaim.
-    if reminder.lease_ends_at < after(now, settings.function_timeout_seconds + SKEW_SECONDS):
-        values["leased_until"] = after(now, settings.lease_seconds)
-    if not reminder.attempt_open:
-        values["attempt_open"] = True
-        values["attempt_count"] = reminder.attempt_count + 1
-        values["first_attempt_at"] = reminder.first_attempt_at or now
-        values["possible_duplicate"] = reminder.maybe_sent
-        if not reminder.erased_at:
-            attempt = {"n": reminder.attempt_count + 1, "at": to_millis(now)}
-            values["attempts"] = [*(reminder.attempts or []), attempt][-ATTEMPTS_KEPT:]
-    started = _moved(reminder, "start", Step(states.SENDING), now, **values)
-    try:
-        return table.commit(runtime, started, guard=guard)
-    except Exception:
-        # Our write may have landed unseen, perhaps with a cancel on top of it since.
-        stored = table.get(runtime, Reminder, reminder.id)
-        if stored and stored.token == started.token:
-            return stored
-        raise
+    @property
+    def step_status(self) -> steps.Status:
+        """Say how far it has served the step of a timer or hold that it was made for."""
+        has_started, maybe_sent = bool(self.attempt_count), bool(self.maybe_sent)
+        return steps.status_of(self.state, self.reason, has_started=has_started, maybe_sent=maybe_sent)
 
+    @property
+    def next_attempt_name(self) -> str:
+        return f"{self.id}/{self.attempt_count + 1}"
 
-def finish(runtime: Runtime, lease: Reminder, result: Result, known: Lanes, *, now: datetime) -> Reminder | None:
-    """Record an attempt's result. None if the lease was lost, and another worker owns the reminder."""
-    on_unknown = known.destinations[lease.destination].on_unknown
+    def ceiling_at(self, retry_max_seconds: int) -> datetime | None:
+        """Return when its retries run out. A notice has no such time, and nor has a reminder that was never tried."""
+        if self.is_notice or not self.first_attempt_at:
+            return None
+        return after(self.first_attempt_at, retry_max_seconds + (self.window_wait_seconds or 0))
 
-    def finished(reminder: Reminder) -> Reminder:
-        progress = Progress(
-            attempts=reminder.attempt_count - (reminder.attempts_before_retry or 0),
-            scheduled_at=reminder.next_attempt_at,
-            ceiling_at=reminder.ceiling_at(runtime.settings.retry_max_seconds),
-            cancel_asked=bool(reminder.cancel_asked),
-            destination_is_failing=known.learned(lease.destination).failing_since is not None,
-        )
-        # A receipt shows that the provider took it, though its answer was lost.
-        proven = Result("delivered") if reminder.receipts and result.outcome == "unknown" else result
-        step = next_step(proven, progress, on_unknown, runtime.settings.retry_policy, now=now, random=runtime.random)
-        if proven.outcome == "unknown":
-            reminder = reminder.changed(maybe_sent=True)
-        facts = {"o": result.outcome, "r": result.reason, "d": result.detail}
-        attempts = None
-        if lease.attempts and not reminder.erased_at:
-            *earlier, last = lease.attempts
-            attempts = [*earlier, last | {name: value for name, value in facts.items() if value}]
-        moved = _moved(reminder, "finish", step, now, attempt_open=None, attempts=attempts)
-        return endings.with_followers(runtime, moved, known, now=now)
+    @property
+    def is_notice(self) -> bool:
+        """Say whether it tells a program how its hold ended. A notice is never cancelled, and never given up."""
+        return self.type in states.NOTICES
 
-    return _fenced(runtime, lease, finished)
+    @property
+    def is_report(self) -> bool:
+        return self.report_of is not None
 
+    @property
+    def receipt(self) -> tuple[str, datetime] | None:
+        """Return the gravest status that SES has reported for it, and when."""
+        times = self.receipts or {}
+        return next(((each, from_millis(times[each])) for each in receipts.GRAVEST_FIRST if each in times), None)
 
-def withdraw(runtime: Runtime, lease: Reminder, before: Reminder, *, at: datetime, now: datetime) -> Reminder | None:
-    """Undo a start that sent nothing and learned nothing, to try again at `at`."""
+    @property
+    def first_id(self) -> str:
+        """Return the id that its owner knows it by. For a fallback, that is the first reminder's."""
+        return self.fallback_for["id"] if self.fallback_for else self.id
 
-    def withdrawn(reminder: Reminder) -> Reminder:
-        step = Step(states.PENDING, next_attempt_at=at)
-        if reminder.cancel_asked and not before.attempt_open:
-            step = Step(states.CANCELLED, "cancel_requested")
-        undone = before.values("attempt_open", "attempt_count", "first_attempt_at", "possible_duplicate")
-        return _moved(reminder, "finish", step, now, attempts=reminder.attempts and before.attempts, **undone)
+    @property
+    def warns_of_timer(self) -> bool:
+        return self.timer_at is not None and self.due_at < self.timer_at
 
-    return _fenced(runtime, lease, withdrawn)
+    def remove_transport_details(self) -> None:
+        self.attempts = self.retries = None
 
+    @property
+    def needs_format_2(self) -> bool:
+        is_new_notice = self.is_notice and self.type != states.EXPIRED_NOTICE
+        new = (self.timer_name, self.fallback_for, self.report_of, self.reservation_items, is_new_notice)
+        # That release would take a live attempt's lease for lapsed. Taking back one that is only queued does no harm.
+        hides_its_lease = self.state == states.SENDING and self.leased_until is not None
+        return super().needs_format_2 or any(new) or hides_its_lease
 
-def _fenced(runtime: Runtime, lease: Reminder, change: Callable[[Reminder], Reminder]) -> Reminder | None:
-    """A cancel or an erasure changes the version but not the token, and the write then goes ahead."""
-    reminder = lease
-    while True:
-        try:
-            moved = change(reminder)
-            return table.commit(runtime, moved, *moved.followers)
-        except LostRace:
-            stored = table.get(runtime, Reminder, lease.id)
-            if not (stored and stored.token == lease.token):
-                return None
-            if stored.version == reminder.version:  # it was a follower that lost, and it would again
-                raise
-            reminder = stored
+    def derive(self) -> None:
+        super().derive()
+        if self.state in states.OPEN:
+            self.index_as_open(self.destination, self.opened_at, postponed=self.wake_at > self.next_attempt_at)
+        else:
+            needs_a_person = self.state in (states.UNKNOWN, states.FAILED)
+            self.due_key = None
+            self.open_key = open_key(self.destination, self.shard, self.state) if needs_a_person else None
+            self.open_at = self.opened_at if needs_a_person else None
+        self.list_key = f"rule#{self.rule_id}" if self.rule_id and self.state in states.UNRESOLVED else None
 
-
-@rereading
-def cancel(runtime: Runtime, id: str, actor: str, *, now: datetime) -> Reminder:
-    """Returns it cancelled, or flagged while an attempt is open."""
-    reminder = require(runtime, id)
-    if reminder.state == states.CANCELLED:
-        return reminder
-    if reminder.state not in states.UNRESOLVED:
-        instead = f" Its fallback has the key {reminder.fallback_key}." if reminder.fallback_key else ""
-        detail = f"The reminder is already {reminder.state}.{instead}"
-        raise Conflict("already_finished", detail, **reminder.values("state", "fallback_key"))
-    if reminder.is_notice:
-        raise Conflict("not_cancellable", "A hold's notice releases the caller's stock, so it cannot be cancelled.")
-    if reminder.attempt_open:
-        return table.commit(runtime, reminder.changed(cancel_asked=True, ended_by=actor, updated_at=now))
-    step = Step(states.CANCELLED, "cancel_requested")
-    cancelled = _moved(reminder, "cancel", step, now, cancel_asked=True, ended_by=actor)
-    if reminder.state == states.UNKNOWN:
-        audit = entries.audit(runtime, actor, "reminder.cancel", now=now, key=reminder.key)
-        return table.commit(runtime, cancelled, audit)
-    return table.commit(runtime, cancelled)
-
-
-def check_retry(runtime: Runtime, reminder: Reminder, *, allow_duplicate: bool, now: datetime) -> None:
-    state = reminder.state
-    if state not in (states.FAILED, states.UNKNOWN):
-        detail = f"The reminder is {state}. Only a failed or unknown one can be retried."
-        raise Conflict("not_retryable", detail, state=state)
-    if not reminder.keeps_content(runtime.settings.retention, now):
-        raise Conflict("content_purged", "Its content is gone. Create a reminder under a new key.")
-    if reminder.cancel_asked:
-        raise Conflict("cancel_requested", "A cancel was asked for it. Create a reminder under a new key.")
-    if state == states.UNKNOWN and not allow_duplicate:
-        raise may_have_been_sent()
-    if reminder.fallback_key and not allow_duplicate:
-        detail = f'Its fallback was made, as {reminder.fallback_key}. Pass "allow_duplicate": true to send both.'
-        raise Conflict("possible_duplicate", detail)
-
-
-def may_have_been_sent() -> Conflict:
-    return Conflict("possible_duplicate", 'An unknown reminder may have been sent. Pass "allow_duplicate": true.')
-
-
-@rereading
-def retry(runtime: Runtime, id: str, actor: str, *, allow_duplicate: bool, now: datetime) -> Reminder:
-    reminder = require(runtime, id)
-    check_retry(runtime, reminder, allow_duplicate=allow_duplicate, now=now)
-    reopened = _moved(
-        reminder,
-        "retry",
-        Step(states.PENDING, next_attempt_at=max(now, reminder.due_at)),
-        now,
-        opened_at=now,
-        attempts_before_retry=reminder.attempt_count,
-        first_attempt_at=None,
-        excused_seconds=None,
-        ended_by=None,
-        note=None,
-        retries=[*(reminder.retries or []), [to_millis(now), actor]][-ATTEMPTS_KEPT:],
-    )
-    audit = entries.audit(runtime, actor, "reminder.retry", now=now, key=reminder.key, was=reminder.state)
-    return table.commit(runtime, reopened, audit)
-
-
-@rereading
-def resolve(runtime: Runtime, id: str, actor: str, state: str, note: str, *, now: datetime) -> Reminder:
-    reminder = require(runtime, id)
-    if (reminder.state, reminder.reason) == (state, "resolved"):
-        return reminder
-    if reminder.state != states.UNKNOWN:
-        detail = f"The reminder is {reminder.state}. Only an unknown one can be resolved."
-        raise Conflict("not_unknown", detail, state=reminder.state)
-    audit = entries.audit(runtime, actor, "reminder.resolve", now=now, key=reminder.key, state=state, note=note)
-    moved = _moved(reminder, "resolve", Step(state, "resolved"), now, ended_by=actor, note=note)
-    resolved = endings.with_followers(runtime, moved, lanes.read(runtime, [reminder.destination]), now=now)
-    return table.commit(runtime, resolved, *resolved.followers, audit)
-
-
-@rereading
-def note_receipt(runtime: Runtime, id: str, status: str, at: datetime, *, now: datetime) -> Reminder | None:
-    """None if it is no news: a repeat, or about a reminder that is gone."""
-    reminder = table.get(runtime, Reminder, id)
-    if reminder is None or not reminder.attempt_count or status in (reminder.receipts or {}):
-        return None
-    noted = reminder.changed(receipts=(reminder.receipts or {}) | {status: to_millis(at)}, updated_at=now)
-    known = lanes.read(runtime, [reminder.destination])
-    if noted.state == states.DELIVERED:
-        noted = endings.followed(runtime, noted, [status], known, now=now)
-    elif noted.state == states.UNKNOWN:  # the provider did take it
-        noted = endings.with_followers(runtime, _moved(noted, "resolve", Step(states.DELIVERED), now), known, now=now)
-    return table.commit(runtime, noted, *noted.followers)
+    def archive_fields(self) -> dict[str, object]:
+        return super().archive_fields() | {
+            "type": self.type,
+            "due_at": self.due_at,
+            "attempt_count": self.attempt_count,
+            "first_attempt_at": self.first_attempt_at,
+            "reservation_id": self.reservation_id,
+            "rule_id": self.rule_id,
+            "timer_name": self.timer_name,
+            "ended_by": self.ended_by,
+            "fallback_key": self.fallback_key,
+            "possible_duplicate": bool(self.possible_duplicate),
+            "maybe_sent": bool(self.maybe_sent),
+            "receipt": self.receipt[0] if self.receipt else None,
+        }

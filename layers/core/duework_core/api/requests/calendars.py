@@ -1,3 +1,5 @@
+"""The bodies of requests about calendars."""
+
 import re
 from datetime import date
 from typing import Annotated, Any, Self
@@ -58,7 +60,7 @@ class PutCalendar(Request):
     open: list[Date] = Field(default=[], max_length=400, description="Holidays on which it opens as usual.")
 
     @model_validator(mode="after")
-    def _is_of_one_mind(self) -> Self:
+    def _has_no_day_twice(self) -> Self:
         if both := set(self.closed) & set(self.open):
             raise ValueError(f"{min(both)} is in both closed and open")
         return self

@@ -1,3 +1,5 @@
+"""The parts that many requests share."""
+
 from typing import Any, Literal
 
 from pydantic import (
@@ -21,7 +23,7 @@ class Request(BaseModel):
         return as_object(value)
 
     def fingerprint(self) -> str:
-        """Defaults are left out, so that a field added in a later release changes no fingerprint."""
+        """Return a hash of the request. Defaults are left out, so that a field added later changes no fingerprint."""
         return keys.fingerprint(self.model_dump(mode="json", exclude_defaults=True, exclude={"sequence"}))
 
     def _one_of(self, first: str, second: str) -> None:

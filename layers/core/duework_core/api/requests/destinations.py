@@ -1,6 +1,8 @@
+"""The bodies of requests about destinations."""
+
 import base64
 import string
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 from urllib.parse import quote, urlsplit
 
 from pydantic import (
@@ -32,7 +34,7 @@ Headers = Annotated[dict[str, str], Field(max_length=20), AfterValidator(check_h
 
 
 def _in_ascii(url: str) -> str:
-    """Python's own codec is of IDNA 2003, which would send straße.example to strasse.example."""
+    """Return the URL in ASCII. Python's own codec is of IDNA 2003, and would send straße.example to strasse.example."""
     import idna
 
     parts = urlsplit(url)
@@ -82,7 +84,7 @@ class PutDestination(WithWindow):
     @model_validator(mode="after")
     def _fits_channel(self) -> Self:
         channel = CHANNELS[self.channel]
-        for field in (*self.options(), "secret", "headers"):
+        for field in ("url", "sender", "reply_to", "queue_url", "secret", "headers"):
             given = getattr(self, field) is not None
             if not given and field in channel.needs:
                 raise ValueError(f"{field}: the {channel.name} channel needs one")
@@ -90,9 +92,6 @@ class PutDestination(WithWindow):
                 having = " or ".join(name for name, other in CHANNELS.items() if field in other.fields)
                 raise ValueError(f"{field}: only the {having} channel has one")
         return self
-
-    def options(self) -> dict[str, Any]:
-        return self.model_dump(include={"url", "sender", "reply_to", "queue_url"})
 
 
 class RotateSecret(Request):

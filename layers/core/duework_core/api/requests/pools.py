@@ -1,3 +1,5 @@
+"""The bodies of requests about pools."""
+
 from pydantic import Field
 
 from duework_core.api.fields import Text

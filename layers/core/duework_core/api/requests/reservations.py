@@ -1,3 +1,5 @@
+"""The bodies of requests about reservations."""
+
 from typing import Annotated, Literal, Self
 
 from pydantic import (

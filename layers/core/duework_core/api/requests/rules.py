@@ -1,4 +1,6 @@
-from typing import Any, Literal, Self
+"""The bodies of requests about rules."""
+
+from typing import Literal, Self, cast
 
 from pydantic import (
     Field,
@@ -8,6 +10,7 @@ from pydantic import (
 
 from duework_core.api.fields import TEN_YEARS_SECONDS, Name, Seconds, TimeIn, Zone
 from duework_core.api.requests.common import Bulk, Request, WithContent
+from duework_core.domain import recurrence
 from duework_core.domain.recurrence import Recurrence
 from duework_core.domain.times import EPOCH, zone
 
@@ -69,8 +72,8 @@ class Schedule(Request):
             raise ValueError("never fires: no time fits its fields, starts_at, ends_at and on_gap")
         return self
 
-    def stored(self) -> dict[str, Any]:
-        return self.model_dump(mode="json", exclude_none=True)
+    def stored(self) -> recurrence.Schedule:
+        return cast(recurrence.Schedule, self.model_dump(mode="json", exclude_none=True))
 
 
 class Preview(Request):

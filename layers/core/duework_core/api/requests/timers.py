@@ -1,3 +1,5 @@
+"""The bodies of requests about timers."""
+
 import re
 from typing import Annotated, Any, Self
 
@@ -37,9 +39,6 @@ class Step(Request):
             if isinstance(given, dict) and re.fullmatch(keys.NAME, str(given.get("name", ""))):
                 raise ValueError(f"step {given['name']}: {explain(error.errors())}") from None
             raise
-
-    def outline(self) -> dict[str, Any]:
-        return self.model_dump(include={"name", "offset_seconds", "destination"}, exclude_none=True)
 
 
 class PutTimer(WithContent, Sequenced):

@@ -1,3 +1,5 @@
+"""The routes for calendars."""
+
 from aws_lambda_powertools.event_handler import Response
 from aws_lambda_powertools.event_handler.api_gateway import Router
 
@@ -13,19 +15,19 @@ router = Router()
 @router.put("/v1/calendars/<name>", responses=replies(Calendar, {200: "Saved", 201: "Created"}))
 def put_calendar(name: PathName, body: PutCalendar) -> Response[Calendar]:
     """Create or replace a calendar."""
-    return saved(Calendar, calendars.put(current.get(), name, body.terms()))
+    return saved(calendars.put(current.get(), name, body.terms()))
 
 
 @router.get("/v1/calendars")
 def list_calendars(limit: Limit = 100, cursor: Cursor = None) -> Page[Calendar]:
     """List calendars by name."""
-    return Page[Calendar](**calendars.find(current.get(), Paging(limit, cursor)))
+    return calendars.find(current.get(), Paging(limit, cursor))
 
 
 @router.get("/v1/calendars/<name>")
 def get_calendar(name: PathName) -> Calendar:
     """Get a calendar, with its coming closed days."""
-    return Calendar(**calendars.get(current.get(), name))
+    return calendars.get(current.get(), name)
 
 
 @router.delete("/v1/calendars/<name>", responses=replies(None, {204: "Deleted"}))

@@ -1,8 +1,11 @@
+"""The routes for destinations."""
+
 from aws_lambda_powertools.event_handler import Response
 from aws_lambda_powertools.event_handler.api_gateway import Router
 
 from duework_core.actions import destinations
 from duework_core.actions.cursors import Paging
+from duework_core.actions.destinations import DestinationSpec
 from duework_core.actions.responses import Destination, NewSecret, Page, SavedDestination
 from duework_core.api.call import Cursor, Limit, PathName, current, replies, saved
 from duework_core.api.requests.destinations import PutDestination, RotateSecret
@@ -13,21 +16,30 @@ router = Router()
 @router.put("/v1/destinations/<name>", responses=replies(SavedDestination, {200: "Saved", 201: "Created"}))
 def put_destination(name: PathName, body: PutDestination) -> Response[SavedDestination]:
     """Create or replace a destination."""
-    rest = body.model_dump(include={"secret", "headers", "rate_per_second", "on_unknown", "reports", "pages"})
-    rest["window"] = body.stored_window()
-    return saved(SavedDestination, destinations.put(current.get(), name, body.channel, body.options(), **rest))
+    spec = DestinationSpec(
+        channel=body.channel,
+        options={"url": body.url, "sender": body.sender, "reply_to": body.reply_to, "queue_url": body.queue_url},
+        secret=body.secret,
+        headers=body.headers,
+        rate_per_second=body.rate_per_second,
+        on_unknown=body.on_unknown,
+        reports={"destination": body.reports.destination, "on": body.reports.on} if body.reports else None,
+        window=body.stored_window(),
+        pages=body.pages,
+    )
+    return saved(destinations.put(current.get(), name, spec))
 
 
 @router.get("/v1/destinations")
 def list_destinations(limit: Limit = 100, cursor: Cursor = None) -> Page[Destination]:
     """List destinations by name."""
-    return Page[Destination](**destinations.find(current.get(), Paging(limit, cursor)))
+    return destinations.find(current.get(), Paging(limit, cursor))
 
 
 @router.get("/v1/destinations/<name>")
 def get_destination(name: PathName) -> Destination:
     """Get a destination, without its secret."""
-    return Destination(**destinations.get(current.get(), name))
+    return destinations.get(current.get(), name)
 
 
 @router.delete("/v1/destinations/<name>", responses=replies(None, {204: "Deleted"}))
@@ -40,4 +52,4 @@ def delete_destination(name: PathName) -> Response[None]:
 @router.post("/v1/destinations/<name>/rotate-secret")
 def rotate_secret(name: PathName, body: RotateSecret) -> NewSecret:
     """Give a webhook a new secret. Earlier ones also sign for 24 hours."""
-    return NewSecret(**destinations.rotate_secret(current.get(), name, body.secret))
+    return destinations.rotate_secret(current.get(), name, body.secret)

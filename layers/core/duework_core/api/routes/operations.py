@@ -1,6 +1,8 @@
+"""The routes for the status, the switches and the audit trail."""
+
 from aws_lambda_powertools.event_handler.api_gateway import Router
 
-from duework_core.actions import destinations, status
+from duework_core.actions import status, switches
 from duework_core.actions.cursors import Paging
 from duework_core.actions.responses import AuditEntry, Destination, Page, Status, Switch
 from duework_core.api.call import Cursor, Limit, QueryName, current
@@ -12,30 +14,28 @@ router = Router()
 @router.get("/v1/status")
 def get_status(prefix: QueryName = None) -> Status:
     """The age of the oldest due work, and each destination's backlog, or of those whose names start with `prefix`."""
-    return Status(**status.get(current.get(), prefix))
+    return status.get(current.get(), prefix)
 
 
 @router.post("/v1/pause")
 def pause(body: Scope) -> Switch:
     """Stop claims and sends. Holds still expire, and the age still grows."""
-    return Switch(**destinations.pause(current.get(), body.destination))
+    return switches.pause(current.get(), body.destination)
 
 
 @router.post("/v1/resume")
 def resume(body: Scope) -> Switch:
     """Resume one destination and clear its throttle and health, or lift every pause."""
-    return Switch(**destinations.resume(current.get(), body.destination))
+    return switches.resume(current.get(), body.destination)
 
 
 @router.post("/v1/rate")
 def set_rate(body: SetRate) -> Page[Destination]:
     """Change the rate of one destination, or of a page of them."""
-    return Page[Destination](
-        **destinations.set_rate(current.get(), body.destination, body.rate_per_second, Paging(cursor=body.cursor))
-    )
+    return switches.set_rate(current.get(), body.destination, body.rate_per_second, Paging(cursor=body.cursor))
 
 
 @router.get("/v1/audit")
 def list_audit(limit: Limit = 100, cursor: Cursor = None) -> Page[AuditEntry]:
     """Operator actions and purge summaries, newest first."""
-    return Page[AuditEntry](**status.audit(current.get(), Paging(limit, cursor)))
+    return status.audit(current.get(), Paging(limit, cursor))

@@ -1,3 +1,5 @@
+"""The routes for pools."""
+
 from aws_lambda_powertools.event_handler import Response
 from aws_lambda_powertools.event_handler.api_gateway import Router
 
@@ -13,31 +15,31 @@ router = Router()
 @router.put("/v1/pools/<name>", responses=replies(Pool, {200: "Saved", 201: "Created"}))
 def put_pool(name: PathName, body: PutPool) -> Response[Pool]:
     """Create a pool, or set its capacity."""
-    return saved(Pool, pools.put(current.get(), name, body.capacity))
+    return saved(pools.put(current.get(), name, body.capacity))
 
 
 @router.get("/v1/pools")
 def list_pools(limit: Limit = 100, cursor: Cursor = None) -> Page[Pool]:
     """List pools by name."""
-    return Page[Pool](**pools.find(current.get(), Paging(limit, cursor)))
+    return pools.find(current.get(), Paging(limit, cursor))
 
 
 @router.get("/v1/pools/<name>")
 def get_pool(name: PathName) -> Pool:
     """Get a pool's counts."""
-    return Pool(**pools.get(current.get(), name))
+    return pools.get(name)
 
 
 @router.post("/v1/pools/<name>/adjust")
 def adjust_pool(name: PathName, body: Adjust) -> Pool:
     """Change a pool's capacity, once for each key."""
-    return Pool(**pools.adjust(current.get(), name, body.key, body.by))
+    return pools.adjust(current.get(), name, body.key, body.by)
 
 
 @router.get("/v1/pools/<name>/check")
 def check_pool(name: PathName, cursor: Cursor = None) -> PoolCheck:
     """Count a pool again from its reservations. The count is complete when next_cursor is null."""
-    return PoolCheck(**pools.check(current.get(), name, cursor))
+    return pools.check(current.get(), name, cursor)
 
 
 @router.delete("/v1/pools/<name>", responses=replies(None, {204: "Deleted"}))

@@ -1,13 +1,14 @@
+"""The routes for reminders."""
+
 from typing import Literal
 
 from aws_lambda_powertools.event_handler import Response
 from aws_lambda_powertools.event_handler.api_gateway import Router
 from pydantic import ValidationError
 
-from duework_core.actions import reminders
-from duework_core.actions.call import View
+from duework_core.actions import reminder_views, reminders
 from duework_core.actions.cursors import Paging
-from duework_core.actions.reminders import Wanted
+from duework_core.actions.reminders import ReminderSpec
 from duework_core.actions.responses import BatchResult, BatchResults, Page, Reminder
 from duework_core.api import fields, problems
 from duework_core.api.call import Cursor, Limit, PathName, QueryName, QueryText, current, replies, reply, saved
@@ -21,36 +22,38 @@ router = Router()
 State = Literal["open", "pending", "queued", "sending", "delivered", "failed", "unknown", "cancelled", "suppressed"]
 
 
-def _wanted(body: NewReminder) -> Wanted:
-    return Wanted(body.key, body.envelope(), body.due_at, body.delay_seconds, body.deliver_by)
+def _spec(body: NewReminder) -> ReminderSpec:
+    return ReminderSpec(body.key, body.envelope(), body.due_at, body.delay_seconds, body.deliver_by)
 
 
 @router.post("/v1/reminders", responses=replies(Reminder, {200: "Created before", 201: "Created"}))
 def create_reminder(body: NewReminder) -> Response[Reminder]:
     """Create a reminder. The same request again is safe."""
-    return saved(Reminder, reminders.create(current.get(), _wanted(body)))
+    return saved(reminders.create(current.get(), _spec(body)))
 
 
-def _parsed(item: object) -> Wanted | Invalid:
+def _parsed(item: object) -> ReminderSpec | Invalid:
     try:
-        return _wanted(NewReminder.model_validate(item))
+        return _spec(NewReminder.model_validate(item))
     except ValidationError as error:
         return Invalid(fields.explain(error.errors()))
 
 
-def _batch_result(result: tuple[View, bool] | Exception) -> BatchResult:
+def _batch_result(result: tuple[Reminder, bool] | Exception) -> BatchResult:
     if isinstance(result, Exception):
-        return BatchResult(**problems.of(current.get(), result))
+        return problems.of(current.get(), result)
     view, created = result
-    return BatchResult(status=201 if created else 200, **Reminder(**view).model_dump(mode="json"))
+    return BatchResult(status=201 if created else 200, **view.model_dump(mode="json"))
 
 
 @router.post("/v1/reminders/batch")
 def create_reminders(body: Batch) -> BatchResults:
     """Create up to 100 reminders, with a result for each, in order."""
     parsed = [_parsed(item) for item in body.items]
-    results = iter(reminders.create_each(current.get(), [item for item in parsed if isinstance(item, Wanted)]))
-    return BatchResults(items=[_batch_result(next(results) if isinstance(item, Wanted) else item) for item in parsed])
+    results = iter(reminders.create_each(current.get(), [item for item in parsed if isinstance(item, ReminderSpec)]))
+    return BatchResults(
+        items=[_batch_result(next(results) if isinstance(item, ReminderSpec) else item) for item in parsed]
+    )
 
 
 @router.get("/v1/reminders")
@@ -64,14 +67,15 @@ def list_reminders(
     cursor: Cursor = None,
 ) -> Page[Reminder]:
     """List reminders. A page may be short, or empty, and still have a next one."""
-    filters = {"key": key, "subject": subject, "state": state, "destination": destination}
-    return Page[Reminder](**reminders.find(current.get(), Paging(limit, cursor), due=due, **filters))
+    return reminder_views.find(
+        current.get(), Paging(limit, cursor), key=key, subject=subject, state=state, destination=destination, due=due
+    )
 
 
 @router.get("/v1/reminders/<id>")
 def get_reminder(id: PathName) -> Reminder:
     """Get a reminder by its id."""
-    return Reminder(**reminders.get(current.get(), id))
+    return reminder_views.get(current.get(), id)
 
 
 @router.post(
@@ -80,26 +84,32 @@ def get_reminder(id: PathName) -> Reminder:
 )
 def cancel_reminder(body: Target) -> Response[Reminder]:
     """Cancel a reminder."""
-    reminder = Reminder(**reminders.cancel(current.get(), body.reminder_id()))
+    reminder = reminders.cancel(current.get(), body.reminder_id())
     return reply(200 if reminder.state == states.CANCELLED else 202, reminder)
 
 
 @router.post("/v1/reminders/retry")
 def retry_reminder(body: Retry) -> Reminder:
     """Send a failed or unknown reminder again, under the same id."""
-    return Reminder(**reminders.retry(current.get(), body.reminder_id(), allow_duplicate=body.allow_duplicate))
+    return reminders.retry(current.get(), body.reminder_id(), allow_duplicate=body.allow_duplicate)
 
 
 @router.post("/v1/reminders/retry-all")
 def retry_all(body: RetryAll) -> Page[str]:
     """Retry a page of a destination's failed or unknown reminders. Those that cannot be retried are passed over."""
-    paging, flags = Paging(body.limit, body.cursor), body.model_dump(include={"allow_duplicate", "dry_run"})
-    return Page[str](
-        **reminders.retry_all(current.get(), body.destination, body.state, paging, only=body.keys, **flags)
+    paging = Paging(body.limit, body.cursor)
+    return reminders.retry_all(
+        current.get(),
+        body.destination,
+        body.state,
+        paging,
+        only=body.keys,
+        allow_duplicate=body.allow_duplicate,
+        dry_run=body.dry_run,
     )
 
 
 @router.post("/v1/reminders/resolve")
 def resolve_reminder(body: Resolve) -> Reminder:
     """Settle an unknown reminder as delivered or failed."""
-    return Reminder(**reminders.resolve(current.get(), body.reminder_id(), body.state, body.note))
+    return reminders.resolve(current.get(), body.reminder_id(), body.state, body.note)

@@ -1,3 +1,5 @@
+"""The routes for retention."""
+
 from datetime import date
 from typing import Any
 
@@ -23,11 +25,10 @@ def search_archive(
 ) -> Page[dict[str, Any]]:
     """Archived outcomes that ended from `since` to `until`, UTC days. A page may be empty and have a next one."""
     paging = Paging(limit, cursor)
-    found = retention.search_archive(current.get(), paging, key=key, subject=subject, since=since, until=until)
-    return Page[dict[str, Any]](**found)
+    return retention.search_archive(current.get(), paging, key=key, subject=subject, since=since, until=until)
 
 
 @router.post("/v1/retention/sweep")
 def sweep(body: Sweep) -> Page[str]:
     """Mark again a page of the rows that the purge should have reached by now, and list them."""
-    return Page[str](**retention.sweep(current.get(), Paging(cursor=body.cursor)))
+    return retention.sweep(current.get(), Paging(cursor=body.cursor))

@@ -1,3 +1,5 @@
+"""The routes for rules."""
+
 from datetime import datetime
 from typing import Annotated
 
@@ -5,9 +7,10 @@ from aws_lambda_powertools.event_handler import Response
 from aws_lambda_powertools.event_handler.api_gateway import Router
 from aws_lambda_powertools.event_handler.openapi.params import Query
 
-from duework_core.actions import occurrences, rules
+from duework_core.actions import occurrences, rule_views, rules
 from duework_core.actions.cursors import Paging
 from duework_core.actions.responses import Occurrence, Occurrences, Page, Revision, Rule
+from duework_core.actions.rules import RuleSpec
 from duework_core.api import fields
 from duework_core.api.call import Cursor, Limit, PathName, QueryText, current, replies, saved
 from duework_core.api.requests.rules import Backfill, Preview, PutRule, Skip
@@ -21,45 +24,45 @@ QueryTime = Annotated[str | None, Query(max_length=64, description="RFC 3339, wi
 @router.put("/v1/rules/<id>", responses=replies(Rule, {200: "Saved", 201: "Created"}))
 def put_rule(id: PathName, body: PutRule) -> Response[Rule]:
     """Create a rule, or give it a new revision. Reminders that it has made are left alone."""
-    terms = body.model_dump(include={"catch_up", "max_lateness_seconds"})
-    return saved(Rule, rules.put(current.get(), id, body.envelope(), body.schedule.stored(), **terms))
+    spec = RuleSpec(body.envelope(), body.schedule.stored(), body.catch_up, body.max_lateness_seconds)
+    return saved(rules.put(current.get(), id, spec))
 
 
 @router.get("/v1/rules")
 def list_rules(subject: QueryText = None, limit: Limit = 100, cursor: Cursor = None) -> Page[Rule]:
     """List rules."""
-    return Page[Rule](**rules.find(current.get(), Paging(limit, cursor), subject=subject))
+    return rule_views.find(current.get(), Paging(limit, cursor), subject=subject)
 
 
 @router.get("/v1/rules/<id>")
 def get_rule(id: PathName) -> Rule:
     """Get a rule."""
-    return Rule(**rules.get(current.get(), id))
+    return rule_views.get(current.get(), id)
 
 
 @router.post("/v1/rules/<id>/pause")
 def pause_rule(id: PathName) -> Rule:
     """Pause a rule. A reminder of its that comes to start meanwhile is suppressed."""
-    return Rule(**rules.pause(current.get(), id))
+    return rules.pause(current.get(), id)
 
 
 @router.post("/v1/rules/<id>/resume")
 def resume_rule(id: PathName) -> Rule:
     """Resume a rule. Nothing is made up."""
-    return Rule(**rules.resume(current.get(), id))
+    return rules.resume(current.get(), id)
 
 
 @router.post("/v1/rules/<id>/skip")
 def skip_occurrence(id: PathName, body: Skip) -> Rule:
     """Drop one coming occurrence."""
-    return Rule(**rules.skip(current.get(), id, body.at))
+    return rules.skip(current.get(), id, body.at)
 
 
 @router.post("/v1/rules/<id>/backfill")
 def backfill_rule(id: PathName, body: Backfill) -> Page[str]:
     """Make a page of the occurrences that were missed from `since` to `until`, and list their keys."""
-    span = body.model_dump(include={"since", "until", "dry_run"})
-    return Page[str](**occurrences.backfill(current.get(), id, Paging(body.limit, body.cursor), **span))
+    paging = Paging(body.limit, body.cursor)
+    return occurrences.backfill(current.get(), id, paging, since=body.since, until=body.until, dry_run=body.dry_run)
 
 
 @router.delete("/v1/rules/<id>", responses=replies(None, {204: "Deleted"}))
@@ -72,7 +75,7 @@ def delete_rule(id: PathName) -> Response[None]:
 @router.get("/v1/rules/<id>/revisions")
 def list_revisions(id: PathName, limit: Limit = 100, cursor: Cursor = None) -> Page[Revision]:
     """List a rule's revisions, oldest first. They hold no content."""
-    return Page[Revision](**rules.revisions(current.get(), id, Paging(limit, cursor)))
+    return rule_views.revisions(current.get(), id, Paging(limit, cursor))
 
 
 def _time(text: str | None) -> datetime | None:
@@ -88,10 +91,10 @@ def compare_occurrences(
 ) -> Page[Occurrence]:
     """Set what a rule should have made after `since` (7 days ago) up to `until` (now) beside what it made."""
     paging = Paging(limit, cursor)
-    return Page[Occurrence](**occurrences.compare(current.get(), id, paging, since=_time(since), until=_time(until)))
+    return occurrences.compare(current.get(), id, paging, since=_time(since), until=_time(until))
 
 
 @router.post("/v1/schedules/preview")
 def preview_schedule(body: Preview) -> Occurrences:
     """A schedule in words, and its next occurrences."""
-    return Occurrences(**rules.preview(current.get(), body.schedule.stored(), body.after, body.count))
+    return rule_views.preview(current.get(), body.schedule.stored(), body.after, body.count)

@@ -1,3 +1,5 @@
+"""The routes for subjects."""
+
 from aws_lambda_powertools.event_handler.api_gateway import Router
 
 from duework_core.actions import subjects
@@ -13,11 +15,11 @@ router = Router()
 def cancel_subject(body: SubjectAction) -> Page[Touched]:
     """End a page of a subject's open timers, rules, holds and reminders. Notices and reports still go."""
     paging = Paging(body.limit, body.cursor)
-    return Page[Touched](**subjects.cancel(current.get(), body.subject, paging, dry_run=body.dry_run))
+    return subjects.cancel(current.get(), body.subject, paging, dry_run=body.dry_run)
 
 
 @router.post("/v1/subjects/erase")
 def erase_subject(body: SubjectAction) -> Receipt:
     """As cancel, and remove content and transport details now. Complete when next_cursor is null."""
     paging = Paging(body.limit, body.cursor)
-    return Receipt(**subjects.erase(current.get(), body.subject, paging, dry_run=body.dry_run))
+    return subjects.erase(current.get(), body.subject, paging, dry_run=body.dry_run)

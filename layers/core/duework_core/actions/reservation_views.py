@@ -1,0 +1,61 @@
+"""Showing and listing holds. A hold that is overdue is expired before it is shown."""
+
+from datetime import datetime
+
+from duework_core.actions import cursors, responses, views
+from duework_core.actions.call import Call
+from duework_core.actions.cursors import Paging
+from duework_core.actions.responses import Page
+from duework_core.domain import states
+from duework_core.domain.errors import NotFound
+from duework_core.sending import due_owners
+from duework_core.store import indexes, table
+from duework_core.store.items import MAIN, IndexRow
+from duework_core.store.lanes import read_lanes
+from duework_core.store.reservations import Reservation
+
+
+def view(call: Call, hold: Reservation) -> responses.Reservation:
+    return responses.Reservation(
+        **views.record_fields(hold, views.content_of(call, hold)),
+        destination=hold.destination,
+        version=hold.public_version,
+        expires_at=hold.expires_at,
+        expiry_destination=hold.expiry_destination,
+        remind_before_seconds=hold.remind_before_seconds,
+        reminders=hold.reminder_keys,
+        items=[dict(item) for item in hold.items],
+        notify_on=hold.notify_on or [],
+        ended_by=hold.ended_by,
+    )
+
+
+def require_and_expire_if_due(call: Call, id: str, now: datetime) -> Reservation:
+    hold = due_owners.get_hold_and_expire_if_due(call.runtime, id, now=now)
+    if hold is None:
+        raise NotFound(f"reservation {id}")
+    return hold
+
+
+def get(call: Call, id: str) -> responses.Reservation:
+    return view(call, require_and_expire_if_due(call, id, call.now()))
+
+
+def find(call: Call, paging: Paging, *, subject: str | None, state: str | None) -> Page[responses.Reservation]:
+    runtime, listing = call.runtime, ("reservations", subject, state)
+
+    def may_match(row: IndexRow) -> bool:
+        return (row.kind, row.sk) == (Reservation.KIND, MAIN) and (state is None or row.state in (state, states.HELD))
+
+    def shown(hold: Reservation) -> responses.Reservation:
+        return get(call, hold.id) if hold.is_due(runtime.settings, call.now()) else view(call, hold)
+
+    if state == states.HELD and not subject:
+        shards = read_lanes(runtime, []).shards_of([Reservation.LANE])
+        holds, next_cursor = cursors.in_order(call, listing, Reservation, shards, "open", paging)
+    else:
+        sources = indexes.of_subject(subject, Reservation.pk_of("")) if subject else indexes.whole_table()
+        candidates, next_cursor = cursors.page(listing, sources, paging, None if subject else may_match)
+        holds = table.get_many(runtime, Reservation, (row.id for row in candidates))
+    items = [item for item in views.each(call, shown, holds) if state in (None, item.state)]
+    return Page[responses.Reservation](items=items, next_cursor=next_cursor)

@@ -1,0 +1,116 @@
+"""Showing and listing rules, their revisions, and previews of schedules."""
+
+from datetime import datetime
+from functools import partial
+from itertools import islice
+
+from duework_core.actions import checks, cursors, responses, views
+from duework_core.actions.call import Call
+from duework_core.actions.cursors import Paging
+from duework_core.actions.responses import Page
+from duework_core.domain import rules, states
+from duework_core.domain.business_days import Form
+from duework_core.domain.errors import NotFound
+from duework_core.domain.recurrence import Recurrence, Schedule
+from duework_core.domain.times import MILLISECOND, zone
+from duework_core.sending.rule_runs import recurrence_of
+from duework_core.store import entries, indexes, lookups, table
+from duework_core.store.lanes import read_lanes
+from duework_core.store.rules import REVISION, Rule
+
+MAX_OPEN_SHOWN = 100
+
+
+def require(call: Call, id: str, *, even_deleted: bool = False) -> Rule:
+    rule = table.get(call.runtime, Rule, id)
+    if rule is None or (rule.state == states.DELETED and not even_deleted):
+        raise NotFound(f"rule {id}")
+    return rule
+
+
+def counting_its_pause(rule: Rule, now: datetime) -> Rule:
+    """Return the rule with the occurrences that its pause has passed over so far among its skipped ones."""
+    if not (rule.state == states.PAUSED and rule.has_idled(now) and rule.has_readable_schedule):
+        return rule
+    passed, has_more = rules.passed_in_pause(recurrence_of(rule, rule.next_at), rule.next_at, now)
+    counted = rule.copy()
+    if passed:
+        counted.skipped_count += len(passed)
+        counted.last_skipped = rules.span_of(passed)
+        counted.skipped_capped = rule.skipped_capped or has_more or None
+    return counted
+
+
+def view(call: Call, rule: Rule) -> responses.Rule:
+    now = call.now()
+    rule = counting_its_pause(rule, now)
+    fields = views.record_fields(rule, views.content_of(call, rule))
+    description, warnings, next_at = rules.UNREADABLE_SCHEDULE, [], None
+    if rule.has_readable_schedule:
+        # The stored next_at is past what the look-ahead has made. Callers mean the next time that it fires.
+        since = min(now, rule.next_at - MILLISECOND) if rule.next_at else now
+        recurrence, skips = recurrence_of(rule, since), rule.skips
+        description, warnings = recurrence.describe(), recurrence.warnings()
+        if rule.state in (states.ACTIVE, states.RUN_OUT):
+            next_at = next((at for at in recurrence.after(since) if at not in skips), None)
+    else:
+        fields["state"] = states.UNREADABLE
+    return responses.Rule(
+        **fields,
+        destination=rule.destination,
+        schedule=dict(rule.schedule),
+        description=description,
+        catch_up=rule.catch_up,
+        revision=rule.revision,
+        revised_at=rule.revised_at,
+        revised_by=rule.revised_by,
+        next_at=next_at,
+        skipped_count=rule.skipped_count,
+        skipped_capped=bool(rule.skipped_capped),
+        last_skipped=responses.Skipped.model_validate(rule.last_skipped) if rule.last_skipped else None,
+        skips=[at for at in rule.skips if at > now],
+        max_lateness_seconds=rule.max_lateness_seconds,
+        warnings=warnings,
+        open_reminders=[each.key for each in lookups.unresolved_occurrences(call.runtime, rule, MAX_OPEN_SHOWN)],
+    )
+
+
+def get(call: Call, id: str) -> responses.Rule:
+    rule = require(call, id)
+    recurrence_of(rule, call.now())  # raises if the schedule is unreadable, which a list only marks
+    return view(call, rule)
+
+
+def find(call: Call, paging: Paging, *, subject: str | None) -> Page[responses.Rule]:
+    sources = indexes.of_subject(subject, Rule.pk_of("")) if subject else indexes.of_list(Rule.LANE)
+    candidates, next_cursor = cursors.page(("rules", subject), sources, paging)
+    found = table.get_many(call.runtime, Rule, (row.id for row in candidates))
+    items = views.each(call, partial(view, call), [rule for rule in found if rule.state != states.DELETED])
+    return Page[responses.Rule](items=items, next_cursor=next_cursor)
+
+
+def revisions(call: Call, id: str, paging: Paging) -> Page[responses.Revision]:
+    rule, listing = require(call, id, even_deleted=True), ("revisions", id)
+    past, next_cursor = cursors.page(listing, entries.of_kind(rule.pk, REVISION), paging)
+    facts = views.facts(call, past)
+    if next_cursor is None and len(past) == paging.limit:  # the present one needs a page more
+        next_cursor = cursors.encode(listing, [REVISION, {"pk": {"S": rule.pk}, "sk": {"S": past[-1].sk}}])
+    elif next_cursor is None:
+        facts.append(rule.revision_facts())
+    items = [responses.Revision.model_validate(each) for each in facts]
+    return Page[responses.Revision](items=items, next_cursor=next_cursor)
+
+
+def preview(call: Call, schedule: Schedule, since: datetime | None, count: int) -> responses.Occurrences:
+    forms = []
+    if name := schedule.get("calendar"):
+        forms.append(Form(checks.calendar(read_lanes(call.runtime, []), name, "schedule.calendar")))
+    recurrence = Recurrence.of(schedule, forms)
+    coming = list(islice(recurrence.after(since or call.now()), count))
+    return responses.Occurrences(
+        description=recurrence.describe(),
+        warnings=recurrence.warnings(),
+        occurrences=coming,
+        local_times=[at.astimezone(zone(recurrence.timezone)).isoformat() for at in coming],
+        timezone=recurrence.timezone,
+    )

@@ -1,0 +1,30 @@
+"""What becomes of a timer's step, or a hold's warning, when its owner is changed."""
+
+from datetime import datetime
+from typing import Literal
+
+from duework_core.domain import states
+
+# How far an earlier reminder has served a step.
+#   none:  there is none, or it was withdrawn before it could arrive.
+#   owed:  it is still to be sent, and has had no attempt.
+#   spent: it is under way or has ended, so another could repeat the event.
+Status = Literal["none", "owed", "spent"]
+# Whether the step keeps that reminder, gets a new one, or has none.
+Fate = Literal["keep", "make", "skip"]
+
+
+def status_of(state: str, reason: str | None, *, has_started: bool, maybe_sent: bool) -> Status:
+    if state in states.OPEN and not has_started:
+        return "owed"
+    return "none" if reason == "timer_cancelled" and not maybe_sent else "spent"
+
+
+def fate(due_at: datetime, at: datetime, earlier: Status, *, now: datetime) -> Fate:
+    """Decide on a step whose owner ends at `at`. `earlier` is the status of its reminder for the same `due_at`."""
+    if earlier == "spent":
+        return "keep"
+    if earlier == "owed":
+        return "make"  # however late it is: a change that leaves its time alone must not lose it
+    is_past_warning = due_at < at and due_at < now
+    return "skip" if is_past_warning else "make"

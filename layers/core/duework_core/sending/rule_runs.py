@@ -1,0 +1,72 @@
+"""Running a rule. Making its occurrences and moving the rule past them is one transaction."""
+
+from datetime import datetime
+
+from duework_core.domain import keys, rules
+from duework_core.domain.business_days import REACH_DAYS
+from duework_core.domain.calendars import DAY
+from duework_core.domain.errors import Conflict, unreadable
+from duework_core.domain.recurrence import Recurrence, Schedule
+from duework_core.domain.times import stamp
+from duework_core.runtime.services import Runtime
+from duework_core.store import calendars, entries, lookups, table
+from duework_core.store.lanes import Lanes, read_lanes
+from duework_core.store.record import Change
+from duework_core.store.reminders import Reminder
+from duework_core.store.rules import SKIP, Rule
+from duework_core.store.writes import save_change
+
+
+def recurrence_of(rule: Rule, since: datetime, schedule: Schedule | None = None) -> Recurrence:
+    """Parse a rule's schedule, or another, with the forms of its calendar that matter from `since` on."""
+    schedule = rule.schedule if schedule is None else schedule
+    try:
+        if "calendar" not in schedule:
+            return Recurrence.of(schedule)
+        stored = calendars.read(schedule["calendar"])
+        if stored is None or not stored.readable:
+            raise unreadable("calendar")
+        # An edit can matter to an occurrence for as far as it may move, either way.
+        replaced_since = max(rule.created_at, since - 2 * (REACH_DAYS + 1) * DAY)
+        return Recurrence.of(schedule, calendars.forms(stored, replaced_since))
+    except ValueError:
+        raise Conflict("unreadable", rules.UNREADABLE_SCHEDULE) from None
+
+
+def run(
+    runtime: Runtime, rule: Rule, *, until: datetime, limit: int = rules.MAX_PER_WRITE, now: datetime
+) -> Change[Rule]:
+    """Make up to `limit` of a rule's occurrences up to `until`, and record those that are dropped."""
+    settings, lanes = runtime.settings, read_lanes(runtime, [rule.destination])
+    recurrence = recurrence_of(rule, rule.next_at)
+    was_postponed = rule.wake_at > rule.next_at  # after an error, which to this rule was an outage
+    missed_before = rules.missed_before(
+        up_since=now if was_postponed else lanes.tick_state.up_since(settings, now),
+        allowed_lateness_seconds=settings.allowed_lateness_seconds,
+        now=now,
+    )
+    limit = min(limit, rules.MAX_PER_WRITE)
+    plan = rules.plan(recurrence, rule.next_at, rule.catch_up, missed_before=missed_before, until=until, limit=limit)
+    result = rules.run(recurrence, plan, rule.skips, until=max(until, rule.next_at))
+
+    made = new_reminders(runtime, rule, result.make, lanes, now)
+    moved = rule.scheduled(result.next_at, now).having_made(made)
+    moved.skips = result.skips_left
+    moved.skipped_count += len(result.missed) + len(result.skipped)
+    spans = [
+        entries.new(runtime, rule.pk, SKIP, now=now, reason="skipped", **rules.span_of([at])) for at in result.skipped
+    ]
+    if result.missed:
+        moved.last_skipped = rules.last_skipped(recurrence, rule.last_skipped, result.missed)
+        on_request = [stamp(at) for at in rule.skips if at in result.missed] or None  # or a backfill would send them
+        span = rules.span_of(result.missed)
+        spans.append(entries.new(runtime, rule.pk, SKIP, now=now, reason="missed", **span, skipped=on_request))
+    return save_change(runtime, Change(moved, made), *spans)
+
+
+def new_reminders(runtime: Runtime, rule: Rule, times: list[datetime], lanes: Lanes, now: datetime) -> list[Reminder]:
+    """Return a new reminder for each of these occurrences whose key is free."""
+    wanted = {keys.occurrence_key(rule.id, at): at for at in times}
+    taken = {row.id for row in lookups.rows_by_key(runtime, wanted)}
+    text = table.content(rule)
+    return [rule.new_reminder(at, text, lanes, now) for key, at in wanted.items() if keys.reminder_id(key) not in taken]

@@ -1,0 +1,160 @@
+"""What workers and ticks record for each other. These are hints: losing one costs time, never a guarantee.
+
+They are rows apart from what operators set, so that a hint never conflicts with an operator's transaction.
+"""
+
+from datetime import datetime
+from typing import Any, Self
+
+from pynamodb.attributes import BooleanAttribute, UnicodeAttribute, UnicodeSetAttribute
+from pynamodb.exceptions import UpdateError
+from pynamodb.expressions.condition import Condition
+from pynamodb.expressions.update import Action
+
+from duework_core.domain.times import after
+from duework_core.runtime.settings import TICK_SECONDS, Settings
+from duework_core.store.attributes import Instant, Json
+from duework_core.store.items import Item
+from duework_core.store.writes import failed_its_condition
+
+FIRST_PROBE_SECONDS = 5  # so that a moment of errors costs only seconds
+_KIND = "learned"
+
+
+class Hints(Item):
+    SK = "hints"
+
+    @classmethod
+    def of(cls, lane: str) -> Self:
+        return cls(f"{_KIND}#{lane}", cls.SK)
+
+    def record(self, *actions: Action, only_if: Condition | None = None) -> bool:
+        """Update the row, and refresh this object from it. Return False if the condition failed."""
+        try:  # on a bare key, since Model.update empties its object while other threads may be reading it
+            answer = Item(self.pk, self.sk).update([*actions, Item.format.set(1)], only_if)
+        except UpdateError as error:
+            if failed_its_condition(error):
+                return False
+            raise
+        stored = self.from_raw_data(answer["Attributes"])
+        self.attribute_values = (stored if stored.readable else self.of(self.id)).attribute_values
+        return True
+
+
+class DestinationState(Hints):
+    """What a destination's answers have shown: whether it is throttled, slow or failing."""
+
+    KIND = _KIND
+
+    throttled_until = Instant(attr_name="tu", null=True)
+
+    slow_since = Instant(attr_name="ss", null=True)
+    slow_until = Instant(attr_name="sl", null=True)
+    is_answering = BooleanAttribute(attr_name="an", null=True)  # slowly, as opposed to hanging
+    answered_at = Instant(attr_name="aa", null=True)  # when that was last recorded
+    last_answer = UnicodeAttribute(attr_name="la", null=True)
+
+    failures = UnicodeSetAttribute(attr_name="fl", null=True)  # the reminders that failed since one got through
+    failing_since = Instant(attr_name="fs", null=True)  # while the circuit breaker is open
+    recovered_at = Instant(attr_name="ra", null=True)
+    probe = UnicodeAttribute(attr_name="pr", null=True)  # the one retry that may go while it is failing
+    probed_at = Instant(attr_name="pt", null=True)
+
+    def is_slow(self, now: datetime) -> bool:
+        return now < (self.slow_until or now)  # read once, since another thread's write may replace it
+
+    def is_unresponsive(self, now: datetime) -> bool:
+        return self.is_slow(now) and not self.is_answering
+
+    def health(self, now: datetime) -> str:
+        if self.failing_since:
+            return "failing"
+        return "slow" if self.is_slow(now) else "healthy"
+
+    @property
+    def probe_allowed_at(self) -> datetime:
+        """Return the earliest time for the next probe. A tick that comes early in its minute must not miss its turn."""
+        if self.probed_at:
+            return after(self.probed_at, TICK_SECONDS * 2 / 3)
+        return after(self.failing_since, FIRST_PROBE_SECONDS)
+
+    def next_try_at(self, now: datetime) -> datetime | None:
+        if not self.failing_since:
+            return None
+        return max(now, after(self.probed_at, TICK_SECONDS) if self.probed_at else self.probe_allowed_at)
+
+    def throttle(self, until: datetime) -> None:
+        field = DestinationState.throttled_until
+        self.record(field.set(until), only_if=field.does_not_exist() | (field < until))
+
+    def add_failure(self, reminder: str, answer: str) -> None:
+        cls = DestinationState
+        self.record(cls.failures.add({reminder}), cls.last_answer.set(answer))
+
+    def open_breaker(self, *, now: datetime) -> bool:
+        """Mark the destination as failing. Return False if another worker has done so, or has just had a success."""
+        cls = DestinationState
+        return self.record(
+            cls.failing_since.set(now), only_if=cls.failures.exists() & cls.failing_since.does_not_exist()
+        )
+
+    def close_breaker(self, *, now: datetime) -> None:
+        cls = DestinationState
+        removals = (field.remove() for field in (cls.failures, cls.failing_since, cls.probe, cls.probed_at))
+        self.record(*removals, cls.recovered_at.set(now))
+
+    def choose_probe(self, attempt_name: str, *, now: datetime) -> bool:
+        """Let one attempt through the breaker. Return False if another pass has just chosen one."""
+        cls = DestinationState
+        unchanged = cls.probed_at == self.probed_at if self.probed_at else cls.probed_at.does_not_exist()
+        return self.record(
+            cls.probe.set(attempt_name), cls.probed_at.set(now), only_if=unchanged & cls.failing_since.exists()
+        )
+
+    def mark_slow(self, *, until: datetime, silent_seconds: float, last_answer: str, now: datetime) -> None:
+        """Mark the destination as slow. If it has been silent for a time, also mark it as unresponsive."""
+        cls = DestinationState
+        since = self.slow_since if self.is_slow(now) else now
+        slow = (cls.slow_since.set(since), cls.slow_until.set(until), cls.last_answer.set(last_answer))
+        if silent_seconds:
+            # One straggler says nothing of a destination that has answered another worker meanwhile.
+            has_been_silent = cls.answered_at.does_not_exist() | (cls.answered_at < after(now, -silent_seconds))
+            self.record(*slow, cls.is_answering.remove(), only_if=has_been_silent)
+        else:
+            self.record(*slow, cls.is_answering.set(True), cls.answered_at.set(now))
+
+    def mark_answering(self, *, now: datetime) -> None:
+        self.record(DestinationState.is_answering.set(True), DestinationState.answered_at.set(now))
+
+    def mark_quick(self, *, now: datetime) -> None:
+        cls = DestinationState
+        removals = (field.remove() for field in (cls.slow_since, cls.slow_until, cls.is_answering))
+        self.record(*removals, cls.answered_at.set(now))
+
+    def clear(self) -> None:
+        """Forget all of it, because an operator has said that it no longer holds."""
+        fields = self.get_attributes()
+        self.record(*(fields[name].remove() for name in sorted(fields.keys() - Item.get_attributes().keys())))
+
+
+class TickState(Hints):
+    """What each tick leaves for the next, and for whoever asks whether ticks are running."""
+
+    last_pass_at = Instant(attr_name="lp", null=True)
+    running_since = Instant(attr_name="ps", null=True)  # with no outage between ticks
+    sweep_cursor = Json[Any](attr_name="sc", null=True)  # where the scan of the due index stands
+    canary_sent_at = Instant(attr_name="cn", null=True)
+    canary_unanswered_since = Instant(attr_name="cu", null=True)
+
+    def up_since(self, settings: Settings, now: datetime) -> datetime:
+        """Return the end of the last outage, or `now` if one is going on."""
+        longest_gap = max(settings.allowed_lateness_seconds, 2 * TICK_SECONDS)
+        is_up = self.last_pass_at and now <= after(self.last_pass_at, longest_gap)
+        return self.running_since if is_up and self.running_since else now
+
+    def record_tick(self, settings: Settings, *, sweep_cursor: Any, now: datetime) -> None:
+        self.record(
+            TickState.last_pass_at.set(now),
+            TickState.running_since.set(self.up_since(settings, now)),
+            TickState.sweep_cursor.set(sweep_cursor) if sweep_cursor else TickState.sweep_cursor.remove(),
+        )

@@ -1,0 +1,61 @@
+"""Reads that find reminders by their keys, or by way of their owner."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from duework_core.domain import holds, keys, states
+from duework_core.runtime.services import Runtime
+from duework_core.store import indexes, table
+from duework_core.store.items import IndexRow, Shard
+from duework_core.store.record import Record
+from duework_core.store.reminders import Reminder
+from duework_core.store.reservations import Reservation
+from duework_core.store.rules import Rule
+from duework_core.store.timers import Timer
+
+
+def reminders_by_key(runtime: Runtime, wanted: Iterable[str]) -> list[Reminder]:
+    return table.get_many(runtime, Reminder, map(keys.reminder_id, wanted))
+
+
+def rows_by_key(runtime: Runtime, wanted: Iterable[str]) -> list[Record]:
+    """Read the reminders that have these keys, unreadable ones too: their keys are taken all the same."""
+    return table.records(runtime, [Reminder.pk_of_key(key) for key in wanted])
+
+
+def recent_warnings(runtime: Runtime, hold: Reservation) -> list[Reminder]:
+    """Read the warnings of a hold's last two versions, and any older ones that it still allows."""
+    latest_keys = hold.reminder_keys[-2 * holds.MAX_WARNINGS - 1 :]  # one of them may be its notice's
+    ids = [*hold.allowed_warning_ids, *map(keys.reminder_id, latest_keys)]
+    return [each for each in table.get_many(runtime, Reminder, ids) if not each.is_notice]
+
+
+def unresolved_occurrences(runtime: Runtime, rule: Rule, limit: int) -> list[Reminder]:
+    """Read up to `limit` of a rule's reminders that have not ended, earliest first."""
+    indexed = [row.id for row in IndexRow.by_list.query(rule.pk, limit=limit)]
+    found = table.get_many(runtime, Reminder, [*indexed, *map(keys.reminder_id, rule.reminder_keys)])
+    return sorted((each for each in found if each.state in states.UNRESOLVED), key=lambda each: each.due_at)[:limit]
+
+
+@dataclass(frozen=True)
+class TimerWithSteps:
+    timer: Timer  # done, if all of its reminders have ended
+    reminders: dict[str, Reminder]  # of its steps, by key. Some may be unreadable.
+
+
+def timer_with_steps(runtime: Runtime, timer: Timer) -> TimerWithSteps:
+    key_by_pk = {Reminder.pk_of_key(key): key for key in timer.reminder_keys}
+    rows = [row for row in table.records(runtime, list(key_by_pk)) if isinstance(row, Reminder)]
+    fallbacks = reminders_by_key(runtime, (row.fallback_key for row in rows if row.fallback_key))
+    return TimerWithSteps(timer.with_derived_state([*rows, *fallbacks]), {key_by_pk[row.pk]: row for row in rows})
+
+
+def first_unresolved(runtime: Runtime, shards: list[Shard]) -> Reminder | None:
+    """Read until one reminder of these shards is found that is open or unknown."""
+    for shard in shards:
+        for group in ("open", states.UNKNOWN):
+            for row in indexes.oldest(shard, group):
+                for reminder in table.get_many(runtime, Reminder, [row.id]):
+                    if reminder.state in states.UNRESOLVED:
+                        return reminder
+    return None
