@@ -28,7 +28,7 @@ def fill(world):
     world.remind("scripted", 600, **text)
     world.put("/v1/timers/t", destination="shop", delay_seconds=600)
     world.emulator.script.add(Answer(recipient="+12025550123", outcome="permanent"))
-    world.emulator.keep.script("+12025550123")
+    world.emulator.save_script("+12025550123")
 
 
 if __name__ == "__main__":

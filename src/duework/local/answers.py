@@ -29,14 +29,14 @@ class Answer(BaseModel):
 
 class Script:
     def __init__(self) -> None:
-        self.coming: dict[str, deque[Outcome]] = defaultdict(deque)
+        self.pending: dict[str, deque[Outcome]] = defaultdict(deque)
 
     def add(self, answer: Answer) -> None:
-        self.coming[answer.recipient].extend([answer.outcome] * answer.times)
+        self.pending[answer.recipient].extend([answer.outcome] * answer.times)
 
     def take(self, recipient: str) -> Outcome | None:
-        coming = self.coming.get(recipient)
-        return coming.popleft() if coming else None
+        pending = self.pending.get(recipient)
+        return pending.popleft() if pending else None
 
 
 def receipts(id: str, outcome: Outcome | None, at: str) -> list[str]:

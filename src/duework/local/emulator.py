@@ -1,16 +1,13 @@
-"""AWS, in this process. moto answers most of it, and the queues are our own."""
+"""Emulates AWS in this process, by routing each call to moto or to our own DynamoDB, SQS and provider code."""
 
-import hashlib
 import json
 import os
 import threading
-import uuid
 from dataclasses import dataclass
-from datetime import datetime
 from email.utils import parseaddr
 from random import Random
 from typing import Any
-from urllib.parse import parse_qsl, unquote
+from urllib.parse import unquote
 
 from botocore.awsrequest import AWSPreparedRequest
 from botocore.compat import HTTPHeaders
@@ -19,25 +16,29 @@ from moto.backends import get_backend
 from moto.core.botocore_stubber import BotocoreStubber
 from moto.core.model_instances import reset_model_data
 
-from duework.local import answers, resources
+from duework.local import answers, outbox, resources
+from duework.local.clock import ManualClock
 from duework.local.disk import Disk
-from duework.local.dynamo import Dynamo
-from duework.local.keeping import Keeper
+from duework.local.dynamo import Dynamo, Wire, writes_of
+from duework.local.persistence import Persistence, Snapshot
 from duework.local.queue import Queue
 from duework.local.resources import ACCOUNT, REGION
+from duework.local.sqs import Sqs
 from duework_core.domain.times import after, stamp
 from duework_core.runtime.clock import Clock
-from duework_core.runtime.settings import BATCH_SIZE, Settings
+from duework_core.runtime.settings import Settings
 
 Reply = tuple[int, dict[str, str], bytes]
 
 _JSON = {"Content-Type": "application/x-amz-json-1.0"}
-RECEIPT_SECONDS = 2
+RECEIPT_DELAY_SECONDS = 2
 
 
 @dataclass(frozen=True)
 class Call:
-    service: str  # its signing name
+    """One HTTP request to an AWS service."""
+
+    service: str  # the service's signing name
     method: str
     target: str
     headers: dict[str, str]  # names in lower case
@@ -45,7 +46,7 @@ class Call:
 
     @property
     def operation(self) -> str:
-        """For the JSON protocols."""
+        """Return the operation's name. It is empty unless the service uses a JSON protocol."""
         return self.headers.get("x-amz-target", "").rpartition(".")[2]
 
 
@@ -58,34 +59,52 @@ class Emulator:
         self.settings = settings
         self.clock = clock
         self.lock = threading.RLock()  # moto's conditional writes are not atomic across threads
-        self.changed = threading.Event()
-        self.keep = Keeper(self, disk)
+        self.changed = threading.Event()  # set when the pump may have new work
+        self.persistence = Persistence(disk, clock, self.lock)
         self._batch_sizes = Random(0)
         self._moto = BotocoreStubber()
         self._account = os.environ.get("MOTO_ACCOUNT_ID", ACCOUNT)
         self._start_empty()
-        self.keep.restore()
+        if snapshot := self.persistence.load():
+            self._restore(snapshot)
 
     def _start_empty(self) -> None:
         settings = self.settings
         self.outbox: list[dict[str, Any]] = []
-        self.stream: list[dict[str, Any]] = []  # removals that the purge has not taken yet
+        self.stream: list[dict[str, Any]] = []  # the TTL removals that the purge has not processed yet
         self.script = answers.Script()
         visibility = resources.VISIBILITY_TIMEOUTS * settings.function_timeout_seconds
         urls = (*settings.work_queue_urls, settings.pass_queue_url)
         self.queues = {url: Queue(visibility) for url in urls}
+        self._sqs = Sqs(self.queues, self.persistence, self.changed)
         self._create_resources()
         self.dynamo = Dynamo(self.backend("dynamodb"), settings.table)
 
+    def _restore(self, snapshot: Snapshot) -> None:
+        if snapshot.saved_at and isinstance(self.clock, ManualClock):
+            self.clock.time = max(self.clock.time, snapshot.saved_at)
+        for table, item in snapshot.items:
+            self.dynamo.answer("PutItem", {"TableName": table, "Item": item})
+        for name, value in snapshot.parameters.items():
+            self._ask_moto_json("ssm", "AmazonSSM.PutParameter", {"Name": name, "Value": value, "Type": "SecureString"})
+        for name, body in snapshot.objects.items():
+            self.backend("s3").put_object(self.settings.archive_bucket, name, body)
+        for message in snapshot.messages:
+            self.queues[message.queue_url].send(message.body, message.visible_at, message.id)
+        self.stream += snapshot.stream
+        self.outbox += snapshot.outbox
+        for recipient, outcomes in snapshot.scripts.items():
+            self.script.pending[recipient].extend(outcomes)
+
     def reset(self) -> None:
         with self.lock:
-            self.keep.clear()
+            self.persistence.clear()
             self._start_empty()
-            self.keep.clock()
+            self.persistence.save_clock()
 
-    def batch_size(self, most: int) -> int:
-        """SQS and Lambda's pollers take a batch size only as a ceiling."""
-        return self._batch_sizes.randint(1, most)
+    def batch_size(self, limit: int) -> int:
+        """Pick a random batch size up to `limit`, because SQS and Lambda's pollers may return fewer than asked for."""
+        return self._batch_sizes.randint(1, limit)
 
     def backend(self, service: Any) -> Any:
         return get_backend(service)[self._account]["aws" if service == "s3" else REGION]
@@ -98,56 +117,75 @@ class Emulator:
             (self.settings.table, resources.TABLE),
             (self.settings.idempotency_table, resources.IDEMPOTENCY_TABLE),
         ):
-            self.ask_moto_json("dynamodb", "DynamoDB_20120810.CreateTable", {"TableName": name, **table})
+            self._ask_moto_json("dynamodb", "DynamoDB_20120810.CreateTable", {"TableName": name, **table})
         self.backend("s3").create_bucket(self.settings.archive_bucket, REGION)
         self.backend("events").create_event_bus(self.settings.event_bus)
 
     def answer(self, call: Call) -> Reply:
+        """Route a call to the part that emulates its service, and save what it changed before replying."""
         with self.lock:
             if call.service == "dynamodb":
-                return self._dynamo(call.operation, json.loads(call.body))
-            if call.operation == "SendMessage":  # the stack's own queues get only batches
-                self._note_sent(_sent(call))
+                return self._answer_dynamo(call.operation, json.loads(call.body))
+            if call.operation == "SendMessage":  # to a user's queue, since the stack's own get only batches
+                self._add_to_outbox(outbox.entry_for(call.service, call.body))
                 return json_reply(200, {"MessageId": str(len(self.outbox))})
             if call.service == "sqs":
-                return self._sqs(call.operation, json.loads(call.body))
-            if is_send(call):
-                return self._provider(call)
+                status, body = self._sqs.answer(
+                    call.operation, json.loads(call.body), self.clock.now(), self.batch_size
+                )
+                return json_reply(status, body)
+            if is_provider_send(call):
+                return self._answer_provider(call)
             reply = self._ask_moto(call)
-            if reply[0] == 200 and call.operation == "PutParameter":
-                self.keep.parameter(json.loads(call.body))
-            if reply[0] == 200 and (call.service, call.method) == ("s3", "PUT"):
-                self.keep.object(unquote(call.target).removeprefix(f"/{self.settings.archive_bucket}/"))
+            if reply[0] == 200:
+                self._save_moto_write(call)
             return reply
 
-    def _dynamo(self, operation: str, request: dict[str, Any]) -> Reply:
+    def _save_moto_write(self, call: Call) -> None:
+        if call.operation == "PutParameter":
+            request = json.loads(call.body)
+            self.persistence.save_parameter(request["Name"], request["Value"])
+        if call.service == "s3" and call.method == "PUT":
+            bucket = self.settings.archive_bucket
+            name = unquote(call.target).removeprefix(f"/{bucket}/")
+            self.persistence.save_object(name, self.backend("s3").get_object(bucket, name).value)
+
+    def _answer_dynamo(self, operation: str, request: Wire) -> Reply:
         status, text = self.dynamo.answer(operation, request)
-        self.keep.items(operation, request)
+        if self.persistence.is_enabled and (writes := writes_of(operation, request)):
+            self.persistence.save_items([self._read_back(write) for write in writes])
         return status, _JSON, text.encode()
 
-    def _note_sent(self, sent: dict[str, Any]) -> None:
-        self.outbox.append({"at": stamp(self.clock.now()), **sent})
-        self.keep.sent(len(self.outbox), self.outbox[-1])
+    def _read_back(self, write: Wire) -> tuple[str, list[str], Wire | None]:
+        """Return the table and key that a write names, and the item that is there now, if any."""
+        table, attributes = write["TableName"], write.get("Key") or write["Item"]
+        key = {name: attributes[name] for name in ("id", "pk", "sk") if name in attributes}
+        item = None
+        if stored := self.backend("dynamodb").get_item(table, key):
+            # moto's to_json() leaves its own objects in nested values.
+            item = json.loads(json.dumps(stored.to_json(), default=lambda each: each.to_json()))["Attributes"]
+        return table, [value["S"] for value in key.values()], item
 
-    def _enqueue(self, url: str, body: str, visible_at: datetime) -> str:
-        # A kept message's id must not come again in a later run.
-        message = self.queues[url].send(body, visible_at, str(uuid.uuid4()) if self.keep.has_folder else None)
-        self.keep.message(url, message)
-        self.changed.set()
-        return message.id
+    def _add_to_outbox(self, entry: outbox.Entry) -> None:
+        self.outbox.append({"at": stamp(self.clock.now()), **entry})
+        self.persistence.save_outbox_entry(len(self.outbox), self.outbox[-1])
 
-    def _provider(self, call: Call) -> Reply:
-        sent = _sent(call)
-        recipient = parseaddr(sent.get("recipient", ""))[1]
+    def save_script(self, recipient: str) -> None:
+        self.persistence.save_script(recipient, self.script.pending.get(recipient, ()))
+
+    def _answer_provider(self, call: Call) -> Reply:
+        """Send an email, text or bus event to the outbox, unless the script has the provider refuse it."""
+        entry = outbox.entry_for(call.service, call.body)
+        recipient = parseaddr(entry.get("recipient", ""))[1]
         if scripted := self.script.take(recipient):
-            self.keep.script(recipient)
+            self.save_script(recipient)
         if scripted and scripted in answers.REFUSALS:
             return answers.refusal(call.service, scripted)
         if call.service == "ses":  # moto, like SES, refuses a sender that nobody verified
-            self.backend("ses").verify_email_identity(parseaddr(sent["sender"])[1])
+            self.backend("ses").verify_email_identity(parseaddr(entry["sender"])[1])
         reply = self._ask_moto(call)
         if reply[0] == 200:
-            self._note_sent(sent)
+            self._add_to_outbox(entry)
             if call.service == "ses":
                 self._send_receipts(json.loads(call.body), scripted)
         if scripted == "unknown":
@@ -155,12 +193,13 @@ class Emulator:
         return reply
 
     def _send_receipts(self, request: dict[str, Any], scripted: answers.Outcome | None) -> None:
-        tags, at = {tag["Name"]: tag["Value"] for tag in request["EmailTags"]}, after(self.clock.now(), RECEIPT_SECONDS)
+        tags = {tag["Name"]: tag["Value"] for tag in request["EmailTags"]}
+        at = after(self.clock.now(), RECEIPT_DELAY_SECONDS)
         if "ConfigurationSetName" in request:
             for body in answers.receipts(tags["duework-id"], scripted, stamp(at)):
-                self._enqueue(self.settings.queue_url, body, at)
+                self._sqs.enqueue(self.settings.queue_url, body, at)
 
-    def ask_moto_json(self, service: str, target: str, request: dict[str, Any]) -> Reply:
+    def _ask_moto_json(self, service: str, target: str, request: dict[str, Any]) -> Reply:
         headers = {"x-amz-target": target, "content-type": "application/x-amz-json-1.0"}
         return self._ask_moto(Call(service, "POST", "/", headers, json.dumps(request).encode()))
 
@@ -173,78 +212,22 @@ class Emulator:
         status, reply_headers, body = self._moto.process_request(request) or (404, {}, b"")
         return status, {name: str(value) for name, value in dict(reply_headers).items()}, as_bytes(body)
 
-    def _sqs(self, operation: str, request: dict[str, Any]) -> Reply:
-        queue, now = self.queues[request["QueueUrl"]], self.clock.now()
-        if operation == "GetQueueAttributes":
-            return json_reply(200, {"Attributes": {"ApproximateNumberOfMessages": str(queue.depth(now))}})
-        if operation == "ReceiveMessage":
-            lent = queue.lend(now, self.batch_size(request["MaxNumberOfMessages"]))
-            return json_reply(
-                200, {"Messages": [{"MessageId": m.id, "ReceiptHandle": m.id, "Body": m.body} for m in lent]}
-            )
-        entries = request["Entries"]
-        if operation == "DeleteMessageBatch":
-            for entry in entries:
-                queue.delete(entry["ReceiptHandle"])
-            self.keep.acknowledged(entry["ReceiptHandle"] for entry in entries)
-            return json_reply(200, {"Successful": [{"Id": entry["Id"]} for entry in entries], "Failed": []})
-        if not 0 < len(entries) <= BATCH_SIZE or not all(0 <= entry["DelaySeconds"] <= 900 for entry in entries):
-            return json_reply(400, {"__type": "InvalidParameterValue", "message": "past a limit of SQS"})
-        sent = [
-            {
-                "Id": entry["Id"],
-                "MessageId": self._enqueue(
-                    request["QueueUrl"], entry["MessageBody"], after(now, entry["DelaySeconds"])
-                ),
-                "MD5OfMessageBody": hashlib.md5(entry["MessageBody"].encode(), usedforsecurity=False).hexdigest(),
-            }
-            for entry in entries
-        ]
-        return json_reply(200, {"Successful": sent, "Failed": []})
-
     def rows(self) -> list[dict[str, Any]]:
-        """The main table, with each value as DynamoDB's wire format has it: numbers are text."""
+        """Return every row of the main table. Numbers are strings, as in DynamoDB's wire format."""
         with self.lock:
             return [self.dynamo.row(*key) or {} for key in self.dynamo.partition()]
 
     def remove(self, pk: str, sk: str) -> None:
         with self.lock:
             key = {"pk": {"S": pk}, "sk": {"S": sk}}
-            self._dynamo("DeleteItem", {"TableName": self.settings.table, "Key": key})
+            self._answer_dynamo("DeleteItem", {"TableName": self.settings.table, "Key": key})
 
 
 def as_bytes(value: str | bytes) -> bytes:
     return value.encode() if isinstance(value, str) else value
 
 
-def is_send(call: Call) -> bool:
-    is_text = call.service == "sns" and call.body.startswith(b"Action=Publish&") and b"PhoneNumber=" in call.body
-    return is_text or call.operation == "PutEvents" or call.target == "/v2/email/outbound-emails"
-
-
-def _sent(call: Call) -> dict[str, Any]:
-    return {name: value for name, value in _fields(call).items() if value is not None}
-
-
-def _fields(call: Call) -> dict[str, Any]:
-    if call.service == "sns":
-        form = dict(parse_qsl(call.body.decode()))
-        sender = form.get("MessageAttributes.entry.2.Value.StringValue")
-        return {"channel": "sms", "sender": sender, "recipient": form["PhoneNumber"], "text": form["Message"]}
-    request = json.loads(call.body)
-    if call.service == "events":
-        [entry] = request["Entries"]
-        return {"channel": "eventbridge", "type": entry["DetailType"], "detail": json.loads(entry["Detail"])}
-    if call.service == "sqs":
-        fifo = {"group": request.get("MessageGroupId"), "deduplication_id": request.get("MessageDeduplicationId")}
-        return {"channel": "sqs", "queue_url": request["QueueUrl"], "body": json.loads(request["MessageBody"])} | fifo
-    email = request["Content"]["Simple"]
-    return {
-        "channel": "email",
-        "sender": request["FromEmailAddress"],
-        "reply_to": request.get("ReplyToAddresses", [None])[0],
-        "recipient": request["Destination"]["ToAddresses"][0],
-        "title": email["Subject"]["Data"],
-        "text": email["Body"]["Text"]["Data"],
-        "html": email["Body"].get("Html", {}).get("Data"),
-    }
+def is_provider_send(call: Call) -> bool:
+    """Return whether a call sends an SMS, a bus event or an email."""
+    is_sms = call.service == "sns" and call.body.startswith(b"Action=Publish&") and b"PhoneNumber=" in call.body
+    return is_sms or call.operation == "PutEvents" or call.target == "/v2/email/outbound-emails"

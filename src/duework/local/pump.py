@@ -86,7 +86,7 @@ class Pump:
                 if reply is None or {"itemIdentifier": message.id} in reply.get("batchItemFailures", []):
                     self.emulator.queues[url].release(message)
                 else:
-                    self.emulator.keep.acknowledged([message.id])
+                    self.emulator.persistence.delete_messages([message.id])
 
     def expire_items(self, until: datetime) -> None:
         expired = takewhile(lambda entry: entry[0] <= second_of(until), self.emulator.dynamo.expiring())
@@ -94,7 +94,7 @@ class Pump:
             record = events.ttl_removal(pk, sk, self._next_number(), self.clock.now())
             if events.passes_filter(resources.STREAM_FILTER, record):
                 self.stream.append(record)
-                self.emulator.keep.removal(record)
+                self.emulator.persistence.save_stream_record(record)
             self.emulator.remove(pk, sk)
 
     def _next_number(self) -> int:
@@ -112,7 +112,7 @@ class Pump:
             if self._stream_tries > resources.STREAM_RETRIES:
                 self.stream_failures += batch[done:]
                 done, self._stream_tries = len(batch), 0
-            self.emulator.keep.purged(batch[:done])
+            self.emulator.persistence.delete_stream_records(batch[:done])
             del self.stream[:done]
             if failed:
                 return

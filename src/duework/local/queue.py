@@ -1,4 +1,4 @@
-"""SQS's delay, visibility and dead letters on the stack's own clock. moto's queues read the real one."""
+"""Emulates one SQS queue on the stack's clock, because moto's queues read the real one."""
 
 import heapq
 from dataclasses import dataclass, field
@@ -23,7 +23,7 @@ class Queue:
     def __init__(self, visibility_seconds: int) -> None:
         self.messages: list[Message] = []
         self.dead_letters: list[Message] = []
-        self._lent: dict[str, Message] = {}  # to a function that asked, in the order in which they come back
+        self._in_flight: dict[str, Message] = {}  # what poll() returned, soonest visibility timeout first
         self._visibility_seconds = visibility_seconds
         self._numbers = count(1)
 
@@ -34,30 +34,38 @@ class Queue:
         return message
 
     def depth(self, now: datetime) -> int:
+        """Return the number of visible messages."""
         return sum(message.visible_at <= now for message in self.messages)
 
-    def receive(self, now: datetime, most: int = BATCH_SIZE) -> list[Message]:
-        while self._lent and (first := next(iter(self._lent.values()))).visible_at <= now:
-            self.release(self._lent.pop(first.id))
+    def receive(self, now: datetime, limit: int = BATCH_SIZE) -> list[Message]:
+        """Take a batch of visible messages off the queue. The caller must release each one that it fails to process."""
+        while self._in_flight and (first := next(iter(self._in_flight.values()))).visible_at <= now:
+            self.release(self._in_flight.pop(first.id))
         batch: list[Message] = []
-        while self.messages and self.messages[0].visible_at <= now and len(batch) < most:
+        while self.messages and self.messages[0].visible_at <= now and len(batch) < limit:
             message = heapq.heappop(self.messages)
             message.receives += 1
             message.visible_at = after(now, self._visibility_seconds)
-            (self.dead_letters if message.receives > MAX_RECEIVES else batch).append(message)
+            if message.receives > MAX_RECEIVES:
+                self.dead_letters.append(message)
+            else:
+                batch.append(message)
         return batch
 
     def next_at(self) -> datetime | None:
-        return min((each.visible_at for each in (*self.messages[:1], *islice(self._lent.values(), 1))), default=None)
+        """Return when a message next becomes visible, or None if there is none."""
+        earliest = [*self.messages[:1], *islice(self._in_flight.values(), 1)]
+        return min((message.visible_at for message in earliest), default=None)
 
-    def lend(self, now: datetime, most: int) -> list[Message]:
-        batch = self.receive(now, most)
-        self._lent |= {message.id: message for message in batch}
+    def poll(self, now: datetime, limit: int) -> list[Message]:
+        """Receive as ReceiveMessage does: a message returns after its visibility timeout unless it is deleted."""
+        batch = self.receive(now, limit)
+        self._in_flight |= {message.id: message for message in batch}
         return batch
 
     def delete(self, id: str) -> None:
-        self._lent.pop(id, None)
+        self._in_flight.pop(id, None)
 
     def release(self, message: Message) -> None:
-        """A message that was not acknowledged comes back when its visibility timeout ends."""
+        """Put back a message that was not acknowledged. It is visible again when its visibility timeout ends."""
         heapq.heappush(self.messages, message)

@@ -13,7 +13,7 @@ from werkzeug import Request, Response
 from duework import console
 from duework.local.answers import Answer
 from duework.local.clock import ManualClock
-from duework.local.emulator import Call, Reply, is_send, json_reply
+from duework.local.emulator import Call, Reply, is_provider_send, json_reply
 from duework.local.stack import LocalStack
 from duework.loopback import LOOPBACK, LoopbackServer, has_token, problem, target_of
 from duework_core.api import fields
@@ -70,7 +70,7 @@ def _script(stack: LocalStack, body: bytes) -> Response:
     except ValidationError as error:
         return problem(422, "invalid", fields.explain(error.errors()))
     stack.emulator.script.add(answer)
-    stack.emulator.keep.script(answer.recipient)
+    stack.emulator.save_script(answer.recipient)
     return _json(answer.model_dump())
 
 
@@ -103,7 +103,7 @@ def _answer_or_refuse(stack: LocalStack, call: Call) -> Reply:
     """The emulator knows the calls that duework makes, and leaves those that only read to moto."""
     operation = call.operation or dict(parse_qsl(call.body.decode(errors="replace"))).get("Action", call.method)
     is_read = operation.startswith(("List", "Describe", "Get", "GET", "HEAD")) and call.service in _SERVICES
-    if (is_read or operation in _OWN_CALLS or is_send(call)) and b'"FilterExpression"' not in call.body:
+    if (is_read or operation in _OWN_CALLS or is_provider_send(call)) and b'"FilterExpression"' not in call.body:
         with suppress(Exception):  # such as for a queue that is not the stack's
             return stack.emulator.answer(call)
     words = f"duework dev does not emulate this {call.service} call ({operation}). It serves those that duework makes."

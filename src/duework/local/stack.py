@@ -89,7 +89,7 @@ class LocalStack:
         self._closed = True
         self.emulator.changed.set()
         self._driver.shutdown()
-        self.emulator.keep.close()
+        self.emulator.persistence.close()
         self._only_one.release()
 
     def invoke(self, function: str, event: Event) -> dict[str, Any] | None:
@@ -136,7 +136,7 @@ class LocalStack:
                 break
             clock.time = coming
         clock.time = until
-        self.emulator.keep.clock()
+        self.emulator.persistence.save_clock()
         return until
 
     def _run_in_real_time(self) -> None:
