@@ -19,11 +19,11 @@ subjects = typer.Typer(help="Cancel or erase everything about a subject.", no_ar
 
 Scope = Annotated[str | None, typer.Argument(help="Every destination if left out.")]
 _TOUCHED = output.columns("kind", "key", "state", "in_flight")
-NO_PASS_SECONDS = 180  # as in the console's status.js
+MAX_PASS_AGE_SECONDS = 180  # A test holds this equal to the copy in the console's status.js.
 
 
 def _passes_stopped(status: Status) -> bool:
-    return status.last_pass_at is None or seconds_between(status.last_pass_at, status.now) > NO_PASS_SECONDS
+    return status.last_pass_at is None or seconds_between(status.last_pass_at, status.now) > MAX_PASS_AGE_SECONDS
 
 
 def _is_late(status: Status) -> bool:

@@ -4,7 +4,7 @@ import { destinationColumns, switchForAll } from "./destinations.js";
 import { bar, counted, el, hashOf, keyLink, listing, number, quiet, section } from "./parts.js";
 import { span } from "./times.js";
 
-const NO_PASS_SECONDS = 180; // as in the CLI's operations.py
+const MAX_PASS_AGE_SECONDS = 180; // A test holds this equal to the copy in the CLI's operations.py.
 const MAX_SAMPLES = 900;
 const samples = [];
 
@@ -22,7 +22,7 @@ function charts(status, prefix) {
 function summary(status, prefix) {
   const [age, allowed] = [status.oldest_due_age_seconds, status.allowed_lateness_seconds];
   const sincePass = status.last_pass_at && (Date.parse(status.now) - Date.parse(status.last_pass_at)) / 1000;
-  const hasStopped = sincePass === null || sincePass > NO_PASS_SECONDS;
+  const hasStopped = sincePass === null || sincePass > MAX_PASS_AGE_SECONDS;
   const tone = age > allowed || hasStopped ? "bad" : status.paused ? "warn" : "good";
   const overdue = [counted(status.overdue_reservations, "hold"), counted(status.overdue_rules, "rule")];
   return el("section", { className: "summary" },
