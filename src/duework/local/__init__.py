@@ -1,1 +1,1 @@
-"""The embedded stack: the deployed code, on moto, in one process. Needs the `local` extra."""
+"""The embedded stack, which runs the deployed code on moto in one process and needs the `local` extra."""

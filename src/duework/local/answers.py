@@ -28,6 +28,8 @@ class Answer(BaseModel):
 
 
 class Script:
+    """The outcomes that each recipient's next sends will have."""
+
     def __init__(self) -> None:
         self.pending: dict[str, deque[Outcome]] = defaultdict(deque)
 
@@ -40,7 +42,10 @@ class Script:
 
 
 def receipts(id: str, outcome: Outcome | None, at: str) -> list[str]:
-    """The messages that the template's ReceiptRule makes of SES's events. An unknown outcome stays unknown."""
+    """Return the queue messages that the template's ReceiptRule would make of SES's events for one email.
+
+    An unknown outcome has no receipts, so it stays unknown.
+    """
     delivery = ("Delivery", "//")
     events = {
         "bounced": [("Bounce", "Permanent/General/failed")],
@@ -54,12 +59,9 @@ def receipts(id: str, outcome: Outcome | None, at: str) -> list[str]:
 
 
 def refusal(service: str, outcome: Outcome) -> tuple[int, dict[str, str], bytes]:
-    """In the provider's own protocol."""
-    code, words = _CODES[service][outcome], f"Scripted to be {outcome}"
+    """Return the error reply for a scripted outcome, in the provider's own protocol."""
+    code, message = _CODES[service][outcome], f"Scripted to be {outcome}"
     if service == "ses":
-        return 400, {"x-amzn-errortype": code}, json.dumps({"message": words}).encode()
-    return (
-        400,
-        {},
-        f"<ErrorResponse><Error><Code>{code}</Code><Message>{words}</Message></Error></ErrorResponse>".encode(),
-    )
+        return 400, {"x-amzn-errortype": code}, json.dumps({"message": message}).encode()
+    error = f"<Error><Code>{code}</Code><Message>{message}</Message></Error>"
+    return 400, {}, f"<ErrorResponse>{error}</ErrorResponse>".encode()

@@ -24,28 +24,36 @@ _running: list[Emulator] = []
 
 
 def connect(emulator: Emulator) -> botocore.session.Session:
-    """Points PynamoDB at the emulator, and returns a session for the other services."""
+    """Point PynamoDB at the emulator, and return a session for the other services."""
     _running[:] = [emulator]
-    with _our_sessions():  # PynamoDB makes a session of its own for each client, on first use
+    with _intercept_new_sessions():  # PynamoDB makes a session of its own for each client, on first use
         binding.bind(emulator.settings)
         return _session()
 
 
 @cache
 def _session() -> botocore.session.Session:
-    """Reads no profile, file or credential of the user's, though it makes its clients later."""
-    nothing = dict.fromkeys(("profile", "config_file", "credentials_file"), (None, None, None, None))
-    fixed = {"config_file": os.devnull, "credentials_file": os.devnull, "ignore_configured_endpoint_urls": True}
-    fixed |= {"defaults_mode": "legacy", "use_fips_endpoint": False, "use_dualstack_endpoint": False}
-    core = botocore.session.Session(nothing | {name: (None, None, value, None) for name, value in fixed.items()})
+    """Return a session that reads none of the user's profiles, files or credentials, even for a client made later."""
+    fixed = {
+        "profile": None,
+        "config_file": os.devnull,
+        "credentials_file": os.devnull,
+        "ignore_configured_endpoint_urls": True,
+        "defaults_mode": "legacy",
+        "use_fips_endpoint": False,
+        "use_dualstack_endpoint": False,
+    }
+    # Each is (config file key, environment variable, default, converter), so only the default can apply.
+    core = botocore.session.Session({name: (None, None, value, None) for name, value in fixed.items()})
     core.set_credentials("local", "local")
     core.set_config_variable("region", REGION)
     return core
 
 
 @contextmanager
-def _our_sessions() -> Iterator[None]:
-    # Without moto's own handler, or a user's mock_aws would apply each call again.
+def _intercept_new_sessions() -> Iterator[None]:
+    """Make each botocore session that is created in this block send its requests to the emulator."""
+    # Leave out moto's own handler. Otherwise a user's mock_aws would apply each call a second time.
     handlers: list[Any] = [each for each in botocore.handlers.BUILTIN_HANDLERS if each[1] is not botocore_stubber]
     handlers += [("before-send", _intercept), ("choose-signer", lambda **_: botocore.UNSIGNED)]
     environ = {name: value for name, value in os.environ.items() if not name.startswith("AWS_")}
@@ -59,7 +67,7 @@ def _intercept(request: Any, event_name: str, **_: Any) -> AWSResponse:
     service, url = event_name.split(".")[1], urlsplit(request.url)
     headers = {name.lower(): as_bytes(value).decode() for name, value in request.headers.items()}
     body = request.body.read() if hasattr(request.body, "read") else request.body or b""
-    target = url.path + (url.query and f"?{url.query}")
+    target = f"{url.path}?{url.query}" if url.query else url.path
     call = Call(_SIGNING_NAMES.get(service, service), request.method, target, headers, as_bytes(body))
     status, headers, data = _running[0].answer(call)
     return AWSResponse(request.url, status, headers, MockRawResponse(data))  # type: ignore[arg-type]

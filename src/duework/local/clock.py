@@ -1,4 +1,4 @@
-"""A clock that moves only when told. Tasks are greenlets, so a history repeats exactly."""
+"""A clock that moves only when told to, and runs its tasks as greenlets so that a run is deterministic."""
 
 import heapq
 from collections.abc import Callable, Sequence
@@ -17,7 +17,7 @@ class _Task(greenlet):
 
 
 class ManualClock(Clock):
-    """Tasks must be spawned and run on one thread. Outside a task, nothing waits."""
+    """A clock with a cooperative scheduler. Spawn and run all tasks on one thread. Outside a task, no call blocks."""
 
     def __init__(self, start: datetime) -> None:
         self.time = start
@@ -30,50 +30,55 @@ class ManualClock(Clock):
     def spawn(self, work: Callable[[], object]) -> None:
         task = _Task(work)
         task.gr_context = copy_context()
-        self._wake(task, self.time)
+        self._schedule_task(task, self.time)
 
-    def _wake(self, task: greenlet, at: datetime) -> None:
-        self.wake([task], at)
+    def _schedule_task(self, task: greenlet, at: datetime) -> None:
+        self.schedule([task], at)
 
-    def wake(self, sleeper: list[greenlet], at: datetime) -> None:
-        """The list holds one task. Whichever of its wake-ups comes first takes it out."""
-        heapq.heappush(self._waiting, (max(at, self.time), next(self._order), sleeper))
+    def schedule(self, waiter: list[greenlet], at: datetime) -> None:
+        """Resume the task in `waiter` at `at`.
+
+        A waiter is a list of one task. It may be scheduled several times: the earliest takes the task out, so the later
+        ones do nothing.
+        """
+        heapq.heappush(self._waiting, (max(at, self.time), next(self._order), waiter))
 
     def in_task(self) -> bool:
         return isinstance(getcurrent(), _Task)
 
-    def sleep_in(self, sleeper: list[greenlet], at: datetime) -> None:
-        """Until `at`, unless it is woken sooner."""
+    def suspend(self, waiter: list[greenlet], at: datetime) -> None:
+        """Suspend the current task in `waiter` until `at`, unless the waiter is scheduled for an earlier time."""
         task = getcurrent()
         if isinstance(task, _Task) and task.parent is not None and at > self.time:
-            sleeper.append(task)
-            self.wake(sleeper, at)
+            waiter.append(task)
+            self.schedule(waiter, at)
             task.parent.switch()
 
     def next_at(self) -> datetime | None:
+        """Return when the next task resumes, or None if none is waiting."""
         while self._waiting and not self._waiting[0][2]:
             heapq.heappop(self._waiting)
         return self._waiting[0][0] if self._waiting else None
 
     def run_due(self) -> None:
         while self._waiting and self._waiting[0][0] <= self.time:
-            if sleeper := heapq.heappop(self._waiting)[2]:
-                task = sleeper.pop()
+            if waiter := heapq.heappop(self._waiting)[2]:
+                task = waiter.pop()
                 task.parent = getcurrent()
                 task.switch()
 
     def sleep_until(self, at: datetime) -> None:
-        self.sleep_in([], at)
+        self.suspend([], at)
 
     def run_all(self, works: Sequence[Callable[[], object]]) -> None:
-        """Returns when each has. Outside a task, they run one after another."""
+        """Run the functions concurrently, and return when all have finished. Outside a task, they run in sequence."""
         caller, running = getcurrent(), set(range(len(works)))
 
         def run(number: int) -> None:
             works[number]()
             running.remove(number)
             if not running:
-                self._wake(caller, self.time)
+                self._schedule_task(caller, self.time)
 
         if isinstance(caller, _Task) and caller.parent is not None and len(works) > 1:
             for number in range(len(works)):

@@ -1,4 +1,4 @@
-"""Two stories on the embedded stack. Every line reports what the API or the receiver really saw."""
+"""Runs two examples on the embedded stack, and prints only what the API or the receiver really saw."""
 
 from collections.abc import Callable
 from datetime import datetime
@@ -27,9 +27,8 @@ def _hold(sandbox: Sandbox, say: Say) -> None:
         seen = sum(each.id == delivery.id for each in receiver.deliveries) > 1
         line("receiver", f"gets {delivery.event['type']}, signature good, id {delivery.id[:12]}")
         then = "has seen that id, so it does nothing more" if seen else "acts on it"
-        line(
-            "", then + (", but its response is lost" if delivery.status is None else f", and answers {delivery.status}")
-        )
+        ending = ", but its response is lost" if delivery.status is None else f", and answers {delivery.status}"
+        line("", then + ending)
 
     say("\n1. A hold is reminded, then expires once (times in UTC)\n")
     client, receiver = sandbox.client, sandbox.webhook("warehouse")

@@ -1,6 +1,6 @@
-"""The folder of `duework dev --data`: all that the emulator holds, written before each call is answered.
+"""Stores keys and values in the SQLite file of `duework dev --data`.
 
-It is stored format: see docs/stored-format.md.
+The emulator writes all its state here before it answers each call. It is a stored format: see docs/stored-format.md.
 """
 
 import json
@@ -12,7 +12,7 @@ from typing import Any
 FORMAT = 1
 FILE = "duework.sqlite3"
 
-# A kind, a key and a value. None removes it.
+# A change is a kind, a key and a value. A value of None deletes the key.
 Change = tuple[str, str, Any]
 
 
@@ -21,7 +21,7 @@ class UnusableFolder(Exception):
 
 
 class Disk:
-    """Not thread-safe: the emulator holds a lock."""
+    """The SQLite file in a folder. It is not thread-safe, so call it with the emulator's lock held."""
 
     def __init__(self, folder: Path) -> None:
         self._unwritten: list[Change] = []
@@ -31,12 +31,12 @@ class Disk:
         except (OSError, sqlite3.Error) as error:
             raise UnusableFolder(f"{folder} cannot be used: {error}.") from None
         try:
-            self._claim(folder)
+            self._lock_and_prepare(folder)
         except UnusableFolder:
             self.close()
             raise
 
-    def _claim(self, folder: Path) -> None:
+    def _lock_and_prepare(self, folder: Path) -> None:
         try:
             # The lock lasts as long as this process, however it ends.
             self._db.executescript("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT")
@@ -56,7 +56,10 @@ class Disk:
             raise UnusableFolder(f"{folder / FILE} cannot be used: {error}.") from None
 
     def write(self, changes: Iterable[Change]) -> None:
-        """All or none. What could not be written goes with the next write, so no later call succeeds without it."""
+        """Apply the changes in one transaction.
+
+        Changes that could not be written are retried with the next write, so no later call succeeds without them.
+        """
         self._unwritten += changes
         with self._db:
             for kind, key, value in self._unwritten:
@@ -67,7 +70,7 @@ class Disk:
         self._unwritten = []
 
     def read(self, kind: str) -> Iterator[tuple[str, Any]]:
-        """In the order in which they were written."""
+        """Return the keys and values of one kind, in the order in which they were written."""
         rows = self._db.execute("SELECT key, value FROM kept WHERE kind = ? ORDER BY rowid", (kind,)).fetchall()
         return ((key, json.loads(value)) for key, value in rows)
 

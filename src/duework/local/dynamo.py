@@ -1,8 +1,9 @@
-"""moto's DynamoDB, kept quick at any size. moto holds the items, checks each request and judges each condition.
+"""Wraps moto's DynamoDB so that it stays fast at any table size.
 
-Left alone, it sorts the whole table for each query, copies it for each item of a transaction, walks each
-update's syntax tree ten times, parses each condition twice, and measures an item again for each of its attributes.
-A test holds the ways round those against plain moto.
+moto still stores the items, validates each request and evaluates each condition. On its own, it also sorts the whole
+table for each query, copies the table for each item of a transaction, walks each update's syntax tree ten times, parses
+each condition twice, and measures an item again for each of its attributes. This module avoids that work, and a test
+compares its results with plain moto's.
 """
 
 import json
@@ -24,10 +25,10 @@ from sortedcontainers import SortedList
 
 from duework.local import resources
 
-Wire = dict[str, Any]  # an item, a key or a request, as DynamoDB's JSON has it
+Wire = dict[str, Any]  # an item, a key or a request, in DynamoDB's JSON wire format
 Key = tuple[str, ...]
 
-# The attributes that each order sorts by. None is the table's own, and "ttl" serves the pump.
+# The attributes that each sort order uses, by index name. None is the table itself, and "ttl" is for the pump.
 _ORDERS: dict[str | None, tuple[str, ...]] = {
     None: ("pk", "sk"),
     "ttl": ("ttl", "pk", "sk"),
@@ -40,16 +41,16 @@ _PLAIN_UPDATE = re.compile(
 
 
 _CONDITION = ("ConditionExpression", "ExpressionAttributeNames", "ExpressionAttributeValues")
-_SURELY_FITS_BYTES = 200_000
+_MAX_UNCHECKED_BYTES = 200_000  # smaller writes skip moto's slow check of an item's size
 
 
 @lru_cache(maxsize=4096)
-def _parsed(terms: str) -> Any:
+def _parse_condition(terms: str) -> Any:
     return get_filter_expression(*json.loads(terms))
 
 
-class _Last:
-    """Sorts after any value."""
+class _Infinity:
+    """A sentinel that sorts after any value."""
 
     def __lt__(self, other: object) -> bool:
         return False
@@ -58,7 +59,7 @@ class _Last:
         return True
 
 
-_LAST = _Last()
+_INFINITY = _Infinity()
 
 
 def _sortable(value: Wire) -> Any:
@@ -66,6 +67,7 @@ def _sortable(value: Wire) -> Any:
 
 
 def writes_of(operation: str, request: Wire) -> list[Wire]:
+    """Return the puts, updates and deletes in a request, each with its table's name."""
     if operation == "BatchWriteItem":
         tables = request["RequestItems"].items()
         return [{"TableName": name, **write} for name, parts in tables for part in parts for write in part.values()]
@@ -85,7 +87,7 @@ class _Handler(DynamoHandler):
 
 
 class Dynamo:
-    """Stands between moto's handler and its backend. Not thread-safe: the emulator holds a lock."""
+    """A proxy between moto's handler and its backend. It is not thread-safe, so hold the emulator's lock."""
 
     def __init__(self, backend: Any, table: str) -> None:
         self._backend = backend
@@ -97,23 +99,24 @@ class Dynamo:
         return getattr(self._backend, name)
 
     def answer(self, operation: str, request: Wire) -> tuple[int, str]:
+        """Run one request, and return the reply's status and JSON body."""
         parts, writes = request.get("TransactItems", []), writes_of(operation, request)
-        measured = LimitedSizeDict.__setitem__
-        if len(json.dumps(writes)) < _SURELY_FITS_BYTES:
+        checked_setitem = LimitedSizeDict.__setitem__
+        if len(json.dumps(writes)) < _MAX_UNCHECKED_BYTES:
             LimitedSizeDict.__setitem__ = dict.__setitem__  # type: ignore[method-assign]
         try:
             if operation == "TransactWriteItems":
                 with self._only_rows_of(parts):
-                    result = self._run(operation, request | {"TransactItems": list(map(self._quickened, parts))})
+                    result = self._run(operation, request | {"TransactItems": list(map(self._simplify, parts))})
             elif operation == "UpdateItem" and (put := self._as_put(request)):
-                self._run("PutItem", self._judged(put))
+                self._run("PutItem", self._drop_met_condition(put))
                 result = {"Attributes": put["Item"]} if request.get("ReturnValues") == "ALL_NEW" else {}
             else:
-                result = self._run(operation, self._judged(request) if operation == "PutItem" else request)
+                result = self._run(operation, self._drop_met_condition(request) if operation == "PutItem" else request)
         except JsonRESTError as error:
             return error.code or 400, str(error.description)
         finally:
-            LimitedSizeDict.__setitem__ = measured  # type: ignore[method-assign]
+            LimitedSizeDict.__setitem__ = checked_setitem  # type: ignore[method-assign]
             Item.instances_tracked.clear()  # type: ignore[attr-defined]  # or moto keeps every old item
         for write in writes:
             if write["TableName"] == self._table:
@@ -124,19 +127,20 @@ class Dynamo:
     def _run(self, operation: str, request: Wire) -> Any:
         return getattr(_Handler(self, request), camelcase_to_underscores(operation))().result
 
-    def _quickened(self, part: Wire) -> Wire:
+    def _simplify(self, part: Wire) -> Wire:
+        """Return a cheaper equivalent of one part of a transaction, or the part itself if there is none."""
         put = self._as_put(part["Update"]) if "Update" in part else part.get("Put")
-        return {"Put": self._judged(put)} if put else part
+        return {"Put": self._drop_met_condition(put)} if put else part
 
-    def _judged(self, put: Wire) -> Wire:
-        """Without its condition, if that holds. One that fails is left for moto to refuse."""
+    def _drop_met_condition(self, put: Wire) -> Wire:
+        """Return the put without its condition if that holds. A failing condition stays, for moto to refuse."""
         terms = [put.get(name) for name in _CONDITION]
-        if terms[0] and _parsed(json.dumps(terms)).expr(self._backend.get_item(put["TableName"], put["Item"])):
+        if terms[0] and _parse_condition(json.dumps(terms)).expr(self._backend.get_item(put["TableName"], put["Item"])):
             return {name: value for name, value in put.items() if name not in _CONDITION}
         return put
 
     def _as_put(self, update: Wire) -> Wire | None:
-        """The put that does the same as an update that only sets, removes and adds to numbers."""
+        """Return the equivalent put of an update that only sets, removes and adds to numbers, or else None."""
         plain = _PLAIN_UPDATE.fullmatch(update["UpdateExpression"])
         if not plain:
             return None
@@ -163,19 +167,20 @@ class Dynamo:
 
     @contextmanager
     def _only_rows_of(self, parts: list[Wire]) -> Iterator[None]:
+        """Hide the rows that a transaction does not name, so that moto does not copy the whole table."""
         tables = self._backend.tables
         table = tables[self._table]
         keys = [each.get("Key") or each["Item"] for part in parts for each in part.values()]
-        everything, table.items = table.items, defaultdict(dict)
+        all_rows, table.items = table.items, defaultdict(dict)
         for pk, sk in ((DynamoType(key["pk"]), DynamoType(key["sk"])) for key in keys):
-            if sk in everything.get(pk, {}):
-                table.items[pk][sk] = everything[pk].pop(sk)
+            if sk in all_rows.get(pk, {}):
+                table.items[pk][sk] = all_rows[pk].pop(sk)
         try:
             yield
         finally:
             for pk, rows in tables[self._table].items.items():
-                everything[pk].update(rows)
-            table.items, tables[self._table] = everything, table
+                all_rows[pk].update(rows)
+            table.items, tables[self._table] = all_rows, table
 
     # Sorted orders, in place of moto's scans
 
@@ -216,7 +221,10 @@ class Dynamo:
             last = _starting_key(start, index_name)
             if not low <= last < high:
                 raise MockValidationException("The provided starting key is outside query boundaries")
-            low, high = ((*last, _LAST), high) if forward else (low, last)
+            if forward:
+                low = (*last, _INFINITY)
+            else:
+                high = last
         entries = self._orders[index_name].irange(low, high, inclusive=(True, False), reverse=not forward)
         return self._page(entries, index_name, limit, projection)
 
@@ -224,7 +232,7 @@ class Dynamo:
         self, table: str, filters: Wire, limit: int | None, start: Wire | None, **options: Any
     ) -> tuple[list[Any], int, Wire | None]:
         index = options["index_name"]
-        low = start and (*_starting_key(start, index), _LAST)
+        low = (*_starting_key(start, index), _INFINITY) if start else None
         items, scanned, last = self._page(
             self._orders[index].irange(low), index, limit, options["projection_expression"]
         )
@@ -235,8 +243,8 @@ class Dynamo:
         self, entries: Iterator[Key], index: str | None, limit: int | None, projection: list[list[str]] | None
     ) -> tuple[list[Any], int, Wire | None]:
         stored = [self._stored(*entry[-2:]).attrs for entry in islice(entries, limit)]
-        kept = _ORDERS[index] if index else [path[0] for path in projection or []]
-        items = [_Found({name: attrs[name] for name in kept or attrs if name in attrs}) for attrs in stored]
+        projected = _ORDERS[index] if index else [path[0] for path in projection or []]
+        items = [_ResultItem({name: attrs[name] for name in projected or attrs if name in attrs}) for attrs in stored]
         # As on DynamoDB, a full page has a next one, even if that is empty.
         last = {name: stored[-1][name] for name in _ORDERS[index]} if len(stored) == limit else None
         return items, len(items), last
@@ -244,28 +252,28 @@ class Dynamo:
     # For the pump, and for tests
 
     def row(self, pk: str, sk: str) -> dict[str, Any] | None:
-        """With each value as DynamoDB's wire format has it: numbers are text."""
+        """Return a row's values, or None if there is no such row. Numbers are strings, as in the wire format."""
         stored = self._stored(pk, sk)
-        return stored and {name: value.value for name, value in stored.attrs.items()}
+        return {name: value.value for name, value in stored.attrs.items()} if stored else None
 
     def partition(self, pk: str | None = None) -> list[Key]:
-        """The keys of one partition, or of them all."""
+        """Return the keys in one partition, or in the whole table if `pk` is None."""
         return list(self._orders[None].irange(*_bounds(pk, None, [])) if pk else self._orders[None])
 
     def expiring(self) -> Iterator[tuple[int, str, str]]:
-        """Each item's TTL and key, soonest first."""
+        """Return the TTL and key of each item that has a TTL, soonest first."""
         return iter(self._orders["ttl"])
 
     def heads(self, index: str) -> Iterator[tuple[str, int]]:
-        """Each partition of an index, with its lowest sort key."""
+        """Yield each partition of an index, with its lowest sort key."""
         order, position = self._orders[index], 0
         while position < len(order):
             partition, lowest, *_ = order[position]
             yield partition, lowest
-            position = order.bisect((partition, _LAST))
+            position = order.bisect((partition, _INFINITY))
 
 
-class _Found:
+class _ResultItem:
     def __init__(self, attrs: dict[str, Any]) -> None:
         self.attrs = attrs
 
@@ -281,12 +289,12 @@ def _starting_key(start: Wire, index: str | None) -> tuple[Any, ...]:
 
 
 def _bounds(partition: Any, comparison: str | None, operands: list[Any]) -> tuple[tuple[Any, ...], tuple[Any, ...]]:
-    """The first entry that a key condition admits, and the first beyond it."""
-    first, last = (partition,), (partition, _LAST)
+    """Return the range of entries that a key condition matches. The start is inclusive, and the end exclusive."""
+    first, last = (partition,), (partition, _INFINITY)
     if comparison is None:
         return first, last
-    below, above = (partition, operands[0]), (partition, operands[-1], _LAST)
+    below, above = (partition, operands[0]), (partition, operands[-1], _INFINITY)
     if comparison == "BEGINS_WITH":
-        return below, (partition, operands[0] + "\U0010ffff", _LAST)
+        return below, (partition, operands[0] + "\U0010ffff", _INFINITY)
     ranges = {"<": (first, below), "<=": (first, above), ">": (above, last), ">=": (below, last)}
     return ranges.get(comparison, (below, above))

@@ -1,4 +1,4 @@
-"""Lambda events and context, shaped as AWS sends them."""
+"""Builds Lambda's events and context in the shapes that AWS sends."""
 
 import base64
 import hashlib
@@ -96,7 +96,7 @@ def ttl_removal(pk: str, sk: str, sequence: int, now: datetime) -> Event:
 
 
 def passes_filter(pattern: Any, value: Any) -> bool:
-    """Lambda's event filtering, as far as the template uses it: exact values and prefixes."""
+    """Return whether a value matches a Lambda event filter. Only what the template uses works: values and prefixes."""
     if isinstance(pattern, dict):
         return isinstance(value, dict) and all(passes_filter(part, value.get(name)) for name, part in pattern.items())
     return any(str(value).startswith(rule["prefix"]) if isinstance(rule, dict) else rule == value for rule in pattern)

@@ -1,5 +1,6 @@
-"""What AWS does between the functions: the schedule, the queue mappings, TTL and its stream."""
+"""Invokes the functions as AWS does: from the schedule, the queue mappings, and the stream of TTL removals."""
 
+import math
 from collections import Counter
 from collections.abc import Callable
 from datetime import datetime
@@ -17,7 +18,7 @@ from duework_core.store.items import Marker
 from duework_core.store.lanes import Destination
 from duework_core.store.learned import EVERY_LANE
 
-# Runs a function on an event. None if it failed as a whole.
+# Runs a function on an event, and returns its reply, or None if the whole invocation failed.
 Invoke = Callable[[str, Event], dict[str, Any] | None]
 
 
@@ -32,7 +33,7 @@ class Pump:
         self.running: Counter[str] = Counter()
         self._stream_tries = 0
         settings = emulator.settings
-        self.mappings = {
+        self.mappings = {  # by queue: the function, its concurrency limit and its batch size
             settings.queue_url: ("deliver", settings.workers, 10),
             settings.slow_queue_url: ("deliver", settings.slow_workers, 10),
             settings.expiry_queue_url: ("deliver", settings.slow_workers, 10),
@@ -44,13 +45,13 @@ class Pump:
         return self.emulator.stream
 
     def step(self) -> datetime:
-        """Start whatever is due. Returns when something next will be, unless a running function ends first."""
+        """Start whatever is due, and return the next due time. A function that ends may bring that forward."""
         with self.emulator.lock:
             now = self.clock.now()
             if now >= self.next_tick_at:
                 self.next_tick_at = after(now, TICK_SECONDS)
                 self.tick()
-            coming = [self.next_tick_at]
+            next_times = [self.next_tick_at]
             for url, (function, workers, batch_size) in self.mappings.items():
                 queue = self.emulator.queues[url]
                 while self.running[url] < workers and (
@@ -58,8 +59,8 @@ class Pump:
                 ):
                     self.start(url, partial(self._consume, function, url, batch))
                 if self.running[url] < workers and (visible_at := queue.next_at()):
-                    coming.append(visible_at)
-            return min(coming)
+                    next_times.append(visible_at)
+            return min(next_times)
 
     def tick(self) -> None:
         self.start("tick", partial(self.invoke, "reconcile", events.tick(self.clock.now())))
@@ -68,6 +69,8 @@ class Pump:
             self.start("stream", self._purge)
 
     def start(self, source: str, work: Callable[[], object]) -> None:
+        """Run `work` in the background, and count it in `running` until it ends."""
+
         def run() -> None:
             try:
                 work()
@@ -89,20 +92,21 @@ class Pump:
                     self.emulator.persistence.delete_messages([message.id])
 
     def expire_items(self, until: datetime) -> None:
+        """Delete the items whose TTL has passed, and add the removals that pass the filter to the stream."""
         expired = takewhile(lambda entry: entry[0] <= second_of(until), self.emulator.dynamo.expiring())
         for pk, sk in sorted(entry[1:] for entry in expired):
-            record = events.ttl_removal(pk, sk, self._next_number(), self.clock.now())
+            record = events.ttl_removal(pk, sk, self._next_sequence_number(), self.clock.now())
             if events.passes_filter(resources.STREAM_FILTER, record):
                 self.stream.append(record)
                 self.emulator.persistence.save_stream_record(record)
             self.emulator.remove(pk, sk)
 
-    def _next_number(self) -> int:
-        """Above any that an earlier run left on the stream."""
+    def _next_sequence_number(self) -> int:
+        """Return a number above any on the stream, including those that an earlier run left there."""
         return int(self.stream[-1]["dynamodb"]["SequenceNumber"]) + 1 if self.stream else 1
 
     def _purge(self) -> None:
-        """A failure is tried again at the next tick, from the first record that failed."""
+        """Feed the stream to the purge. After a failure, the next tick retries from the first record that failed."""
         while batch := self.stream[: resources.STREAM_BATCH]:
             reply = self.invoke("purge", {"Records": batch})
             numbers = [record["dynamodb"]["SequenceNumber"] for record in batch]
@@ -118,7 +122,7 @@ class Pump:
                 return
 
     def skip_idle_ticks(self, until: datetime) -> None:
-        """Drop the ticks that would find nothing, but never the last one before `until`."""
+        """Skip the ticks that would find no work, but never the last one before `until`."""
         if self.stream or any(self.running.values()):
             return
         dynamo, look_ahead = self.emulator.dynamo, self.emulator.settings.look_ahead_seconds
@@ -130,7 +134,7 @@ class Pump:
             if not self._is_paused(partition.partition("#")[0]):
                 is_postponed = partition.endswith("#leased")  # any tick may send one of these as a probe
                 needed.append(self.next_tick_at if is_postponed else after(from_millis(wake_millis), -look_ahead))
-        ticks = -(-seconds_between(self.next_tick_at, min(needed)) // TICK_SECONDS)
+        ticks = math.ceil(seconds_between(self.next_tick_at, min(needed)) / TICK_SECONDS)
         self.next_tick_at = after(self.next_tick_at, max(0, ticks) * TICK_SECONDS)
 
     def _is_paused(self, lane: str) -> bool:

@@ -1,4 +1,4 @@
-"""A webhook receiver on loopback that verifies signatures and fails on cue."""
+"""A webhook receiver on loopback that verifies signatures, and fails when a test tells it to."""
 
 import json
 import socket
@@ -17,6 +17,8 @@ from duework_core.channels.webhook import make_secret
 
 @dataclass(frozen=True)
 class Delivery:
+    """One request that arrived with a valid signature."""
+
     at: datetime
     id: str
     event: dict[str, Any]
@@ -31,29 +33,29 @@ class Receiver:
         """Every request with a good signature, in order."""
         self.on_delivery: Callable[[Delivery], object] | None = None
         """Called before the response is sent. It may call the API."""
-        self._raised: list[BaseException] = []
+        self._callback_errors: list[BaseException] = []
         self._now = now
-        self._cues: deque[Response | None] = deque()
+        self._scripted: deque[Response | None] = deque()
         self._server = LoopbackServer(self._respond)
         self.url = self._server.url + "/webhook"
 
     @property
     def events(self) -> list[dict[str, Any]]:
-        """What was accepted, once for each id: what a receiver that deduplicates would act on."""
+        """Return the accepted events, one for each id. These are what a receiver that deduplicates would act on."""
         return list({each.id: each.event for each in self.deliveries if (each.status or 200) < 300}.values())
 
     def fail(self, status: int = 500, *, times: int = 1, retry_after: int | str | None = None, text: str = "") -> None:
         """Answer the next requests with `status`."""
         headers = {} if retry_after is None else {"Retry-After": str(retry_after)}
-        self._cues += [Response(text, status, headers) for _ in range(times)]
+        self._scripted += [Response(text, status, headers) for _ in range(times)]
 
     def lose_response(self, *, times: int = 1) -> None:
         """Accept the next requests, and hang up without an answer."""
-        self._cues += [None] * times
+        self._scripted += [None] * times
 
     def recover(self) -> None:
         """Forget the failures that are still to come."""
-        self._cues.clear()
+        self._scripted.clear()
 
     def _respond(self, request: Request) -> Response:
         headers = {name.lower(): value for name, value in request.headers}
@@ -61,24 +63,24 @@ class Receiver:
             Webhook(self.secret).verify(request.get_data(), headers)
         except WebhookVerificationError:
             return Response("bad signature", 401)
-        response = self._cues.popleft() if self._cues else Response(status=204)
+        response = self._scripted.popleft() if self._scripted else Response(status=204)
         status = None if response is None else response.status_code
         delivery = Delivery(self._now(), headers["webhook-id"], json.loads(request.get_data()), headers, status)
         self.deliveries.append(delivery)
         try:
             if self.on_delivery:
                 self.on_delivery(delivery)
-        except BaseException as error:  # pytest.fail() raises no Exception
-            self._raised.append(error)
+        except BaseException as error:  # what pytest.fail() raises is not an Exception
+            self._callback_errors.append(error)
             self.deliveries[self.deliveries.index(delivery)] = replace(delivery, status=500)
             return Response(status=500)
         if response is None:
             request.environ["werkzeug.socket"].shutdown(socket.SHUT_RDWR)
         return response or Response()
 
-    def _check(self) -> None:
-        """On the server's thread, a failed assertion would fail no test."""
-        raised, self._raised = self._raised, []
+    def _raise_callback_error(self) -> None:
+        """Raise the first error from `on_delivery`, which would fail no test on the server's own thread."""
+        raised, self._callback_errors = self._callback_errors, []
         if raised:
             raise raised[0]
 

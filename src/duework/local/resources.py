@@ -1,4 +1,4 @@
-"""The embedded stack's copy of what template.yaml declares. A test holds the two together."""
+"""The embedded stack's copy of what template.yaml declares, which a test compares with the template."""
 
 from typing import Any
 
@@ -8,7 +8,7 @@ from duework_core.runtime.settings import Settings
 ACCOUNT = "000000008600"
 REGION = "us-east-1"
 STACK = "duework-local"
-# Requests are answered before they are sent. Should one ever slip through, nothing can listen here.
+# The emulator intercepts every request. If one were ever sent, it would go to port 0, where nothing can listen.
 NOWHERE = "http://127.0.0.1:0"
 # What webhooks may reach when the stack serves containers.
 CONTAINER_RANGES = f"127.0.0.0/8,::1/128,10.0.0.0/8,172.16.0.0/12,192.168.0.0/16,fc00::/7,{PLAIN_HTTP}"

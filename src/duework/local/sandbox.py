@@ -1,3 +1,5 @@
+"""The sandbox that `duework.testing` gives to users' tests."""
+
 from contextlib import ExitStack
 from datetime import datetime
 from typing import Any, Self
@@ -12,7 +14,7 @@ from duework_core.api.fields import parse_time
 
 
 class Sandbox:
-    """The embedded stack on a manual clock, with a client and receivers. One at a time in a process."""
+    """The embedded stack on a manual clock, with a client and receivers. A process can run only one at a time."""
 
     def __init__(self, *, start: datetime | str = "2026-10-24T14:00:00Z") -> None:
         self._cleanup = ExitStack()
@@ -35,7 +37,7 @@ class Sandbox:
 
     @property
     def outbox(self) -> list[dict[str, Any]]:
-        """The emails, texts, queue messages and bus events sent."""
+        """Return the emails, texts, queue messages and bus events that were sent."""
         return self._stack.emulator.outbox
 
     def advance(self, seconds: float, *, outage: bool = False) -> None:
@@ -44,12 +46,13 @@ class Sandbox:
             raise ValueError("the clock only moves forward")
         self._stack.advance(seconds, outage=outage)
         for receiver in self._receivers:
-            receiver._check()
+            receiver._raise_callback_error()
 
     def answer(self, recipient: str, outcome: Outcome, *, times: int = 1) -> None:
-        """Have the next emails or texts to `recipient` end so. An `unknown` one arrives, and its answer is lost.
+        """Set the outcome of the next emails or texts to `recipient`.
 
-        `bounced` and `complained` are receipts, which come two seconds after an email.
+        An `unknown` one arrives, but the provider's answer is lost. `bounced` and `complained` are receipts, which come
+        two seconds after an email.
         """
         self._stack.emulator.script.add(Answer(recipient=recipient, outcome=outcome, times=times))
 

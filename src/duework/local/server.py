@@ -1,4 +1,4 @@
-"""The embedded stack over HTTP: the API, the console and /dev on one port, and AWS itself on another."""
+"""Serves the embedded stack over HTTP: the API, the console and /dev on one port, and emulated AWS on another."""
 
 import json
 import re
@@ -20,7 +20,7 @@ from duework_core.api import fields
 from duework_core.domain.times import END_OF_TIME, after, stamp
 
 _SERVICES = ("dynamodb", "events", "s3", "ses", "sns", "sqs", "ssm")
-_OWN_CALLS = (
+_EMULATED_OPERATIONS = (
     *("BatchGetItem", "DeleteItem", "PutItem", "Query", "Scan", "TransactWriteItems", "UpdateItem"),
     *("DeleteMessageBatch", "ReceiveMessage", "SendMessage", "SendMessageBatch"),
     *("DeleteParameters", "PutParameter", "PUT"),
@@ -51,7 +51,7 @@ def serve_api(stack: LocalStack, port: int = 0, *, host: str = LOOPBACK, token: 
         if route == ("POST", "/dev/clock"):
             return _advance(stack, request.get_data())
         if route == ("POST", "/dev/answers"):
-            return _script(stack, request.get_data())
+            return _add_scripted_answer(stack, request.get_data())
         if route == ("GET", "/dev/outbox"):
             return _json({"items": stack.emulator.outbox, "next_cursor": None})
         reply = stack.request(request.method, target_of(request), request.get_data())
@@ -64,7 +64,7 @@ def _json(body: Any) -> Response:
     return Response(json.dumps(body), content_type="application/json")
 
 
-def _script(stack: LocalStack, body: bytes) -> Response:
+def _add_scripted_answer(stack: LocalStack, body: bytes) -> Response:
     try:
         answer = Answer.model_validate_json(body)
     except ValidationError as error:
@@ -87,7 +87,7 @@ def _advance(stack: LocalStack, body: bytes) -> Response:
 
 
 def serve_aws(stack: LocalStack, port: int = 0) -> LoopbackServer:
-    """For a handler in another process, with AWS_ENDPOINT_URL set to this."""
+    """Serve emulated AWS, for a handler in another process whose AWS_ENDPOINT_URL points here."""
 
     def respond(request: Request) -> Response:
         headers = {name.lower(): value for name, value in request.headers}
@@ -100,14 +100,17 @@ def serve_aws(stack: LocalStack, port: int = 0) -> LoopbackServer:
 
 
 def _answer_or_refuse(stack: LocalStack, call: Call) -> Reply:
-    """The emulator knows the calls that duework makes, and leaves those that only read to moto."""
+    """Answer the calls that duework makes and those that only read, which moto handles. Refuse all others."""
     operation = call.operation or dict(parse_qsl(call.body.decode(errors="replace"))).get("Action", call.method)
     is_read = operation.startswith(("List", "Describe", "Get", "GET", "HEAD")) and call.service in _SERVICES
-    if (is_read or operation in _OWN_CALLS or is_provider_send(call)) and b'"FilterExpression"' not in call.body:
+    is_emulated = is_read or operation in _EMULATED_OPERATIONS or is_provider_send(call)
+    if is_emulated and b'"FilterExpression"' not in call.body:
         with suppress(Exception):  # such as for a queue that is not the stack's
             return stack.emulator.answer(call)
-    words = f"duework dev does not emulate this {call.service} call ({operation}). It serves those that duework makes."
+    message = (
+        f"duework dev does not emulate this {call.service} call ({operation}). It serves those that duework makes."
+    )
     if call.operation or call.target.startswith("/v2/"):
-        return json_reply(400, {"__type": "UnsupportedOperation", "message": words})
-    error = f"<Error><Code>UnsupportedOperation</Code><Message>{escape(words)}</Message></Error>"
+        return json_reply(400, {"__type": "UnsupportedOperation", "message": message})
+    error = f"<Error><Code>UnsupportedOperation</Code><Message>{escape(message)}</Message></Error>"
     return 400, {}, (error if call.service == "s3" else f"<ErrorResponse>{error}</ErrorResponse>").encode()

@@ -1,4 +1,4 @@
-"""The deployed handlers around the emulator, on real or manual time."""
+"""Runs the deployed handlers against the emulator, on real or manual time."""
 
 import io
 import json
@@ -35,18 +35,18 @@ HANDLERS: dict[str, Callable[[Runtime, Event, Any], Any]] = {
 }
 
 
-class _Lines(io.TextIOBase):
-    def __init__(self, take: Callable[[dict[str, Any]], None]) -> None:
-        self._take = take
+class _JsonLineWriter(io.TextIOBase):
+    def __init__(self, on_line: Callable[[dict[str, Any]], None]) -> None:
+        self._on_line = on_line
 
     def write(self, text: str) -> int:
-        self._take(json.loads(text))
+        self._on_line(json.loads(text))
         return len(text)
 
 
 class LocalStack:
     # PynamoDB binds its models to one table for the whole process.
-    _only_one: ClassVar[threading.Lock] = threading.Lock()
+    _process_lock: ClassVar[threading.Lock] = threading.Lock()
 
     def __init__(
         self,
@@ -57,13 +57,13 @@ class LocalStack:
         on_line: Callable[[dict[str, Any]], None] = lambda line: None,
         **settings: Any,
     ) -> None:
-        """`on_line` gets what the functions would send to CloudWatch: logs, and metrics in their embedded form."""
+        """Start a stack. `on_line` gets what would go to CloudWatch: logs, and metrics in their embedded format."""
         self.clock = clock
         self.settings = resources.settings(**settings)
-        if not self._only_one.acquire(blocking=False):
+        if not self._process_lock.acquire(blocking=False):
             raise RuntimeError("An embedded stack is already running in this process. Close it first.")
         self.emulator = Emulator(self.settings, clock, disk)
-        lines = _Lines(on_line)
+        lines = _JsonLineWriter(on_line)
         log = Logger(service=f"local-{uuid.uuid4()}", level="INFO", logger_handler=logging.StreamHandler(lines))
         logging.getLogger(log.service).propagate = False
         self.runtime = Runtime(
@@ -90,10 +90,10 @@ class LocalStack:
         self.emulator.changed.set()
         self._driver.shutdown()
         self.emulator.persistence.close()
-        self._only_one.release()
+        self._process_lock.release()
 
     def invoke(self, function: str, event: Event) -> dict[str, Any] | None:
-        """None if the function failed. It has logged why."""
+        """Run a function, and return its reply. If it fails, it logs why, and this returns None."""
         # Powertools reads the real clock, so on a manual one its in-progress records must lapse at once.
         seconds = 0 if isinstance(self.clock, ManualClock) else self.settings.function_timeout_seconds
         try:
@@ -107,7 +107,7 @@ class LocalStack:
             return dict(HANDLERS["api"](self.runtime, event, events.Context(29_000)))
 
     def reset(self) -> None:
-        """Empty it. The clock stays where it is."""
+        """Delete all the stack's data. The clock stays where it is."""
         with self._api_lock, self.emulator.lock:
             self.emulator.reset()
             self.runtime.secrets.parameter.cache_clear()
@@ -123,18 +123,19 @@ class LocalStack:
         until = after(clock.time, seconds)
         pump.next_tick_at = min(pump.next_tick_at, after(clock.time, 60))
         while not outage and not self._closed:
-            coming = pump.step()
+            next_at = pump.step()
             task_at = clock.next_at()
             if task_at and task_at <= clock.time:
                 clock.run_due()
                 continue
-            if coming == pump.next_tick_at <= until:
+            is_tick_next = next_at == pump.next_tick_at
+            if is_tick_next and next_at <= until:
                 pump.skip_idle_ticks(min(until, task_at or until))
-                coming = pump.step()
-            coming = min(coming, task_at or coming)
-            if coming > until:
+                next_at = pump.step()
+            next_at = min(next_at, task_at or next_at)
+            if next_at > until:
                 break
-            clock.time = coming
+            clock.time = next_at
         clock.time = until
         self.emulator.persistence.save_clock()
         return until
@@ -142,9 +143,9 @@ class LocalStack:
     def _run_in_real_time(self) -> None:
         while not self._closed:
             self.emulator.changed.clear()
-            coming = self.pump.step()
+            next_at = self.pump.step()
             if not self._closed:
-                self.emulator.changed.wait(seconds_between(self.clock.now(), coming))
+                self.emulator.changed.wait(seconds_between(self.clock.now(), next_at))
 
 
 def _in_thread(work: Callable[[], None]) -> None:

@@ -1,4 +1,4 @@
-"""Work side by side on a manual clock. Each piece is one of its tasks, so that a history repeats exactly."""
+"""Replaces threads with tasks of the manual clock, so that concurrent work is deterministic."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
@@ -15,17 +15,19 @@ class _Signal:
     def __init__(self, clock: ManualClock) -> None:
         self._clock = clock
         self._is_set = False
-        self._sleepers: list[list[Any]] = []
+        self._waiters: list[list[Any]] = []
 
     def set(self) -> None:
         self._is_set = True
-        for sleeper in self._sleepers:
-            self._clock.wake(sleeper, self._clock.time)
+        for waiter in self._waiters:
+            self._clock.schedule(waiter, self._clock.time)
 
     def wait(self, timeout: float) -> bool:
         if not self._is_set:
-            self._sleepers = [*filter(None, self._sleepers), []]
-            self._clock.sleep_in(self._sleepers[-1], after(self._clock.time, timeout))
+            waiter: list[Any] = []
+            still_waiting = [each for each in self._waiters if each]
+            self._waiters = [*still_waiting, waiter]
+            self._clock.suspend(waiter, after(self._clock.time, timeout))
         return self._is_set
 
 
