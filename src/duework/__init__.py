@@ -1,4 +1,4 @@
-"""The Python client of duework. `duework.testing` has a pytest fixture."""
+"""The Python client of duework, whose pytest fixture is in `duework.testing`."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -30,7 +30,7 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    """These load on first use, so that the command can catch a Ctrl-C before it has loaded boto3."""
+    """Import the client and models on first use, so that the command can catch a Ctrl-C before it loads boto3."""
     if name not in __all__:
         raise AttributeError(f"module 'duework' has no attribute {name!r}")
     return getattr(import_module("duework.client" if name == "Client" else "duework_core.actions.responses"), name)

@@ -1,10 +1,12 @@
+"""The entry point of the `duework` command."""
+
 import sys
 
 INTERRUPTED = 130
 
 
 def main() -> None:
-    """Ctrl-C can come while the commands are still loading, which takes most of a second."""
+    """Run the CLI. It is imported here, because Ctrl-C can come while it loads, which takes most of a second."""
     try:
         from duework import cli
 

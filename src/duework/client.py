@@ -1,4 +1,4 @@
-"""One method a route. Times are aware datetimes, or RFC 3339 text."""
+"""The client, which has one method for each route and takes times as aware datetimes or RFC 3339 text."""
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     import boto3
 
 When = datetime | str
+
+_MAX_BATCH_ITEMS = 100
 
 
 class Wording(TypedDict, total=False):
@@ -43,16 +45,26 @@ class Changes(TypedDict, total=False):
     expected_version: int | None
 
 
-def _given(fields: Mapping[str, Any]) -> dict[str, Any]:
+def _without_none(fields: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value is not None}
 
 
+def _deduplicate(items: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Return each record once, as the last page that listed it gave it."""
+    return list({(item["kind"], item["id"]): item for item in items}.values())
+
+
 def _path(family: str, name: str, action: str = "") -> str:
-    return f"/v1/{family}/{quote(name, safe=':@')}" + (action and f"/{action}")
+    path = f"/v1/{family}/{quote(name, safe=':@')}"
+    return f"{path}/{action}" if action else path
 
 
 class Client:
-    """Signs with the usual AWS credentials, unless `url` is the embedded stack: on loopback, or with its `token`."""
+    """A client of one duework stack.
+
+    It signs requests with the usual AWS credentials, unless `url` is the embedded stack: on loopback, or with its
+    `token`.
+    """
 
     def __init__(
         self,
@@ -68,11 +80,14 @@ class Client:
 
     @classmethod
     def from_stack(cls, stack: str, *, session: "boto3.Session | None" = None) -> Self:
+        """Return a client for the deployed CloudFormation stack of this name."""
         session = session or new_session()
         return cls(url_of_stack(stack, session), session=session)
 
     def _call(self, method: str, path: str, /, *, repeatable: bool = True, **fields: Any) -> Any:
-        fields, body = fields if method == "PATCH" else _given(fields), None  # there, None removes
+        if method != "PATCH":  # in a PATCH, None removes the field
+            fields = _without_none(fields)
+        body = None
         if method in ("POST", "PUT", "PATCH"):
             body = numbers.dumps(fields, lambda value: to_json(value).decode()).encode()
         elif fields:
@@ -117,15 +132,15 @@ class Client:
         queue_url: str | None = None,
         reply_to: str | None = None,
     ) -> shapes.SavedDestination:
-        """Only the reply that creates a webhook has its `secret`."""
+        """Create or replace a destination. Only the reply that creates a webhook has its `secret`."""
         fields = {"url": url, "sender": sender, "rate_per_second": rate_per_second, "on_unknown": on_unknown}
-        # Sent again, it would succeed without the secret that the lost reply held.
-        repeatable = secret is not None or not (channel in CHANNELS and CHANNELS[channel].signs)
+        # If the reply with a generated secret were lost, a retry would succeed without that secret.
+        generates_secret = secret is None and channel in CHANNELS and CHANNELS[channel].signs
         path = _path("destinations", name)
         saved = self._call(
             "PUT",
             path,
-            repeatable=repeatable,
+            repeatable=not generates_secret,
             channel=channel,
             secret=secret,
             reports=reports,
@@ -139,15 +154,19 @@ class Client:
         return shapes.SavedDestination(**saved)
 
     def get_destination(self, name: str) -> shapes.Destination:
+        """Return a destination, without its secret."""
         return shapes.Destination(**self._call("GET", _path("destinations", name)))
 
     def list_destinations(self) -> Iterator[shapes.Destination]:
+        """Iterate over all destinations."""
         return (shapes.Destination(**item) for item in self._items("GET", "/v1/destinations"))
 
     def delete_destination(self, name: str) -> None:
+        """Delete a destination. Raises Conflict while it has unresolved reminders."""
         self._call("DELETE", _path("destinations", name), repeatable=False)
 
     def rotate_secret(self, name: str, *, secret: str | None = None) -> str:
+        """Give a webhook a new secret, and return it. Earlier secrets also sign for 24 hours."""
         path = _path("destinations", name, "rotate-secret")
         return str(self._call("POST", path, repeatable=secret is not None, secret=secret)["secret"])
 
@@ -161,18 +180,20 @@ class Client:
         deliver_by: When | None = None,
         **content: Unpack[Content],
     ) -> shapes.Reminder:
+        """Create a reminder that is due at `due_at`, or after `delay_seconds`. The same call again is safe."""
         times: dict[str, Any] = {"due_at": due_at, "delay_seconds": delay_seconds, "deliver_by": deliver_by}
         created = self._call("POST", "/v1/reminders", key=key, destination=destination, **times, **content)
         return shapes.Reminder(**created)
 
     def create_reminders(self, items: Iterable[Mapping[str, Any]]) -> list[shapes.BatchResult]:
-        """Any number, sent 100 at a time. Each has a result with its own `status`; none raises."""
+        """Create any number of reminders, 100 to a request. A refused one does not raise: see its result's `status`."""
         results, rest = [], iter(items)
-        while batch := list(islice(rest, 100)):
+        while batch := list(islice(rest, _MAX_BATCH_ITEMS)):
             results += self._call("POST", "/v1/reminders/batch", items=batch)["items"]
         return [shapes.BatchResult(**result) for result in results]
 
     def get_reminder(self, key: str | None = None, *, id: str | None = None) -> shapes.Reminder:
+        """Return the reminder with this `key`, or with this `id`."""
         if (key is None) == (id is None):
             raise TypeError("give either key or id")
         if id is not None:
@@ -184,17 +205,19 @@ class Client:
     def list_reminders(
         self, *, subject: str | None = None, state: str | None = None, destination: str | None = None, due: bool = False
     ) -> Iterator[shapes.Reminder]:
+        """Iterate over the reminders that match. With `state="open"`, `due` narrows them to the backlog."""
         filters: dict[str, Any] = {"subject": subject, "state": state, "destination": destination, "due": due or None}
         items = self._items("GET", "/v1/reminders", **filters)
         return (shapes.Reminder(**item) for item in items)
 
     def cancel_reminder(self, key: str | None = None, *, id: str | None = None) -> shapes.Reminder:
-        """Unless its state is then `cancelled`, an attempt is in flight, and none follows it."""
+        """Cancel a reminder. If its state is not then `cancelled`, an attempt is in flight, and none follows it."""
         return shapes.Reminder(**self._call("POST", "/v1/reminders/cancel", key=key, id=id))
 
     def retry_reminder(
         self, key: str | None = None, *, id: str | None = None, allow_duplicate: bool = False
     ) -> shapes.Reminder:
+        """Send a failed or unknown reminder again. One that may have been sent needs `allow_duplicate`."""
         path = "/v1/reminders/retry"
         retried = self._call("POST", path, repeatable=False, key=key, id=id, allow_duplicate=allow_duplicate)
         return shapes.Reminder(**retried)
@@ -208,17 +231,20 @@ class Client:
         dry_run: bool = False,
         keys: list[str] | None = None,
     ) -> list[str]:
-        """`keys` limits it to those, such as the ones that a dry run listed."""
+        """Retry a destination's reminders in `state`, or only `keys` (say, from a dry run), and return their keys."""
         fields = {"destination": destination, "state": state, "allow_duplicate": allow_duplicate, "dry_run": dry_run}
-        parts = [None] if keys is None else [keys[n : n + 100] for n in range(0, len(keys), 100)]
-        pages = (
-            self._items("POST", "/v1/reminders/retry-all", repeatable=dry_run, keys=part, **fields) for part in parts
-        )
-        return [key for page in pages for key in page]
+        batches: list[list[str] | None] = [None]
+        if keys is not None:
+            batches = [keys[n : n + _MAX_BATCH_ITEMS] for n in range(0, len(keys), _MAX_BATCH_ITEMS)]
+        retried: list[str] = []
+        for batch in batches:
+            retried += self._items("POST", "/v1/reminders/retry-all", repeatable=dry_run, keys=batch, **fields)
+        return retried
 
     def resolve_reminder(
         self, key: str | None = None, *, id: str | None = None, state: Literal["delivered", "failed"], note: str
     ) -> shapes.Reminder:
+        """Record that an unknown reminder was delivered or failed, with a `note` on how you know."""
         return shapes.Reminder(**self._call("POST", "/v1/reminders/resolve", key=key, id=id, state=state, note=note))
 
     def put_timer(
@@ -234,24 +260,29 @@ class Client:
         calendar: str | None = None,
         **content: Unpack[Content],
     ) -> shapes.SavedTimer:
-        """Raises Conflict, with the code `stale_sequence`, if the timer has had a higher `sequence`."""
+        """Set or change a timer. Raises Conflict (`stale_sequence`) if the timer has had a higher `sequence`."""
         fields: dict[str, Any] = {"destination": destination, "at": at, "delay_seconds": delay_seconds}
         fields |= {"steps": steps, "sequence": sequence, "max_lateness_seconds": max_lateness_seconds}
         return shapes.SavedTimer(**self._call("PUT", _path("timers", name), calendar=calendar, **fields, **content))
 
     def move_timer(self, name: str, *, at: When, sequence: int | None = None) -> shapes.SavedTimer:
+        """Move a timer and its steps to another time."""
         return shapes.SavedTimer(**self._call("POST", _path("timers", name, "move"), at=at, sequence=sequence))
 
     def cancel_timer(self, name: str, *, sequence: int | None = None) -> shapes.SavedTimer:
+        """Cancel a timer, and its steps that have not started."""
         return shapes.SavedTimer(**self._call("POST", _path("timers", name, "cancel"), sequence=sequence))
 
     def get_timer(self, name: str) -> shapes.Timer:
+        """Return a timer, with the state of each step."""
         return shapes.Timer(**self._call("GET", _path("timers", name)))
 
     def list_timers(self, *, subject: str | None = None, state: str | None = None) -> Iterator[shapes.Timer]:
+        """Iterate over the timers that match."""
         return (shapes.Timer(**item) for item in self._items("GET", "/v1/timers", subject=subject, state=state))
 
     def list_timer_revisions(self, name: str) -> Iterator[shapes.TimerRevision]:
+        """Iterate over a timer's changes: who made each, when, and what changed."""
         return (shapes.TimerRevision(**item) for item in self._items("GET", _path("timers", name, "revisions")))
 
     def create_reservation(
@@ -267,57 +298,69 @@ class Client:
         notify_on: list[str] | None = None,
         **content: Unpack[Content],
     ) -> shapes.Reservation:
+        """Create a hold that expires at `expires_at`, or after `hold_seconds`, unless it is confirmed."""
         fields: dict[str, Any] = {"id": id, "destination": destination, "expiry_destination": expiry_destination}
         fields |= {"expires_at": expires_at, "hold_seconds": hold_seconds}
         fields |= {"remind_before_seconds": remind_before_seconds, "items": items, "notify_on": notify_on}
         return shapes.Reservation(**self._call("POST", "/v1/reservations", **fields, **content))
 
     def get_reservation(self, id: str) -> shapes.Reservation:
+        """Return a reservation, with its version and the keys of its reminders."""
         return shapes.Reservation(**self._call("GET", _path("reservations", id)))
 
     def list_reservations(
         self, *, subject: str | None = None, state: str | None = None
     ) -> Iterator[shapes.Reservation]:
+        """Iterate over the reservations that match."""
         items = self._items("GET", "/v1/reservations", subject=subject, state=state)
         return (shapes.Reservation(**item) for item in items)
 
-    def _move_reservation(self, id: str, action: str, **fields: Any) -> shapes.Reservation:
+    def _reservation_action(self, id: str, action: str, **fields: Any) -> shapes.Reservation:
         return shapes.Reservation(**self._call("POST", _path("reservations", id, action), **fields))
 
     def confirm_reservation(self, id: str, *, expected_version: int | None = None) -> shapes.Reservation:
-        return self._move_reservation(id, "confirm", expected_version=expected_version)
+        """Confirm a hold. Raises Conflict if it has expired or was cancelled."""
+        return self._reservation_action(id, "confirm", expected_version=expected_version)
 
     def cancel_reservation(
         self, id: str, *, expected_version: int | None = None, notify: bool = False
     ) -> shapes.Reservation:
-        return self._move_reservation(id, "cancel", expected_version=expected_version, notify=notify or None)
+        """Cancel a hold, and give its items back. `notify` also sends a notice."""
+        return self._reservation_action(id, "cancel", expected_version=expected_version, notify=notify or None)
 
     def extend_reservation(
         self, id: str, *, expires_at: When, expected_version: int | None = None
     ) -> shapes.Reservation:
-        return self._move_reservation(id, "extend", expires_at=expires_at, expected_version=expected_version)
+        """Move a hold's expiry later, and replace its open reminders."""
+        return self._reservation_action(id, "extend", expires_at=expires_at, expected_version=expected_version)
 
     def update_reservation(self, id: str, **changes: Unpack[Changes]) -> shapes.Reservation:
-        """What is left out stays. None removes a recipient, message or payload."""
+        """Change a hold. Fields that are left out stay, and None removes a recipient, message or payload."""
         return shapes.Reservation(**self._call("PATCH", _path("reservations", id), **changes))
 
     def put_pool(self, name: str, *, capacity: int) -> shapes.Pool:
+        """Create a pool, or set its capacity."""
         return shapes.Pool(**self._call("PUT", _path("pools", name), capacity=capacity))
 
     def adjust_pool(self, name: str, *, key: str, by: int) -> shapes.Pool:
+        """Add `by`, which may be negative, to a pool's capacity. Each `key` counts only once."""
         return shapes.Pool(**self._call("POST", _path("pools", name, "adjust"), key=key, by=by))
 
     def get_pool(self, name: str) -> shapes.Pool:
+        """Return a pool's capacity, and how much is held, confirmed and available."""
         return shapes.Pool(**self._call("GET", _path("pools", name)))
 
     def list_pools(self) -> Iterator[shapes.Pool]:
+        """Iterate over all pools."""
         return (shapes.Pool(**item) for item in self._items("GET", "/v1/pools"))
 
     def check_pool(self, name: str) -> shapes.PoolCheck:
+        """Count a pool again from its reservations, and return whether the counts agree."""
         *_, last = self._pages("GET", _path("pools", name, "check"))
         return shapes.PoolCheck(**last)
 
     def delete_pool(self, name: str) -> None:
+        """Delete a pool of which nothing is held."""
         self._call("DELETE", _path("pools", name), repeatable=False)
 
     def put_rule(
@@ -330,44 +373,54 @@ class Client:
         max_lateness_seconds: int | None = None,
         **content: Unpack[Content],
     ) -> shapes.Rule:
+        """Create a recurring rule, or replace it with a new revision."""
         fields: dict[str, Any] = {"destination": destination, "schedule": schedule, "catch_up": catch_up}
         fields["max_lateness_seconds"] = max_lateness_seconds
         return shapes.Rule(**self._call("PUT", _path("rules", id), **fields, **content))
 
     def get_rule(self, id: str) -> shapes.Rule:
+        """Return a rule, with its state and next occurrence."""
         return shapes.Rule(**self._call("GET", _path("rules", id)))
 
     def list_rules(self, *, subject: str | None = None) -> Iterator[shapes.Rule]:
+        """Iterate over all rules, or those of one subject."""
         return (shapes.Rule(**item) for item in self._items("GET", "/v1/rules", subject=subject))
 
     def pause_rule(self, id: str) -> shapes.Rule:
+        """Stop a rule from making reminders until it is resumed."""
         return shapes.Rule(**self._call("POST", _path("rules", id, "pause")))
 
     def resume_rule(self, id: str) -> shapes.Rule:
+        """Resume a rule. Occurrences that passed while it was paused are not made up."""
         return shapes.Rule(**self._call("POST", _path("rules", id, "resume")))
 
     def skip_occurrence(self, id: str, *, at: When) -> shapes.Rule:
+        """Drop the rule's coming occurrence at `at`."""
         return shapes.Rule(**self._call("POST", _path("rules", id, "skip"), at=at))
 
     def backfill_rule(self, id: str, *, since: When, until: When, dry_run: bool = False) -> list[str]:
-        """The keys of the reminders that it made."""
+        """Make the reminders that a rule missed from `since` to `until`, inclusive, and return their keys."""
         return list(self._items("POST", _path("rules", id, "backfill"), since=since, until=until, dry_run=dry_run))
 
     def delete_rule(self, id: str) -> None:
+        """Delete a rule. Its revisions and occurrences can still be listed."""
         self._call("DELETE", _path("rules", id), repeatable=False)
 
     def list_revisions(self, id: str) -> Iterator[shapes.Revision]:
+        """Iterate over a rule's revisions: who changed what, and when."""
         return (shapes.Revision(**item) for item in self._items("GET", _path("rules", id, "revisions")))
 
     def list_occurrences(
         self, id: str, *, since: When | None = None, until: When | None = None
     ) -> Iterator[shapes.Occurrence]:
+        """Iterate over a rule's expected occurrences, each compared with the reminder that it made."""
         items = self._items("GET", _path("rules", id, "occurrences"), since=since, until=until)
         return (shapes.Occurrence(**item) for item in items)
 
     def preview_schedule(
         self, schedule: Mapping[str, Any], *, after: When | None = None, count: int | None = None
     ) -> shapes.Occurrences:
+        """Return a schedule's description, warnings and next occurrences, without saving it."""
         preview = self._call("POST", "/v1/schedules/preview", schedule=schedule, after=after, count=count)
         return shapes.Occurrences(**preview)
 
@@ -381,41 +434,53 @@ class Client:
         closed: Iterable[date | str] | None = None,
         open: Iterable[date | str] | None = None,
     ) -> shapes.Calendar:
+        """Create or replace a calendar of opening hours and closed days."""
         fields: dict[str, Any] = {"hours": hours, "holidays": holidays, "closed": closed, "open": open}
         return shapes.Calendar(**self._call("PUT", _path("calendars", name), timezone=timezone, **fields))
 
     def get_calendar(self, name: str) -> shapes.Calendar:
+        """Return a calendar, with whether it is open now and the closed days of the coming year."""
         return shapes.Calendar(**self._call("GET", _path("calendars", name)))
 
     def list_calendars(self) -> Iterator[shapes.Calendar]:
+        """Iterate over all calendars."""
         return (shapes.Calendar(**item) for item in self._items("GET", "/v1/calendars"))
 
     def delete_calendar(self, name: str) -> None:
+        """Delete a calendar. Anything that still names it goes on using its last form."""
         self._call("DELETE", _path("calendars", name), repeatable=False)
 
     def status(self, *, prefix: str | None = None) -> shapes.Status:
+        """Return the age of the oldest due work, and each destination's backlog. `prefix` filters them by name."""
         return shapes.Status(**self._call("GET", "/v1/status", prefix=prefix))
 
     def pause(self, destination: str | None = None) -> shapes.Switch:
+        """Stop sending to one destination, or to all. Holds still expire."""
         return shapes.Switch(**self._call("POST", "/v1/pause", destination=destination))
 
     def resume(self, destination: str | None = None) -> shapes.Switch:
+        """Resume one destination and clear its throttle and health, or lift every pause."""
         return shapes.Switch(**self._call("POST", "/v1/resume", destination=destination))
 
     def set_rate(self, destination: str | None = None, *, rate_per_second: int) -> list[shapes.Destination]:
+        """Set the rate limit of one destination, or of all, and return those destinations."""
         saved = self._items("POST", "/v1/rate", destination=destination, rate_per_second=rate_per_second)
         return [shapes.Destination(**item) for item in saved]
 
     def cancel_subject(self, subject: str, *, dry_run: bool = False) -> list[shapes.Touched]:
+        """End a subject's open reminders, timers, rules and holds, and return them."""
         items = self._items("POST", "/v1/subjects/cancel", subject=subject, dry_run=dry_run)
-        return [shapes.Touched(**item) for item in {(item["kind"], item["id"]): item for item in items}.values()]
+        return [shapes.Touched(**item) for item in _deduplicate(items)]
 
     def erase_subject(self, subject: str, *, dry_run: bool = False) -> shapes.Receipt:
+        """End a subject's open records, and remove the content of all its records for good."""
         pages = list(self._pages("POST", "/v1/subjects/erase", subject=subject, dry_run=dry_run))
-        items = {(item["kind"], item["id"]): item for page in pages for item in page["items"]}
-        return shapes.Receipt(**pages[-1] | {"items": list(items.values())})
+        receipt = pages[-1]
+        receipt["items"] = _deduplicate(item for page in pages for item in page["items"])
+        return shapes.Receipt(**receipt)
 
     def list_audit(self) -> Iterator[shapes.AuditEntry]:
+        """Iterate over operator actions and purge summaries, newest first."""
         return (shapes.AuditEntry(**item) for item in self._items("GET", "/v1/audit"))
 
     def search_archive(
@@ -426,7 +491,7 @@ class Client:
         since: date | None = None,
         until: date | None = None,
     ) -> Iterator[dict[str, Any]]:
-        """Archived outcomes, by the UTC day that they ended on."""
+        """Iterate over archived outcomes. `since` and `until` are the UTC days on which they ended."""
         day, seen = "", set[tuple[str, ...]]()
         for line in self._items("GET", "/v1/archive", key=key, subject=subject, since=since, until=until):
             if line["ended_at"][:10] != day:  # a purge that was retried in part repeats lines within a day
@@ -436,8 +501,9 @@ class Client:
                 yield line
 
     def sweep(self) -> list[str]:
-        """Have the purge look again at every row that it should have reached. Reads the whole table."""
+        """Mark for the purge every row that it should have reached, and list them. This reads the whole table."""
         return list(self._items("POST", "/v1/retention/sweep"))
 
     def openapi(self) -> dict[str, Any]:
+        """Return the API's OpenAPI document."""
         return dict(self._call("GET", "/v1/openapi.json"))

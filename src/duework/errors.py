@@ -1,8 +1,10 @@
+"""The exceptions that the client raises."""
+
 from typing import Any
 
 
 class DueworkError(Exception):
-    """A problem. `code` is stable, and `problem` holds every field of the reply."""
+    """The base of the client's errors. `code` is stable, and `problem` holds every field of the reply."""
 
     def __init__(self, problem: dict[str, Any]) -> None:
         super().__init__(problem)
@@ -16,32 +18,33 @@ class DueworkError(Exception):
 
 
 class Forbidden(DueworkError):
-    """No AWS credentials, or IAM refused them."""
+    """There are no AWS credentials, or IAM refused them (403)."""
 
 
 class NotFound(DueworkError):
-    """404."""
+    """The thing that was named does not exist (404)."""
 
 
 class Conflict(DueworkError):
-    """409. `code` says which: key_conflict, reservation_not_held, already_finished and so on."""
+    """The request conflicts with what is stored (409). `code` says how: key_conflict, already_finished and so on."""
 
 
 class TooLarge(DueworkError):
-    """413."""
+    """The request is over a size limit (413)."""
 
 
 class Invalid(DueworkError):
-    """422."""
+    """The request is not valid (422)."""
 
 
 class Unavailable(DueworkError):
-    """No answer, or a 429 or 5xx, after the retries. The request may have taken effect."""
+    """There was no answer, or a 429 or 5xx, even after the retries. The request may have taken effect."""
 
 
 _BY_STATUS = {403: Forbidden, 404: NotFound, 409: Conflict, 413: TooLarge, 422: Invalid, 429: Unavailable}
 
 
 def error_for(status: int, code: str, detail: str, **extra: Any) -> DueworkError:
+    """Return the exception that matches an HTTP status."""
     kind = Unavailable if status >= 500 else _BY_STATUS.get(status, DueworkError)
     return kind({"status": status, "code": code, "detail": detail, **extra})

@@ -1,4 +1,4 @@
-"""An HTTP server, by default on 127.0.0.1, that other sites cannot drive."""
+"""An HTTP server, by default on 127.0.0.1, that refuses requests from other websites."""
 
 import json
 import secrets
@@ -21,7 +21,7 @@ def problem(status: int, code: str, detail: str) -> Response:
 
 
 def target_of(request: Request) -> str:
-    """Path and query as they were sent."""
+    """Return the request's path and query, exactly as they were sent."""
     return str(request.environ["RAW_URI"])
 
 
@@ -29,35 +29,39 @@ def has_token(request: Request, token: str) -> bool:
     return secrets.compare_digest(request.headers.get("X-Duework-Token", "").encode(), token.encode())
 
 
-class _Quiet(WSGIRequestHandler):
+class _SilentHandler(WSGIRequestHandler):
     disable_nagle_algorithm = True
 
     def log(self, type: str, message: str, *args: Any) -> None:
-        """A query string holds keys and subjects."""
+        """Log nothing, because a query string can hold keys and subjects."""
 
 
 class LoopbackServer:
     def __init__(
         self, respond: Callable[[Request], Response], port: int = 0, *, host: str = LOOPBACK, any_name: bool = False
     ) -> None:
-        """`any_name` is for one that asks for a token, which a site that rebinds its name does not have."""
+        """Start serving on a background thread.
+
+        `any_name` accepts any Host header. Set it only if `respond` requires a token, which a site that uses DNS
+        rebinding does not have.
+        """
         self._respond = respond
         self._any_name = any_name
         # Bound here, because werkzeug answers a busy port by exiting the process.
         with socket.create_server((host, port)) as listener:
             self.port: int = listener.getsockname()[1]
-            app = Request.application(self._guarded)
+            app = Request.application(self._check_and_respond)
             self._server = make_server(
-                host, self.port, app, threaded=True, request_handler=_Quiet, fd=listener.fileno()
+                host, self.port, app, threaded=True, request_handler=_SilentHandler, fd=listener.fileno()
             )
         self.url = f"http://{LOOPBACK if host == '0.0.0.0' else host}:{self.port}"
         threading.Thread(target=self._server.serve_forever, args=[0.02], daemon=True).start()
 
-    def _guarded(self, request: Request) -> Response:
+    def _check_and_respond(self, request: Request) -> Response:
         # A foreign Host is DNS rebinding; a foreign Origin is another site's script or form.
-        hosts = (
-            [request.headers.get("Host")] if self._any_name else [f"{LOOPBACK}:{self.port}", f"localhost:{self.port}"]
-        )
+        hosts: list[str | None] = [f"{LOOPBACK}:{self.port}", f"localhost:{self.port}"]
+        if self._any_name:
+            hosts = [request.headers.get("Host")]
         origin, site = request.headers.get("Origin"), request.headers.get("Sec-Fetch-Site", "none")
         foreign_origin = origin not in (None, *(f"http://{host}" for host in hosts))
         foreign_site = site not in ("none", "same-origin") and request.path != "/"

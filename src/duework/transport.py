@@ -1,4 +1,4 @@
-"""Signed HTTP with safe retries. The client and the console's proxy both send through here."""
+"""Sends signed HTTP requests with safe retries, for both the client and the console's proxy."""
 
 import re
 from typing import TYPE_CHECKING
@@ -17,13 +17,13 @@ _LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
 
 def new_session() -> "boto3.Session":
-    import boto3  # a third of a command's start, and the embedded stack needs none of it
+    import boto3  # takes a third of a command's startup time, and the embedded stack does not need it
 
     return boto3.Session()
 
 
 def describe_stack(stack: str, session: "boto3.Session") -> dict[str, str]:
-    """Its outputs and parameters."""
+    """Return a CloudFormation stack's parameters and outputs, by name."""
     try:
         [found] = session.client("cloudformation").describe_stacks(StackName=stack)["Stacks"]
     except (BotoCoreError, ClientError) as error:
@@ -46,17 +46,27 @@ class Transport:
         if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
             raise ValueError(f"{url!r} is not a URL. Give the stack's ApiUrl output, or http://127.0.0.1:8600")
         self.url = url.rstrip("/").removesuffix("/v1")
-        in_host = re.search(r"\.execute-api\.([a-z0-9-]+)\.amazonaws\.", parts.hostname)
-        token = None if in_host else token  # left in the environment from a day on the embedded stack
+        gateway_host = re.search(r"\.execute-api\.([a-z0-9-]+)\.amazonaws\.", parts.hostname)
+        if gateway_host:
+            token = None  # a token is for the embedded stack, and may have been left in the environment
         # The embedded stack is unsigned, so trying it needs no credentials.
-        self._session = session or (None if token or parts.hostname in _LOOPBACK else new_session())
-        self._region = in_host[1] if in_host else self._session and self._session.region_name
+        is_embedded = bool(token) or parts.hostname in _LOOPBACK
+        if not session and not is_embedded:
+            session = new_session()
+        self._session = session
+        self._region: str | None = None
+        if gateway_host:
+            self._region = gateway_host[1]
+        elif session:
+            self._region = session.region_name
         self._retries = retries
-        self._headers = {"Content-Type": "application/json"} | ({"X-Duework-Token": token} if token else {})
+        self._headers = {"Content-Type": "application/json"}
+        if token:
+            self._headers["X-Duework-Token"] = token
         self._pool = urllib3.PoolManager(timeout=urllib3.Timeout(connect=5, read=timeout_seconds), maxsize=10)
 
     def send(self, method: str, target: str, body: bytes | None, *, repeatable: bool) -> urllib3.BaseHTTPResponse:
-        """A request that is not repeatable is sent again only where it cannot have arrived."""
+        """Send a request, with retries. One that is not `repeatable` is retried only if it cannot have arrived."""
         headers = self._headers
         if self._session:
             # botocore signs a query as it is spelled, and AWS checks it in its canonical spelling.
@@ -82,8 +92,9 @@ class Transport:
             raise error_for(503, "unavailable", f"No answer from {self.url} ({cause}).{hint}") from error
 
     def reload_credentials(self) -> None:
-        """A session reads a profile's keys only once, and its user may have renewed them since."""
-        self._session = self._session and new_session()
+        """Start a new session. A session reads a profile's keys only once, and the user may have renewed them."""
+        if self._session:
+            self._session = new_session()
 
     def _signed(
         self, method: str, url: str, headers: dict[str, str], body: bytes | None, session: "boto3.Session"

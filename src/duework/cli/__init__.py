@@ -1,4 +1,4 @@
-"""The `duework` command. It only calls the HTTP API."""
+"""The `duework` command, which reaches the service only through the HTTP API."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""What in an AWS account breaks a stack without an error that anyone sees."""
+"""Checks an AWS account for quotas and settings that would break a stack silently."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -7,12 +7,12 @@ from typing import Any
 
 from botocore.exceptions import BotoCoreError, ClientError
 
-# A new account's limit, in dollars a month.
-FIRST_SMS_LIMIT = 1
-# Beside the workers: the tick and the purge.
+# A new account's monthly limit on SMS spending.
+DEFAULT_SMS_LIMIT_DOLLARS = 1
+# The tick and the purge run beside the workers.
 OTHER_FUNCTIONS = 2
 # A slow request takes a tenth of a second.
-REQUESTS_A_FUNCTION = 10
+REQUESTS_PER_SECOND_PER_FUNCTION = 10
 
 
 @dataclass(frozen=True)
@@ -37,13 +37,14 @@ class Account:
         quota = self.client("lambda").get_account_settings()["AccountLimit"]["UnreservedConcurrentExecutions"]
         queues = ("Workers", "SlowWorkers", "ExpiryWorkers", "PassWorkers")  # releases before 1.2 had no third
         workers = sum(int(self.stack.get(name, 0)) for name in queues) + OTHER_FUNCTIONS
-        most = (quota - workers) * REQUESTS_A_FUNCTION
+        max_rate = (quota - workers) * REQUESTS_PER_SECOND_PER_FUNCTION
         is_capped = self.stack.get("ApiConcurrency", "0") != "0"
-        has = f"The account can run {quota} Lambda functions at once, and duework needs {workers} beside its API."
-        if most <= 0:
-            yield f"{has} Have the quota raised, and until then set ApiRequestsPerSecond={REQUESTS_A_FUNCTION}."
-        elif not is_capped and float(self.stack.get("ApiRequestsPerSecond", "inf")) > most:
-            yield f"{has} A burst can starve them. Have the quota raised, or set ApiRequestsPerSecond={most}."
+        summary = f"The account can run {quota} Lambda functions at once, and duework needs {workers} beside its API."
+        if max_rate <= 0:
+            min_rate = REQUESTS_PER_SECOND_PER_FUNCTION
+            yield f"{summary} Have the quota raised, and until then set ApiRequestsPerSecond={min_rate}."
+        elif not is_capped and float(self.stack.get("ApiRequestsPerSecond", "inf")) > max_rate:
+            yield f"{summary} A burst can starve them. Have the quota raised, or set ApiRequestsPerSecond={max_rate}."
 
     def _subscribers(self) -> Iterator[str]:
         topic = self.stack["AlarmTopicArn"]
@@ -64,8 +65,8 @@ class Account:
         sns = self.client("sns")
         if sns.get_sms_sandbox_account_status()["IsInSandbox"]:
             yield "SNS is in the SMS sandbox, and sends only to verified numbers."
-        limit = float(sns.get_sms_attributes()["attributes"].get("MonthlySpendLimit", FIRST_SMS_LIMIT))
-        if limit <= FIRST_SMS_LIMIT:
+        limit = float(sns.get_sms_attributes()["attributes"].get("MonthlySpendLimit", DEFAULT_SMS_LIMIT_DOLLARS))
+        if limit <= DEFAULT_SMS_LIMIT_DOLLARS:
             yield f"SNS spends at most ${limit:g} a month on SMS. Past that it accepts a text and drops it."
 
 

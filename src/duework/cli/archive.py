@@ -1,3 +1,5 @@
+"""The `duework archive` commands."""
+
 import csv
 import json
 import sys
@@ -20,7 +22,7 @@ COLUMNS = (
 
 
 def _cell(value: Any) -> str:
-    """A spreadsheet runs a cell that starts like a formula."""
+    """Return a value as a CSV cell. Text that starts like a formula is escaped, or a spreadsheet would run it."""
     text = output.safe("" if value is None else str(value))
     return "'" + text if text.lstrip().startswith(("=", "+", "-", "@")) else text
 

@@ -1,3 +1,5 @@
+"""The `duework calendars` commands."""
+
 import re
 from datetime import timedelta
 from functools import partial
@@ -6,7 +8,7 @@ from typing import Annotated
 import typer
 
 from duework.cli import output
-from duework.cli.command import Service, command, replacing
+from duework.cli.command import Service, command, put_and_report_changes
 from duework_core.actions.responses import Calendar
 from duework_core.domain import calendars
 from duework_core.domain.times import stamp
@@ -14,16 +16,18 @@ from duework_core.domain.times import stamp
 app = typer.Typer(help="Opening hours and closed days.", no_args_is_help=True)
 
 
-def _hours(text: str) -> dict[str, str]:
+def _parse_hours(text: str) -> dict[str, str]:
     found = re.fullmatch(r"\s*(\D+?)[\s=]+([\d:]+)\s*[-\u2013]\s*([\d:]+)\s*", text)
     if not found:
         raise ValueError(f"--hours {text}: write it as 'mon-fri 09:00-17:00'")
     return {"days": found[1], "from": found[2], "to": found[3]}
 
 
-def _clock(since_midnight: timedelta) -> str:
+def _time_of_day(since_midnight: timedelta) -> str:
     hours, minutes = divmod(since_midnight // timedelta(minutes=1), 60)
-    return f"{hours - 24 if since_midnight > calendars.DAY else hours:02}:{minutes:02}"
+    if since_midnight > calendars.DAY:
+        hours -= 24
+    return f"{hours:02}:{minutes:02}"
 
 
 def _show(calendar: Calendar) -> None:
@@ -34,7 +38,10 @@ def _show(calendar: Calendar) -> None:
             f", opens {calendar.next_open_at.astimezone(week.zone):%a %d %b %H:%M} ({stamp(calendar.next_open_at)})"
         )
     output.say(f"{calendar.name}, in {calendar.timezone}: {state}", "bold")
-    hours = (", ".join(f"{_clock(opens)}-{_clock(closes)}" for opens, closes in sorted(day)) for day in week.hours)
+    hours = (
+        ", ".join(f"{_time_of_day(opens)}-{_time_of_day(closes)}" for opens, closes in sorted(day))
+        for day in week.hours
+    )
     output.grid(
         ["", ""], ([name.title(), spans or "closed"] for name, spans in zip(calendars.DAYS, hours, strict=True))
     )
@@ -54,13 +61,16 @@ def put(
     open_: Annotated[list[str] | None, typer.Option("--open", help="A holiday on which it opens.")] = None,
 ) -> None:
     """Create or replace a calendar: options left out are reset."""
-    week = [_hours(each) for each in hours] if hours else None
+    week = [_parse_hours(each) for each in hours] if hours else None
     client = service.client
     save = partial(
         client.put_calendar, name, timezone=timezone, hours=week, holidays=holidays, closed=closed, open=open_
     )
     service.show(
-        replacing(partial(client.get_calendar, name), save, "timezone", "hours", "holidays", "closed", "open"), _show
+        put_and_report_changes(
+            partial(client.get_calendar, name), save, "timezone", "hours", "holidays", "closed", "open"
+        ),
+        _show,
     )
 
 

@@ -1,4 +1,4 @@
-"""What every command that calls the service shares: finding it, and ending without a traceback."""
+"""Gives each command its connection to the service, and turns errors into exit codes without a traceback."""
 
 import inspect
 import os
@@ -27,7 +27,7 @@ Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
 Limit = Annotated[int, typer.Option(min=0, help="The most to show. 0 shows all.")]
 
 REFUSED, BAD_INPUT, NOT_FOUND, NO_ANSWER, NOT_ALLOWED, LATE = range(1, 7)
-_EXITS = {
+_EXIT_CODES = {
     errors.Invalid: BAD_INPUT,
     errors.TooLarge: BAD_INPUT,
     errors.NotFound: NOT_FOUND,
@@ -38,6 +38,8 @@ _EXITS = {
 
 @dataclass
 class Service:
+    """The service that the options name, and whether to print its replies as JSON."""
+
     url: str | None
     stack: str | None
     json: bool
@@ -72,15 +74,17 @@ def confirm(question: str, yes: bool) -> None:
     typer.confirm(output.safe(question), abort=True, err=True)
 
 
-def replacing(get: Callable[[], T], put: Callable[[], T], *names: str) -> T:
-    """A put resets what it leaves out, so say what it changed."""
+def put_and_report_changes(get: Callable[[], T], put: Callable[[], T], *names: str) -> T:
+    """Run `put`, and print which of the fields in `names` it changed, because a put resets what it leaves out."""
     before = None
     with suppress(errors.NotFound):
         before = get()
     after = put()
-    for name in names if before else ():
+    if before is None:
+        return after
+    for name in names:
         if getattr(before, name) != getattr(after, name):
-            old, new = (output.shown(getattr(each, name) or "nothing") for each in (before, after))
+            old, new = (output.format_value(getattr(each, name) or "nothing") for each in (before, after))
             output.note(f"Changed {name} from {old} to {new}.")
     return after
 
@@ -96,13 +100,13 @@ def _as_problem(error: Exception) -> errors.DueworkError:
 
 
 def command(app: typer.Typer, name: str | None = None) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Registers a function whose first argument is a Service. Its options may come before or after the command."""
+    """Register a command whose first argument is a Service. Its options may come before or after the command's name."""
 
     def register(function: Callable[..., None]) -> Callable[..., None]:
         @wraps(function)
         def run(context: typer.Context, url: str | None, stack: str | None, json: bool, **arguments: Any) -> None:
-            before = context.obj
-            service = Service(url or before[0], stack or before[1], json or before[2])
+            global_url, global_stack, global_json = context.obj  # those given before the command's name
+            service = Service(url or global_url, stack or global_stack, json or global_json)
             try:
                 function(service, **arguments)
             except BrokenPipeError:
@@ -111,7 +115,7 @@ def command(app: typer.Typer, name: str | None = None) -> Callable[[Callable[...
                 error = _as_problem(caught)
                 if service.json:
                     output.as_json(error.problem)
-                fail(str(error), _EXITS.get(type(error), REFUSED))
+                fail(str(error), _EXIT_CODES.get(type(error), REFUSED))
 
         def shared(
             *, context: typer.Context, url: UrlOption = None, stack: StackOption = None, json: JsonOption = False

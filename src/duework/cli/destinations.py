@@ -1,10 +1,12 @@
+"""The `duework destinations` commands."""
+
 from functools import partial
 from typing import Annotated, Literal
 
 import typer
 
 from duework.cli import options, output
-from duework.cli.command import Limit, Service, command, replacing
+from duework.cli.command import Limit, Service, command, put_and_report_changes
 from duework_core.channels import CHANNELS
 
 app = typer.Typer(help="The ways out: webhooks, email, SMS, queues and the event bus.", no_args_is_help=True)
@@ -12,7 +14,7 @@ app = typer.Typer(help="The ways out: webhooks, email, SMS, queues and the event
 Secret = Annotated[str | None, typer.Option(envvar="DUEWORK_SECRET", help="A whsec_ secret. Made up if left out.")]
 
 
-def _headers(lines: list[str]) -> dict[str, str]:
+def _parse_headers(lines: list[str]) -> dict[str, str]:
     pairs = [line.partition(":") for line in lines if line]
     headers = {name.strip(): value for name, colon, value in pairs if colon}
     if len(headers) < len(pairs):
@@ -56,7 +58,7 @@ def put(
         sender=sender,
         reply_to=reply_to,
         queue_url=queue_url,
-        headers=_headers(header) if header else None,
+        headers=_parse_headers(header) if header else None,
         rate_per_second=rate,
         on_unknown=on_unknown,
         secret=secret,
@@ -66,7 +68,7 @@ def put(
     )
     names: tuple[str, ...] = ("channel", "url", "sender", "rate_per_second", "on_unknown", "reports", "window", "pages")
     names += ("reply_to", "queue_url", "header_names")
-    service.show(replacing(partial(service.client.get_destination, name), save, *names))
+    service.show(put_and_report_changes(partial(service.client.get_destination, name), save, *names))
 
 
 @command(app)

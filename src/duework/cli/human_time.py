@@ -1,4 +1,4 @@
-"""Times and spans as people type them. What could mean two things is refused."""
+"""Parses times and spans as people type them, and refuses any that are ambiguous."""
 
 import re
 from datetime import UTC, datetime
@@ -24,21 +24,21 @@ def span_seconds(text: str) -> int:
 
 
 def instant(text: str, timezone: str | None, order: DateOrder | None = None) -> datetime:
-    """What the API reads is read as the API reads it, and the rest is rounded likewise."""
+    """Parse a time. A format that the API accepts is read as the API reads it, and others are rounded the same way."""
     text = " ".join(text.split())
     if not times.is_stamp(text):
-        return times.from_millis(times.to_millis(_typed(text, timezone, order)))
+        return times.from_millis(times.to_millis(_parse_informal(text, timezone, order)))
     try:
         return times.read(text)
     except ValueError as error:
         raise ValueError(f"{text!r} is not a time to use: {error}") from None
 
 
-def _typed(text: str, timezone: str | None, order: DateOrder | None) -> datetime:
+def _parse_informal(text: str, timezone: str | None, order: DateOrder | None) -> datetime:
     if given := _OFFSET.fullmatch(text):
         offset = f"{given[2]}{given[3]:0>2}{given[4] or '00'}" if given[2] else "Z"
-        return _wall(given[1], order).replace(tzinfo=datetime.strptime(offset, "%z").tzinfo).astimezone(UTC)
-    wall = _wall(text, order)
+        return _parse_wall_time(given[1], order).replace(tzinfo=datetime.strptime(offset, "%z").tzinfo).astimezone(UTC)
+    wall = _parse_wall_time(text, order)
     if timezone is None:
         raise ValueError(f"{text!r} has no time zone. Pass --timezone, or add an offset such as +02:00")
     first, second = (wall.replace(tzinfo=zone(timezone), fold=fold).astimezone(UTC) for fold in (0, 1))
@@ -49,7 +49,8 @@ def _typed(text: str, timezone: str | None, order: DateOrder | None) -> datetime
     return first
 
 
-def _wall(text: str, order: DateOrder | None) -> datetime:
+def _parse_wall_time(text: str, order: DateOrder | None) -> datetime:
+    """Return the local date and time in `text`, without a zone."""
     year_first = re.match(r"\d{4}", text)
     if not re.search(r"\d:\d\d|\d ?[ap]\.?m|\dT\d", text, re.I):
         raise ValueError(f"{text!r} has no time of day. Write it as 2026-10-23 17:00")
@@ -57,11 +58,16 @@ def _wall(text: str, order: DateOrder | None) -> datetime:
         raise ValueError(f"{text!r} has no four-digit year. Write it as 2026-10-23 17:00")
     if order is None and re.match(r"\d\d?\. ?\d\d?\.", text):  # nobody writes month.day.year
         order = "day-first"
-    day_first = [False] if year_first else [order == "day-first"] if order else [True, False]
+    if year_first:
+        day_first = [False]
+    elif order:
+        day_first = [order == "day-first"]
+    else:
+        day_first = [True, False]  # try both, and refuse the text if they differ
     try:
         # A missing part shows as a difference between the two defaults.
         found = {
-            parser.parse(text, dayfirst=first, default=datetime(year, n, n), tzinfos=_no_zone)  # noqa: DTZ001
+            parser.parse(text, dayfirst=first, default=datetime(year, n, n), tzinfos=_refuse_zone)  # noqa: DTZ001
             for first in day_first
             for year, n in ((2004, 1), (2008, 3))
         }
@@ -78,6 +84,6 @@ def _wall(text: str, order: DateOrder | None) -> datetime:
     return wall
 
 
-def _no_zone(name: str | None, offset: int | None) -> None:
+def _refuse_zone(name: str | None, offset: int | None) -> None:
     if name or offset is not None:
         raise ValueError(f"{name or 'that offset'} can mean more than one zone. Use --timezone, or write +02:00")

@@ -14,10 +14,10 @@ from duework.cli.import_kinds import Kind
 from duework_core.channels.sms import in_e164
 from duework_core.domain.times import after, stamp
 
-Row = tuple[int, dict[str, Any] | ValueError]  # by its line in the file
+Row = tuple[int, dict[str, Any] | ValueError]  # a line number, and that row's request or error
 
 MAX_LINE_CHARACTERS = 128 * 1024
-_HEADER_WITHIN = 50
+_MAX_LINES_TO_HEADER = 50
 _ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d+")
 
 
@@ -33,7 +33,7 @@ class Reader:
 
     def rows(self, file: TextIO) -> Iterator[Row]:
         lines = _lines(file)
-        head = list(islice(lines, _HEADER_WITHIN))
+        head = list(islice(lines, _MAX_LINES_TO_HEADER))
         start = "".join(head).lstrip()[:1]
         if start == "[":
             raise ValueError("This looks like a JSON array. Write one object a line, as `jq -c '.[]'` does.")
@@ -49,40 +49,47 @@ class Reader:
                     named = {self.columns.name(name): value for name, value in fields.items()}
                     if len(named) < len(fields):
                         raise ValueError("two fields have the same name")
-                    yield number, self._timed({name: named[name] for name in named if not self.columns.ignores(name)})
+                    request = {name: value for name, value in named.items() if not self.columns.ignores(name)}
+                    yield number, self._complete(request)
             except ValueError as error:
                 yield number, error
 
     def _csv(self, head: list[str], rest: Iterator[str]) -> Iterator[Row]:
-        above, delimiter = self._find_header(head)
-        reader = csv.reader(chain(head[above:], rest), delimiter=delimiter, skipinitialspace=True, strict=True)
-        number = above + 1
+        lines_above, delimiter = self._find_header(head)
+        reader = csv.reader(chain(head[lines_above:], rest), delimiter=delimiter, skipinitialspace=True, strict=True)
+        number = lines_above + 1
         try:
             header = [cell.strip() for cell in next(reader)]
-            places = self.columns.places(header)
-            while (number := above + reader.line_num + 1) and (row := next(reader, None)) is not None:
+            columns = self.columns.positions(header)
+            while True:
+                number = lines_above + reader.line_num + 1  # taken first, since a row can span several lines
+                row = next(reader, None)
+                if row is None:
+                    break
                 cells = [cell.strip().replace("\r\n", "\n") for cell in row]
                 try:
                     if any(cells) and cells != header:
-                        yield number, self._timed(_request(header, places, cells, delimiter))
+                        yield number, self._complete(_request(header, columns, cells, delimiter))
                 except ValueError as error:
                     yield number, error
         except csv.Error as error:
             raise ValueError(f"Line {number}: {error}. Check its quotes.") from None
 
     def _find_header(self, head: list[str]) -> tuple[int, str]:
+        """Return the number of lines above the header, and the delimiter that it uses."""
         widest: list[str] = []
-        for above, line in enumerate(head):
+        for lines_above, line in enumerate(head):
             for delimiter in ",;\t|":
                 cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
                 if self.columns.is_header(cells):
-                    return above, delimiter
+                    return lines_above, delimiter
                 widest = max(widest, [cell.strip() for cell in cells if cell.strip()], key=len)
         wanted = f"the columns `{self.kind.name}` and `{self.kind.time}`"
         advice = f" {self.columns.advice(widest, has=set())}" if len(widest) > 1 else ""
-        raise ValueError(f"No header with {wanted} is in the first {_HEADER_WITHIN} lines.{advice}")
+        raise ValueError(f"No header with {wanted} is in the first {_MAX_LINES_TO_HEADER} lines.{advice}")
 
-    def _timed(self, request: dict[str, Any]) -> dict[str, Any]:
+    def _complete(self, request: dict[str, Any]) -> dict[str, Any]:
+        """Return a row's request with its times parsed, its phone number normalized, and the defaults filled in."""
         timezone = request.pop("timezone", None) or self.timezone
         for name in (self.kind.time, "deliver_by"):
             try:
@@ -98,19 +105,21 @@ class Reader:
                 request["recipient"] = in_e164(request["recipient"], self.country)
         request = self.defaults | request
         if isinstance(message := request.get("message"), dict):
-            request["message"] = _zoned(self.defaults.get("message", {}) | message, timezone)
+            request["message"] = _with_timezone(self.defaults.get("message", {}) | message, timezone)
         if isinstance(steps := request.get("steps"), list):
-            request["steps"] = [_zoned_step(step, timezone) for step in steps]
+            request["steps"] = [_step_with_timezone(step, timezone) for step in steps]
         return dict(sorted(request.items()))
 
 
-def _zoned(message: dict[str, Any], timezone: str | None) -> dict[str, Any]:
-    return {"timezone": timezone} | message if timezone else message
+def _with_timezone(message: dict[str, Any], timezone: str | None) -> dict[str, Any]:
+    """Return the message with this time zone, unless it has its own."""
+    return {"timezone": timezone, **message} if timezone else message
 
 
-def _zoned_step(step: Any, timezone: str | None) -> Any:
-    has_message = isinstance(step, dict) and isinstance(step.get("message"), dict)
-    return step | {"message": _zoned(step["message"], timezone)} if has_message else step
+def _step_with_timezone(step: Any, timezone: str | None) -> Any:
+    if isinstance(step, dict) and isinstance(step.get("message"), dict):
+        return {**step, "message": _with_timezone(step["message"], timezone)}
+    return step
 
 
 def _lines(file: TextIO) -> Iterator[str]:
@@ -120,11 +129,11 @@ def _lines(file: TextIO) -> Iterator[str]:
         yield line
 
 
-def _request(header: list[str], places: dict[str, list[int]], cells: list[str], delimiter: str) -> dict[str, Any]:
+def _request(header: list[str], columns: dict[str, list[int]], cells: list[str], delimiter: str) -> dict[str, Any]:
     if any(cell and not heading for heading, cell in zip_longest(header, cells)):
         raise ValueError(f"a cell has no heading above it. Put quotes around text that holds {delimiter!r}")
     request: dict[str, Any] = {}
-    for name, positions in places.items():
+    for name, positions in columns.items():
         parts = [cells[each] for each in positions if each < len(cells) and cells[each]]
         if not (cell := " ".join(parts)):
             continue

@@ -1,4 +1,4 @@
-"""What `duework import` can make of a row: how it is checked, and how it is sent."""
+"""Validates and sends the two kinds of row that `duework import` accepts: reminders and timers."""
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -20,42 +20,42 @@ from duework_core.domain.content import Content, Times
 from duework_core.domain.times import EPOCH
 
 Row = dict[str, Any]
-AT_ONCE = 8
+MAX_CONCURRENT_PUTS = 8
 
 
 @dataclass(frozen=True)
-class Checked:
+class CheckedRow:
     name: str
     request: WithContent
     at: datetime | None
-    sends: dict[str, tuple[str, Content, Times]]  # by how an error names it: destination, content and times
+    sends: dict[str, tuple[str, Content, Times]]  # destination, content and times, by an error's prefix
 
 
 @dataclass(frozen=True)
-class Sent:
+class RowResult:
     result: str
-    trouble: str | None = None
+    warning: str | None = None
 
 
 class Reminders:
     noun, name, time = "reminder", "key", "due_at"
     columns: tuple[str, ...] = ("key", "due_at", "deliver_by")
-    also_called: dict[str, str] = {}  # noqa: RUF012
+    aliases: dict[str, str] = {}  # noqa: RUF012
     results: tuple[str, ...] = ("created", "already_there", "refused")
 
-    def checked(self, row: Row) -> Checked:
+    def check(self, row: Row) -> CheckedRow:
         request = NewReminder.model_validate(row)
         send = (request.destination, request.content(), {"due_at": request.due_at or EPOCH})
-        return Checked(request.key, request, request.due_at, {"": send})
+        return CheckedRow(request.key, request, request.due_at, {"": send})
 
-    def send(self, client: Client, rows: list[Row]) -> Iterator[Sent]:
+    def send(self, client: Client, rows: list[Row]) -> Iterator[RowResult]:
         for result in client.create_reminders(rows):
             if result.status > 201:
-                yield Sent("refused", f"{result.detail} [{result.code}]")
+                yield RowResult("refused", f"{result.detail} [{result.code}]")
             elif getattr(result, "state", None) == "cancelled":
-                yield Sent("already_there", f"NOTHING WILL BE SENT: {result.key} was cancelled. {USE_A_TIMER}")
+                yield RowResult("already_there", f"NOTHING WILL BE SENT: {result.key} was cancelled. {USE_A_TIMER}")
             else:
-                yield Sent("created" if result.status == 201 else "already_there")
+                yield RowResult("created" if result.status == 201 else "already_there")
 
 
 class _Named(BaseModel):
@@ -65,10 +65,10 @@ class _Named(BaseModel):
 class Timers:
     noun, name, time = "timer", "name", "at"
     columns: tuple[str, ...] = ("name", "at", "sequence")
-    also_called = {"key": "name", "due_at": "at"}  # noqa: RUF012
+    aliases = {"key": "name", "due_at": "at"}  # noqa: RUF012
     results: tuple[str, ...] = ("created", "moved", "changed", "unchanged", "refused")
 
-    def checked(self, row: Row) -> Checked:
+    def check(self, row: Row) -> CheckedRow:
         name = _Named.model_validate(row).name
         request = PutTimer.model_validate({field: value for field, value in row.items() if field != "name"})
         times = dict.fromkeys(("due_at", "at"), request.at or EPOCH)
@@ -76,16 +76,16 @@ class Timers:
         for step in request.steps:
             parts = content.for_step(request.content(), step.name)
             sends[f"step {step.name}: "] = (step.destination or request.destination, parts, times)
-        return Checked(name, request, request.at, sends)
+        return CheckedRow(name, request, request.at, sends)
 
-    def send(self, client: Client, rows: list[Row]) -> Iterator[Sent]:
-        def put(row: Row) -> Sent:
+    def send(self, client: Client, rows: list[Row]) -> Iterator[RowResult]:
+        def put(row: Row) -> RowResult:
             try:
-                return Sent(client.put_timer(**row).result)
+                return RowResult(client.put_timer(**row).result)
             except (Conflict, Invalid, TooLarge) as error:
-                return Sent("refused", str(error))
+                return RowResult("refused", str(error))
 
-        with ThreadPoolExecutor(AT_ONCE) as pool:
+        with ThreadPoolExecutor(MAX_CONCURRENT_PUTS) as pool:
             yield from pool.map(put, rows)
 
 

@@ -1,4 +1,4 @@
-"""`duework import`: check the whole file, then send it."""
+"""The `duework import` command, which checks the whole file before it sends any row."""
 
 import json
 import tempfile
@@ -19,7 +19,7 @@ from duework.cli import human_time, options, output
 from duework.cli.command import REFUSED, DryRun, Service, command
 from duework.cli.import_columns import Columns
 from duework.cli.import_file import Reader
-from duework.cli.import_kinds import KINDS, Checked, Kind
+from duework.cli.import_kinds import KINDS, CheckedRow, Kind
 from duework.errors import NotFound, error_for
 from duework_core.api import body, fields
 from duework_core.channels import CHANNELS
@@ -29,7 +29,7 @@ from duework_core.domain.times import zone
 
 app = typer.Typer()
 
-MAX_FAULTS_SHOWN = 20
+MAX_ERRORS_SHOWN = 20
 ChannelOf = Callable[[str], str | None]
 
 
@@ -47,7 +47,7 @@ def import_(
     as_: Annotated[Literal["reminders", "timers"], typer.Option("--as", help="Timers can be moved.")] = "reminders",
     step: options.Steps = None,
     title: options.Title = None,
-    text: options.Words = None,
+    text: options.Text = None,
     html: options.Html = None,
     window: options.Window = None,
     window_timezone: options.WindowTimezone = None,
@@ -90,7 +90,7 @@ def import_(
         Progress(console=stderr, transient=True, disable=not stderr.is_terminal, redirect_stdout=False) as progress,
     ):
         task = progress.add_task("Checking", total=None)
-        total = _check(file, reader, channel_of, checked, now=status.now)
+        total = _check_file(file, reader, channel_of, checked, now=status.now)
         checked.seek(0)
         if dry_run:
             progress.stop()
@@ -104,8 +104,8 @@ def import_(
         while batch := [numbers.loads(line) for line in islice(checked, 100)]:
             for (number, _), sent in zip(batch, kind.send(service.client, [row for _, row in batch]), strict=True):
                 counts[sent.result] += 1
-                if sent.trouble:
-                    output.warn(f"Line {number}: {sent.trouble}")
+                if sent.warning:
+                    output.warn(f"Line {number}: {sent.warning}")
             progress.advance(task, len(batch))
     service.show(counts, lambda _: output.say(", ".join(f"{n} {what.replace('_', ' ')}" for what, n in counts.items())))
     if counts["refused"]:
@@ -122,57 +122,59 @@ def _country(code: str | None) -> str | None:
     return code.upper()
 
 
-def _check(file: Path, reader: Reader, channel_of: ChannelOf, checked: IO[str], *, now: datetime) -> int:
-    """Writes each good row to `checked`, and ends the command if any is bad."""
+def _check_file(file: Path, reader: Reader, channel_of: ChannelOf, checked: IO[str], *, now: datetime) -> int:
+    """Write each valid row to `checked`, and return how many there are. Raise an error if any row is invalid."""
     first_seen: dict[str, tuple[int, str]] = {}
-    faults, past = 0, 0
+    error_count, past_due_count = 0, 0
     shown: list[dict[str, Any]] = []
     try:
         with file.open(encoding="utf-8-sig", newline="") as text:
             for number, row in reader.rows(text):
                 try:
-                    valid = _valid(reader.kind, row, channel_of)
+                    valid = _check_row(reader.kind, row, channel_of)
                     line, fingerprint = first_seen.setdefault(valid.name, (number, valid.request.fingerprint()))
                     if line == number:
                         checked.write(numbers.dumps([number, row]) + "\n")
-                        past += bool(valid.at and valid.at < now)
+                        if valid.at and valid.at < now:
+                            past_due_count += 1
                     elif fingerprint != valid.request.fingerprint():
                         name, noun = reader.kind.name, reader.kind.noun
                         raise ValueError(f"{name}: line {line} has the same {name} for a different {noun}")
                 except (ValueError, Refusal) as error:
-                    faults += 1
-                    if faults <= MAX_FAULTS_SHOWN:
+                    error_count += 1
+                    if error_count <= MAX_ERRORS_SHOWN:
                         output.warn(f"Line {number}: {error}")
                         shown.append({"line": number, "detail": str(error)})
     except UnicodeDecodeError:
         raise ValueError(f'{file} is not UTF-8 text. In Excel, save it as "CSV UTF-8". Nothing was created.') from None
-    if faults:
-        raise error_for(422, "invalid", f"{faults} of the rows cannot be used. Nothing was created.", rows=shown)
-    if past:
-        output.note(f"Due in the past, so sent at once unless already there: {output.counted(past, reader.kind.noun)}.")
+    if error_count:
+        raise error_for(422, "invalid", f"{error_count} of the rows cannot be used. Nothing was created.", rows=shown)
+    if past_due_count:
+        count = output.counted(past_due_count, reader.kind.noun)
+        output.note(f"Due in the past, so sent at once unless already there: {count}.")
     return len(first_seen)
 
 
-def _valid(kind: Kind, row: dict[str, Any] | ValueError, channel_of: ChannelOf) -> Checked:
-    """The checks that the API would make, but for those that need what is stored."""
+def _check_row(kind: Kind, row: dict[str, Any] | ValueError, channel_of: ChannelOf) -> CheckedRow:
+    """Run the API's checks on a row, except for those that need stored data."""
     if isinstance(row, ValueError):
         raise row
     body.check(json.dumps({"items": [row]}).encode())
     try:
-        valid = kind.checked(row)
+        valid = kind.check(row)
     except ValidationError as error:
         raise ValueError(fields.explain(error.errors())) from None
     content.encode(valid.request.content())
     sends = dict(valid.sends)
-    for place, (_, parts, times) in valid.sends.items():
+    for prefix, (_, parts, times) in valid.sends.items():
         if "fallback" in parts:
-            sends[f"{place}fallback."] = (parts["fallback"]["destination"], content.for_fallback(parts), times)
-    for place, (destination, parts, times) in sends.items():
+            sends[f"{prefix}fallback."] = (parts["fallback"]["destination"], content.for_fallback(parts), times)
+    for prefix, (destination, parts, times) in sends.items():
         try:
             if (name := channel_of(destination)) is None:
                 raise ValueError(f"destination: there is no destination {destination}")
             if channel := CHANNELS.get(name):  # a later release may have more
                 channel.check_content(parts, times)
         except ValueError as error:
-            raise ValueError(f"{place}{error}") from None
+            raise ValueError(f"{prefix}{error}") from None
     return valid

@@ -1,4 +1,4 @@
-"""Commands that serve something on this machine."""
+"""The commands that run something on this machine: `dev`, `demo` and `console`."""
 
 import gc
 import json
@@ -66,12 +66,12 @@ def dev(
         fail(f"--clock {error}.", BAD_INPUT)
     except UnusableFolder as error:
         fail(str(error), BAD_INPUT)
-    reach: dict[str, Any] = {} if host == LOOPBACK else {"private_ranges": resources.CONTAINER_RANGES}
+    overrides: dict[str, Any] = {} if host == LOOPBACK else {"private_ranges": resources.CONTAINER_RANGES}
     try:
         with (
-            LocalStack(time, disk=disk, on_line=_print_log, **reach) as stack,
+            LocalStack(time, disk=disk, on_line=_print_log, **overrides) as stack,
             closing(server.serve_api(stack, port, host=host, token=token)) as api,
-            closing(server.serve_aws(stack, port and port + 1)) as aws,
+            closing(server.serve_aws(stack, port + 1 if port else 0)) as aws,
         ):
             gc.freeze()  # a full collection over moto's objects would hold up deliveries
             output.say(f"duework dev is at {api.url} (API under /v1, console at /)", "bold")

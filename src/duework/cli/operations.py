@@ -1,4 +1,4 @@
-"""What whoever is on call runs."""
+"""The commands for whoever is on call, such as `status`, `why` and `pause`."""
 
 import re
 from contextlib import suppress
@@ -18,7 +18,7 @@ app = typer.Typer()
 subjects = typer.Typer(help="Cancel or erase everything about a subject.", no_args_is_help=True)
 
 Scope = Annotated[str | None, typer.Argument(help="Every destination if left out.")]
-_TOUCHED = output.columns("kind", "key", "state", "in_flight")
+_show_records = output.columns("kind", "key", "state", "in_flight")
 MAX_PASS_AGE_SECONDS = 180  # A test holds this equal to the copy in the console's status.js.
 
 
@@ -30,16 +30,20 @@ def _is_late(status: Status) -> bool:
     return status.oldest_due_age_seconds > status.allowed_lateness_seconds
 
 
-def _condition(each: DestinationStatus) -> str:
+def _describe_state(each: DestinationStatus) -> str:
     throttled = f"throttled until {stamp(each.throttled_until)}" if each.throttled_until else ""
     flags = ["paused" if each.paused else "", throttled, "" if each.health == "healthy" else each.health]
     return (", ".join(filter(None, flags)) or "on") + ("" if each.pages else " (pages nobody)")
 
 
-def _trouble(each: DestinationStatus) -> str:
+def _describe_health(each: DestinationStatus) -> str:
     since = f" since {stamp(each.health_since)}" if each.health_since else ""
     next_try = f" The next try is about {stamp(each.next_try_at)}." if each.next_try_at else ""
     return f"{each.name} has been {each.health}{since}. Its last answer: {each.last_answer}.{next_try}"
+
+
+def _mark_capped(value: int | str, is_capped: bool) -> str:
+    return f"{value}+" if is_capped else str(value)
 
 
 def _show_status(status: Status) -> None:
@@ -75,13 +79,13 @@ def _show_status(status: Status) -> None:
         (
             [
                 each.name,
-                _condition(each),
+                _describe_state(each),
                 output.span(each.oldest_due_age_seconds),
-                f"{each.backlog}{'+' * each.backlog_capped}",
+                _mark_capped(each.backlog, each.backlog_capped),
                 each.rate_per_second,
-                output.span(each.drain_seconds) + "+" * each.backlog_capped,
-                f"{each.failed}{'+' * each.failed_capped}",
-                f"{each.unknown}{'+' * each.unknown_capped}",
+                _mark_capped(output.span(each.drain_seconds), each.backlog_capped),
+                _mark_capped(each.failed, each.failed_capped),
+                _mark_capped(each.unknown, each.unknown_capped),
                 f"{each.throttled_last_hour}/{each.rejected_last_hour}/{each.unanswered_last_hour}",
             ]
             for each in status.destinations
@@ -91,7 +95,7 @@ def _show_status(status: Status) -> None:
         output.say(f"These are the worst off of {status.destination_count} destinations.")
     for each in status.destinations:
         if each.health != "healthy":
-            output.say(_trouble(each))
+            output.say(_describe_health(each))
 
 
 @command(app)
@@ -107,7 +111,7 @@ def status(
         raise typer.Exit(LATE)
 
 
-def _tell(reminder: Reminder) -> None:
+def _show_history(reminder: Reminder) -> None:
     output.say(f"{reminder.key}: {reminder.state}", "bold")
     output.say(reminder.why)
     if reminder.note:
@@ -119,35 +123,36 @@ def _tell(reminder: Reminder) -> None:
     if reminder.timer_name:
         output.say(f"It is a step of a timer: see `duework why {reminder.timer_name}`.")
     output.say()
-    story = [(reminder.created_at, f"created as {reminder.type} for {reminder.destination}, id {reminder.id}")]
+    history = [(reminder.created_at, f"created as {reminder.type} for {reminder.destination}, id {reminder.id}")]
     ended_early = reminder.ended_at and reminder.ended_at < reminder.due_at
-    story.append((reminder.due_at, "would have been due" if ended_early else "due"))
-    story += [(retry.at, f"retried by {retry.by}") for retry in reminder.retries]
+    history.append((reminder.due_at, "would have been due" if ended_early else "due"))
+    history += [(retry.at, f"retried by {retry.by}") for retry in reminder.retries]
     for each in reminder.attempts:
         facts = filter(None, [each.outcome or "in flight", each.reason, each.detail])
-        story.append((each.started_at, f"attempt {each.number}: {', '.join(facts)}"))
+        history.append((each.started_at, f"attempt {each.number}: {', '.join(facts)}"))
     if reminder.ended_at:
-        reason, by = reminder.reason and f": {reminder.reason}", reminder.ended_by and f", by {reminder.ended_by}"
-        story.append((reminder.ended_at, f"{reminder.state}{reason or ''}{by or ''}"))
-    output.grid(["", ""], sorted(story, key=lambda step: step[0]))
-    if gone := reminder.attempt_count - len(reminder.attempts):
-        output.say(f"The details of {gone} attempts are no longer kept.")
+        reason = f": {reminder.reason}" if reminder.reason else ""
+        by = f", by {reminder.ended_by}" if reminder.ended_by else ""
+        history.append((reminder.ended_at, f"{reminder.state}{reason}{by}"))
+    output.grid(["", ""], sorted(history, key=lambda event: event[0]))
+    if dropped_count := reminder.attempt_count - len(reminder.attempts):
+        output.say(f"The details of {dropped_count} attempts are no longer kept.")
 
 
-def _tell_archived(line: dict[str, Any]) -> None:
+def _show_archived(line: dict[str, Any]) -> None:
     reason = f" ({line['reason']})" if line.get("reason") else ""
     output.say(f"{line['key']}: {line['state']}{reason} at {line['ended_at']}, from the archive", "bold")
     output.fields(line)
 
 
-def _timer(service: Service, name: str) -> Timer | None:
+def _find_timer(service: Service, name: str) -> Timer | None:
     try:
         return service.client.get_timer(name) if re.fullmatch(keys.NAME, name) else None
     except NotFound:
         return None
 
 
-def _where_else(service: Service, id: str) -> str:
+def _not_found_hint(service: Service, id: str) -> str:
     if re.fullmatch(keys.NAME, id):
         with suppress(NotFound):
             hold = service.client.get_reservation(id)
@@ -160,22 +165,22 @@ def _where_else(service: Service, id: str) -> str:
 @command(app)
 def why(service: Service, key: str, since: Day = None, until: Day = None) -> None:
     """Tell the story of a reminder or a timer, from the archive if need be. --since and --until narrow that search."""
-    timer = _timer(service, key)
+    timer = _find_timer(service, key)
     try:
-        service.show(service.client.get_reminder(key), _tell)
+        service.show(service.client.get_reminder(key), _show_history)
         if timer:
             output.note(f"A timer has this name too: see `duework timers revisions {key}`.")
     except NotFound:
         if timer:
-            timers.tell(service, timer)
+            timers.show_history(service, timer)
             return
         output.note("It is not in the table. Searching the archive, which --since and --until make quicker.")
         lines = service.client.search_archive(key=key, since=since and since.date(), until=until and until.date())
         found = [line for line in lines if line["kind"] in ("reminder", "timer")]
         if not found:
-            detail = f"No reminder has the key {key!r}, in the table or the archive. {_where_else(service, key)}"
+            detail = f"No reminder has the key {key!r}, in the table or the archive. {_not_found_hint(service, key)}"
             raise error_for(404, "not_found", detail) from None
-        service.show(max(found, key=lambda line: line["ended_at"][:19]), _tell_archived)
+        service.show(max(found, key=lambda line: line["ended_at"][:19]), _show_archived)
 
 
 @command(app)
@@ -225,12 +230,12 @@ def cancel(service: Service, subject: str, dry_run: DryRun = False, yes: Yes = F
     if found and not dry_run:
         confirm(f"End {output.counted(len(found), 'record')} of {subject}?", yes)
         found = service.client.cancel_subject(subject)
-    service.show(found, _TOUCHED)
+    service.show(found, _show_records)
 
 
 def _show_receipt(receipt: Receipt) -> None:
     if receipt.items:
-        _TOUCHED(receipt.items)
+        _show_records(receipt.items)
         output.say(f"Erased at {stamp(receipt.erased_at)}." if receipt.erased_at else "Nothing was changed.")
     else:
         output.say(f"No record has the subject {receipt.subject!r}, so nothing was erased. Check its spelling.", "red")

@@ -1,4 +1,4 @@
-"""Options that several commands take."""
+"""Declares and parses the options that several commands take."""
 
 from datetime import datetime
 from typing import Annotated, Any, Literal
@@ -17,7 +17,7 @@ Timezone = Annotated[str | None, typer.Option("--timezone", help="An IANA zone, 
 Subject = Annotated[str | None, typer.Option(help="What it is about, as in ticket-4821.")]
 Recipient = Annotated[str | None, typer.Option(help="An email address or phone number.")]
 Title = Annotated[str | None, typer.Option(help="The message's title.")]
-Words = Annotated[str | None, typer.Option("--text", help="The message's text.")]
+Text = Annotated[str | None, typer.Option("--text", help="The message's text.")]
 Html = Annotated[str | None, typer.Option(help="An email's HTML, beside its --text.")]
 Payload = Annotated[str | None, typer.Option(help="A JSON object.")]
 FallbackTo = Annotated[str | None, typer.Option(help="A destination to try instead if it fails.")]
@@ -42,7 +42,10 @@ def require_one_time(at: str | None, in_: str | None) -> None:
 
 
 def one_time(client: Client, at: str | None, in_: str | None, timezone: str | None) -> datetime:
-    """A span counts from the service's clock, which on `duework dev` need not be this machine's."""
+    """Return the time that --at or --in gives.
+
+    A span counts from the service's clock, which on `duework dev` may differ from this machine's.
+    """
     require_one_time(at, in_)
     return when(at, timezone) or after(client.status().now, seconds(in_) or 0)
 
@@ -74,13 +77,17 @@ def _step(text: str) -> dict[str, Any]:
         raise ValueError(f"--step {text}: write NAME=OFFSET, as in day-before=-1d, due=0 or no-show=15m:desk")
     span = 0 if offset == "0" else human_time.span_seconds(offset.removeprefix("-").removeprefix("+"))
     step = {"name": name, "offset_seconds": -span if offset.startswith("-") else span}
-    return step | {"destination": destination} if destination else step
+    if destination:
+        step["destination"] = destination
+    return step
 
 
 def fallback(destination: str | None, recipient: str | None) -> dict[str, str] | None:
     if destination is None and recipient:
         raise ValueError("--fallback-recipient needs --fallback-to.")
-    return {"destination": destination} | ({"recipient": recipient} if recipient else {}) if destination else None
+    if not destination:
+        return None
+    return {"destination": destination, "recipient": recipient} if recipient else {"destination": destination}
 
 
 def window(calendar: str | None, timezone: str | None, when_closed: str | None) -> dict[str, str] | None:

@@ -1,4 +1,4 @@
-"""Printing. Callers' text is never markup, and never reaches the terminal as a control sequence."""
+"""Prints to the terminal, and never lets a caller's text act as markup or as a control sequence."""
 
 import json
 import re
@@ -17,6 +17,7 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u206
 
 
 def safe(text: str) -> str:
+    """Return the text with its control characters escaped."""
     return _CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
 
@@ -43,11 +44,13 @@ def as_json(data: Any) -> None:
     print(json.dumps(to_jsonable_python(data), indent=2))
 
 
-def shown(value: Any) -> str:
+def format_value(value: Any) -> str:
     value = to_jsonable_python(value)
+    if value is None:
+        return "-"
     if isinstance(value, bool):
-        value = "yes" if value else "no"
-    return safe("-" if value is None else value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
+        return "yes" if value else "no"
+    return safe(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
 
 
 def grid(headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
@@ -55,7 +58,7 @@ def grid(headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     for header in headers:
         table.add_column(header, overflow="fold")
     for row in rows:
-        table.add_row(*(Text(shown(value)) for value in row))
+        table.add_row(*(Text(format_value(value)) for value in row))
     _console().print(table)
 
 
@@ -65,6 +68,8 @@ def fields(data: Any) -> None:
 
 
 def columns(*names: str) -> Callable[[Sequence[Any]], None]:
+    """Return a function that prints these fields of each item as a table."""
+
     def show(items: Sequence[Any]) -> None:
         if items:
             grid(
@@ -78,6 +83,8 @@ def columns(*names: str) -> Callable[[Sequence[Any]], None]:
 
 
 def keys(verb: str) -> Callable[[Sequence[str]], None]:
+    """Return a function that prints keys one to a line, and then `verb` and their count."""
+
     def show(found: Sequence[str]) -> None:
         for key in found:
             say(key)
@@ -87,17 +94,22 @@ def keys(verb: str) -> Callable[[Sequence[str]], None]:
 
 
 def first(items: Iterable[T], limit: int) -> list[T]:
-    found = list(islice(items, limit + 1 if limit else None))
-    if limit and found[limit:]:
+    """Return the first `limit` items, or all if it is 0, and print a note if there are more."""
+    if not limit:
+        return list(items)
+    found = list(islice(items, limit + 1))
+    if len(found) > limit:
         note(f"There are more than these {limit}. --limit 0 shows all.")
-    return found[: limit or None]
+    return found[:limit]
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
+    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
 
 
 def span(seconds: float) -> str:
     hours, rest = divmod(int(seconds), 3600)
     minutes, seconds = divmod(rest, 60)
-    return f"{hours} h {minutes} min" if hours else f"{minutes} min {seconds} s" if minutes else f"{seconds} s"
+    if hours:
+        return f"{hours} h {minutes} min"
+    return f"{minutes} min {seconds} s" if minutes else f"{seconds} s"

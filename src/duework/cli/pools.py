@@ -1,3 +1,5 @@
+"""The `duework pools` commands."""
+
 from typing import Annotated
 
 import typer
@@ -9,7 +11,7 @@ from duework_core.actions.responses import Pool, PoolCheck
 app = typer.Typer(help="Counts of scarce things, which holds take from.", no_args_is_help=True)
 
 
-def _brief(pool: Pool) -> None:
+def _show_summary(pool: Pool) -> None:
     counts = f"{pool.available} available, {pool.held} held, {pool.confirmed} confirmed"
     output.say(f"{pool.name}: {counts}, of {pool.capacity}")
 
@@ -17,7 +19,7 @@ def _brief(pool: Pool) -> None:
 @command(app)
 def put(service: Service, name: str, capacity: Annotated[int, typer.Option(help="With what is confirmed.")]) -> None:
     """Create a pool, or set its capacity."""
-    service.show(service.client.put_pool(name, capacity=capacity), _brief)
+    service.show(service.client.put_pool(name, capacity=capacity), _show_summary)
 
 
 @command(app)
@@ -28,13 +30,13 @@ def adjust(
     key: Annotated[str, typer.Option(help="Names the delivery, return or breakage. It counts once.")],
 ) -> None:
     """Change a pool's capacity. The same command again is safe."""
-    service.show(service.client.adjust_pool(name, key=key, by=by), _brief)
+    service.show(service.client.adjust_pool(name, key=key, by=by), _show_summary)
 
 
 @command(app)
 def get(service: Service, name: str) -> None:
     """Show a pool's counts."""
-    service.show(service.client.get_pool(name), _brief)
+    service.show(service.client.get_pool(name), _show_summary)
 
 
 @command(app, "list")
@@ -44,8 +46,8 @@ def list_(service: Service, limit: Limit = 100) -> None:
     service.show(found, output.columns("name", "capacity", "held", "confirmed", "available"))
 
 
-def _verdict(check: PoolCheck) -> None:
-    _brief(check)
+def _show_check(check: PoolCheck) -> None:
+    _show_summary(check)
     output.say(f"Its reservations say: {check.counted_held} held, {check.counted_confirmed} confirmed")
     if check.agrees:
         output.say("They agree.", "green")
@@ -59,7 +61,7 @@ def _verdict(check: PoolCheck) -> None:
 def check(service: Service, name: str) -> None:
     """Count a pool again from its reservations. Exits 1 if they differ."""
     found = service.client.check_pool(name)
-    service.show(found, _verdict)
+    service.show(found, _show_check)
     if not found.agrees:
         raise typer.Exit(REFUSED)
 

@@ -1,3 +1,5 @@
+"""The `duework reminders` commands."""
+
 from typing import Annotated, Literal
 
 import typer
@@ -17,7 +19,7 @@ def _target(key: str, by_id: bool) -> dict[str, str]:
     return {"id" if by_id else "key": key}
 
 
-def _brief(reminder: Reminder) -> None:
+def _show_summary(reminder: Reminder) -> None:
     output.say(f"{reminder.key}: {reminder.state}. {reminder.why}")
 
 
@@ -33,7 +35,7 @@ def create(
     subject: options.Subject = None,
     recipient: options.Recipient = None,
     title: options.Title = None,
-    text: options.Words = None,
+    text: options.Text = None,
     html: options.Html = None,
     payload: options.Payload = None,
     fallback_to: options.FallbackTo = None,
@@ -54,7 +56,7 @@ def create(
         window=options.window(window, window_timezone, when_closed),
         **options.content(subject, recipient, title, text, html, payload, timezone),
     )
-    service.show(reminder, _brief)
+    service.show(reminder, _show_summary)
     if reminder.state == "cancelled":
         output.warn(f"NOTHING WILL BE SENT: the key {key} belongs to a cancelled reminder. {USE_A_TIMER}")
 
@@ -82,13 +84,13 @@ def list_(
 @command(app)
 def cancel(service: Service, key: str, by_id: ById = False) -> None:
     """Cancel a reminder."""
-    service.show(service.client.cancel_reminder(**_target(key, by_id)), _brief)
+    service.show(service.client.cancel_reminder(**_target(key, by_id)), _show_summary)
 
 
 @command(app)
 def retry(service: Service, key: str, by_id: ById = False, allow_duplicate: AllowDuplicate = False) -> None:
     """Send a failed or unknown reminder again, under the same id."""
-    service.show(service.client.retry_reminder(**_target(key, by_id), allow_duplicate=allow_duplicate), _brief)
+    service.show(service.client.retry_reminder(**_target(key, by_id), allow_duplicate=allow_duplicate), _show_summary)
 
 
 @command(app)
@@ -117,4 +119,4 @@ def resolve(
     by_id: ById = False,
 ) -> None:
     """Settle an unknown reminder."""
-    service.show(service.client.resolve_reminder(**_target(key, by_id), state=state, note=note), _brief)
+    service.show(service.client.resolve_reminder(**_target(key, by_id), state=state, note=note), _show_summary)

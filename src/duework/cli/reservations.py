@@ -1,3 +1,5 @@
+"""The `duework reservations` commands."""
+
 from typing import Annotated, Any
 
 import typer
@@ -14,11 +16,11 @@ RemindBefore = Annotated[list[str] | None, typer.Option(help="A span, or none. U
 Items = Annotated[list[str] | None, typer.Option("--item", help="POOL=QUANTITY, or none. Up to twenty.")]
 
 
-def _spans(given: list[str] | None) -> list[int] | None:
+def _parse_spans(given: list[str] | None) -> list[int] | None:
     return [human_time.span_seconds(each) for each in given if each != "none"] if given else None
 
 
-def _items(given: list[str] | None) -> list[dict[str, Any]] | None:
+def _parse_items(given: list[str] | None) -> list[dict[str, Any]] | None:
     pairs = [each.partition("=") for each in given or [] if each != "none"]
     for pool, _, quantity in pairs:
         if not quantity.isdecimal():
@@ -26,7 +28,7 @@ def _items(given: list[str] | None) -> list[dict[str, Any]] | None:
     return [{"pool": pool, "quantity": int(quantity)} for pool, _, quantity in pairs] if given else None
 
 
-def _brief(hold: Reservation) -> None:
+def _show_summary(hold: Reservation) -> None:
     output.say(f"{hold.id}: {hold.state}" + (f" until {stamp(hold.expires_at)}" if hold.state == "held" else ""))
 
 
@@ -45,7 +47,7 @@ def create(
     subject: options.Subject = None,
     recipient: options.Recipient = None,
     title: options.Title = None,
-    text: options.Words = None,
+    text: options.Text = None,
     html: options.Html = None,
     payload: options.Payload = None,
     fallback_to: options.FallbackTo = None,
@@ -60,15 +62,15 @@ def create(
         destination=destination,
         expires_at=options.when(at, timezone),
         hold_seconds=options.seconds(in_),
-        remind_before_seconds=_spans(remind_before),
-        items=_items(item),
+        remind_before_seconds=_parse_spans(remind_before),
+        items=_parse_items(item),
         notify_on=notify_on or None,
         expiry_destination=expiry_destination,
         fallback=options.fallback(fallback_to, fallback_recipient),
         window=options.window(window, window_timezone, when_closed),
         **options.content(subject, recipient, title, text, html, payload, timezone),
     )
-    service.show(hold, _brief)
+    service.show(hold, _show_summary)
 
 
 @command(app)
@@ -87,7 +89,7 @@ def list_(service: Service, subject: options.Subject = None, state: str | None =
 @command(app)
 def confirm(service: Service, id: str, expected_version: Version = None) -> None:
     """Confirm a hold before it expires."""
-    service.show(service.client.confirm_reservation(id, expected_version=expected_version), _brief)
+    service.show(service.client.confirm_reservation(id, expected_version=expected_version), _show_summary)
 
 
 @command(app)
@@ -98,7 +100,7 @@ def cancel(
     notify: Annotated[bool, typer.Option("--notify", help="Send a notice.")] = False,
 ) -> None:
     """Cancel a hold, and give its items back."""
-    service.show(service.client.cancel_reservation(id, expected_version=expected_version, notify=notify), _brief)
+    service.show(service.client.cancel_reservation(id, expected_version=expected_version, notify=notify), _show_summary)
 
 
 @command(app)
@@ -113,7 +115,7 @@ def extend(
     """Move a hold's end later: to --at a time, or --in a span from now."""
     expires_at = options.one_time(service.client, at, in_, timezone)
     service.show(
-        service.client.extend_reservation(id, expires_at=expires_at, expected_version=expected_version), _brief
+        service.client.extend_reservation(id, expires_at=expires_at, expected_version=expected_version), _show_summary
     )
 
 
@@ -128,17 +130,17 @@ def update(
     remind_before: RemindBefore = None,
     recipient: options.Recipient = None,
     title: options.Title = None,
-    text: options.Words = None,
+    text: options.Text = None,
     html: options.Html = None,
     payload: options.Payload = None,
     expected_version: Version = None,
 ) -> None:
     """Change a hold. Options left out stay, but --item replaces all the items, and --text the whole message."""
     given: dict[str, Any] = dict(options.content(None, recipient, title, text, html, payload, timezone))
-    given |= {"items": _items(item), "remind_before_seconds": _spans(remind_before)}
+    given |= {"items": _parse_items(item), "remind_before_seconds": _parse_spans(remind_before)}
     given |= {
         "expires_at": options.one_time(service.client, at, in_, timezone) if at or in_ else None,
         "expected_version": expected_version,
     }
     changes = {name: value for name, value in given.items() if value is not None}
-    service.show(service.client.update_reservation(id, **changes), _brief)
+    service.show(service.client.update_reservation(id, **changes), _show_summary)

@@ -1,10 +1,12 @@
+"""The `duework rules` commands."""
+
 from functools import partial
 from typing import Annotated, Any, Literal
 
 import typer
 
 from duework.cli import human_time, options, output
-from duework.cli.command import DryRun, Limit, Service, Yes, command, confirm, replacing
+from duework.cli.command import DryRun, Limit, Service, Yes, command, confirm, put_and_report_changes
 from duework_core.actions.responses import Occurrences, Rule
 from duework_core.domain.times import stamp, zone
 
@@ -30,9 +32,9 @@ def _schedule(
     return {name: value for name, value in fields.items() if value is not None}
 
 
-def _brief(rule: Rule) -> None:
-    coming = f" Next at {stamp(rule.next_at)}." if rule.next_at else ""
-    output.say(f"{rule.id}: {rule.state}, revision {rule.revision}. {rule.description}.{coming}")
+def _show_summary(rule: Rule) -> None:
+    next_time = f" Next at {stamp(rule.next_at)}." if rule.next_at else ""
+    output.say(f"{rule.id}: {rule.state}, revision {rule.revision}. {rule.description}.{next_time}")
     for warning in rule.warnings:
         output.warn(warning)
     if rule.open_reminders:
@@ -58,7 +60,7 @@ def put(
     subject: options.Subject = None,
     recipient: options.Recipient = None,
     title: options.Title = None,
-    text: options.Words = None,
+    text: options.Text = None,
     html: options.Html = None,
     payload: options.Payload = None,
     fallback_to: options.FallbackTo = None,
@@ -90,7 +92,7 @@ def put(
         **options.content(subject, recipient, title, text, html, payload, timezone),
     )
     names = ("destination", "schedule", "catch_up", "subject", "recipient", "message", "payload", "fallback", "window")
-    service.show(replacing(partial(service.client.get_rule, id), save, *names), _brief)
+    service.show(put_and_report_changes(partial(service.client.get_rule, id), save, *names), _show_summary)
 
 
 @command(app)
@@ -110,7 +112,7 @@ def preview(
 ) -> None:
     """Put a schedule into words, and list its next occurrences."""
 
-    def listed(preview: Occurrences) -> None:
+    def show(preview: Occurrences) -> None:
         output.say(preview.description)
         for warning in preview.warnings:
             output.warn(warning)
@@ -128,7 +130,7 @@ def preview(
         calendar=calendar,
         on_closed=on_closed,
     )
-    service.show(service.client.preview_schedule(schedule, after=options.when(after, timezone), count=count), listed)
+    service.show(service.client.preview_schedule(schedule, after=options.when(after, timezone), count=count), show)
 
 
 @command(app)
@@ -147,13 +149,13 @@ def list_(service: Service, subject: options.Subject = None, limit: Limit = 100)
 @command(app)
 def pause(service: Service, id: str) -> None:
     """Pause a rule."""
-    service.show(service.client.pause_rule(id), _brief)
+    service.show(service.client.pause_rule(id), _show_summary)
 
 
 @command(app)
 def resume(service: Service, id: str) -> None:
     """Resume a rule. Nothing is made up."""
-    service.show(service.client.resume_rule(id), _brief)
+    service.show(service.client.resume_rule(id), _show_summary)
 
 
 @command(app)
@@ -164,7 +166,7 @@ def skip(
     timezone: options.Timezone = None,
 ) -> None:
     """Drop one coming occurrence."""
-    service.show(service.client.skip_occurrence(id, at=human_time.instant(at, timezone)), _brief)
+    service.show(service.client.skip_occurrence(id, at=human_time.instant(at, timezone)), _show_summary)
 
 
 @command(app)

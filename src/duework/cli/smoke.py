@@ -1,4 +1,4 @@
-"""`duework smoke`: real work through a deployed stack. It sends only to the stack's own event bus."""
+"""The `duework smoke` command, which runs real work through a stack and sends only to its own event bus."""
 
 import time
 import uuid
@@ -25,6 +25,7 @@ DESTINATION = "duework-smoke"
 
 
 def _checks(client: Client, name: str) -> dict[str, Callable[[], bool]]:
+    """Create the test's records, and return the conditions to wait for, by their descriptions."""
     client.put_destination(DESTINATION, channel="eventbridge")
     began_at = client.status().now
     client.create_reminder(name, destination=DESTINATION, delay_seconds=1, subject=name)
@@ -66,25 +67,25 @@ def _checks(client: Client, name: str) -> dict[str, Callable[[], bool]]:
     return checks
 
 
-def _warn_of_the_account(service: Service) -> None:
+def _check_account(service: Service) -> None:
     if not service.stack:
-        return output.note("The AWS account was not checked. That needs --stack.")
+        output.note("The AWS account was not checked. That needs --stack.")
+        return
     session = new_session()
     senders = [each.sender for each in service.client.list_destinations() if each.sender and "@" in each.sender]
     for warning in Account(session.client, describe_stack(service.stack, session), senders).warnings():
         output.warn(f"Warning: {warning}")
-    return None
 
 
 @command(app)
 def smoke(service: Service, wait: Annotated[int, typer.Option(min=1, help="Seconds to wait in all.")] = 180) -> None:
     """Check a stack end to end, with the operator policy. Takes up to two minutes, and cleans up after itself."""
     client, name = service.client, f"smoke:{uuid.uuid4().hex[:8]}@duework"  # a gateway may encode these two in a path
-    ends = time.monotonic() + wait
+    deadline = time.monotonic() + wait
     results = {}
     try:
         for what, check in _checks(client, name).items():
-            while not (passed := check()) and time.monotonic() < ends:
+            while not (passed := check()) and time.monotonic() < deadline:
                 time.sleep(1)
             results[what] = passed
             if not service.json:
@@ -94,7 +95,7 @@ def smoke(service: Service, wait: Annotated[int, typer.Option(min=1, help="Secon
             client.erase_subject(name)
             client.delete_pool(name)
             client.delete_destination(DESTINATION)
-    _warn_of_the_account(service)
+    _check_account(service)
     service.show(results, lambda _: None)
     if not all(results.values()):
         output.warn(f"Start with `duework reminders list --subject {name}` and the functions' logs.")

@@ -1,3 +1,5 @@
+"""The `duework timers` commands."""
+
 from typing import Annotated
 
 import typer
@@ -10,7 +12,7 @@ from duework_core.domain.times import stamp
 app = typer.Typer(help="Named times that can be moved, with steps before and after.", no_args_is_help=True)
 
 Sequence = Annotated[int | None, typer.Option(help="Your own version of the thing. A lower one is refused.")]
-_STEPS = output.columns("name", "due_at", "destination", "state", "key")
+_show_steps = output.columns("name", "due_at", "destination", "state", "key")
 
 
 def _heading(timer: Timer) -> str:
@@ -18,46 +20,50 @@ def _heading(timer: Timer) -> str:
     return f"{timer.name}: {timer.state}{at}, revision {timer.revision}"
 
 
-def _brief(timer: SavedTimer) -> None:
+def _show_summary(timer: SavedTimer) -> None:
     output.say(f"{_heading(timer)} ({timer.result})")
     if timer.steps:
-        _STEPS(timer.steps)
+        _show_steps(timer.steps)
 
 
-def _in_words(revision: TimerRevision, before: TimerRevision | None) -> str:
+def _describe_revision(revision: TimerRevision, before: TimerRevision | None) -> str:
     if revision.state == "cancelled":
         return "cancelled"
     at = revision.at and stamp(revision.at)
     if before is None or before.at is None:
         return f"set for {at}"
-    moved = [f"moved from {stamp(before.at)} to {at}"] if "at" in revision.changed else []
-    others = [name for name in revision.changed if name not in ("at", "state")]
-    again = ["set again"] if "state" in revision.changed else []
-    return "; ".join(again + moved + ([f"changed {', '.join(others)}"] if others else []))
+    changes = []
+    if "state" in revision.changed:
+        changes.append("set again")
+    if "at" in revision.changed:
+        changes.append(f"moved from {stamp(before.at)} to {at}")
+    if others := [name for name in revision.changed if name not in ("at", "state")]:
+        changes.append(f"changed {', '.join(others)}")
+    return "; ".join(changes)
 
 
 def _show_revisions(found: list[TimerRevision]) -> None:
     rows = [
-        [each.revised_at, each.revision, each.sequence, _in_words(each, before), each.revised_by]
+        [each.revised_at, each.revision, each.sequence, _describe_revision(each, before), each.revised_by]
         for each, before in zip(found, [None, *found], strict=False)
     ]
     output.grid(["when", "revision", "sequence", "what", "by"], rows)
 
 
-def tell(service: Service, timer: Timer) -> None:
-    """For `duework why`."""
+def show_history(service: Service, timer: Timer) -> None:
+    """Print what happened to each of a timer's steps, and its revisions, for `duework why`."""
     found = list(service.client.list_timer_revisions(timer.name))
 
-    def story(_: object) -> None:
+    def show(_: object) -> None:
         output.say(_heading(timer), "bold")
         for step in timer.steps:
-            made = step.key and step.state not in ("purged", "unreadable")
-            why = service.client.get_reminder(step.key).why if made else _NO_REMINDER[step.state]
+            has_reminder = step.key and step.state not in ("purged", "unreadable")
+            why = service.client.get_reminder(step.key).why if has_reminder else _NO_REMINDER[step.state]
             output.say(f"{step.name}, due {stamp(step.due_at)}: {why}")
         output.say()
         _show_revisions(found)
 
-    service.show(timer.model_dump() | {"revisions": found}, story)
+    service.show(timer.model_dump() | {"revisions": found}, show)
 
 
 _NO_REMINDER = {
@@ -82,7 +88,7 @@ def put(
     subject: options.Subject = None,
     recipient: options.Recipient = None,
     title: options.Title = None,
-    text: options.Words = None,
+    text: options.Text = None,
     html: options.Html = None,
     payload: options.Payload = None,
     fallback_to: options.FallbackTo = None,
@@ -106,7 +112,7 @@ def put(
         window=options.window(window, window_timezone, when_closed),
         **options.content(subject, recipient, title, text, html, payload, timezone),
     )
-    service.show(timer, _brief)
+    service.show(timer, _show_summary)
 
 
 @command(app)
@@ -120,13 +126,13 @@ def move(
 ) -> None:
     """Move a timer to --at a time, or snooze it until --in a span from now."""
     to = options.one_time(service.client, at, in_, timezone)
-    service.show(service.client.move_timer(name, at=to, sequence=sequence), _brief)
+    service.show(service.client.move_timer(name, at=to, sequence=sequence), _show_summary)
 
 
 @command(app)
 def cancel(service: Service, name: str, sequence: Sequence = None) -> None:
     """Cancel a timer, and its steps that have not started."""
-    service.show(service.client.cancel_timer(name, sequence=sequence), _brief)
+    service.show(service.client.cancel_timer(name, sequence=sequence), _show_summary)
 
 
 @command(app)

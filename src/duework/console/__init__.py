@@ -1,4 +1,4 @@
-"""The operator's page: static files, and a proxy that signs the page's requests."""
+"""Serves the operator's console: static files, and a proxy that signs the page's requests."""
 
 import secrets
 from importlib.resources import files
@@ -19,6 +19,7 @@ _HEADERS = {
 
 
 def page(request: Request) -> Response | None:
+    """Return the static file that a request asks for, or None if there is none."""
     name = request.path[1:] or "index.html"
     for file in files(__name__).joinpath("static").iterdir():
         if request.method == "GET" and file.name == name:
@@ -27,7 +28,7 @@ def page(request: Request) -> Response | None:
 
 
 def serve(transport: Transport, port: int = 0) -> tuple[LoopbackServer, str]:
-    """The server, and the link to open. The link's token keeps out other users of the same machine."""
+    """Start the console, and return its server and its link. The link's token keeps out the machine's other users."""
     token = secrets.token_urlsafe(24)
 
     def respond(request: Request) -> Response:
