@@ -1,4 +1,8 @@
+"""Builds and checks a backlog of overdue reminders."""
+
+
 def backlog(new_world, count, rate=100, **settings):
+    """Return a world and its endpoint after a five-hour outage, with `count` reminders overdue."""
     world = new_world(aws_seconds=0.01, **settings)
     shop = world.webhook(rate_per_second=rate, seconds=0.1)
     world.remind_many(count, 600)

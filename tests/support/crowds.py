@@ -1,6 +1,6 @@
-"""Many destinations in trouble at once, on default settings. Tests and `make bench` both run these.
+"""Load scenarios, such as many destinations failing at once, that both the tests and `make bench` run.
 
-Each returns its figures, in simulated time with 10 ms for an AWS call.
+Each runs on default settings and returns its measurements, in simulated time with 10 ms for an AWS call.
 """
 
 from collections import Counter, defaultdict
@@ -16,11 +16,12 @@ from tests.support.world import HANG
 
 
 def lateness(endpoint):
+    """Return how many seconds late each of an endpoint's requests arrived."""
     return [seconds_between(datetime.fromisoformat(each.event["timestamp"]), each.at) for each in endpoint.requests]
 
 
 def watch_neighbour(world, seconds):
-    """A healthy destination with a reminder and an expiry due after each of these. Returns the worst lateness."""
+    """Return the worst lateness at a healthy destination that has a reminder and an expiry due after each delay."""
     neighbour = world.endpoints.get("https://neighbour.example.com/hook") or world.webhook("neighbour", seconds=0.1)
     neighbour.requests.clear()
     for n in seconds:
@@ -33,6 +34,7 @@ def watch_neighbour(world, seconds):
 
 
 def troubled_together(world, count, due_each, *, seconds=0.0, answer=204, rate=50):
+    """Measure how `count` slow or failing destinations delay a healthy one, before and after they are detected."""
     for n in range(count):
         world.webhook(f"d{n}", seconds=seconds, rate_per_second=rate).answer = answer
         world.remind_many(due_each, 5, f"d{n}", prefix=f"d{n}-")
@@ -47,6 +49,7 @@ def hanging(world, count=10):
 
 
 def crawling(world):
+    """Measure how four destinations that take 4.5 seconds to answer delay a healthy one."""
     return troubled_together(world, 4, 200, seconds=4.5, rate=3)
 
 
@@ -72,7 +75,8 @@ def single_creates(world, count=1000):
 def after_cancels(world):
     shop = world.webhook(rate_per_second=1)
     world.remind_many(150, subject="s")
-    world.post("/v1/subjects/cancel", subject="s", cursor=world.post("/v1/subjects/cancel", subject="s")["next_cursor"])
+    first_page = world.post("/v1/subjects/cancel", subject="s")
+    world.post("/v1/subjects/cancel", subject="s", cursor=first_page["next_cursor"])
     world.advance(0.3)
     world.remind("one more")
     world.advance(160)
@@ -80,6 +84,7 @@ def after_cancels(world):
 
 
 def after_a_throttle(world, mend, retry_after="3600"):
+    """Measure how soon a throttled destination sends after `mend`: "new url", "resume", or else being made again."""
     shop = world.webhook()
     shop.script.append(Answer(429, retry_after))
     world.remind("throttled")
@@ -108,7 +113,8 @@ def outage(world, hours=2, count=100):
     shop.answer = 502
     world.remind_many(count)
     world.advance(hours * 3600 + 1)
-    attempts, recovered_at, shop.answer = len(shop.requests), world.now, 204
+    attempts, recovered_at = len(shop.requests), world.now
+    shop.answer = 204
     world.advance(300)
     assert len({each.key for each in shop.requests if each.accepted}) == count
     return {
@@ -118,28 +124,31 @@ def outage(world, hours=2, count=100):
 
 
 def customers(world, count, **options):
-    """Many destinations like one, put straight into moto: the API would take minutes."""
+    """Create `count` identical destinations. Most go straight into moto, because the API would take minutes."""
     for n in range(21):
         world.webhook(f"c{n:05}", **options)
     item = world.stored("lanes", "c00020").to_json()["Attributes"]
     for n in range(21, count):
-        own = {"sk": {"S": f"c{n:05}"}}
-        world.emulator.dynamo.answer("PutItem", {"TableName": world.settings.table, "Item": item | own})
+        overrides = {"sk": {"S": f"c{n:05}"}}
+        world.emulator.dynamo.answer("PutItem", {"TableName": world.settings.table, "Item": item | overrides})
     in_use = int(world.stored("lanes", "_all").attrs["n"].value) + count - 21
     world.tamper("lanes", "_all", n={"N": str(in_use)})
     return world.endpoints["https://c00020.example.com/hook"]
 
 
 def one_overdue_each(world, count, *, seconds):
-    """Many destinations have one overdue reminder each, while holds expire. It needs a world that counts CPU time."""
+    """Measure the drain of many destinations with one overdue reminder each, while holds expire.
+
+    It needs a world that counts CPU time.
+    """
     endpoint = customers(world, count)
     endpoint.seconds = 0.1
     neighbour = world.webhook("neighbour", seconds=0.1)
     world.remind("k", 600, "c00020")
     item = world.stored(f"reminder#{keys.reminder_id('k')}").to_json()["Attributes"]
     for name in (f"c{n:05}" for n in range(count) if n != 20):
-        own = {"pk": f"reminder#{keys.reminder_id(name)}", "k": name, "d": name, "dk": f"{name}#0"}
-        row = item | {attribute: {"S": value} for attribute, value in own.items()}
+        overrides = {"pk": f"reminder#{keys.reminder_id(name)}", "k": name, "d": name, "dk": f"{name}#0"}
+        row = item | {attribute: {"S": value} for attribute, value in overrides.items()}
         note = {"pk": {"S": f"wake#{keys.shard_of(f'{name}/0', 4)}"}}
         note["sk"] = {"S": f"{int(item['wa']['N']) // 60_000:09}/{name}/0"}
         for each in (row, note):
@@ -167,13 +176,14 @@ def one_overdue_each(world, count, *, seconds):
 
 
 def flash_sale(world, *, buyers, seconds, units):
-    """Each buyer repeats a 503 as the Python client does."""
+    """Measure many buyers competing for one pool. Each retries a 503 as the Python client does."""
     world.webhook()
     world.put("/v1/pools/tickets", capacity=units)
-    dice, answers, waits, tries = Random(1), Counter(), [], 1 + Client.__init__.__kwdefaults__["retries"]
+    random, answers, waits = Random(1), Counter(), []
+    tries = 1 + Client.__init__.__kwdefaults__["retries"]
 
     def buy(n):
-        world.clock.sleep(dice.uniform(0, seconds))
+        world.clock.sleep(random.uniform(0, seconds))
         began_at = world.now
         for _ in range(tries):
             reply = world.post(

@@ -1,4 +1,4 @@
-"""What the embedded stack hides: a gateway that checks SigV4 as AWS documents it, and that can stall or cut a reply."""
+"""A stand-in for API Gateway that checks SigV4 as AWS documents it, and can stall or cut a reply."""
 
 import hashlib
 import hmac
@@ -36,7 +36,10 @@ def refusal(status, message):
 
 
 class Gateway:
-    """`before` and `after` get each request, and may return a response in its place."""
+    """A proxy that checks signatures, which the embedded stack does not.
+
+    The hooks `before` and `after` get each request, and may return a response to send instead.
+    """
 
     def __init__(self, upstream):
         self.upstream = upstream
@@ -54,6 +57,7 @@ class Gateway:
         self.released.wait(60)
 
     def cut(self, request):
+        """Send the start of a reply, and then close the connection."""
         connection = request.environ["werkzeug.socket"]
         connection.sendall(b'HTTP/1.1 200 OK\r\nContent-Length: 500\r\n\r\n{"state": ')
         connection.shutdown(socket.SHUT_RDWR)

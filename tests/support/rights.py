@@ -1,4 +1,4 @@
-"""What each role of the template grants, and what each AWS call needs, in the same terms."""
+"""Compares the IAM permissions that each AWS call needs with those that the template's roles grant."""
 
 import json
 from fnmatch import fnmatch
@@ -8,7 +8,7 @@ from tests.support import template
 
 
 def _resource(value):
-    """`Table`, `Table/index/due`, `parameter/duework/stack/*` and so on."""
+    """Return a short name for a policy's resource, such as `Table/index/due` or `parameter/duework/stack/*`."""
     if "Fn::GetAtt" in value:
         name, attribute = value["Fn::GetAtt"]
         return name if attribute == "Arn" else f"{name}.{attribute}"
@@ -22,6 +22,7 @@ def _resource(value):
 
 @cache
 def granted(function):
+    """Return the (action, resource) pairs that a function's role allows."""
     [policy] = template.properties(f"{function.title()}Role")["Policies"]
     rights = set()
     for statement in policy["PolicyDocument"]["Statement"]:
@@ -32,6 +33,7 @@ def granted(function):
 
 
 def needed(call, settings):
+    """Return the (action, resource) pairs that a call needs."""
     names = {
         settings.table: "Table",
         settings.idempotency_table: "IdempotencyTable",
@@ -43,7 +45,9 @@ def needed(call, settings):
     }
     if call.service == "s3":
         key = call.target.partition("?")[0].removeprefix(f"/{settings.archive_bucket}").strip("/")
-        return [(f"s3:{call.method.title()}Object", f"Archive/{key}") if key else ("s3:ListBucket", "Archive")]
+        if not key:
+            return [("s3:ListBucket", "Archive")]
+        return [(f"s3:{call.method.title()}Object", f"Archive/{key}")]
     if call.service in ("ses", "sns"):
         return [("ses:SendEmail", "identity/sender") if call.service == "ses" else ("sns:Publish", "phone")]
     request, action = json.loads(call.body), f"{call.service}:{call.operation}"
@@ -62,7 +66,7 @@ def needed(call, settings):
 
 
 def grants_used(function, call, settings):
-    """The grants that allow this call. Fails if the role would refuse it."""
+    """Return the grants that allow this call, and fail if the role would refuse it."""
     used = set()
     for action, resource in needed(call, settings):
         allowing = {right for right in granted(function) if right[0] == action and fnmatch(resource, right[1])}

@@ -1,4 +1,4 @@
-"""For each sample in events/: a stack in which it has work to do, and what it must have done."""
+"""Prepares a stack for each sample event in events/, and checks what its handler did."""
 
 import json
 
@@ -11,7 +11,7 @@ WARNING = "reservation-8472-reminder"
 
 
 def prepare(new_world, event):
-    """The handler will run on the real clock, so the work is made in the past."""
+    """Return a world in which the event has work to do. It is made in the past, as the handler uses the real clock."""
     world = new_world(start=START.replace(year=2025))
     world.put("/v1/destinations/warehouse", channel="eventbridge")
     world.hold(destination="warehouse", hold_seconds=3 * 10**8, remind_before_seconds=[3 * 10**8])

@@ -1,4 +1,4 @@
-"""template.yaml as CloudFormation gets it, after the SAM transform."""
+"""Reads template.yaml as CloudFormation gets it, after the SAM transform."""
 
 import re
 from functools import cache
@@ -43,10 +43,11 @@ def listed(value):
 
 
 def resolved(value, **given):
-    """As CloudFormation works it out, with each parameter that is not given at its default."""
+    """Evaluate a value's intrinsic functions as CloudFormation does. A parameter that is not given has its default."""
     if not isinstance(value, dict):
         return value
-    [(function, argument)], whole = value.items(), translated()
+    [(function, argument)] = value.items()
+    whole = translated()
     if function == "Ref":
         return given.get(argument, whole["Parameters"].get(argument, {}).get("Default", "x"))
     if function == "Condition":
@@ -57,8 +58,10 @@ def resolved(value, **given):
         text, own = [argument, {}] if isinstance(argument, str) else argument
         return re.sub(r"\$\{(.+?)}", lambda name: resolved(own.get(name[1], {"Ref": name[1]}), **given), text)
     parts = [resolved(each, **given) for each in argument]
-    if function in ("Fn::Split", "Fn::Select"):
-        return parts[1].split(parts[0]) if function == "Fn::Split" else parts[1][parts[0]]
+    if function == "Fn::Split":
+        return parts[1].split(parts[0])
+    if function == "Fn::Select":
+        return parts[1][parts[0]]
     if function == "Fn::FindInMap":
         return whole["Mappings"][parts[0]][str(parts[1])][parts[2]]
     if function == "Fn::Equals":
@@ -72,7 +75,7 @@ def environment(**given):
 
 
 def sizes(peak):
-    """The settings that follow from PeakPerSecond."""
+    """Return the settings that follow from PeakPerSecond."""
     variables = environment(PeakPerSecond=peak)
     names = ("workers", "slow_workers", "pass_workers", "deep_queue_messages")
     return {name: int(variables[f"DUEWORK_{name.upper()}"]) for name in names}
@@ -80,6 +83,6 @@ def sizes(peak):
 
 @cache
 def megabytes():
-    """Each function's memory by default."""
+    """Return each function's default memory size."""
     default = source()["Parameters"]["MemoryMegabytes"]["Default"]
     return dict.fromkeys(("api", "reconcile", "deliver", "purge"), default)

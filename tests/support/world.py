@@ -1,4 +1,4 @@
-"""The embedded stack with a hand on everything around it: AWS calls, receivers, crashes and clocks."""
+"""The embedded stack with hooks for fault injection: AWS calls, receivers, crashes and clock skew."""
 
 import contextvars
 import json
@@ -35,7 +35,7 @@ INJECTED = (
 
 
 class Crash(BaseException):
-    """The process is gone, so no handler of the product may catch this."""
+    """Simulates the death of the process. It is a BaseException, so that no handler of the product catches it."""
 
 
 @dataclass(eq=False)
@@ -52,7 +52,7 @@ running = contextvars.ContextVar("invocation", default=None)
 
 
 class SkewedClock(ManualClock):
-    """`time` is the truth. `now` is what the running function's machine believes."""
+    """A manual clock with skew. `time` is the true time, and `now` is what the running function's machine reads."""
 
     def now(self):
         return after(self.time, running.get().skew_seconds) if running.get() else self.time
@@ -85,7 +85,10 @@ class Request:
 
 @dataclass
 class Endpoint:
-    """A receiver in simulated time. An answer is a status, an http.Answer, a word below, or a function for one."""
+    """A receiver in simulated time.
+
+    An answer is a status, an http.Answer, one of REFUSE, LOSE, HANG and CRASH, or a function that returns one of those.
+    """
 
     seconds: float = 0
     answer: object = 204
@@ -126,14 +129,17 @@ def crash(call=None):
 
 
 def writes_state(state, function=None):
-    """Matches the write that moves a row to `state`."""
+    """Return a predicate for the write that moves a row to `state`."""
     return calls(function, "UpdateItem", "TransactWriteItems", containing=f'{{"S": "{state}"}}')
 
 
 def calls(function=None, *operations, containing="", service=None):
+    """Return a predicate for the AWS calls that match every filter that is given."""
+
     def matches(call):
+        running_function = running.get().function if running.get() else None
         return (
-            function in (None, running.get() and running.get().function)
+            function in (None, running_function)
             and service in (None, call.service)
             and (not operations or call.operation in operations)
             and containing.encode() in call.body
@@ -153,7 +159,7 @@ class World(LocalStack):
         self.invocations = Counter()
         self._hooks = {"before": [], "after": []}
         self._transactions = set()
-        self._held_until = {}  # by item, for a transaction
+        self._held_until = {}  # for each item, when the transaction that holds it ends
         self.conflicts = 0
         self._emulator_answer, self.emulator.answer = self.emulator.answer, self._answer
         if every_tick:
@@ -162,7 +168,7 @@ class World(LocalStack):
         self._patches.enter_context(mock.patch.object(http, "post", self._post))
         backoff = SimpleNamespace(sleep=lambda seconds: self.clock.sleep(0.05))
         self._patches.enter_context(mock.patch("botocore.endpoint.time", backoff))
-        self._put_powertools_on_our_clock()
+        self._patch_powertools_clock()
 
     def __exit__(self, error_type=None, *_):
         self._patches.close()
@@ -171,15 +177,17 @@ class World(LocalStack):
         unexpected = [line for line in self.errors() if "aws_code" not in line and line["error"] not in self.expected]
         assert error_type or not unexpected, unexpected[:3]
 
-    def _put_powertools_on_our_clock(self):
+    def _patch_powertools_clock(self):
         import datetime as real
 
-        class Ours(datetime):
+        class SimulatedDatetime(datetime):
             now = staticmethod(self.clock.now)
 
         for module in ("base", "persistence.base", "persistence.dynamodb", "persistence.datarecord"):
             name = f"aws_lambda_powertools.utilities.idempotency.{module}.dt"
-            self._patches.enter_context(mock.patch(name, SimpleNamespace(datetime=Ours, timedelta=real.timedelta)))
+            self._patches.enter_context(
+                mock.patch(name, SimpleNamespace(datetime=SimulatedDatetime, timedelta=real.timedelta))
+            )
 
     @property
     def now(self):
@@ -199,30 +207,30 @@ class World(LocalStack):
         timeout = {"api": 29, "reconcile": 60, "purge": 120}.get(function, self.settings.function_timeout_seconds)
         source = event.get("Records", [{}])[0].get("eventSourceARN", function).rpartition("-local-")[2]
         invocation = Invocation(function, after(self.now, timeout), self.skew_seconds(), source, instance)
-        left = SimpleNamespace(
+        context = SimpleNamespace(
             get_remaining_time_in_millis=lambda: int(seconds_between(self.now, invocation.ends_at) * 1000)
         )
         self.invocations[function] += 1
         token = running.set(invocation)
         try:
-            return HANDLERS[function](instance.runtime if instance else self.runtime, event, left) or {}
+            return HANDLERS[function](instance.runtime if instance else self.runtime, event, context) or {}
         except (Crash, RuntimeError):
             return None
         finally:
             running.reset(token)
 
     def tick(self):
-        """One pass, here and now, with no worker run."""
+        """Run one pass now, without running any worker."""
         return self.invoke("reconcile", events.tick(self.now))
 
     def spawn(self, work):
-        """Run `work` beside the functions, on the next advance."""
+        """Run `work` concurrently with the functions, on the next advance."""
         self._driver.submit(self.clock.spawn, work).result()
 
     # Effects
 
     def before(self, matches, action, times=1):
-        """`action` may call the API, raise, or return the reply that AWS gives instead."""
+        """Run `action` before each matching AWS call. It may call the API, raise, or return a reply to use instead."""
         self._hooks["before"].append(Hook(matches, action, times))
         return self._hooks["before"][-1]
 
@@ -231,7 +239,7 @@ class World(LocalStack):
         return self._hooks["after"][-1]
 
     def hide_from_index(self, index, prefix, but="none"):
-        """As if the index lagged behind the rows whose pk starts so."""
+        """Simulate index lag, by leaving the rows whose pk starts with `prefix` out of the next query."""
 
         def lagging(call):
             answer = json.loads(self.apply(call)[2])
@@ -250,7 +258,7 @@ class World(LocalStack):
         return None
 
     def _effect(self, work):
-        """Once one thread of an invocation has crashed, or its time is up, none of them does anything more."""
+        """Run a side effect, unless the invocation has timed out or one of its threads has crashed."""
         invocation = running.get()
         try:
             if invocation and (invocation.dead or self.now >= invocation.ends_at):
@@ -273,7 +281,10 @@ class World(LocalStack):
         return reply
 
     def _conflict(self, call, seconds):
-        """DynamoDB refuses a write to an item that a transaction holds, which moto never does. One takes two rounds."""
+        """Return DynamoDB's refusal of a write to an item that a transaction holds, or None.
+
+        moto never refuses one. A transaction holds its items for two round trips.
+        """
         if not (seconds and self.clock.in_task() and call.operation in ("PutItem", "UpdateItem", "TransactWriteItems")):
             return None
         request = json.loads(call.body)
@@ -292,7 +303,7 @@ class World(LocalStack):
         return None
 
     def _emulate(self, call):
-        """AWS keeps true time, whatever the caller's clock says."""
+        """Pass a call to the emulator without the caller's clock skew, because AWS keeps true time."""
         token = running.set(None)
         try:
             return self._emulator_answer(call)
@@ -336,7 +347,7 @@ class World(LocalStack):
     # The API
 
     def call(self, method, path, body=None):
-        """None if the function crashed."""
+        """Call the API, and return its reply, or None if the function crashed."""
         data = body if isinstance(body, bytes) else b"" if body is None else json.dumps(body).encode()
         raw = self.invoke("api", events.http(method, path, data, self.now))
         if raw is None:
@@ -397,17 +408,17 @@ class World(LocalStack):
         return self.emulator.dynamo.row(pk or f"reminder#{keys.reminder_id(key)}", "main")
 
     def stored(self, pk, sk="main"):
-        """moto's own item, to read or to tamper with."""
+        """Return moto's own item, to read or to tamper with."""
         return self.emulator.backend("dynamodb").get_item(self.settings.table, {"pk": {"S": pk}, "sk": {"S": sk}})
 
     def tamper(self, pk, sk="main", **attributes):
-        """Sets attributes in DynamoDB's wire format. None removes one."""
+        """Set a row's attributes, given in DynamoDB's wire format. None removes one."""
         item = self.stored(pk, sk).to_json()["Attributes"] | attributes
         kept = {name: value for name, value in item.items() if value}
         assert self.emulator.dynamo.answer("PutItem", {"TableName": self.settings.table, "Item": kept})[0] == 200
 
     def archive(self):
-        """Object name to its bytes."""
+        """Return the bytes of each object in the archive, by name."""
         bucket = self.emulator.backend("s3").get_bucket(self.settings.archive_bucket)
         return {name: bucket.keys[name].value for name in bucket.keys}
 
