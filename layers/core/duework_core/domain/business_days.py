@@ -1,34 +1,36 @@
-"""Where an occurrence lands when its day is closed.
+"""Applies a calendar to a schedule: an occurrence on a closed day is dropped, or moved to an open one.
 
-A landing follows from the occurrence and the calendar's history alone. So making, catching up and comparing agree,
-and an edit of the calendar never repeats an occurrence, or moves one into the past.
+The time at which an occurrence then fires is its landing. It depends only on the occurrence and on the calendar's
+history, so making, catching up and comparing occurrences all agree. An edit of the calendar never repeats an
+occurrence, and never moves one into the past.
 """
 
 import heapq
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, time
+from datetime import UTC, date, datetime, time, timedelta
 from itertools import groupby, islice
 from zoneinfo import ZoneInfo
 
 from duework_core.domain.calendars import DAY, Calendar
 from duework_core.domain.times import END_OF_TIME, MILLISECOND
 
-# An occurrence with no open day this near is dropped.
+# An occurrence moves at most this far. If there is no open day so near, it is dropped.
 REACH_DAYS = 31
-# So many dropped days in a row mean that it never fires.
+# After this many days in a row whose occurrences are all dropped, the schedule is taken never to fire again.
 MAX_DROPPED_DAYS = 1000
+# A schedule fires at most once a minute, so this many occurrences cover a whole day.
 _MINUTES_A_DAY = 1440
 
-# A schedule's own occurrences, strictly after a time.
-Plain = Callable[[datetime], Iterator[datetime]]
-# For each form, the day on which it puts one day's occurrences, or None if it drops them.
+# Yields a schedule's occurrences strictly after a time, before any calendar is applied.
+Schedule = Callable[[datetime], Iterator[datetime]]
+# For each version of the calendar, the day on which it puts one day's occurrences, or None if it drops them.
 Targets = list[date | None]
 
 
 @dataclass(frozen=True)
 class Form:
-    """A calendar as it was, or is."""
+    """One version of a calendar, and the time at which an edit replaced it."""
 
     calendar: Calendar
     until: datetime = END_OF_TIME
@@ -36,80 +38,118 @@ class Form:
 
 @dataclass(frozen=True)
 class BusinessDays:
-    plain: Plain
+    """A schedule together with the history of its calendar."""
+
+    schedule: Schedule
     zone: ZoneInfo
-    forms: Sequence[Form]  # oldest first
-    on_closed: str
-    can_seek: bool  # whether `plain` starts at any time without walking up to it
+    versions: Sequence[Form]  # oldest first
+    on_closed: str  # "skip", "next" or "previous"
+    can_seek: bool  # whether `schedule` can start at any time without iterating up to it
 
     def after(self, since: datetime) -> Iterator[datetime]:
-        landed: list[datetime] = []
-        for day, of_a_day in groupby(self._unsettled_from(since, self._can_land), key=lambda each: self._day(each[0])):
-            # Whatever comes after an occurrence lands no earlier than that one could.
-            floor = self._midnight(self._last_open(day)) if self.on_closed == "previous" else None
-            for at, targets in of_a_day:
-                while landed and landed[0] < (floor or at):
-                    if (first := heapq.heappop(landed)) > since:
-                        yield (since := first)
+        """Yield the landings strictly after `since`, in order. Occurrences that land on one instant count as one.
+
+        Moving occurrences can reorder them, so each landing waits in a heap until no later one can overtake it.
+        """
+        waiting: list[datetime] = []
+        last = since
+        candidates = self._candidates(since, keep_day=self._can_land)
+        for day, of_that_day in groupby(candidates, key=lambda candidate: self._day(candidate[0])):
+            moves_back_to = self._midnight(self._last_open_day(day)) if self.on_closed == "previous" else None
+            for at, targets in of_that_day:
+                # Neither this occurrence nor any later one can land before this time.
+                settled_before = moves_back_to or at
+                while waiting and waiting[0] < settled_before:
+                    settled = heapq.heappop(waiting)
+                    if settled > last:
+                        yield settled
+                        last = settled
                 if landing := self._landing(at, targets):
-                    heapq.heappush(landed, landing)
-        yield from sorted(at for at in set(landed) if at > since)
+                    heapq.heappush(waiting, landing)
+        yield from sorted(at for at in set(waiting) if at > last)
 
     def next_look(self, since: datetime) -> datetime | None:
-        """The first instant after `since` at which it could fire, however the calendar is edited meanwhile."""
-        if self.on_closed == "skip":
-            return next(self.plain(since), None)
-        reach = REACH_DAYS * DAY if self.on_closed == "previous" else 0 * DAY
-        coming = (at for at, targets in self._unsettled_from(since, any) if (self._landing(at, targets) or at) > since)
-        best = None
-        for at in islice(coming, _MINUTES_A_DAY):
-            if best and at - reach - DAY > best:
-                break
-            day = max(self._day(at) - reach, self._day(since))
-            look = self._on(day, at) if self._on(day, at) > since else self._on(day + DAY, at)
-            best = min(best or look, look, at if at > since else look)
-        return min(filter(None, [best, next(self.after(since), None)]), default=None)
+        """Return the first instant after `since` at which the schedule could fire, however the calendar is edited.
 
-    def _unsettled_from(self, since: datetime, keeps: Callable[[Targets], bool]) -> Iterator[tuple[datetime, Targets]]:
-        """Yield the occurrences that could land after `since`, with their targets, on the days that `keeps` accepts."""
-        if self.on_closed != "skip":
-            since = self._midnight(self._last_open(self._day(since) - DAY)) - MILLISECOND
-        coming, dropped, last_day = self.plain(since), 0, None
-        while dropped < MAX_DROPPED_DAYS and (at := next(coming, None)):
-            if (day := self._day(at)) != last_day:
-                last_day, targets = day, [self._target(form.calendar, day) for form in self.forms]
-                dropped = 0 if keeps(targets) else dropped + 1
-            elif dropped and self.can_seek:  # there may be one each minute
-                coming = self.plain(max(at, self._midnight(day + DAY) - MILLISECOND))
-            if not dropped:
+        A rule wakes at each such instant, so an edit of a calendar does not have to update the rules that use it.
+        """
+        if self.on_closed == "skip":
+            return next(self.schedule(since), None)
+        reach_back = REACH_DAYS * DAY if self.on_closed == "previous" else timedelta()
+        candidates = self._candidates(since, keep_day=any)
+        not_yet_fired = (at for at, targets in candidates if (self._landing(at, targets) or at) > since)
+        earliest: datetime | None = None
+        for at in islice(not_yet_fired, _MINUTES_A_DAY):
+            if earliest and at - reach_back - DAY > earliest:  # no edit could move this one, or a later one, so far
+                break
+            possible = self._earliest_possible_landing(at, since, reach_back)
+            earliest = min(earliest or possible, possible)
+        if_unedited = next(self.after(since), None)
+        return min(filter(None, [earliest, if_unedited]), default=None)
+
+    def _earliest_possible_landing(self, at: datetime, since: datetime, reach_back: timedelta) -> datetime:
+        """Return the first time after `since` to which any edit of the calendar could move this occurrence."""
+        day = max(self._day(at) - reach_back, self._day(since))
+        moved = self._same_time_on(day, at)
+        if moved <= since:
+            moved = self._same_time_on(day + DAY, at)
+        return min(moved, at) if at > since else moved
+
+    def _candidates(self, since: datetime, keep_day: Callable[[Targets], bool]) -> Iterator[tuple[datetime, Targets]]:
+        """Yield each occurrence that could land after `since`, with its targets, on the days that `keep_day` keeps."""
+        if self.on_closed != "skip":  # an occurrence from before `since` may have been moved past it
+            since = self._midnight(self._last_open_day(self._day(since) - DAY)) - MILLISECOND
+        occurrences = self.schedule(since)
+        dropped_days = 0  # in a row, up to and including the current day
+        current_day = None
+        while dropped_days < MAX_DROPPED_DAYS and (at := next(occurrences, None)):
+            day = self._day(at)
+            if day != current_day:
+                current_day = day
+                targets = [self._target(version.calendar, day) for version in self.versions]
+                dropped_days = 0 if keep_day(targets) else dropped_days + 1
+            elif dropped_days and self.can_seek:
+                # Jump over the rest of a dropped day, which may have an occurrence each minute.
+                occurrences = self.schedule(max(at, self._midnight(day + DAY) - MILLISECOND))
+            if not dropped_days:
                 yield at, targets
 
     def _can_land(self, targets: Targets) -> bool:
-        """Return whether a form is still in force on its target. Otherwise a replaced one would prolong the search."""
-        return any(day and day <= self._day(form.until) for form, day in zip(self.forms, targets, strict=True))
+        """Return whether any version is still in force on its own target day.
+
+        A version that was replaced before then must not count, or it would keep the search going without end.
+        """
+        pairs = zip(self.versions, targets, strict=True)
+        return any(day and day <= self._day(version.until) for version, day in pairs)
 
     def _landing(self, at: datetime, targets: Targets) -> datetime | None:
+        """Return when an occurrence fires, or None if it is dropped, by replaying the calendar's edits in order."""
+        # There may be many versions, and most agree, so each day is converted only once.
+        time_on = {day: self._same_time_on(day, at) for day in set(targets) if day}
         landing: datetime | None = None
-        edited_at = None
-        on_day = {day: self._on(day, at) for day in set(targets) if day}  # there may be many forms, and most agree
-        for form, day in zip(self.forms, targets, strict=True):
-            wanted = on_day[day] if day else None
-            if edited_at is None or wanted is None or wanted > edited_at:
+        edited_at: datetime | None = None
+        for version, day in zip(self.versions, targets, strict=True):
+            wanted = time_on[day] if day else None
+            would_move_into_the_past = edited_at and wanted and wanted <= edited_at
+            if not would_move_into_the_past:
                 landing = wanted
-            if landing and landing <= form.until:  # it had fired before the next edit
+            if landing and landing <= version.until:  # it fired before the next edit
                 break
-            edited_at = form.until
+            edited_at = version.until
         return landing
 
     def _target(self, calendar: Calendar, day: date) -> date | None:
-        step = {"skip": 0, "next": 1, "previous": -1}[self.on_closed]
-        days = (day + n * step * DAY for n in range(REACH_DAYS * abs(step) + 1))
-        return next(filter(calendar.opens_on, days), None)
+        """Return the open day on which `calendar` puts this day's occurrences, or None if it drops them."""
+        if self.on_closed == "skip":
+            return day if calendar.opens_on(day) else None
+        step = DAY if self.on_closed == "next" else -DAY
+        nearest_first = (day + n * step for n in range(REACH_DAYS + 1))
+        return next(filter(calendar.opens_on, nearest_first), None)
 
-    def _last_open(self, day: date) -> date:
-        """The latest day up to this one that every form has open. No occurrence moves past such a day."""
+    def _last_open_day(self, day: date) -> date:
+        """Return the latest day up to `day` that is open in every version. No occurrence moves past such a day."""
         for _ in range(REACH_DAYS):
-            if all(form.calendar.opens_on(day) for form in self.forms):
+            if all(version.calendar.opens_on(day) for version in self.versions):
                 break
             day -= DAY
         return day
@@ -120,9 +160,9 @@ class BusinessDays:
     def _midnight(self, day: date) -> datetime:
         return datetime.combine(day, time(), self.zone).astimezone(UTC)
 
-    def _on(self, day: date, at: datetime) -> datetime:
-        """The same local time on that day."""
-        wall = at.astimezone(self.zone)
-        return (
-            at if wall.date() == day else datetime.combine(day, wall.time().replace(fold=0), self.zone).astimezone(UTC)
-        )
+    def _same_time_on(self, day: date, at: datetime) -> datetime:
+        """Return the instant on `day` that has the same local time as `at`."""
+        local = at.astimezone(self.zone)
+        if local.date() == day:
+            return at
+        return datetime.combine(day, local.time().replace(fold=0), self.zone).astimezone(UTC)

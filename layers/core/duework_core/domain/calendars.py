@@ -1,4 +1,7 @@
-"""Opening hours and closed days. Hours follow the wall clock, and business time is the time that passes within them."""
+"""Calendars: opening hours and closed days.
+
+Opening hours follow the wall clock. Business time is the real time that passes while a calendar is open.
+"""
 
 import re
 import warnings
@@ -18,13 +21,13 @@ DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sun
 # No search for open time goes further than this.
 MAX_SEARCH_DAYS = 3660
 
-Span = tuple[datetime, datetime]  # from, and to but not including
+Span = tuple[datetime, datetime]  # the start is included, and the end is not
 
 
 @dataclass(frozen=True)
 class Calendar:
     zone: ZoneInfo
-    # For each day of the week, since its midnight. A night shift ends more than a day after that.
+    # For each weekday, its opening and closing times as offsets from midnight. A night shift closes after 24 hours.
     hours: tuple[tuple[tuple[timedelta, timedelta], ...], ...]
     holidays: str | None = None
     closed: frozenset[date] = frozenset()
@@ -32,6 +35,7 @@ class Calendar:
 
     @classmethod
     def of(cls, terms: dict[str, Any]) -> "Calendar":
+        """Build a calendar from its definition, as the API takes it and the table stores it."""
         week: list[list[tuple[timedelta, timedelta]]] = [[] for _ in DAYS]
         for each in terms.get("hours", [{"days": "mon-sun", "from": "00:00", "to": "24:00"}]):
             opens, closes = time_of_day(each["from"]), time_of_day(each["to"])
@@ -41,7 +45,7 @@ class Calendar:
         return cls(zone(terms["timezone"]), tuple(map(tuple, week)), terms.get("holidays"), closed, open)
 
     def closure(self, day: date) -> str | None:
-        """The name of what closes this day, apart from its weekday."""
+        """Return the name of the holiday or closure on this day, if any. A weekday with no hours is not a closure."""
         holiday = holidays_in(self.holidays, day.year).get(day) if self.holidays and day not in self.open else None
         return holiday or ("Closed" if day in self.closed else None)
 
@@ -49,32 +53,43 @@ class Calendar:
         return bool(self.hours[day.weekday()]) and not self.closure(day)
 
     def spans_of(self, day: date) -> list[Span]:
-        """When the clock shows a time that is open, of this day's own hours or of a night shift that runs into it."""
-        midnight, walls = datetime.combine(day, time(), UTC), []
+        """Return the open spans within this local day, including the rest of a night shift from the day before."""
+        # These are wall-clock times. They are labelled UTC so that arithmetic on them ignores clock changes.
+        midnight = datetime.combine(day, time(), UTC)
+        shifts = []
         for began in (day - DAY, day):
             if self.opens_on(began):
                 base = datetime.combine(began, time(), UTC)
-                walls += [(base + opens, base + closes) for opens, closes in self.hours[began.weekday()]]
-        within = [(max(opens, midnight), min(closes, midnight + DAY)) for opens, closes in walls]
-        return _merged([span for wall in within if wall[0] < wall[1] for span in _instants(wall, self.zone)])
+                shifts += [(base + opens, base + closes) for opens, closes in self.hours[began.weekday()]]
+        within = [(max(opens, midnight), min(closes, midnight + DAY)) for opens, closes in shifts]
+        spans = []
+        for opens, closes in within:
+            if opens < closes:
+                spans += _to_instants(opens, closes, self.zone)
+        return _merged(spans)
 
     def spans_after(self, at: datetime) -> Iterator[Span]:
+        """Yield the open spans from `at` on, earliest first."""
         first = at.astimezone(self.zone).date() - DAY  # the clock can go back over midnight
         for n in range(MAX_SEARCH_DAYS):
             yield from ((max(opens, at), closes) for opens, closes in self.spans_of(first + n * DAY) if closes > at)
 
     def _spans_before(self, at: datetime) -> Iterator[Span]:
+        """Yield the open spans up to `at`, latest first."""
         first = at.astimezone(self.zone).date() + DAY
         for n in range(MAX_SEARCH_DAYS):
             spans = reversed(self.spans_of(first - n * DAY))
             yield from ((opens, min(closes, at)) for opens, closes in spans if opens < at)
 
     def next_open(self, at: datetime) -> datetime | None:
-        """`at` itself if it is open then."""
+        """Return the first open instant from `at` on, which is `at` itself if the calendar is open then."""
         return next((opens for opens, _ in self.spans_after(at)), None)
 
     def add(self, at: datetime, seconds: float) -> datetime:
-        """Counts open time only, forwards or back. A count that runs out at the edge of a span ends there."""
+        """Add `seconds` of business time to `at`, or subtract them if they are negative.
+
+        A count that runs out exactly at the edge of a span ends there, and not at the next span.
+        """
         left = abs(after(at, seconds) - at)
         if not left:
             return at
@@ -85,28 +100,35 @@ class Calendar:
         raise ValueError(f"the calendar is not open for that long within {MAX_SEARCH_DAYS} days")
 
 
-def _instants(wall: Span, where: ZoneInfo) -> list[Span]:
-    """The instants at which the clock shows a time in `wall`. Where it goes back, that can be two spans."""
-    early, late = wall[0] - DAY, wall[1] + DAY
-    before, beyond = _offset(early, where), _offset(late, where)
-    if before == beyond:
-        return [(wall[0] - before, wall[1] - before)]
-    change_at = first_with_offset(early, late, where)
-    spans = [(wall[0] - before, min(wall[1] - before, change_at)), (max(wall[0] - beyond, change_at), wall[1] - beyond)]
-    return [(opens, closes) for opens, closes in spans if opens < closes]
+def _to_instants(opens: datetime, closes: datetime, where: ZoneInfo) -> list[Span]:
+    """Convert a span of wall-clock time to real time. If the clock goes back, the result can be two spans."""
+    early, late = opens - DAY, closes + DAY
+    old_offset, new_offset = _offset(early, where), _offset(late, where)
+    if old_offset == new_offset:
+        return [(opens - old_offset, closes - old_offset)]
+    change_at = clock_change_between(early, late, where)
+    before_change = (opens - old_offset, min(closes - old_offset, change_at))
+    after_change = (max(opens - new_offset, change_at), closes - new_offset)
+    return [(start, end) for start, end in (before_change, after_change) if start < end]
 
 
 def _offset(at: datetime, where: ZoneInfo) -> timedelta:
     return at.astimezone(where).utcoffset() or timedelta()
 
 
-def first_with_offset(before: datetime, beyond: datetime, where: ZoneInfo) -> datetime:
-    """The instant of the one clock change between the two."""
-    offset, seconds = _offset(beyond, where), range(int((beyond - before).total_seconds()) + 1)
-    return after(before, bisect_left(seconds, True, key=lambda n: _offset(after(before, n), where) == offset))
+def clock_change_between(early: datetime, late: datetime, where: ZoneInfo) -> datetime:
+    """Find the instant at which the clock changes, by binary search. There must be exactly one change in the range."""
+    new_offset = _offset(late, where)
+
+    def has_changed(seconds: int) -> bool:
+        return _offset(after(early, seconds), where) == new_offset
+
+    each_second = range(int((late - early).total_seconds()) + 1)
+    return after(early, bisect_left(each_second, True, key=has_changed))
 
 
 def _merged(spans: list[Span]) -> list[Span]:
+    """Sort the spans, and join those that overlap or touch."""
     merged: list[Span] = []
     for opens, closes in sorted(spans):
         if merged and opens <= merged[-1][1]:
@@ -116,12 +138,14 @@ def _merged(spans: list[Span]) -> list[Span]:
     return merged
 
 
-def lacks_a_day(days: Iterable[int], months: Iterable[int]) -> bool:
-    """Whether one of these months can be too short for all of these days."""
-    return min(monthrange(2001, month)[1] for month in months) < min(days)
+def has_too_short_month(days: Iterable[int], months: Iterable[int]) -> bool:
+    """Return whether any of these months can be too short to have even one of these days."""
+    fewest_days = min(monthrange(2001, month)[1] for month in months)  # 2001 is not a leap year
+    return fewest_days < min(days)
 
 
 def time_of_day(text: str) -> timedelta:
+    """Parse a time such as "09:30" into an offset from midnight."""
     found = re.fullmatch(r"([01]?[0-9]|2[0-3]):([0-5][0-9])|(24):(00)", text)
     if not found:
         raise ValueError("must be a time on the 24-hour clock, from 00:00 to 24:00")
@@ -129,7 +153,7 @@ def time_of_day(text: str) -> timedelta:
 
 
 def weekdays(text: str) -> set[int]:
-    """Of "mon-fri", "sat,sun" or "fri-mon". Monday is 0."""
+    """Parse days such as "mon-fri", "sat,sun" or "fri-mon" into their numbers. Monday is 0."""
     found: set[int] = set()
     for part in text.lower().split(","):
         first, dash, last = part.partition("-")
@@ -147,11 +171,12 @@ def _weekday(text: str) -> int:
 
 @lru_cache(maxsize=1024)
 def holidays_in(code: str, year: int) -> dict[date, str]:
-    import holidays  # slow, so only a calendar that names a country loads it
+    """Return the names of a year's public holidays by date, for a country such as DE or a subdivision such as DE-BY."""
+    import holidays  # slow to import, so only a calendar that names a country loads it
 
     country, _, subdivision = code.partition("-")
     try:
-        with warnings.catch_warnings(action="ignore"):  # of years for which a lunar holiday is not known yet
+        with warnings.catch_warnings(action="ignore"):  # it warns of years whose lunar holidays are not known yet
             return dict(holidays.country_holidays(country, subdiv=subdivision or None, years=year, language="en_US"))
     except NotImplementedError:
         known = holidays.list_supported_countries().get(country)

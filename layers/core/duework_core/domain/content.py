@@ -1,4 +1,4 @@
-"""What a reminder says: how it is stored, and the substitution at sending."""
+"""A reminder's content: how it is stored, and how its placeholders are filled in when it is sent."""
 
 import html
 import re
@@ -11,9 +11,10 @@ from duework_core.domain import numbers
 from duework_core.domain.errors import TooLarge
 from duework_core.domain.times import zone
 
-# recipient, message, payload and fallback, each only where given. A timer's has its steps' own under "steps".
+# Holds recipient, message, payload and fallback, each only if it was given. A timer's content also holds each step's
+# overrides, under "steps".
 Content = dict[str, Any]
-# The times that a message may name, by placeholder.
+# The times that a message can show, by the name of their placeholder.
 Times = Mapping[str, datetime | None]
 
 MAX_BYTES = 16 * 1024
@@ -24,12 +25,12 @@ _ONLY_ON = {"expires_at": "a reservation", "at": "a timer"}
 
 @dataclass(frozen=True)
 class Envelope:
-    """What every request to make reminders gives: where they go, and what they say."""
+    """The fields common to every request that makes reminders: where they go, and what they say."""
 
     destination: str
     subject: str | None
     content: Content
-    fingerprint: str  # of the whole request, to know it when it comes again
+    fingerprint: str  # a hash of the whole request, by which a repeat of it is recognised
     window: dict[str, str] | None = None
 
     @property
@@ -43,6 +44,7 @@ class Envelope:
 
 
 def encode(content: Content) -> str:
+    """Return the content as JSON for the table. Raise TooLarge if that is over the limit."""
     text = numbers.dumps(content)
     if (size := len(text.encode())) > MAX_BYTES:
         raise TooLarge(
@@ -57,14 +59,17 @@ def decode(text: str | None) -> Content:
 
 
 def for_notice(content: Content) -> Content:
+    """Return the content of a hold's notice, which has no message and no fallback."""
     return _without(content, "message", "fallback")
 
 
 def for_step(content: Content, name: str) -> Content:
+    """Return the content of one step of a timer: the timer's content with that step's overrides."""
     return _without(content, "steps") | dict(content.get("steps", {}).get(name, {}))
 
 
 def for_fallback(content: Content) -> Content:
+    """Return the content of a fallback: the failed reminder's content with the fallback's overrides."""
     return _without(content, "fallback") | _without(content["fallback"], "destination")
 
 
@@ -73,12 +78,14 @@ def _without(content: Content, *names: str) -> Content:
 
 
 def render(content: Content, times: Times) -> Content:
-    """The content as it is sent. ValueError names a placeholder that has no value."""
+    """Return the content with its placeholders filled in. Raise a ValueError that names any that has no value."""
     message = content.get("message")
     if message is not None:
         title, text, markup = (_substitute(field, content, times) for field in ("title", "text", "html"))
         # A title becomes a header, so no line break may survive in it.
-        message = {"title": title and " ".join(title.split()), "text": text} | ({"html": markup} if markup else {})
+        message = {"title": title and " ".join(title.split()), "text": text}
+        if markup:
+            message["html"] = markup
     return {"recipient": content.get("recipient"), "message": message, "payload": content.get("payload")}
 
 
@@ -86,7 +93,7 @@ def _substitute(field: str, content: Content, times: Times) -> str | None:
     template: str | None = content["message"].get(field)
     if template is None:
         return None
-    pieces = _PLACEHOLDER.split(template)  # text and placeholders by turns
+    pieces = _PLACEHOLDER.split(template)  # text at the even positions, and placeholders' names at the odd ones
     size = sum(map(len, pieces[::2]))
     for position in range(1, len(pieces), 2):
         value = _value(field, pieces[position].strip(), content, times)
@@ -98,6 +105,7 @@ def _substitute(field: str, content: Content, times: Times) -> str | None:
 
 
 def _value(field: str, name: str, content: Content, times: Times) -> str:
+    """Return the text for the placeholder `name`, which is a time or a path into the payload."""
     if at := times.get(name):
         return at.astimezone(zone(content["message"].get("timezone", "UTC"))).strftime("%Y-%m-%d %H:%M %Z")
     if name in _ONLY_ON:

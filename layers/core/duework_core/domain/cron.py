@@ -1,7 +1,7 @@
-"""Five-field cron, as Debian reads it across clock changes.
+"""Five-field cron expressions, which behave across clock changes as Debian's cron does.
 
-cronsim only lists the wall-clock times that match. Mapping them to instants happens here, because its own
-handling of repeated hours and half-hour shifts loses and reorders occurrences.
+cronsim only lists the local times that match. This module converts them to instants, because cronsim's own handling
+of repeated hours and half-hour shifts loses and reorders occurrences.
 """
 
 import heapq
@@ -13,7 +13,7 @@ from zoneinfo import ZoneInfo
 from cronsim import CronSim, CronSimError
 
 from duework_core.domain import foreign_cron
-from duework_core.domain.calendars import first_with_offset, lacks_a_day
+from duework_core.domain.calendars import clock_change_between, has_too_short_month
 from duework_core.domain.times import END_OF_TIME, EPOCH
 
 _MACROS = {
@@ -29,13 +29,13 @@ _FIELDS = "minute, hour, day of month, month, day of week"
 
 
 def split_zone(expression: str) -> tuple[str | None, str]:
-    """Any zone that it starts with, and the rest."""
+    """Split a leading CRON_TZ= or TZ= from an expression. Return the zone's name, or None, and the rest."""
     found = re.fullmatch(r"""(?is)\s*(?:CRON_)?TZ=("[^"]*"|'[^']*'|\S*)(.*)""", expression)
     return (found[1].strip("\"'"), found[2].strip()) if found else (None, expression)
 
 
 def parse(expression: str, zone_name: str | None = None) -> str:
-    """The five fields that `expression` stands for. ValueError names what is wrong with it."""
+    """Return the five fields that `expression` stands for. Raise a ValueError that says what is wrong with it."""
     text = " ".join(expression.split())
     if text.startswith("@"):
         if text.lower() not in _MACROS:
@@ -43,29 +43,34 @@ def parse(expression: str, zone_name: str | None = None) -> str:
         return _MACROS[text.lower()]
     fields = text.split()
     if len(fields) != 5 or "?" in text or "(" in text:
-        trouble, same = foreign_cron.explain(text, _FIELDS)
-        if same and not _fault(same):
+        reason, equivalent = foreign_cron.explain(text, _FIELDS)
+        if equivalent and not _syntax_error(equivalent):
             prefix = f"CRON_TZ={zone_name} " if zone_name else ""
-            trouble += f". Did you mean {prefix + same!r}?"
-        raise ValueError(trouble)
-    if fault := _fault(text):
-        if not _fault(" ".join([*fields[:3], "*", fields[4]])) and "day-of-month" in fault:
+            reason += f". Did you mean {prefix + equivalent!r}?"
+        raise ValueError(reason)
+    if error := _syntax_error(text):
+        in_every_month = " ".join([*fields[:3], "*", fields[4]])
+        if "day-of-month" in error and not _syntax_error(in_every_month):
             raise ValueError("never fires: that month has no such day. The last day of a month is written L")
-        raise ValueError(f"{fault.lower()}. The fields are {_FIELDS}")
+        raise ValueError(f"{error.lower()}. The fields are {_FIELDS}")
     return text
 
 
 def has_both_days(expression: str) -> bool:
+    """Return whether both the day of the month and the day of the week are set. Cron then fires on either."""
     _, _, day, _, weekday = parse(expression).split()
     return not day.startswith("*") and not weekday.startswith("*")
 
 
 def passes_over_months(expression: str) -> bool:
+    """Return whether the expression skips a month that is too short for its days, as the 31st skips April."""
     parsed = CronSim(parse(expression), EPOCH)
-    return min(parsed.days) > 0 and not has_both_days(expression) and lacks_a_day(parsed.days, parsed.months)
+    has_last_day = min(parsed.days) <= 0  # cronsim stores L as a negative number
+    return not has_last_day and not has_both_days(expression) and has_too_short_month(parsed.days, parsed.months)
 
 
-def _fault(text: str) -> str | None:
+def _syntax_error(text: str) -> str | None:
+    """Return cronsim's reason for rejecting the expression, or None if it accepts it."""
     try:
         CronSim(text, EPOCH)
     except CronSimError as error:
@@ -76,11 +81,12 @@ def _fault(text: str) -> str | None:
 
 
 def explain(expression: str) -> str:
+    """Describe the expression in English."""
     return CronSim(parse(expression), EPOCH).explain()
 
 
 def occurrences(expression: str, zone: ZoneInfo, on_gap: str, since: datetime) -> Iterator[datetime]:
-    """Strictly after `since`, strictly rising."""
+    """Yield the expression's instants strictly after `since`, in order and without repeats."""
     last = since
     for at in _instants(parse(expression), zone, on_gap, since):
         if at > last:
@@ -89,20 +95,26 @@ def occurrences(expression: str, zone: ZoneInfo, on_gap: str, since: datetime) -
 
 
 def _instants(fields: str, zone: ZoneInfo, on_gap: str, since: datetime) -> Iterator[datetime]:
-    fixed = not any(field.startswith("*") for field in fields.split()[:2])
-    # If the clock is about to go back, wall times that are behind us come round again.
+    """Convert each matching local time to instants. Some may be repeats, or not after `since`.
+
+    Where the clock goes back, a fixed time of day fires once, and a wildcard fires on both passes. Where the clock
+    skips ahead, a fixed time fires at the change if `on_gap` is "run", and a wildcard does not fire.
+    """
+    minute, hour = fields.split()[:2]
+    is_fixed_time = not minute.startswith("*") and not hour.startswith("*")
+    # If the clock is about to go back, local times that have passed will come again, so start from the lower offset.
     offset = min(at.astimezone(zone).utcoffset() or timedelta() for at in (since, since + timedelta(days=1)))
-    second_passes: list[datetime] = []
-    for wall in CronSim(fields, (since + offset).replace(tzinfo=None)):
-        if wall.year >= END_OF_TIME.year:  # a schedule can fall in a gap every time
+    second_passes: list[datetime] = []  # a heap
+    for local in CronSim(fields, (since + offset).replace(tzinfo=None)):
+        if local.year >= END_OF_TIME.year:  # the clock may skip every match, so the search needs an end
             return
-        first, second = (wall.replace(tzinfo=zone, fold=fold).astimezone(UTC) for fold in (0, 1))
+        first, second = (local.replace(tzinfo=zone, fold=fold).astimezone(UTC) for fold in (0, 1))
         if first > second:  # the clock skips this time
-            if fixed and on_gap == "run":
-                yield first_with_offset(second, first, zone)
+            if is_fixed_time and on_gap == "run":
+                yield clock_change_between(second, first, zone)
             continue
         while second_passes and second_passes[0] < first:
             yield heapq.heappop(second_passes)
         yield first
-        if second > first and not fixed:
+        if second > first and not is_fixed_time:  # the clock repeats this time
             heapq.heappush(second_passes, second)

@@ -1,7 +1,9 @@
-"""Refusals that a caller can act on. `code` is stable, and `detail` names the cause."""
+"""The errors that a caller can act on. The API turns each into a 4xx response."""
 
 
 class Refusal(Exception):
+    """A refused request. `code` is stable, `detail` explains the cause, and `extra` adds fields to the response."""
+
     def __init__(self, code: str, detail: str, **extra: object) -> None:
         super().__init__(detail)
         self.code = code
@@ -30,7 +32,7 @@ class Forbidden(Refusal):
 
 
 class Conflict(Refusal):
-    """The request is sound, but what is stored does not allow it."""
+    """The request is valid, but the stored state does not allow it."""
 
 
 def unreadable(what: str) -> Conflict:

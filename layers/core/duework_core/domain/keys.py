@@ -1,4 +1,4 @@
-"""Business keys and the ids derived from them. All of this is stored format."""
+"""Business keys, and the ids derived from them. These are stored, so none of their formats may change."""
 
 import hashlib
 import json
@@ -33,11 +33,15 @@ def step_key(timer_name: str, revision: int, step_name: str) -> str:
 
 
 def follower_key(kind: str, reminder_id: str, token: str) -> str:
-    """Random, since a reminder can end more than once, and a caller may have any key that could be foreseen."""
+    """Return the key of a report or a fallback, which follows the end of another reminder.
+
+    `token` must be random. A reminder can end more than once, and a caller might already use any predictable key.
+    """
     return f"{kind}/{reminder_id}/{token}"
 
 
 def is_reserved(key: str) -> bool:
+    """Return whether the key has the form that duework uses for a hold's reminders and its notice."""
     return _RESERVED.fullmatch(key) is not None
 
 
@@ -46,8 +50,10 @@ def shard_of(name: str, shards: int) -> int:
 
 
 def compact(value: object) -> str:
+    """Return JSON with no spaces and no ASCII escapes."""
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
 def fingerprint(request: object) -> str:
+    """Return a hash of a request that does not depend on the order of its fields."""
     return hashlib.sha256(json.dumps(request, sort_keys=True).encode()).hexdigest()[:32]

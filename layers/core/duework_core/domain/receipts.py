@@ -1,13 +1,17 @@
-"""What becomes of an email after SES has taken it."""
+"""Email receipts: what SES reports about an email after it has accepted it."""
 
 ACCEPTED, BOUNCED, COMPLAINED = "accepted_by_server", "bounced", "complained"
-# Events come in any order, so a reminder shows the gravest. A server can accept an email, and bounce it later.
+# Events arrive in any order, so a reminder shows the most severe. A server can accept an email and bounce it later.
 GRAVEST_FIRST = (COMPLAINED, BOUNCED, ACCEPTED)
 
 _BY_EVENT = {"Delivery": ACCEPTED, "Bounce": BOUNCED, "Reject": BOUNCED, "Complaint": COMPLAINED}
 
 
 def status_of(event: str, bounce: str) -> str | None:
-    """`bounce` is its type, subtype and action. An out-of-office reply is a general soft bounce that did not fail."""
+    """Return the receipt status for an SES event, or None if the event is to be ignored.
+
+    `bounce` is "type/subtype/action". SES reports an out-of-office reply as a general transient bounce whose action is
+    not "failed", and that must not count as a bounce.
+    """
     is_auto_reply = bounce.startswith("Transient/General/") and not bounce.endswith("/failed")
     return None if is_auto_reply else _BY_EVENT.get(event)

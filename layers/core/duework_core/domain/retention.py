@@ -1,10 +1,12 @@
+"""How long a record's data is kept after the record has ended."""
+
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 
 @dataclass(frozen=True)
 class Retention:
-    """How long each class of data outlives the end of its record."""
+    """The retention period of each class of data, counted from the end of its record."""
 
     content: timedelta
     transport: timedelta
@@ -21,6 +23,6 @@ class Retention:
         return ended_at is None or now < ended_at + self.transport
 
     def next_strip_at(self, ended_at: datetime, now: datetime) -> datetime | None:
-        """None once only the outcome is left."""
+        """Return when the next class of data is due for removal, or None if only the outcome is left."""
         ends = (ended_at + self.content, ended_at + self.transport)
         return min((at for at in ends if at > now), default=None)

@@ -1,49 +1,70 @@
-"""Recurrence rules as in RFC 5545. dateutil lists the wall-clock times; what it checks or does badly is done here."""
+"""Recurrence rules, as RFC 5545 defines them.
+
+dateutil lists the local times that match a rule. This module does what dateutil does badly or not at all: it validates
+the rule, starts near the time asked for, bounds the search, and converts the local times to instants.
+"""
 
 import re
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta, tzinfo
 from itertools import groupby, islice, takewhile
-from math import prod
+from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from dateutil.relativedelta import relativedelta
 from dateutil.rrule import rrulestr
 
-from duework_core.domain.calendars import DAY, DAYS, lacks_a_day
+from duework_core.domain.calendars import DAY, DAYS, has_too_short_month
 from duework_core.domain.times import END_OF_TIME
 
+# A rule's parts by name, as in {"FREQ": "WEEKLY", "BYDAY": "TU"}.
 Parts = dict[str, str]
+
+
+class _Limits(NamedTuple):
+    """The range of a numeric part's values, and how many values it may list."""
+
+    low: int
+    high: int
+    max_values: int
+
+    def allow(self, value: str) -> bool:
+        if not re.fullmatch(r"[+-]?[0-9]{1,5}", value):
+            return False
+        if int(value) == 0:  # a range such as -31 to 31 counts from either end, and has no 0
+            return self.low == 0
+        return self.low <= int(value) <= self.high
+
 
 MAX_PER_DAY = 96
 _UNITS = {"DAILY": "day", "WEEKLY": "week", "MONTHLY": "month", "YEARLY": "year"}
 _WEEKDAYS = [name[:2].upper() for name in DAYS]
-# Each part's least and greatest value, and how many it may list. A range that is not from 0 leaves 0 out.
 _NUMBERS = {
-    "INTERVAL": (1, 1000, 1),
-    "COUNT": (1, 10_000, 1),
-    "BYSECOND": (0, 59, 1),
-    "BYMINUTE": (0, 59, 60),
-    "BYHOUR": (0, 23, 24),
-    "BYMONTHDAY": (-31, 31, 62),
-    "BYYEARDAY": (-366, 366, 62),
-    "BYWEEKNO": (-53, 53, 62),
-    "BYMONTH": (1, 12, 12),
-    "BYSETPOS": (-366, 366, 10),
+    "INTERVAL": _Limits(1, 1000, max_values=1),
+    "COUNT": _Limits(1, 10_000, max_values=1),
+    "BYSECOND": _Limits(0, 59, max_values=1),
+    "BYMINUTE": _Limits(0, 59, max_values=60),
+    "BYHOUR": _Limits(0, 23, max_values=24),
+    "BYMONTHDAY": _Limits(-31, 31, max_values=62),
+    "BYYEARDAY": _Limits(-366, 366, max_values=62),
+    "BYWEEKNO": _Limits(-53, 53, max_values=62),
+    "BYMONTH": _Limits(1, 12, max_values=12),
+    "BYSETPOS": _Limits(-366, 366, max_values=10),
 }
+# The parts that go with only some values of FREQ.
 _ONLY_WITH = {
     "BYMONTHDAY": ("DAILY", "MONTHLY", "YEARLY"),
     "BYYEARDAY": ("YEARLY",),
     "BYWEEKNO": ("YEARLY",),
     "BYSETPOS": ("WEEKLY", "MONTHLY", "YEARLY"),
 }
-# dateutil searches on to the year 9999 for a rule that never fires. The calendar repeats every 400 years, so it is
-# asked about the same dates this much later, and soon reaches its end.
+# For a rule that never fires, dateutil searches on to the year 9999. The calendar repeats every 400 years, so we give
+# dateutil the same dates this many years later, where it soon reaches that end.
 _SHIFT_YEARS = 7600
 
 
 def parse(text: str) -> Parts:
-    """ValueError names what is wrong with it."""
+    """Split a rule into its parts and validate them. Raise a ValueError that says what is wrong."""
     text = text.strip().upper()
     if "DTSTART" in text:
         raise ValueError("give DTSTART as starts_at, and its TZID as timezone")
@@ -64,24 +85,21 @@ def parse(text: str) -> Parts:
     if "UNTIL" in parts:
         if "COUNT" in parts:
             raise ValueError("give either COUNT or UNTIL")
-        _until(parts, UTC)
+        _until(parts, UTC)  # raises if it is malformed
     return parts
 
 
 def _check_numbers(parts: Parts) -> None:
     for name in sorted(parts.keys() & _NUMBERS):
-        (low, high, most), values = _NUMBERS[name], parts[name].split(",")
-        are_numbers = all(re.fullmatch(r"[+-]?[0-9]{1,5}", value) for value in values)
-        if (
-            not are_numbers
-            or len(values) > most
-            or not all(low <= n <= high and (n or not low) for n in map(int, values))
-        ):
-            amount = "one number" if most == 1 else f"up to {most} numbers"
-            raise ValueError(f"{name} takes {amount} from {low} to {high}" + (", and not 0" if low < 0 else ""))
-        if parts["FREQ"] not in _ONLY_WITH.get(name, _UNITS):
+        limits, values = _NUMBERS[name], parts[name].split(",")
+        if len(values) > limits.max_values or not all(map(limits.allow, values)):
+            amount = "one number" if limits.max_values == 1 else f"up to {limits.max_values} numbers"
+            not_zero = ", and not 0" if limits.low < 0 else ""
+            raise ValueError(f"{name} takes {amount} from {limits.low} to {limits.high}{not_zero}")
+        if name in _ONLY_WITH and parts["FREQ"] not in _ONLY_WITH[name]:
             raise ValueError(f"{name} goes only with FREQ={' or '.join(_ONLY_WITH[name])}")
-    if prod(parts.get(name, "").count(",") + 1 for name in ("BYHOUR", "BYMINUTE")) > MAX_PER_DAY:
+    hours, minutes = parts.get("BYHOUR", "").split(","), parts.get("BYMINUTE", "").split(",")
+    if len(hours) * len(minutes) > MAX_PER_DAY:
         raise ValueError(f"it may fire at most {MAX_PER_DAY} times a day. For more, use cron")
 
 
@@ -93,29 +111,36 @@ def _check_days(parts: Parts) -> None:
     ]
     if not all(days):
         raise ValueError("BYDAY takes days such as MO,WE or 2TU or -1FR")
-    numbers = [abs(int(day[1])) for day in days if day and day[1]]
-    most = {"MONTHLY": 5, "YEARLY": 5 if "BYMONTH" in parts else 52}.get(parts["FREQ"], 0)
-    if numbers and (max(numbers) > most or "BYWEEKNO" in parts):
+    ordinals = [abs(int(day[1])) for day in days if day and day[1]]  # the 2 of 2TU
+    if ordinals and max(ordinals) > _max_ordinal(parts):
         raise ValueError("BYDAY can count up to 5 within a month, or 52 within a year, and not with BYWEEKNO")
-    if 0 < len(numbers) < len(days):  # dateutil would want a day to be both
+    if ordinals and len(ordinals) < len(days):  # dateutil would match only the dates that are in both lists
         raise ValueError(
             "BYDAY cannot mix days that have a number with days that don't. Write MO as 1MO,2MO,3MO,4MO,5MO"
         )
 
 
+def _max_ordinal(parts: Parts) -> int:
+    """Return the highest number that a day in BYDAY may have, or 0 if this rule allows none."""
+    if parts["FREQ"] in ("DAILY", "WEEKLY") or "BYWEEKNO" in parts:
+        return 0
+    counts_within_a_month = parts["FREQ"] == "MONTHLY" or "BYMONTH" in parts
+    return 5 if counts_within_a_month else 52
+
+
 def _until(parts: Parts, zone: tzinfo) -> datetime:
-    """A date alone is its whole local day."""
+    """Return the last instant that UNTIL allows. A date with no time includes the whole of that local day."""
     if "UNTIL" not in parts:
         return END_OF_TIME
-    found = re.fullmatch(r"([0-9]{8})(T[0-9]{6})?((?<=T.{6})Z)?", parts["UNTIL"])
+    found = re.fullmatch(r"(?P<date>[0-9]{8})((?P<time>T[0-9]{6})(?P<utc>Z)?)?", parts["UNTIL"])
     if not found:
         raise ValueError("UNTIL is written as 20271231 or 20271231T170000Z")
-    wall = datetime.fromisoformat(found[1] + (found[2] or "T235959"))
-    return min(END_OF_TIME, wall.replace(microsecond=999_000, tzinfo=UTC if found[3] else zone))
+    until = datetime.fromisoformat(found["date"] + (found["time"] or "T235959"))
+    return min(END_OF_TIME, until.replace(microsecond=999_000, tzinfo=UTC if found["utc"] else zone))
 
 
-def spelled_out(parts: Parts, start: datetime) -> Parts:
-    """With all that it would otherwise take from DTSTART."""
+def _with_defaults(parts: Parts, start: datetime) -> Parts:
+    """Add the parts that the rule would otherwise take from DTSTART, so that it can be started from another date."""
     implied = {"BYHOUR": start.hour, "BYMINUTE": start.minute, "BYSECOND": start.second, "INTERVAL": 1, "WKST": "MO"}
     if not parts.keys() & {"BYDAY", "BYMONTHDAY", "BYYEARDAY"}:
         if parts["FREQ"] == "WEEKLY" or "BYWEEKNO" in parts:
@@ -128,57 +153,68 @@ def spelled_out(parts: Parts, start: datetime) -> Parts:
 
 
 def occurrences(text: str, zone: ZoneInfo, starts_at: datetime, since: datetime) -> Iterator[datetime]:
-    """Strictly after `since`, strictly rising."""
+    """Yield the rule's instants strictly after `since`, in order and without repeats."""
     start = starts_at.astimezone(zone).replace(tzinfo=None)
-    parts = spelled_out(parse(text), start)
+    parts = _with_defaults(parse(text), start)
     count = int(parts["COUNT"]) if "COUNT" in parts else None
-    # Only a rule that counts need be walked from its start.
-    near = start if count else max(start, since.astimezone(zone).replace(tzinfo=None) - DAY)
-    walls = islice((wall for wall in _walls(parts, start, near) if wall >= near), count)
+    # Only a rule with a COUNT has to be iterated from its start. Any other can begin a day before `since`.
+    earliest = start if count else max(start, since.astimezone(zone).replace(tzinfo=None) - DAY)
+    local_times = islice(_local_times(parts, start, earliest), count)
     until = _until(parts, zone)
-    for _, of_a_day in groupby(walls, key=datetime.date):
-        # With fold 0, a skipped time keeps the offset from before the gap, and a repeated one is its first pass.
-        for at in sorted(wall.replace(tzinfo=zone, fold=0).astimezone(UTC) for wall in of_a_day):
+    last = since
+    for _, of_that_day in groupby(local_times, key=datetime.date):
+        # With fold=0, a time that the clock skips keeps the offset from before the gap, and a time that the clock
+        # repeats means its first pass. The former can change the order within a day, hence the sort.
+        for at in sorted(local.replace(tzinfo=zone, fold=0).astimezone(UTC) for local in of_that_day):
             if at > until:
                 return
-            if at > since:
-                yield (since := at)
+            if at > last:
+                yield at
+                last = at
 
 
-def _walls(parts: Parts, start: datetime, near: datetime) -> Iterator[datetime]:
-    """From the beginning of the last period that the rule uses up to `near`."""
-    first, interval = _period_of(parts, start), int(parts["INTERVAL"])
-    if parts["FREQ"] in ("DAILY", "WEEKLY"):
-        period = timedelta(days=interval * (7 if parts["FREQ"] == "WEEKLY" else 1))
-        first += (near - first) // period * period
-    else:
-        months = interval * (12 if parts["FREQ"] == "YEARLY" else 1)
-        first += relativedelta(months=((near.year - first.year) * 12 + near.month - first.month) // months * months)
+def _local_times(parts: Parts, start: datetime, earliest: datetime) -> Iterator[datetime]:
+    """Return the local times that match the rule from `earliest` on, ignoring COUNT and UNTIL."""
+    first = _skip_ahead(parts, _start_of_period(parts, start), earliest)
     rule = ";".join(f"{name}={value}" for name, value in parts.items() if name not in ("COUNT", "UNTIL"))
     shifted = rrulestr(rule, dtstart=first.replace(year=first.year + _SHIFT_YEARS))
-    walls = (wall.replace(year=wall.year - _SHIFT_YEARS, microsecond=start.microsecond) for wall in shifted)
-    return takewhile(lambda wall: wall.year < END_OF_TIME.year, walls)
+    unshifted = (local.replace(year=local.year - _SHIFT_YEARS, microsecond=start.microsecond) for local in shifted)
+    bounded = takewhile(lambda local: local.year < END_OF_TIME.year, unshifted)
+    return (local for local in bounded if local >= earliest)
 
 
-def _period_of(parts: Parts, wall: datetime) -> datetime:
-    day = wall.replace(hour=0, minute=0, second=0, microsecond=0)
+def _skip_ahead(parts: Parts, first: datetime, limit: datetime) -> datetime:
+    """Move `first`, the start of a period, forward by as many whole INTERVALs as fit up to `limit`."""
+    interval = int(parts["INTERVAL"])
+    if parts["FREQ"] in ("DAILY", "WEEKLY"):
+        step = timedelta(days=interval * (7 if parts["FREQ"] == "WEEKLY" else 1))
+        return first + (limit - first) // step * step
+    step_months = interval * (12 if parts["FREQ"] == "YEARLY" else 1)
+    months_between = (limit.year - first.year) * 12 + limit.month - first.month
+    return first + relativedelta(months=months_between // step_months * step_months)
+
+
+def _start_of_period(parts: Parts, local: datetime) -> datetime:
+    """Return the start of the day, week, month or year that holds `local`, according to FREQ."""
+    day = local.replace(hour=0, minute=0, second=0, microsecond=0)
     into_week = (day.weekday() - _WEEKDAYS.index(parts["WKST"])) % 7
     starts = {"WEEKLY": day - into_week * DAY, "MONTHLY": day.replace(day=1), "YEARLY": day.replace(month=1, day=1)}
     return starts.get(parts["FREQ"], day)
 
 
 def explain(text: str, start: datetime) -> str:
-    parts = spelled_out(parse(text), start)
+    """Describe the rule in English."""
+    parts = _with_defaults(parse(text), start)
     unit, interval = _UNITS[parts["FREQ"]], int(parts["INTERVAL"])
     words = [f"Every {unit}" if interval == 1 else f"Every {interval} {unit}s"]
-    leads = {"BYMONTH": "in month", "BYWEEKNO": "in week", "BYYEARDAY": "on year day", "BYMONTHDAY": "on day"}
-    words += [f"{lead} {parts[name]}" for name, lead in leads.items() if name in parts]
+    prefixes = {"BYMONTH": "in month", "BYWEEKNO": "in week", "BYYEARDAY": "on year day", "BYMONTHDAY": "on day"}
+    words += [f"{prefix} {parts[name]}" for name, prefix in prefixes.items() if name in parts]
     if "BYDAY" in parts:
         words.append("on " + ", ".join(map(_day_in_words, parts["BYDAY"].split(","))))
     hours, minutes = (sorted(map(int, parts[name].split(","))) for name in ("BYHOUR", "BYMINUTE"))
     words.append("at " + ", ".join(f"{hour:02}:{minute:02}" for hour in hours for minute in minutes))
-    trails = {"BYSETPOS": ", only number {} of those", "COUNT": ", {} times", "UNTIL": ", up to {}"}
-    return " ".join(words) + "".join(trail.format(parts[name]) for name, trail in trails.items() if name in parts)
+    suffixes = {"BYSETPOS": ", only number {} of those", "COUNT": ", {} times", "UNTIL": ", up to {}"}
+    return " ".join(words) + "".join(suffix.format(parts[name]) for name, suffix in suffixes.items() if name in parts)
 
 
 def _day_in_words(day: str) -> str:
@@ -187,6 +223,10 @@ def _day_in_words(day: str) -> str:
 
 
 def passes_over_months(text: str, start: datetime) -> bool:
-    parts = spelled_out(parse(text), start)
-    days, months = ([abs(int(n)) for n in parts.get(name, "").split(",") if n] for name in ("BYMONTHDAY", "BYMONTH"))
-    return bool(days) and lacks_a_day(days, months or range(1, 13))
+    """Return whether the rule skips a month that is too short for its days, as the 31st skips April."""
+    parts = _with_defaults(parse(text), start)
+    if "BYMONTHDAY" not in parts:
+        return False
+    days = [abs(int(day)) for day in parts["BYMONTHDAY"].split(",")]
+    months = map(int, parts["BYMONTH"].split(",")) if "BYMONTH" in parts else range(1, 13)
+    return has_too_short_month(days, months)

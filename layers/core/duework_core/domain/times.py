@@ -1,4 +1,4 @@
-"""Instants are UTC, to the millisecond."""
+"""Parses, formats and rounds times, and loads time zones. Every instant is in UTC, to the millisecond."""
 
 import re
 from datetime import UTC, datetime, timedelta
@@ -28,7 +28,7 @@ def seconds_between(earlier: datetime, later: datetime) -> float:
 
 
 def to_millis(at: datetime) -> int:
-    """Rounds up, so that a stored time is never earlier than the one asked for."""
+    """Return milliseconds since the epoch, rounded up so that a stored time is never earlier than the one asked for."""
     return -((EPOCH - at) // MILLISECOND)
 
 
@@ -37,11 +37,12 @@ def from_millis(millis: int) -> datetime:
 
 
 def second_of(at: datetime) -> int:
+    """Return seconds since the epoch, rounded down."""
     return (at - EPOCH) // timedelta(seconds=1)
 
 
 def second_from(at: datetime) -> int:
-    """The first whole second that is not before `at`."""
+    """Return seconds since the epoch, rounded up."""
     return -((EPOCH - at) // timedelta(seconds=1))
 
 
@@ -50,16 +51,19 @@ def start_of(second: int) -> datetime:
 
 
 def stamp(at: datetime) -> str:
+    """Format an instant as RFC 3339 in UTC, with milliseconds only if it has any."""
     text = at.astimezone(UTC).isoformat(timespec="milliseconds" if at.microsecond else "seconds")
     return text.replace("+00:00", "Z")
 
 
 def is_stamp(text: str) -> bool:
+    """Return whether the text has the form of an RFC 3339 time with an offset."""
     match = _STAMP.fullmatch(text)
     return bool(match and match["offset"])
 
 
 def read(text: str) -> datetime:
+    """Parse an RFC 3339 time, which must have an offset. Raise a ValueError that says what is wrong with it."""
     match = _STAMP.fullmatch(text)
     if match is None:
         raise ValueError("must be an RFC 3339 time, as in 2026-10-24T14:30:00Z")
@@ -68,7 +72,7 @@ def read(text: str) -> datetime:
     at = datetime.fromisoformat(match["time"].upper())
     if not EPOCH <= at < END_OF_TIME:
         raise ValueError(f"must be between {EPOCH.year} and {END_OF_TIME.year}")
-    if match["zone"] and match["offset"] not in ("Z", "z", "-00:00"):  # those say nothing of the local time
+    if match["zone"] and match["offset"] not in ("Z", "z", "-00:00"):  # those offsets imply no local time
         there = at.astimezone(zone(match["zone"]))
         if there.utcoffset() != at.utcoffset():
             raise ValueError(f"has the offset {match['offset']}, but {match['zone']} is at {there:%z} then")
@@ -82,7 +86,10 @@ def zone_names() -> frozenset[str]:
 
 @lru_cache(maxsize=1024)
 def zone(name: str) -> ZoneInfo:
-    """Reads the bundled tzdata: ZoneInfo(name) prefers the machine's copy, which differs by machine."""
+    """Load a zone by its IANA or Windows name, in any letter case.
+
+    It reads the bundled tzdata. ZoneInfo(name) would prefer the system's copy, which differs between machines.
+    """
     key = name if name in zone_names() else _spellings().get(name.strip().lower())
     if key is None:
         raise ValueError(f"unknown time zone {name!r}: {_zone_hint(name.strip().lower())}")
@@ -92,13 +99,14 @@ def zone(name: str) -> ZoneInfo:
 
 @cache
 def _spellings() -> dict[str, str]:
+    """Map each IANA and Windows zone name, in lower case, to its IANA name."""
     from tzlocal.windows_tz import win_tz
 
     return {name.lower(): key for name, key in (win_tz | {key: key for key in zone_names()}).items()}
 
 
 def _zone_hint(name: str) -> str:
-    """Only one that is sure to mean the same. A near miss can be hours away."""
+    """Return advice on an unknown zone. It suggests only a sure equivalent, since a near miss can be hours away."""
     if offset := re.fullmatch(r"(?:gmt|utc)? ?([+-])(\d\d?)(?::?00)?", name):
         fixed = f"Etc/GMT{'-' if offset[1] == '+' else '+'}{int(offset[2])}"
         if fixed in zone_names():
