@@ -1,8 +1,10 @@
+"""The Lambda entry point that answers requests from API Gateway."""
+
 from typing import Any
 
-from duework_core.runtime.start_up import uncollected
+from duework_core.runtime.start_up import gc_paused
 
-with uncollected():
+with gc_paused():
     from duework_core.api.app import handle
     from duework_core.runtime.services import from_environment
     from duework_core.store.binding import bind

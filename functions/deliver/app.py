@@ -1,8 +1,10 @@
+"""The Lambda entry point for the workers, which take messages from the work queues and send reminders."""
+
 from typing import Any
 
-from duework_core.runtime.start_up import uncollected
+from duework_core.runtime.start_up import gc_paused
 
-with uncollected():
+with gc_paused():
     from duework_core.duties.deliver import handle
     from duework_core.runtime.services import from_environment
     from duework_core.store.binding import bind

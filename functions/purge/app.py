@@ -1,8 +1,10 @@
+"""The Lambda entry point that removes data whose retention period has ended."""
+
 from typing import Any
 
-from duework_core.runtime.start_up import uncollected
+from duework_core.runtime.start_up import gc_paused
 
-with uncollected():
+with gc_paused():
     from duework_core.duties.purge import handle
     from duework_core.runtime.services import from_environment
     from duework_core.store.binding import bind

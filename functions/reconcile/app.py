@@ -1,8 +1,10 @@
+"""The Lambda entry point for the scheduler, which finds due work and hands it to the workers."""
+
 from typing import Any
 
-from duework_core.runtime.start_up import uncollected
+from duework_core.runtime.start_up import gc_paused
 
-with uncollected():
+with gc_paused():
     from duework_core.duties.reconcile import handle
     from duework_core.runtime.services import from_environment
     from duework_core.store.binding import bind

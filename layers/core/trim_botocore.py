@@ -1,6 +1,7 @@
-"""Cuts a built layer's botocore down to the services that duework calls.
+"""Removes from a built layer's botocore the data of every service that duework does not call.
 
-Each start lists every service and parses every service's endpoints, and the models are most of the layer.
+At each cold start botocore lists every service and parses all of their endpoints. Their models are also most of the
+layer's size.
 """
 
 import gzip

@@ -1,4 +1,7 @@
-"""A file a channel, listed here once. Nothing else switches on a channel's name."""
+"""The ways to deliver a reminder. Each channel has one file, and is registered in CHANNELS.
+
+No other code branches on a channel's name.
+"""
 
 from duework_core.channels.channel import Channel
 from duework_core.channels.email import Email

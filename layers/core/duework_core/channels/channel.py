@@ -1,4 +1,4 @@
-"""What every channel answers. The CLI imports this too, so it loads no AWS client."""
+"""The interface that every channel implements. The CLI imports this module too, so it must load no AWS client."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
@@ -15,65 +15,78 @@ if TYPE_CHECKING:
 
 EXCERPT_CHARACTERS = 200
 
-# One attempt. Whatever could fail without sending has been done already.
+# Makes one delivery attempt. Every step that could fail before sending has already been done by `prepare`.
 Send = Callable[[], Result]
 
 
 @dataclass(frozen=True)
 class Outgoing:
+    """Everything that a channel needs to send one reminder."""
+
     id: str
     type: str
     subject: str | None
-    content: Content  # filled in
+    content: Content  # with its placeholders filled in
     body: str  # the whole event, the same on every attempt
     options: Mapping[str, Any]  # the destination's own fields, such as its url
-    secrets: list[tuple[str, str | None]]  # each one's id, and its sealed form
-    headers: tuple[str, str] | None  # likewise
+    secrets: list[tuple[str, str | None]]  # the id and the encrypted value of each signing secret
+    headers: tuple[str, str] | None  # the id and the encrypted value of the custom headers
     on_unknown: str
 
     def server_error(self, status: int, reason: str, detail: str | None) -> Result:
-        """A gateway can answer 500, 502 or 504 after the service behind it has accepted."""
-        doubtful = self.on_unknown == "hold" and status in (500, 502, 504)
-        return Result("unknown" if doubtful else "retryable", reason, detail)
+        """Classify an error response as retryable, or as unknown if the destination holds unknown outcomes.
+
+        A gateway can answer 500, 502 or 504 after the service behind it has accepted the request.
+        """
+        is_unknown = self.on_unknown == "hold" and status in (500, 502, 504)
+        return Result("unknown" if is_unknown else "retryable", reason, detail)
 
 
 class Channel(ABC):
+    """One way to deliver. A subclass sets `name`, overrides the defaults that differ, and implements `prepare`."""
+
     name: str
-    # A destination's defaults. A program can ignore a repeat, and a person cannot.
+    # A destination's defaults. An unknown outcome is retried, because a program can ignore a duplicate.
     rate_per_second = 50
     on_unknown = "retry"
     reaches_a_program = True
-    may_bounce = False  # after it was delivered
-    # The fields that only some channels have.
+    may_bounce = False  # whether a message can still bounce after it was delivered
+    # The destination's fields that are specific to this channel: the required ones, and the optional ones.
     needs: tuple[str, ...] = ()
-    may_have: tuple[str, ...] = ()
+    optional_fields: tuple[str, ...] = ()
 
     @property
     def fields(self) -> tuple[str, ...]:
-        return self.needs + self.may_have
+        return self.needs + self.optional_fields
 
     @property
     def signs(self) -> bool:
-        return "secret" in self.may_have
+        return "secret" in self.optional_fields
 
     def check_destination(self, options: Mapping[str, Any], settings: "Settings") -> None:  # noqa: B027
-        """ValueError names a field that this stack could not send with."""
+        """Validate a destination. Raise a ValueError that names any field that this stack could not send with."""
 
     def render(self, stored: Content, times: Times) -> Content:
-        """The content as this channel sends it. ValueError names a part that does not suit it."""
+        """Return the content as this channel sends it. Raise a ValueError that names any part that it can't send."""
         return content.render(stored, times)
 
     def check_content(self, given: Content, times: Times) -> None:
-        """At creation. It may ask more than `render`, which must go on taking all that was ever stored."""
+        """Validate the content of a new reminder.
+
+        This may be stricter than `render`, which must go on accepting everything that was ever stored.
+        """
         self.render(given, times)
 
     @abstractmethod
     def prepare(self, outgoing: Outgoing, runtime: "Runtime") -> Send | Result:
-        """The send, or the reason that there cannot be one."""
+        """Return a function that makes the attempt, or a Result that says why no attempt can be made."""
 
 
-class ToPeople(Channel):
-    """A channel that needs a text, and a right that the stack has only if it was deployed so."""
+class HumanChannel(Channel):
+    """A channel whose messages a person reads. It needs a text, and a permission that is granted at deployment.
+
+    A person cannot ignore a duplicate, so by default an unknown outcome is held and not retried.
+    """
 
     rate_per_second = 1
     on_unknown = "hold"
@@ -86,7 +99,7 @@ class ToPeople(Channel):
 
     @abstractmethod
     def address(self, text: str) -> str:
-        """As the provider takes it. ValueError says what is wrong with it."""
+        """Return the address in the provider's format. Raise a ValueError that says what is wrong with it."""
 
     def render(self, stored: Content, times: Times) -> Content:
         rendered = super().render(stored, times)

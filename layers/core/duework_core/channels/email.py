@@ -1,4 +1,4 @@
-"""Email through SES v2. SES builds the headers from fields, so no text can add one."""
+"""Sends email through SES v2. SES builds the headers from separate fields, so no text can inject a header."""
 
 import re
 from collections.abc import Mapping
@@ -8,7 +8,7 @@ from email.utils import formataddr, unquote
 from typing import TYPE_CHECKING, Any
 
 from duework_core.channels import provider
-from duework_core.channels.channel import Outgoing, Send, ToPeople
+from duework_core.channels.channel import HumanChannel, Outgoing, Send
 from duework_core.domain.outcomes import Outcome, Result
 
 if TYPE_CHECKING:
@@ -34,18 +34,19 @@ _NAMED = re.compile(r"([^<>]*)<([^<>]*)>")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
-class Email(ToPeople):
+class Email(HumanChannel):
     name = "email"
     needs = ("sender",)
-    may_have = ("reply_to",)
+    optional_fields = ("reply_to",)
     may_bounce = True
 
     def address(self, text: str) -> str:
         named = _NAMED.fullmatch(text.strip())
         name, address = (named[1].strip(), named[2]) if named else ("", text)
-        if name == unquote(name) and re.search("@.*[,;]", name):
+        is_quoted = name != unquote(name)
+        if not is_quoted and re.search("@.*[,;]", name):
             raise ValueError("must be one address, not a list")
-        name, address = unquote(name), _in_ascii(address.strip())
+        name, address = unquote(name), _ascii_address(address.strip())
         if name.isascii():
             return formataddr((name, address))
         return f"{Header(name, 'utf-8').encode(linesep='')} <{address}>"
@@ -80,10 +81,11 @@ class Email(ToPeople):
         def send_email() -> Result:
             return Result("delivered", detail=ses.send_email(**request)["MessageId"])
 
-        return lambda: _mendable(provider.call(send_email, outgoing, CODES))
+        return lambda: _retry_if_unverified(provider.call(send_email, outgoing, CODES))
 
 
-def _in_ascii(address: str) -> str:
+def _ascii_address(address: str) -> str:
+    """Validate an address, and return it with its domain in ASCII."""
     if _PLAIN.fullmatch(address):
         return address
     from email_validator import EmailNotValidError, validate_email
@@ -100,7 +102,10 @@ def _subject(title: str | None) -> str:
     return words if len(words) <= MAX_TITLE_CHARACTERS else words[: MAX_TITLE_CHARACTERS - 1] + "…"
 
 
-def _mendable(result: Result) -> Result:
-    """SES has one code for bad content, which stays bad, and for an address that an operator can still verify."""
+def _retry_if_unverified(result: Result) -> Result:
+    """Make a rejection retryable if its cause is an unverified address, which an operator can still verify.
+
+    SES uses the same error code for bad content, which is permanent.
+    """
     is_unverified = result.reason == "MessageRejected" and "not verified" in (result.detail or "")
     return replace(result, outcome="retryable") if is_unverified else result

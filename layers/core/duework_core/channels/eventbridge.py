@@ -1,4 +1,4 @@
-"""The stack's own event bus. An event's detail is the webhook body."""
+"""Puts events on the stack's own event bus. An event's detail is the same as a webhook's body."""
 
 from functools import partial
 from typing import TYPE_CHECKING
@@ -22,7 +22,7 @@ CODES: dict[str, Outcome] = {
 
 
 def _within_64_bits(digits: str) -> int | str:
-    """The bus takes no larger integer. As text, it keeps every digit."""
+    """Parse an integer. One that is too large for EventBridge becomes a string, which keeps every digit."""
     return int(digits) if -(2**63) <= int(digits) < 2**63 else digits
 
 
@@ -31,14 +31,14 @@ class EventBridge(Channel):
 
     def prepare(self, outgoing: Outgoing, runtime: "Runtime") -> Send:
         events = provider.client(runtime, "events", outgoing)
-        detail = numbers.dumps(numbers.loads(outgoing.body, whole=_within_64_bits))
+        detail = numbers.dumps(numbers.loads(outgoing.body, parse_int=_within_64_bits))
         event = {"Source": "duework", "DetailType": outgoing.type, "Detail": detail}
 
         def put_event() -> Result:
             [entry] = events.put_events(Entries=[event | {"EventBusName": runtime.settings.event_bus}])["Entries"]
             if code := entry.get("ErrorCode"):  # a failed entry comes with HTTP 200
                 status = 500 if code.startswith("Internal") else 400
-                return provider.refusal(code, entry.get("ErrorMessage", ""), status, outgoing, CODES)
+                return provider.classify(code, entry.get("ErrorMessage", ""), status, outgoing, CODES)
             return Result("delivered", detail=entry["EventId"])
 
         return partial(provider.call, put_event, outgoing, CODES)

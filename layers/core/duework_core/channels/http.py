@@ -1,7 +1,8 @@
-"""One POST, under one total deadline, to an address that the guard has judged.
+"""A minimal HTTP client for webhooks: one POST, under one total deadline, to an address that the guard allows.
 
-HTTP libraries time each read, so a trickling reply outlasts them, and they resolve the name themselves.
-A connection is never reused: a reset on an idle one could not be told from a request that was lost.
+HTTP libraries don't fit. They time each read, so a reply that trickles in outlasts their timeout, and they resolve the
+host name themselves, out of the guard's sight. A connection is never reused, because a reset on an idle one could not
+be told from a request that was lost.
 """
 
 import re
@@ -35,15 +36,16 @@ class Answer:
 
 
 class NotSent(Exception):
-    """No byte of the request left. Its argument is the reason."""
+    """No byte of the request was sent. The argument is the reason."""
 
 
 class NoAnswer(Exception):
-    """The request may have arrived. Its argument is the reason."""
+    """The request may have arrived, but no response came. The argument is the reason."""
 
 
 def post(url: str, headers: dict[str, str], body: bytes, *, deadline_seconds: float, private_ranges: str) -> Answer:
-    ends = time.monotonic() + deadline_seconds
+    """Send the request and return the response, whatever its status. Raise NotSent or NoAnswer if there is none."""
+    deadline = time.monotonic() + deadline_seconds
     with ExitStack() as cleanup:
         try:
             parts = urlsplit(url)
@@ -52,28 +54,29 @@ def post(url: str, headers: dict[str, str], body: bytes, *, deadline_seconds: fl
             protocol = h11.Connection(h11.CLIENT, max_incomplete_event_size=MAX_HEAD_BYTES)
             head = h11.Request(method="POST", target=target, headers=list((own | headers).items()))
             request = b"".join(protocol.send(each) or b"" for each in (head, h11.Data(body), h11.EndOfMessage()))
-            sock = _open(parts, ends, private_ranges, cleanup)
+            sock = _open(parts, deadline, private_ranges, cleanup)
         except NotSent:
             raise
-        except Exception as error:  # out of threads or files, say: whatever it was, nothing has left
+        except Exception as error:  # such as running out of threads or files; in any case, nothing was sent
             raise NotSent("not_prepared") from error
         try:
             sock.sendall(request)
-            return _answer(sock, protocol)
+            return _read_answer(sock, protocol)
         except (OSError, h11.RemoteProtocolError):
-            raise NoAnswer("timeout" if time.monotonic() >= ends else "connection_lost") from None
+            raise NoAnswer("timeout" if time.monotonic() >= deadline else "connection_lost") from None
 
 
-def _open(parts: SplitResult, ends: float, private_ranges: str, cleanup: ExitStack) -> socket.socket:
+def _open(parts: SplitResult, deadline: float, private_ranges: str, cleanup: ExitStack) -> socket.socket:
+    """Connect to an allowed address of the host, and start a timer that shuts the socket down at the deadline."""
     tls, host = parts.scheme == "https", parts.hostname or ""
     port = parts.port or (443 if tls else 80)
-    found = _resolve(host, port, ends - time.monotonic())
+    found = _resolve(host, port, deadline - time.monotonic())
     allowed = [info for info in found if addresses.is_allowed(info[4][0], tls=tls, private_ranges=private_ranges)]
     if not allowed:
         raise NotSent("address_refused")
-    raw = cleanup.enter_context(_connect(allowed, ends))
-    # TLS takes the socket over, so the timer keeps a duplicate to cut it with.
-    timer = threading.Timer(ends - time.monotonic(), _cut, [cleanup.enter_context(raw.dup())])
+    raw = cleanup.enter_context(_connect(allowed, deadline))
+    # TLS takes ownership of the socket, so the timer needs a duplicate of its own.
+    timer = threading.Timer(deadline - time.monotonic(), _shut_down, [cleanup.enter_context(raw.dup())])
     timer.start()
     cleanup.callback(timer.cancel)
     try:
@@ -82,30 +85,30 @@ def _open(parts: SplitResult, ends: float, private_ranges: str, cleanup: ExitSta
         raise NotSent("tls_failed") from None
 
 
-def _answer(sock: socket.socket, protocol: h11.Connection) -> Answer:
-    start = b""  # of the head that is being read
+def _read_answer(sock: socket.socket, protocol: h11.Connection) -> Answer:
+    start = b""  # the first bytes of the response, in case h11 rejects its headers
     try:
         while not isinstance(event := protocol.next_event(), h11.Response):
             if event is h11.NEED_DATA:
                 protocol.receive_data(data := sock.recv(MAX_REPLY_BYTES))
                 start = (start + data)[:MAX_REPLY_BYTES]
-            else:  # a 1xx, which the answer follows
+            else:  # a 1xx response, which the final one follows
                 start = protocol.trailing_data[0]
     except h11.RemoteProtocolError:
-        if line := _STATUS_LINE.match(start):  # a sloppy header must not turn a 200 into a second send
+        if line := _STATUS_LINE.match(start):  # a malformed header must not turn a 200 into a second send
             return Answer(int(line[1]))
         raise
     headers = {name.decode(): value.decode(errors="replace") for name, value in event.headers}
-    body = b"" if 200 <= event.status_code < 300 else _start_of_body(sock, protocol)
+    body = b"" if 200 <= event.status_code < 300 else _read_start_of_body(sock, protocol)
     if headers.get("content-encoding", "").lower() in ("gzip", "deflate"):
-        body = _inflated(body)
+        body = _decompress(body)
     return Answer(event.status_code, headers.get("retry-after"), body.decode(errors="replace"), headers.get("location"))
 
 
-def _start_of_body(sock: socket.socket, protocol: h11.Connection) -> bytes:
-    """Counts bytes off the wire, so that no framing can make it read more."""
+def _read_start_of_body(sock: socket.socket, protocol: h11.Connection) -> bytes:
+    """Read up to MAX_REPLY_BYTES of the body. It counts raw bytes, so that no chunked framing can make it read more."""
     body, left = b"", MAX_REPLY_BYTES - len(protocol.trailing_data[0])
-    with suppress(OSError, h11.RemoteProtocolError):  # the status decides; the text is only evidence
+    with suppress(OSError, h11.RemoteProtocolError):  # the status decides; the body is only for diagnosis
         while True:
             event = protocol.next_event()
             if isinstance(event, h11.Data):
@@ -118,7 +121,7 @@ def _start_of_body(sock: socket.socket, protocol: h11.Connection) -> bytes:
     return body
 
 
-def _inflated(body: bytes) -> bytes:
+def _decompress(body: bytes) -> bytes:
     try:
         return zlib.decompressobj(zlib.MAX_WBITS | 32).decompress(body, MAX_REPLY_BYTES)
     except zlib.error:
@@ -126,7 +129,7 @@ def _inflated(body: bytes) -> bytes:
 
 
 def _resolve(host: str, port: int, seconds: float) -> list[Any]:
-    """getaddrinfo takes no timeout."""
+    """Resolve a host name within `seconds`. It uses a thread, because getaddrinfo takes no timeout."""
     found: Future[list[Any]] = Future()
 
     def look_up() -> None:
@@ -142,9 +145,10 @@ def _resolve(host: str, port: int, seconds: float) -> list[Any]:
         raise NotSent("name_not_resolved") from None
 
 
-def _connect(candidates: list[Any], ends: float) -> socket.socket:
+def _connect(candidates: list[Any], deadline: float) -> socket.socket:
+    """Try each address in turn, giving each an equal share of the time that is left."""
     for tried, (family, kind, protocol, _, address) in enumerate(candidates):
-        left = ends - time.monotonic()
+        left = deadline - time.monotonic()
         if left <= 0:
             break
         with suppress(OSError), socket.socket(family, kind, protocol) as sock:
@@ -156,7 +160,7 @@ def _connect(candidates: list[Any], ends: float) -> socket.socket:
     raise NotSent("no_connection")
 
 
-def _cut(sock: socket.socket) -> None:
+def _shut_down(sock: socket.socket) -> None:
     with suppress(OSError):
         sock.shutdown(socket.SHUT_RDWR)
 

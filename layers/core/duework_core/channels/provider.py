@@ -1,4 +1,7 @@
-"""What the AWS channels share: one call, sorted by error code, since a throttle can be a 400."""
+"""Makes the AWS call for a channel, and classifies its result.
+
+Errors are classified by their code and not by their HTTP status, since a throttle can be a 400.
+"""
 
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
@@ -12,7 +15,8 @@ if TYPE_CHECKING:
     from duework_core.runtime.services import Runtime
 
 _THROTTLES = ("Throttling", "ThrottlingException", "TooManyRequestsException")
-# botocore's other errors, such as for a bad parameter or missing credentials, come before it sends.
+# After one of these, the request may have arrived. botocore raises its other errors, such as for a bad parameter or
+# for missing credentials, before it sends.
 _AFTER_SENDING = (
     exceptions.HTTPClientError,
     exceptions.SSLError,
@@ -22,11 +26,15 @@ _AFTER_SENDING = (
 
 
 def client(runtime: "Runtime", service: str, outgoing: Outgoing) -> Any:
-    """A reset on a connection that went stale looks like a lost answer, which under `hold` would page someone."""
+    """Return the AWS client to send with. Under `on_unknown: hold`, it opens a new connection for each call.
+
+    A reset on a stale connection looks like a lost response, which under `hold` would page someone.
+    """
     return runtime.aws.provider(service, reuses_connections=outgoing.on_unknown != "hold")
 
 
 def call(send: Send, outgoing: Outgoing, codes: Mapping[str, Outcome]) -> Result:
+    """Run `send`, and turn any error of botocore's into a Result. `codes` gives the outcome of each error code."""
     try:
         return send()
     except _AFTER_SENDING:
@@ -38,11 +46,14 @@ def call(send: Send, outgoing: Outgoing, codes: Mapping[str, Outcome]) -> Result
     except exceptions.ClientError as error:
         fault = error.response.get("Error", {})
         status = error.response.get("ResponseMetadata", {}).get("HTTPStatusCode", 500)
-        return refusal(fault.get("Code", ""), fault.get("Message", ""), status, outgoing, codes)
+        return classify(fault.get("Code", ""), fault.get("Message", ""), status, outgoing, codes)
 
 
-def refusal(code: str, message: str, status: int, outgoing: Outgoing, codes: Mapping[str, Outcome]) -> Result:
-    """A code that nobody has listed is retried: an operator can mend a right or a setting."""
+def classify(code: str, message: str, status: int, outgoing: Outgoing, codes: Mapping[str, Outcome]) -> Result:
+    """Return the Result for an AWS error code.
+
+    An unlisted code is not permanent, because an operator may be able to fix a permission or a setting.
+    """
     detail = message[:EXCERPT_CHARACTERS]
     if code in _THROTTLES:
         return Result("throttled", code, detail)

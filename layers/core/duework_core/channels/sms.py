@@ -1,4 +1,4 @@
-"""SMS through SNS."""
+"""Sends SMS through SNS."""
 
 import re
 from collections.abc import Mapping
@@ -7,7 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from duework_core.channels import provider
-from duework_core.channels.channel import Outgoing, Send, ToPeople
+from duework_core.channels.channel import HumanChannel, Outgoing, Send
 from duework_core.domain.content import Content, Times
 from duework_core.domain.outcomes import Outcome, Result
 
@@ -25,29 +25,29 @@ CODES: dict[str, Outcome] = {
     "ValidationException": "permanent",
 }
 
-# SNS accepts 1,600 characters, and the service beneath it then drops what is longer than these.
+# SNS accepts 1,600 characters, but the service beneath it then drops a message that is longer than these limits.
 MAX_GSM_CHARACTERS, MAX_UNICODE_CHARACTERS = 1530, 630
 _GSM = frozenset(
     "@£$¥èéùìòÇ\nØø\rÅåΔ_ΦΓΛΩΠΨΣΘΞÆæßÉ !\"#¤%&'()*+,-./0123456789:;<=>?"
     "¡ABCDEFGHIJKLMNOPQRSTUVWXYZÄÖÑÜ§¿abcdefghijklmnopqrstuvwxyzäöñüà"
 )
-_GSM_DOUBLE = frozenset("\f^{}\\[~]|€")
-# These skip phonenumbers, which is slow to load and refuses some that release 1.0 took.
+_GSM_DOUBLE = frozenset("\f^{}\\[~]|€")  # each of these counts as two characters
+# A number in this form skips phonenumbers, which is slow to import and refuses some numbers that release 1.0 took.
 _E164 = re.compile(r"\+[1-9][0-9]{6,14}")
 _SENDER_ID = re.compile(r"(?=.*[A-Za-z])[A-Za-z0-9]([A-Za-z0-9-]{0,9}[A-Za-z0-9])?")
-_OWN_NUMBER = re.compile(r"\+?[0-9]{5,14}")
+_SENDER_NUMBER = re.compile(r"\+?[0-9]{5,14}")
 
 
 def in_e164(text: str, country: str | None = None) -> str:
-    """`country` is where a number with no country code is dialled from."""
+    """Return a phone number in E.164 form. A number with no country code is read as dialled from `country`."""
     if _E164.fullmatch(text):
         return text
     import phonenumbers
 
     with suppress(phonenumbers.NumberParseException):
         number = phonenumbers.parse(text, country)
-        is_whole = phonenumbers.is_possible_number_with_reason(number) == phonenumbers.ValidationResult.IS_POSSIBLE
-        if is_whole and not number.extension and not phonenumbers.is_alpha_number(text.removeprefix("tel:")):
+        is_complete = phonenumbers.is_possible_number_with_reason(number) == phonenumbers.ValidationResult.IS_POSSIBLE
+        if is_complete and not number.extension and not phonenumbers.is_alpha_number(text.removeprefix("tel:")):
             return phonenumbers.format_number(number, phonenumbers.PhoneNumberFormat.E164)
     raise ValueError(
         "an sms destination needs one whole number with its country code and no extension, as in +1 202 555 0123. "
@@ -55,31 +55,32 @@ def in_e164(text: str, country: str | None = None) -> str:
     )
 
 
-class Sms(ToPeople):
+class Sms(HumanChannel):
     name = "sms"
-    may_have = ("sender",)
+    optional_fields = ("sender",)
 
     def address(self, text: str) -> str:
         return in_e164(text)
 
     def check_destination(self, options: Mapping[str, Any], settings: "Settings") -> None:
-        if (sender := options["sender"]) and not (_SENDER_ID.fullmatch(sender) or _OWN_NUMBER.fullmatch(sender)):
+        if (sender := options["sender"]) and not (_SENDER_ID.fullmatch(sender) or _SENDER_NUMBER.fullmatch(sender)):
             raise ValueError("sender: must be up to 11 letters, digits and hyphens, or a number as in +12025550123")
         super().check_destination(options, settings)
 
     def check_content(self, given: Content, times: Times) -> None:
         text = self.render(given, times)["message"]["text"]
-        others = set(text) - _GSM - _GSM_DOUBLE
-        if not others and len(text) + sum(each in _GSM_DOUBLE for each in text) > MAX_GSM_CHARACTERS:
+        outside_gsm = set(text) - _GSM - _GSM_DOUBLE
+        if not outside_gsm and len(text) + sum(each in _GSM_DOUBLE for each in text) > MAX_GSM_CHARACTERS:
             raise ValueError(f"message.text: an SMS holds at most {MAX_GSM_CHARACTERS} characters")
-        if others and len(text.encode("utf-16-le")) // 2 > MAX_UNICODE_CHARACTERS:
-            outside = f"this one has U+{ord(min(others)):04X}, which the GSM alphabet lacks"
+        if outside_gsm and len(text.encode("utf-16-le")) // 2 > MAX_UNICODE_CHARACTERS:
+            outside = f"this one has U+{ord(min(outside_gsm)):04X}, which the GSM alphabet lacks"
             raise ValueError(f"message.text: {outside}, so the SMS holds at most {MAX_UNICODE_CHARACTERS} characters")
 
     def prepare(self, outgoing: Outgoing, runtime: "Runtime") -> Send:
-        sns, attributes = provider.client(runtime, "sns", outgoing), {"AWS.SNS.SMS.SMSType": "Transactional"}
+        sns = provider.client(runtime, "sns", outgoing)
+        attributes = {"AWS.SNS.SMS.SMSType": "Transactional"}
         if sender := outgoing.options["sender"]:
-            is_number = _OWN_NUMBER.fullmatch(sender)
+            is_number = _SENDER_NUMBER.fullmatch(sender)
             attributes["AWS.MM.SMS.OriginationNumber" if is_number else "AWS.SNS.SMS.SenderID"] = sender
         request = {
             "PhoneNumber": outgoing.content["recipient"],

@@ -1,4 +1,4 @@
-"""A queue of the user's own. A message is the webhook body."""
+"""Sends to one of the user's own SQS queues. A message is the same as a webhook's body."""
 
 import hashlib
 import re
@@ -22,7 +22,8 @@ CODES: dict[str, Outcome] = {
     "InvalidParameterValue": "permanent",
 }
 
-_GROUP = re.compile(r"[!-~]{1,128}")
+_VALID_GROUP_ID = re.compile(r"[!-~]{1,128}")
+# SQS refuses these two characters, so they are sent as JSON escapes.
 _REFUSED_BY_SQS = {code: f"\\u{code:x}" for code in (0xFFFE, 0xFFFF)}
 
 
@@ -47,7 +48,7 @@ class Sqs(Channel):
         if url.endswith(".fifo"):
             request |= {
                 "MessageDeduplicationId": outgoing.id,
-                "MessageGroupId": _group(outgoing.subject or outgoing.id),
+                "MessageGroupId": _group_id(outgoing.subject or outgoing.id),
             }
 
         def send_message() -> Result:
@@ -56,5 +57,6 @@ class Sqs(Channel):
         return partial(provider.call, send_message, outgoing, CODES)
 
 
-def _group(subject: str) -> str:
-    return subject if _GROUP.fullmatch(subject) else hashlib.sha256(subject.encode()).hexdigest()
+def _group_id(subject: str) -> str:
+    """Return the FIFO message group for a subject: the subject itself if SQS allows it, or else its hash."""
+    return subject if _VALID_GROUP_ID.fullmatch(subject) else hashlib.sha256(subject.encode()).hexdigest()

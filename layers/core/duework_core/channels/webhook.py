@@ -1,4 +1,4 @@
-"""Standard Webhooks 1.0."""
+"""Sends signed webhooks, as Standard Webhooks 1.0 specifies, and classifies the responses."""
 
 import base64
 import hmac
@@ -23,10 +23,10 @@ if TYPE_CHECKING:
     from duework_core.runtime.services import Runtime
     from duework_core.runtime.settings import Settings
 
-_MAY_MEND = (401, 403, 404, 408, 409, 425)
+_RETRYABLE_4XX = (401, 403, 404, 408, 409, 425)
 _BUSY = (502, 503, 504)
-_SHORTEST_SECRET = 8
-_OURS = re.compile(
+_MIN_SECRET_CHARACTERS = 8
+_RESERVED_HEADERS = re.compile(
     "host|user-agent|idempotency-key|webhook-.*|content-(type|length|encoding)|(accept|transfer)-encoding"
     "|connection|expect|upgrade|te|trailer",
     re.IGNORECASE,
@@ -37,16 +37,19 @@ MAX_HEADER_BYTES = 4096
 class Webhook(Channel):
     name = "webhook"
     needs = ("url",)
-    may_have = ("secret", "headers")
+    optional_fields = ("secret", "headers")
 
     def check_destination(self, options: Mapping[str, Any], settings: "Settings") -> None:
-        """Only an early warning. The guard that counts runs on each address as it is dialled."""
+        """Refuse a URL that is sure to be blocked.
+
+        This is only an early warning. The real guard checks each address as it is dialled.
+        """
         parts = urlsplit(options["url"])
         tls = parts.scheme == "https"
         host = "127.0.0.1" if parts.hostname == "localhost" else parts.hostname or ""
         try:
             allowed = addresses.is_allowed(host, tls=tls, private_ranges=settings.private_ranges)
-        except ValueError:  # a name, and no address
+        except ValueError:  # the host is a name, not an IP address
             allowed = tls or addresses.PLAIN_HTTP in settings.private_ranges
         if not allowed:
             raise ValueError("url: must be https, and public or within the stack's PrivateRanges parameter")
@@ -56,12 +59,12 @@ class Webhook(Channel):
 
         try:
             secrets = [runtime.secrets.open(*each) for each in outgoing.secrets]
-            theirs = json.loads(runtime.secrets.open(*outgoing.headers)) if outgoing.headers else {}
+            custom_headers = json.loads(runtime.secrets.open(*outgoing.headers)) if outgoing.headers else {}
         except Exception as error:
             runtime.report("reading a secret failed", error, id=outgoing.id)
             return Result("retryable", "secret_unavailable")
         url, body, settings = outgoing.options["url"], outgoing.body.encode(), runtime.settings
-        headers = theirs | _headers(outgoing.id, body, secrets)
+        headers = custom_headers | _standard_headers(outgoing.id, body, secrets)
 
         def post() -> Result:
             try:
@@ -76,13 +79,13 @@ class Webhook(Channel):
                 return Result("retryable", error.args[0])
             except http.NoAnswer as error:
                 return Result("unknown", error.args[0])
-            return classify(_as_evidence(theirs, answer), outgoing, now=runtime.now())
+            return classify(_redacted(custom_headers, answer), outgoing, now=runtime.now())
 
         return post
 
 
 def check_headers(headers: dict[str, str]) -> dict[str, str]:
-    """No message quotes a value."""
+    """Validate a destination's custom headers, and return them trimmed. No error quotes a value: it may be a secret."""
     if sum(len(name) + len(value) for name, value in headers.items()) > MAX_HEADER_BYTES:
         raise ValueError(f"must come to at most {MAX_HEADER_BYTES} bytes")
     if len({name.lower() for name in headers}) < len(headers):
@@ -90,18 +93,21 @@ def check_headers(headers: dict[str, str]) -> dict[str, str]:
     for name, value in headers.items():
         if not re.fullmatch(r"[A-Za-z0-9_.-]+", name):
             raise ValueError("a name must be letters, digits and hyphens, as in X-Api-Key")
-        if _OURS.fullmatch(name):
+        if _RESERVED_HEADERS.fullmatch(name):
             raise ValueError(f"duework sets {name} itself")
         if not re.fullmatch(r"[ -~]+", value.strip()):
             raise ValueError(f"the value of {name} must be printable ASCII, on one line")
     return {name: value.strip() for name, value in headers.items()}
 
 
-def _as_evidence(headers: dict[str, str], answer: "Answer") -> "Answer":
-    """A refusal may quote the key that it refuses, and every viewer can read a refusal."""
+def _redacted(headers: dict[str, str], answer: "Answer") -> "Answer":
+    """Return the response with any Location added to its text, and with the custom headers' values hidden.
+
+    An error response may quote the key that it rejects, and every viewer can read the stored response.
+    """
     text = f"Location: {answer.location} {answer.text}".strip() if answer.location else answer.text
     for word in " ".join(headers.values()).split():
-        if len(word) >= _SHORTEST_SECRET:
+        if len(word) >= _MIN_SECRET_CHARACTERS:
             text = text.replace(word, "[hidden]")
     return replace(answer, text=text)
 
@@ -110,8 +116,8 @@ def make_secret() -> str:
     return "whsec_" + base64.b64encode(os.urandom(32)).decode()
 
 
-def _headers(id: str, body: bytes, secrets: list[str]) -> dict[str, str]:
-    timestamp = str(int(time.time()))  # real time on any clock, or stock verifiers refuse it
+def _standard_headers(id: str, body: bytes, secrets: list[str]) -> dict[str, str]:
+    timestamp = str(int(time.time()))  # not the runtime's clock: verifiers refuse a time that is not the real one
     return {
         "Content-Type": "application/json",
         "User-Agent": "duework",
@@ -128,23 +134,26 @@ def _sign(secret: str, signed: bytes) -> str:
 
 
 def classify(answer: "Answer", outgoing: Outgoing, *, now: datetime) -> Result:
+    """Return the outcome that an HTTP response stands for."""
     status = answer.status
     reason, detail = f"http_{status}", answer.text[:EXCERPT_CHARACTERS]
     if 200 <= status < 300:
         return Result("delivered")
-    is_in_doubt = outgoing.server_error(status, reason, detail).outcome == "unknown"
-    if status == 429 or (status in _BUSY and answer.retry_after and not is_in_doubt):
-        return Result("throttled", reason, detail, _wait_seconds(answer.retry_after or "", now))
+    is_unknown = outgoing.server_error(status, reason, detail).outcome == "unknown"
+    if status == 429 or (status in _BUSY and answer.retry_after and not is_unknown):
+        return Result("throttled", reason, detail, _retry_after_seconds(answer.retry_after or "", now))
     if status == 410:
         return Result("permanent", reason, detail, is_gone=True)
     if status < 200:
         return Result("unknown", reason)
     if status >= 500:
         return outgoing.server_error(status, reason, detail)
-    return Result("retryable" if status < 400 or status in _MAY_MEND else "permanent", reason, detail)
+    is_retryable = status < 400 or status in _RETRYABLE_4XX
+    return Result("retryable" if is_retryable else "permanent", reason, detail)
 
 
-def _wait_seconds(retry_after: str, now: datetime) -> float:
+def _retry_after_seconds(retry_after: str, now: datetime) -> float:
+    """Parse a Retry-After header, which holds seconds or a date. Return 0 if it is neither."""
     text = retry_after.strip()
     if re.fullmatch(r"[0-9]+(\.[0-9]+)?", text):
         return float(text)

@@ -1,4 +1,4 @@
-"""JSON that keeps each number as its author wrote it: a price of 19.90 is not 19.9."""
+"""Reads and writes JSON so that each number keeps its spelling: a price of 19.90 does not become 19.9."""
 
 import json
 from collections.abc import Callable
@@ -7,8 +7,11 @@ from typing import Any, Self
 from duework_core.domain.keys import compact
 
 
-class Written(float):
-    """To everything else it is a float, so a request's fingerprint does not depend on the spelling."""
+class VerbatimFloat(float):
+    """A float that remembers its JSON text.
+
+    Only `dumps` uses the text, so a request's fingerprint does not depend on how a number is spelled.
+    """
 
     text: str
 
@@ -19,16 +22,19 @@ class Written(float):
         return number
 
 
-def loads(text: str, whole: Callable[[str], object] = int) -> Any:
-    return json.loads(text, parse_float=Written.of, parse_int=whole)
+def loads(text: str, parse_int: Callable[[str], object] = int) -> Any:
+    return json.loads(text, parse_float=VerbatimFloat.of, parse_int=parse_int)
 
 
-def dumps(value: object, plain: Callable[[object], str] = compact) -> str:
-    """The json module cannot be told how to write a float."""
-    if isinstance(value, Written):
+def dumps(value: object, default: Callable[[object], str] = compact) -> str:
+    """Return `value` as JSON. `default` writes everything but dicts, lists and the floats that `loads` has read.
+
+    It walks the value itself, because the json module cannot be told how to write a float.
+    """
+    if isinstance(value, VerbatimFloat):
         return value.text
     if isinstance(value, dict) and all(isinstance(name, str) for name in value):
-        return "{" + ",".join(f"{plain(name)}:{dumps(each, plain)}" for name, each in value.items()) + "}"
+        return "{" + ",".join(f"{default(name)}:{dumps(each, default)}" for name, each in value.items()) + "}"
     if isinstance(value, list):
-        return "[" + ",".join(dumps(each, plain) for each in value) + "]"
-    return plain(value)
+        return "[" + ",".join(dumps(each, default) for each in value) + "]"
+    return default(value)

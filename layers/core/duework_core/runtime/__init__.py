@@ -1,1 +1,1 @@
-"""What a function needs from the world: settings, time, threads, AWS clients, queues and telemetry."""
+"""A function's access to the outside world: settings, time, threads, AWS clients, queues, secrets and telemetry."""

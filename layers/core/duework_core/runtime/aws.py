@@ -1,3 +1,5 @@
+"""Creates and caches the AWS clients, with their timeouts and retries."""
+
 import threading
 from functools import cache
 from typing import Any
@@ -14,16 +16,16 @@ CONNECT_SECONDS, READ_SECONDS, TRIES = 1, 3, 3
 
 
 def load_certificates_once() -> None:
-    """botocore has the CA bundle parsed again for each new connection. After this, clients share one parse.
+    """Make botocore's clients share one TLS context, so that the CA bundle is not parsed again for each connection.
 
-    It reaches only the clients that are made later.
+    It affects only the clients that are created afterwards.
     """
     context, lock = botocore.httpsession.create_urllib3_context(), threading.Lock()
     load = cache(context.load_verify_locations)
 
-    def load_once(*places: Any) -> None:
+    def load_once(*locations: Any) -> None:
         with lock:
-            load(*places)
+            load(*locations)
 
     def shared() -> Any:
         return context
@@ -33,7 +35,7 @@ def load_certificates_once() -> None:
 
 
 class Aws:
-    """One client a service, made on first use, with timeouts that fit inside a lease."""
+    """Holds one client for each service, created on first use, with timeouts that fit inside a lease."""
 
     def __init__(self, session: Session, settings: Settings) -> None:
         self._session = session
@@ -43,19 +45,23 @@ class Aws:
         self._clients: dict[object, Any] = {}
 
     def client(self, service: str) -> Any:
+        """Return the client for duework's own calls to a service. It retries."""
         with self._lock:
             if service not in self._clients:
                 self._clients[service] = self._make(service, CONNECT_SECONDS, READ_SECONDS, TRIES)
             return self._clients[service]
 
     def provider(self, service: str, *, reuses_connections: bool) -> Any:
-        """A provider has no idempotency token, so a resend by the SDK would be a second email."""
+        """Return the client with which a channel sends. It never retries.
+
+        These calls take no idempotency token, so a retry by the SDK could be a second email.
+        """
         key = (service, reuses_connections)
         with self._lock:
             if key not in self._clients:
                 self._clients[key] = self._make(service, self._deadline / 5, self._deadline * 4 / 5, tries=1)
                 if not reuses_connections:
-                    self._clients[key].meta.events.register_first("before-send", _close_after)
+                    self._clients[key].meta.events.register_first("before-send", _ask_to_close_connection)
             return self._clients[key]
 
     def _make(self, service: Any, connect_seconds: float, read_seconds: float, tries: int) -> Any:
@@ -68,5 +74,5 @@ class Aws:
         return self._session.create_client(service, endpoint_url=self._endpoint, config=config)
 
 
-def _close_after(request: Any, **_: Any) -> None:
+def _ask_to_close_connection(request: Any, **_: Any) -> None:
     request.headers["Connection"] = "close"

@@ -1,10 +1,14 @@
-"""Partial batch responses. Powertools' processor is sequential, so the work is done first and it reports."""
+"""Builds the partial batch response that tells Lambda which records to deliver again."""
 
 from collections.abc import Callable
 from typing import Any
 
 
 def response(event: dict[str, Any], source: str, has_failed: Callable[[Any], bool]) -> dict[str, Any]:
+    """Return the response for a batch whose work is already done.
+
+    Powertools' processor handles records one at a time, so it is used only to report the results.
+    """
     # Slow to import, so on a cold start it loads after the sends and not before them.
     from aws_lambda_powertools.utilities.batch import BatchProcessor, EventType, process_partial_response
 

@@ -1,3 +1,5 @@
+"""The source of the current time, which is passed in so that it can be replaced."""
+
 import time
 from datetime import datetime
 
@@ -5,7 +7,7 @@ from duework_core.domain.times import from_millis, seconds_between
 
 
 class Clock:
-    """Real time. The embedded stack has one that moves only when told."""
+    """The real clock. The embedded stack substitutes one that moves only when told to."""
 
     def now(self) -> datetime:
         return from_millis(time.time_ns() // 1_000_000)

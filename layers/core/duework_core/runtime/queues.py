@@ -1,4 +1,7 @@
-"""The SQS messages, which hold no content. They are stored format."""
+"""duework's own SQS messages, and the calls that send and receive them.
+
+A message never holds a reminder's content. Messages outlive a deployment, so their format must stay compatible.
+"""
 
 import json
 from collections.abc import Sequence
@@ -22,7 +25,7 @@ class Work:
 
 @dataclass(frozen=True)
 class Receipt:
-    """An event of SES, as the template's ReceiptRule writes it to the work queue."""
+    """An SES event, as the template's ReceiptRule writes it to the work queue."""
 
     KIND = "receipt"
 
@@ -34,19 +37,19 @@ class Receipt:
 
 @dataclass(frozen=True)
 class PassRequest:
-    """Asks for a pass over all of `shards`. If there are none, it is a follow-up for the one shard that it names."""
+    """Asks for a pass over all of `shards`. If that is empty, it asks for a follow-up pass over `lane` and `shard`."""
 
     lane: str
     shard: int
-    at: int = 0  # when it should run, in milliseconds. Earlier releases did not say.
-    shards: list[Any] = field(default_factory=list)  # of each: its lane, its number and the minutes of its old notes
+    at: int = 0  # when it should run, in epoch milliseconds. Earlier releases leave it out.
+    shards: list[Any] = field(default_factory=list)  # for each: its lane, its number and its old notes' minutes
 
 
 @dataclass(frozen=True)
 class Message:
     id: str
     body: str
-    receipt: str | None = None  # if it is ours to delete
+    receipt: str | None = None  # set only if we polled for the message, and so must delete it ourselves
 
 
 M = TypeVar("M", Work, Receipt, PassRequest)
@@ -57,11 +60,12 @@ class UnreadableMessage(Exception):
 
 
 def parse(kind: type[M], body: str) -> M:
-    """Fields that a later release has added are passed over."""
+    """Parse a message, or raise UnreadableMessage. Fields that a later release has added are ignored."""
     try:
         document = json.loads(body)
         types = {each.name: get_origin(each.type) or each.type for each in fields(kind) if each.name in document}
-        if document["format"] == FORMAT and all(type(document[name]) is types[name] for name in types):
+        has_right_types = all(type(document[name]) is expected for name, expected in types.items())
+        if document["format"] == FORMAT and has_right_types:
             return kind(**{name: document[name] for name in types})
     except (ValueError, TypeError, KeyError):
         pass
@@ -74,12 +78,16 @@ class Queues:
         self._aws = aws
 
     def is_deep(self, url: str) -> bool:
+        """Return whether the queue's backlog has reached `deep_queue_messages`."""
         name = "ApproximateNumberOfMessages"
         answer = self._aws.client("sqs").get_queue_attributes(QueueUrl=url, AttributeNames=[name])
         return int(answer["Attributes"][name]) >= self._settings.deep_queue_messages
 
     def receive(self, url: str) -> list[Message]:
-        """A short poll, since a long one could keep a worker that has finished alive, and billed, for a second."""
+        """Receive up to one batch, with a short poll.
+
+        A long poll could keep a worker that has finished alive, and billed, for another second.
+        """
         answer = self._aws.client("sqs").receive_message(QueueUrl=url, MaxNumberOfMessages=BATCH_SIZE)
         return [Message(each["MessageId"], each["Body"], each["ReceiptHandle"]) for each in answer.get("Messages", [])]
 

@@ -1,4 +1,7 @@
-"""Secrets are sealed in the table, under one key of the stack's in SSM. Release 1.0 gave each a parameter instead."""
+"""Encrypts and decrypts the secrets that are stored in the table. The stack has one key for them, in SSM.
+
+Release 1.0 kept each secret in an SSM parameter of its own instead, and those can still be read.
+"""
 
 import base64
 import os
@@ -18,14 +21,14 @@ _NONCE_BYTES = 12
 
 
 class SecretLost(Exception):
-    """Its parameter or its key is gone. Only a new secret mends that."""
+    """The secret's parameter or its encryption key is gone. The only remedy is a new secret."""
 
 
 class Secrets:
     def __init__(self, stack: str, aws: Aws) -> None:
         self._prefix = f"/duework/{stack}/"
         self._aws = aws
-        self.parameter = lru_cache(maxsize=1024)(self._parameter)  # none is ever rewritten
+        self.parameter = lru_cache(maxsize=1024)(self._parameter)  # safe, as no parameter is ever rewritten
 
     def _parameter(self, name: str) -> str:
         try:
@@ -46,10 +49,11 @@ class Secrets:
         try:
             self._aws.client("ssm").put_parameter(Name=self._prefix + "key", Value=key, Type="SecureString")
         except ClientError as error:
-            if aws_code(error) != "ParameterAlreadyExists":  # another call was first, and its key stands
+            if aws_code(error) != "ParameterAlreadyExists":  # if another call won the race, we use its key
                 raise
 
     def seal(self, id: str, secret: str) -> str:
+        """Encrypt a secret, bound to its id. The first call creates the stack's key."""
         try:
             cipher = self._cipher()
         except SecretLost:
@@ -59,6 +63,7 @@ class Secrets:
         return base64.b64encode(nonce + cipher.encrypt(nonce, secret.encode(), id.encode())).decode()
 
     def open(self, id: str, sealed: str | None) -> str:
+        """Decrypt a secret. If `sealed` is None, the secret is from release 1.0, and is read from its own parameter."""
         if sealed is None:
             return self.parameter(f"secrets/{id}")
         from cryptography.exceptions import InvalidTag
@@ -70,7 +75,10 @@ class Secrets:
             raise SecretLost from None
 
     def discard(self, ids: list[str]) -> None:
-        """Parameters of release 1.0. Nothing refers to them any more, so one that stays behind harms nobody."""
+        """Delete the parameters of secrets from release 1.0.
+
+        Errors are ignored: nothing refers to these parameters any more, so one that is left behind is harmless.
+        """
         if ids:
             with suppress(ClientError):
                 self._aws.client("ssm").delete_parameters(Names=[f"{self._prefix}secrets/{id}" for id in ids])

@@ -1,4 +1,4 @@
-"""Everything outside the process, in one object. The embedded stack builds the same thing around moto."""
+"""The Runtime, which holds everything that reaches outside the process. The embedded stack builds one around moto."""
 
 import os
 from collections.abc import Callable, Iterator
@@ -42,35 +42,40 @@ class Runtime:
         self.aws = Aws(session, settings)
         self.queues = Queues(settings, self.aws)
         self.secrets = Secrets(settings.stack, self.aws)
-        self.announced: set[str] = set()  # what this process has told passes to look at
+        self.announced: set[str] = set()  # the keys of the wake notes that this process has already written
 
     def now(self) -> datetime:
         return self.clock.now()
 
     def token(self) -> str:
+        """Return 12 random hexadecimal digits."""
         return f"{self.random.getrandbits(48):012x}"
 
     def report(self, message: str, error: Exception, **ids: object) -> None:
+        """Log an error without its message, which may quote content, and count it in the Errors metric."""
         self.meter.count("Errors")
         self.log.error(message, extra={**describe(error), **ids})
 
     @contextmanager
     def best_effort(self, step: str, **ids: object) -> Iterator[None]:
-        """For a step that a later pass or a lease makes up for."""
+        """Report and suppress any error. Use it only for a step that a later pass or an expiring lease makes up for."""
         try:
             yield
         except Exception as error:
             self.report(f"{step} failed", error, **ids)
 
     def tried(self, step: str, work: Callable[[], T], **ids: object) -> T | None:
-        """As `best_effort`, for a step that has a result. None if it failed."""
+        """Run `work` as `best_effort` does. Return its result, or None if it failed."""
         with self.best_effort(step, **ids):
             return work()
         return None
 
     @contextmanager
     def invocation(self) -> Iterator[None]:
-        """Lambda logs an escaping exception with its message, which may quote content."""
+        """Wrap one Lambda invocation: report any error, and flush the metrics at the end.
+
+        Lambda logs the message of an exception that escapes. That may quote content, so the exception is replaced.
+        """
         try:
             yield
         except Exception as error:

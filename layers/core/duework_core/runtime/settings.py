@@ -1,7 +1,7 @@
-"""The operating contract. Each field is the environment variable DUEWORK_<FIELD>.
+"""The stack's settings. Each field is read from the environment variable DUEWORK_<FIELD>.
 
-The template holds each one's bounds. It cannot compare two, so where two disagree one gives way here: whatever
-deploys must also run.
+The template checks each setting's bounds, but it cannot compare two settings. Whatever deploys must also run, so where
+two conflict, one of them is adjusted here.
 """
 
 from collections.abc import Mapping
@@ -17,7 +17,7 @@ TICK_SECONDS = 60
 BATCH_SIZE = 10
 # The most that two functions' clocks may differ by.
 SKEW_SECONDS = 10
-# What a worker needs beside an attempt, for its wait and its writes.
+# The time that a worker needs in addition to the attempt itself, for its wait and its writes.
 AROUND_AN_ATTEMPT_SECONDS = 15
 
 

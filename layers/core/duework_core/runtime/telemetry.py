@@ -1,4 +1,4 @@
-"""Metrics, and errors as they may be logged."""
+"""Collects metrics, and describes errors in a form that is safe to log."""
 
 import json
 import threading
@@ -11,7 +11,7 @@ from aws_lambda_powertools.metrics import EphemeralMetrics, MetricUnit
 
 NAMESPACE = "duework"
 
-# Every billed series of a stack. Nothing that callers name ever becomes a dimension.
+# Every metric of a stack. CloudWatch bills for each series, so no name that a caller chooses becomes a dimension.
 METRICS = {
     "OldestDueAge": MetricUnit.Seconds,
     "DueCount": MetricUnit.Count,
@@ -39,7 +39,7 @@ METRICS = {
 
 
 class Meter:
-    """Gathers one value a metric from many threads, since Powertools' Metrics is not thread-safe."""
+    """Aggregates one value for each metric across threads, since Powertools' Metrics is not thread-safe."""
 
     def __init__(self, stack: str, write: Callable[[str], object]) -> None:
         self._stack = stack
@@ -53,6 +53,7 @@ class Meter:
                 self._values[name] += number
 
     def peak(self, name: str, value: float) -> None:
+        """Record a value, keeping only the highest since the last flush."""
         with self._lock:
             self._values[name] = max(self._values[name], value)
 
@@ -67,14 +68,17 @@ class Meter:
 
 
 def aws_code(error: BaseException) -> str | None:
-    """PynamoDB's own cause_response_code raises on a timeout, whose response is None."""
+    """Return the AWS error code of a botocore or PynamoDB error, if it has one.
+
+    PynamoDB's own cause_response_code raises on a timeout, whose response is None.
+    """
     response = getattr(getattr(error, "cause", None) or error, "response", None) or {}
     code: str | None = response.get("Error", {}).get("Code")
     return code
 
 
 def describe(error: BaseException) -> dict[str, object]:
-    """Type, AWS code and place. An exception's message can quote content, so it is left out."""
+    """Return an error's type, AWS code and stack, for the log. Its message is left out, since it can quote content."""
     cause = getattr(error, "cause", None) or error
     frames = traceback.extract_tb(error.__traceback__)
     return {

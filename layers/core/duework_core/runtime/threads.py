@@ -1,3 +1,5 @@
+"""Runs work concurrently, behind an interface that the embedded stack can replace."""
+
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -7,7 +9,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 MAX_THREADS = 20
-# Sends that one worker may have open. Each takes up to four of a function's 1,024 threads.
+# The limit on one worker's concurrent sends. Each takes up to four of a function's 1,024 threads.
 MAX_OPEN_SENDS = 150
 
 
@@ -18,7 +20,7 @@ class Signal(Protocol):
 
 
 class Threads:
-    """Work side by side. On a manual clock the embedded stack uses greenlets instead, so that a history repeats."""
+    """Real threads. On a manual clock the embedded stack uses greenlets instead, so that a run is deterministic."""
 
     def start(self, work: Callable[[], object]) -> None:
         threading.Thread(target=work).start()
@@ -27,7 +29,7 @@ class Threads:
         return threading.Event()
 
     def each(self, work: Callable[[T], R], items: Sequence[T]) -> list[R]:
-        """Results in order. Every item runs to its end before an error is raised."""
+        """Run `work` on the items in parallel, and return the results in order. An error is raised after all end."""
         if len(items) < 2:
             return [work(item) for item in items]
         with ThreadPoolExecutor(MAX_THREADS) as pool:
@@ -36,7 +38,7 @@ class Threads:
 
 
 class Group:
-    """Work that one thread starts piece by piece, and then waits for."""
+    """A wait group: one thread starts tasks one by one, and then waits for all of them."""
 
     def __init__(self, threads: Threads) -> None:
         self._threads = threads
@@ -64,7 +66,7 @@ class Group:
         self._threads.start(run)
 
     def wait(self, seconds: float) -> bool:
-        """Whether all of it has ended. Only then is an error raised."""
+        """Wait up to `seconds`, and return whether every task has ended. Only then is the first error raised."""
         if not self._done.wait(seconds):
             return False
         if self._errors:
