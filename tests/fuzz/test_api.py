@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 from duework_core.api.app import app
+from duework_core.api.route_table import all_routes
 
 CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
 # Without names that exist, nearly every request would end at 404 or 422.
@@ -30,4 +31,4 @@ def test_schemathesis_finds_no_server_error_and_no_reply_off_the_schema(duework_
     command += ["--phases", "examples,coverage,fuzzing", "--suppress-health-check", "all", "--no-color"]
     run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert run.returncode == 0, run.stdout[-6000:]
-    assert f"Tested: {len(app._static_routes + app._dynamic_routes) - 1}" in run.stdout
+    assert f"Tested: {len(all_routes(app)) - 1}" in run.stdout

@@ -10,6 +10,7 @@ import pytest
 
 from duework.local import stack
 from duework_core.api.app import app
+from duework_core.api.route_table import all_routes
 
 DAY = 86400
 
@@ -92,7 +93,7 @@ def test_every_route_is_reachable_with_json(cli, duework_sandbox, monkeypatch):
         if re.search(r"(get|list|preview|revisions|compare|status|audit)\b", line):
             assert cli(line).stdout.strip()
     cli("archive export")
-    for route in (*app._static_routes, *app._dynamic_routes):
+    for route in all_routes(app):
         assert any(method == route.method and route.rule.match(path) for method, path in reached), route.path
 
 

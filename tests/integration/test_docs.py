@@ -7,6 +7,7 @@ import typer
 
 from duework import Client, cli
 from duework_core.api.app import app
+from duework_core.api.route_table import all_routes
 from duework_core.domain import states
 from duework_core.runtime.telemetry import METRICS
 from duework_core.store import items
@@ -64,7 +65,7 @@ def test_parameters_and_metrics_are_listed_as_they_are():
 
 def test_every_route_code_and_command_is_listed():
     page = text("api.md")
-    routes = {f"{route.method} {route.openapi_path}" for route in (*app._static_routes, *app._dynamic_routes)}
+    routes = {f"{route.method} {route.openapi_path}" for route in all_routes(app)}
     assert set(re.findall(r"(?m)^\| `([A-Z]+ /v1\S+)`", page)) == routes
     source = "".join(path.read_text() for path in (ROOT / "layers/core").rglob("*.py"))
     assert [code for code in re.findall(r'Conflict\(\s*"(\w+)"', source) if f"`{code}`" not in page] == []

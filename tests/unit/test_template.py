@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from duework.local import resources
 from duework_core import __version__
 from duework_core.api.app import app
+from duework_core.api.route_table import all_routes
 from duework_core.channels import addresses
 from duework_core.domain.times import END_OF_TIME, after
 from duework_core.runtime.settings import BATCH_SIZE, SKEW_SECONDS, Settings
@@ -224,7 +225,7 @@ def test_alarms_and_dashboard_use_real_metrics_and_lead_with_age():
 def routes_of(policy):
     [statement] = properties(f"{policy}Policy")["PolicyDocument"]["Statement"]
     patterns = [each["Fn::Sub"].partition("/$default/")[2] for each in statement["Resource"]]
-    routes = {route.func.__name__: route.method + route.path for route in (*app._static_routes, *app._dynamic_routes)}
+    routes = {route.func.__name__: route.method + route.path for route in all_routes(app)}
     return {name for name, route in routes.items() if any(fnmatch(route, pattern) for pattern in patterns)}, routes
 
 

@@ -1,3 +1,5 @@
+"""The HTTP API: registers the routes, checks each request's identity and body, and turns errors into responses."""
+
 import json
 from typing import Any
 
@@ -10,7 +12,7 @@ from aws_lambda_powertools.event_handler.openapi.exceptions import (
 )
 
 from duework_core.actions.call import Call
-from duework_core.api import body, fields, openapi, problems
+from duework_core.api import body, fields, openapi, problems, route_table
 from duework_core.api.call import current
 from duework_core.api.routes import (
     calendars,
@@ -29,7 +31,7 @@ from duework_core.domain.errors import Forbidden, Invalid, NotFound, Refusal
 from duework_core.domain.keys import compact
 from duework_core.runtime.services import Runtime
 
-# Escaped to ASCII, a full page of content could pass Lambda's limit on a response.
+# `compact` does not escape to ASCII. If it did, a full page of content could exceed Lambda's limit on a response.
 app = APIGatewayHttpResolver(
     serializer=compact,
     json_body_deserializer=numbers.loads,
@@ -47,8 +49,8 @@ def get_openapi() -> dict[str, Any]:
 
 
 def _refuse_unknown_parameters(app: APIGatewayHttpResolver, next_middleware: NextMiddleware) -> Response[Any]:
-    """A misspelt filter would otherwise list everything."""
-    known = [parameter.alias for parameter in app.context["_route"].dependant.query_params]
+    """Refuse a query parameter that the route does not take. A misspelt filter would otherwise list everything."""
+    known = route_table.query_parameter_names(app)
     for name in app.current_event.query_string_parameters:
         if name not in known:
             raise Invalid(f"{name[:64]}: is not a parameter of this route, which takes {', '.join(known) or 'none'}.")
@@ -70,6 +72,7 @@ def _problem(error: Exception) -> Response[str]:
 
 
 def handle(runtime: Runtime, event: dict[str, Any], context: Any) -> dict[str, Any]:
+    """Answer one event from API Gateway."""
     identity = (event["requestContext"].get("authorizer") or {}).get("iam") or {}
     actor = identity.get("userArn") or ""
     current.set(Call(runtime, actor))

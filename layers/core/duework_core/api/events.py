@@ -1,4 +1,7 @@
-"""The bodies that receivers get, for the OpenAPI document. A test holds sending/event.py to them."""
+"""The bodies that receivers get, described for the OpenAPI document.
+
+sending/event.py builds the bodies, and a test checks them against these models. The classes' docstrings are published.
+"""
 
 from typing import Any, Literal
 

@@ -1,4 +1,4 @@
-"""Field types of the wire contract."""
+"""The field types that requests share, and the wording of their validation errors."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -18,13 +18,13 @@ def parse_time(value: object) -> datetime:
     return times.read(value.isoformat() if isinstance(value, datetime) else str(value))
 
 
-def _digits(value: object) -> object:
-    """Ids are often numbers in the caller's own tables."""
+def _int_as_text(value: object) -> object:
+    """Accept an integer where text is expected, since ids are often numbers in the caller's own tables."""
     return str(value) if type(value) is int else value
 
 
 def as_object(value: object) -> object:
-    """PHP writes an empty object as []."""
+    """Accept [] where an object is expected, since PHP writes an empty object that way."""
     return {} if value == [] else value
 
 
@@ -40,8 +40,8 @@ def _zone(name: str) -> str:
 
 TimeIn = Annotated[Time, BeforeValidator(parse_time)]
 NAME_PATTERN = f"^{keys.NAME}$"
-Name = Annotated[str, Field(pattern=NAME_PATTERN), BeforeValidator(_digits)]
-Text = Annotated[str, Field(min_length=1, max_length=256), AfterValidator(_printable), BeforeValidator(_digits)]
+Name = Annotated[str, Field(pattern=NAME_PATTERN), BeforeValidator(_int_as_text)]
+Text = Annotated[str, Field(min_length=1, max_length=256), AfterValidator(_printable), BeforeValidator(_int_as_text)]
 Payload = Annotated[dict[str, Any], BeforeValidator(as_object)]
 Zone = Annotated[str, Field(max_length=64), AfterValidator(_zone)]
 Seconds = Annotated[int, Field(strict=True, ge=1, le=TEN_YEARS_SECONDS)]
@@ -50,15 +50,15 @@ Flag = Annotated[bool, Field(strict=True)]
 
 
 def explain(errors: Iterable[Mapping[str, Any]]) -> str:
-    """Pydantic's errors as one sentence each, naming the field. The caller's values are left out."""
+    """Describe Pydantic's first five errors, in one sentence each that names the field and omits the caller's value."""
     sentences = []
     for error in list(errors)[:5]:
         path = list(error["loc"])
-        path = path[1:] if path[:1] in (["body"], ["query"], ["path"]) else path
+        if path and path[0] in ("body", "query", "path"):
+            del path[0]
         words = {"extra_forbidden": "is not a known field", "missing": "is required"}
         message = words.get(error["type"], error["msg"].removeprefix("Value error, "))
         field = ".".join(str(part)[:64] for part in path)
-        sentences.append(
-            (f"{field}: {message}" if field else message).rstrip(".") + ("" if message.endswith("?") else ".")
-        )
+        sentence = f"{field}: {message}" if field else message
+        sentences.append(sentence if sentence.endswith("?") else sentence.rstrip(".") + ".")
     return " ".join(sentences)

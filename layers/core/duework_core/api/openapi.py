@@ -1,3 +1,5 @@
+"""Builds the OpenAPI document from the routes and their models."""
+
 import inspect
 from typing import Any, get_args
 
@@ -6,6 +8,7 @@ from pydantic.json_schema import models_json_schema
 
 from duework_core import __version__
 from duework_core.actions.responses import ProblemDetails
+from duework_core.api import route_table
 
 _SIGV4 = {
     "type": "apiKey",
@@ -16,20 +19,16 @@ _SIGV4 = {
 
 
 def document(app: APIGatewayHttpResolver) -> dict[str, Any]:
-    """Powertools' document, with problems in place of its own error shape."""
+    """Return Powertools' document, with our problem responses in place of its errors, and with the webhooks added."""
     schema = app.get_openapi_schema(title="duework", version=__version__)
     spec: dict[str, Any] = schema.model_dump(mode="json", by_alias=True, exclude_none=True)
     shapes = spec["components"]["schemas"]
     for name in ("HTTPValidationError", "ResponseValidationError", "ValidationError"):
         shapes.pop(name, None)
-    for name, shape in shapes.items():
-        if shape.get("additionalProperties") and name != "BatchResult":  # a reply, whose defaults are only for clients
-            shape["required"] = [
-                field for field in shape["properties"] if (name, field) != ("SavedDestination", "secret")
-            ]
+    _require_response_fields(shapes)
     shapes["Problem"] = ProblemDetails.model_json_schema()
     problem = {"application/problem+json": {"schema": {"$ref": "#/components/schemas/Problem"}}}
-    for route in (*app._static_routes, *app._dynamic_routes):
+    for route in route_table.all_routes(app):
         operation = spec["paths"][route.openapi_path][route.method.lower()]
         operation |= {"operationId": route.func.__name__, "summary": inspect.getdoc(route.func)}
         operation["responses"].pop("422", None)
@@ -40,9 +39,21 @@ def document(app: APIGatewayHttpResolver) -> dict[str, Any]:
     return spec | {"security": [{"sigv4": []}], "webhooks": _webhooks(shapes)}
 
 
+def _require_response_fields(shapes: dict[str, Any]) -> None:
+    """Mark the fields of each response as required. Their defaults are only for clients, and the API sends them all.
+
+    The exceptions are the fields of a BatchResult, and a SavedDestination's secret.
+    """
+    for name, shape in shapes.items():
+        is_response = shape.get("additionalProperties")  # requests forbid unknown fields, and responses allow them
+        if is_response and name != "BatchResult":
+            optional = {"secret"} if name == "SavedDestination" else set()
+            shape["required"] = [field for field in shape["properties"] if field not in optional]
+
+
 def _webhooks(shapes: dict[str, Any]) -> dict[str, Any]:
-    """One for each type of event. Adds their bodies to `shapes`."""
-    from duework_core.api.events import EVENTS  # which no other request needs
+    """Return a webhook for each type of event, and add the schemas of their bodies to `shapes`."""
+    from duework_core.api.events import EVENTS  # imported here, because no other request needs it
 
     refs, found = models_json_schema(
         [(each, "validation") for each in EVENTS], ref_template="#/components/schemas/{model}"

@@ -1,4 +1,4 @@
-"""Which error is which status."""
+"""Turns an error into an HTTP status and a problem details body."""
 
 from http import HTTPStatus
 from typing import Any
@@ -10,6 +10,7 @@ STATUSES: dict[type[Refusal], int] = {Forbidden: 403, NotFound: 404, Conflict: 4
 
 
 def of(call: Call, error: Exception) -> dict[str, Any]:
+    """Return the problem for an error. Any error other than a Refusal is also logged and counted."""
     if isinstance(error, Refusal):
         return _problem(STATUSES[type(error)], error.code, error.detail) | error.extra
     call.runtime.report("request failed", error)
