@@ -5,7 +5,7 @@ from benchmarks.ledger import Ledger
 from duework.local import events
 from duework_core.domain import keys
 from duework_core.domain.times import from_millis
-from duework_core.store import wakes
+from duework_core.store import wake_notes
 from duework_core.store.items import Shard
 from tests.support.world import World
 
@@ -22,7 +22,7 @@ def copy_rows(world, key, count):
             own |= {"sh": {"N": str(shard)}, "dk": {"S": f"shop#{shard}"}}
         world.emulator.dynamo.answer("PutItem", {"TableName": world.settings.table, "Item": item | own})
     for shard in range(shards) if "dk" in item else []:
-        wakes.announce(world.runtime, Shard("shop", shard), from_millis(int(item["wa"]["N"])))
+        wake_notes.announce(world.runtime, Shard("shop", shard), from_millis(int(item["wa"]["N"])))
 
 
 def _run(backlog, finished):

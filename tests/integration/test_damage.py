@@ -3,7 +3,7 @@
 import pytest
 
 from duework_core.domain import keys
-from duework_core.store.reminder import Reminder
+from duework_core.store.reminders import Reminder
 from duework_core.store.reservations import Reservation
 from duework_core.store.rules import Rule
 from duework_core.store.timers import Timer

@@ -18,7 +18,7 @@ from duework.local.sandbox import Sandbox
 from duework.local.server import serve_api, serve_aws
 from duework.local.stack import LocalStack
 from duework_core.runtime.clock import Clock
-from duework_core.store import tallies
+from duework_core.store import counters
 from tests.support import samples
 from tests.support.template import ROOT
 from tests.support.world import START
@@ -98,7 +98,7 @@ def test_second_stack_in_one_process_is_refused(duework_sandbox):
 
 
 def test_conditional_writes_are_atomic_across_threads(world, shop):
-    permits = tallies.Permits("shop", rate=50, second=1)
+    permits = counters.Permits("shop", rate=50, second=1)
     with ThreadPoolExecutor(16) as pool:
         assert sum(pool.map(lambda _: permits.take(1) > 0, range(150))) == 50
 

@@ -9,7 +9,7 @@ import urllib3
 
 from duework import Client, Forbidden, console
 from duework.transport import Transport
-from duework_core.actions import reminders
+from duework_core.actions import reminder_views
 from tests.support.gateway import Gateway
 from tests.support.world import LOSE
 
@@ -38,7 +38,7 @@ def test_open_reminders_come_in_time_order_over_all_shards(world, limit):
 
 
 def test_subject_too_large_to_sort_is_still_listed_whole(world, shop, monkeypatch):
-    monkeypatch.setattr(reminders, "MAX_SORTED", 10)
+    monkeypatch.setattr(reminder_views, "MAX_SORTED", 10)
     create_shuffled(world, 12, subject="s")
     assert sorted(keys_of(world, subject="s", limit=5)) == sorted(f"k{n}" for n in range(12))
 

@@ -12,7 +12,10 @@ from duework_core.channels.http import Answer
 from duework_core.domain import keys
 from duework_core.domain.outcomes import Result
 from duework_core.domain.times import after
-from duework_core.store import lanes, reminders
+from duework_core.sending import fenced_writes
+from duework_core.store import table
+from duework_core.store.lanes import read_lanes
+from duework_core.store.reminders import Reminder
 from tests.support.world import CRASH, HANG, LOSE, aws_error, calls, crash, lose_response, writes_state
 
 IDEMPOTENCY = "-idempotency"
@@ -177,15 +180,15 @@ def test_stalled_worker_is_dead_before_its_lease_ends(world, shop):
 
 def test_late_worker_cannot_finish_a_reclaimed_reminder(world, shop):
     world.remind()
-    late = reminders.start(world.runtime, reminders.require(world.runtime, keys.reminder_id("k")), None, now=world.now)
+    late = fenced_writes.start(
+        world.runtime, table.get(world.runtime, Reminder, keys.reminder_id("k")), None, now=world.now
+    )
     shop.answer = HANG
     world.advance(130)
     assert world.row()["s"] == "sending"
     before = world.row()
-    assert (
-        reminders.finish(world.runtime, late, Result("permanent"), lanes.read(world.runtime, ["shop"]), now=world.now)
-        is None
-    )
+    lanes = read_lanes(world.runtime, ["shop"])
+    assert fenced_writes.finish(world.runtime, late, Result("permanent"), lanes, now=world.now) is None
     assert world.row() == before
 
 

@@ -134,7 +134,7 @@ def test_occurrence_seen_within_the_allowed_lateness_is_not_missed(world, shop):
 
 
 def test_every_minute_rule_down_for_a_month_recovers_in_one_tick(world, shop, monkeypatch):
-    monkeypatch.setattr("duework_core.domain.recurrence.MISSED_TO_SEND", {"all": 60})
+    monkeypatch.setattr("duework_core.domain.rules.MISSED_TO_SEND", {"all": 60})
     world.advance(1)
     world.rule(catch_up="all")
     world.advance(30 * DAY, outage=True)

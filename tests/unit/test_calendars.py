@@ -11,7 +11,7 @@ from dateutil.rrule import rrule
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from duework_core.domain.business_days import MAX_DROPPED_DAYS, REACH_DAYS, Form
+from duework_core.domain.business_days import MAX_DROPPED_DAYS, MAX_MOVE_DAYS, CalendarVersion
 from duework_core.domain.calendars import Calendar
 from duework_core.domain.recurrence import Recurrence
 from duework_core.domain.times import stamp, zone
@@ -171,7 +171,9 @@ def test_rrule_agrees_with_the_oracle(change, freq, interval, days, hours, minut
 )
 def test_known_business_days(cron, on_closed, expected):
     schedule = {"cron": cron, "timezone": "Europe/Berlin", "calendar": "office", "on_closed": on_closed}
-    assert [each[:13] for each in first(schedule, "2026-10-23T00:00Z", 4, Form(Calendar.of(OFFICE)))] == expected
+    assert [
+        each[:13] for each in first(schedule, "2026-10-23T00:00Z", 4, CalendarVersion(Calendar.of(OFFICE)))
+    ] == expected
 
 
 DATES = st.sets(st.integers(1, 28).map(lambda n: f"2027-02-{n:02}"), max_size=12).map(sorted)
@@ -192,13 +194,15 @@ def test_rule_that_wakes_only_when_told_fires_what_the_history_says(days, on_clo
     calendars = [Calendar.of({"timezone": "UTC", "closed": closed}) for closed in closures]
 
     def known_at(now):
-        past = [Form(calendar, until) for calendar, until in zip(calendars, edits, strict=False) if until < now]
-        return Recurrence.of(schedule, [*past, Form(calendars[len(past)])])
+        past = [
+            CalendarVersion(calendar, until) for calendar, until in zip(calendars, edits, strict=False) if until < now
+        ]
+        return Recurrence.of(schedule, [*past, CalendarVersion(calendars[len(past)])])
 
-    fired, look = [], known_at(start).next_look(start)
+    fired, look = [], known_at(start).next_wake_at(start)
     while look < end:
         fired += [look] * (known_at(look).first_after(look - MINUTE) == look)
-        look = known_at(look).next_look(look)
+        look = known_at(look).next_wake_at(look)
     assert fired == list(takewhile(lambda each: each < end, known_at(end).after(start)))
     assert len(fired) <= len(days)
     if not edits and on_closed == "skip":
@@ -208,7 +212,7 @@ def test_rule_that_wakes_only_when_told_fires_what_the_history_says(days, on_clo
 def test_last_working_day_is_right_in_every_month_for_years():
     calendar = Calendar.of(OFFICE)
     schedule = {"cron": "0 9 L * *", "timezone": "Europe/Berlin", "calendar": "c", "on_closed": "previous"}
-    for each in islice(Recurrence.of(schedule, [Form(calendar)]).after(at("2026-01-01T00:00Z")), 60):
+    for each in islice(Recurrence.of(schedule, [CalendarVersion(calendar)]).after(at("2026-01-01T00:00Z")), 60):
         month = [each.date().replace(day=n + 1) for n in range(monthrange(each.year, each.month)[1])]
         assert each.date() == max(filter(calendar.opens_on, month))
 
@@ -239,19 +243,21 @@ EACH_QUARTER_HOUR = f"BYHOUR={','.join(map(str, range(24)))};BYMINUTE=0,15,30,45
 def test_rrule_that_falls_only_on_closed_days_is_walked_once(monkeypatch, rule):
     limit_calls(monkeypatch, rrule, "__iter__", 1)
     schedule = {"rrule": rule, "starts_at": "1996-01-01T09:00:00Z", "calendar": "office"}
-    assert first(schedule, "2026-10-23T00:00Z", 1, Form(Calendar.of(OFFICE))) == []
+    assert first(schedule, "2026-10-23T00:00Z", 1, CalendarVersion(Calendar.of(OFFICE))) == []
 
 
 def test_search_ends_though_a_replaced_form_of_the_calendar_was_open(monkeypatch):
     limit_calls(monkeypatch, CronSim, "__next__", 1440 + 2 * MAX_DROPPED_DAYS)
-    always_open = Form(Calendar.of({"timezone": "UTC"}), until=at("2026-10-25T00:01Z"))
+    always_open = CalendarVersion(Calendar.of({"timezone": "UTC"}), until=at("2026-10-25T00:01Z"))
     schedule = {"cron": "* * * * sun", "calendar": "office"}
-    found = first(schedule, "2026-10-23T00:00Z", 3, always_open, Form(Calendar.of(OFFICE)))
+    found = first(schedule, "2026-10-23T00:00Z", 3, always_open, CalendarVersion(Calendar.of(OFFICE)))
     assert found == ["2026-10-25T00:00:00Z", "2026-10-25T00:01:00Z"]
 
 
 @pytest.mark.parametrize("on_closed", ["skip", "next", "previous"])
 def test_calendar_is_asked_about_each_day_and_not_each_occurrence(monkeypatch, on_closed):
-    limit_calls(monkeypatch, Calendar, "opens_on", 2 * REACH_DAYS)
+    limit_calls(monkeypatch, Calendar, "opens_on", 2 * MAX_MOVE_DAYS)
     schedule = {"cron": "* * * * *", "calendar": "office", "on_closed": on_closed}
-    assert first(schedule, "2026-10-23T00:00Z", 1440, Form(Calendar.of(OFFICE)))[-1] == "2026-10-26T00:00:00Z"
+    assert (
+        first(schedule, "2026-10-23T00:00Z", 1440, CalendarVersion(Calendar.of(OFFICE)))[-1] == "2026-10-26T00:00:00Z"
+    )

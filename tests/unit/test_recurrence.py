@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from duework_core.domain.recurrence import Recurrence, plan
+from duework_core.domain.recurrence import Recurrence
+from duework_core.domain.rules import plan
 from duework_core.domain.times import stamp, zone
 
 MINUTE = timedelta(minutes=1)
@@ -114,7 +115,7 @@ def test_catch_up_makes_the_newest_and_counts_the_rest(catch_up, sent):
     next_at, now = recurrence.starts_at, at("2026-01-31T00:00Z")
     made, skipped = [], 0
     while next_at < now:
-        step = plan(recurrence, next_at, catch_up, missed_before=now, until=now - MINUTE, most=25)
-        assert len(step.make) <= 25 and len(step.skip) <= 20_000
-        made, skipped, next_at = made + step.make, skipped + len(step.skip), step.next_at
+        step = plan(recurrence, next_at, catch_up, missed_before=now, until=now - MINUTE, limit=25)
+        assert len(step.make) <= 25 and len(step.missed) <= 20_000
+        made, skipped, next_at = made + step.make, skipped + len(step.missed), step.next_at
     assert (made, skipped) == ([now - n * MINUTE for n in range(sent, 0, -1)], 30 * 1440 - sent)

@@ -45,7 +45,7 @@ def put(
     when_closed: options.WhenClosed = None,
 ) -> None:
     """Create or replace a destination: options left out are reset. A new webhook's secret is shown once."""
-    if "url" in CHANNELS[channel].needs and not webhook_url:
+    if "url" in CHANNELS[channel].required_fields and not webhook_url:
         raise ValueError("Give --webhook-url, or another --channel.")
     if report_on and not reports_to:
         raise ValueError("--report-on needs --reports-to.")

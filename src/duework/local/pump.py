@@ -14,9 +14,8 @@ from duework.local.events import Event
 from duework.local.queue import Message
 from duework_core.domain.times import after, from_millis, second_of, seconds_between, start_of
 from duework_core.runtime.settings import TICK_SECONDS
+from duework_core.store.destinations import EVERY_LANE, Destination
 from duework_core.store.items import Marker
-from duework_core.store.lanes import Destination
-from duework_core.store.learned import EVERY_LANE
 
 # Runs a function on an event, and returns its reply, or None if the whole invocation failed.
 Invoke = Callable[[str, Event], dict[str, Any] | None]

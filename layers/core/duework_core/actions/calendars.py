@@ -60,9 +60,9 @@ def _save(call: Call, stored: StoredCalendar, terms: dict[str, Any]) -> StoredCa
     runtime, now = call.runtime, call.now()
     history = [call.audit("calendar.put", calendar=stored.id)]
     if stored.version and stored.readable and stored.terms != terms:
-        # Rules have made what is within the look-ahead already, so for them the old form lasts that long.
+        # Rules have made what is within the look-ahead already, so for them the old version lasts that long.
         until = to_millis(after(now, runtime.settings.look_ahead_seconds + SKEW_SECONDS))
-        history.append(entries.new(runtime, stored.pk, calendars.FORM, now=now, terms=stored.terms, until=until))
+        history.append(entries.new(runtime, stored.pk, calendars.VERSION, now=now, terms=stored.terms, until=until))
     return save(runtime, stored.with_terms(terms, now), *history)
 
 

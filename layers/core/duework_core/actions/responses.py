@@ -103,7 +103,7 @@ class Retry(Shape):
 
 
 class EmailReceipt(Shape):
-    status: Annotated[str, extensible(*receipts.GRAVEST_FIRST)]
+    status: Annotated[str, extensible(*receipts.MOST_SEVERE_FIRST)]
     at: Time
 
 

@@ -9,7 +9,7 @@ from duework_core.actions.call import Call
 from duework_core.actions.cursors import Paging
 from duework_core.actions.responses import Page
 from duework_core.domain import rules, states
-from duework_core.domain.business_days import Form
+from duework_core.domain.business_days import CalendarVersion
 from duework_core.domain.errors import NotFound
 from duework_core.domain.recurrence import Recurrence, Schedule
 from duework_core.domain.times import MILLISECOND, zone
@@ -102,10 +102,10 @@ def revisions(call: Call, id: str, paging: Paging) -> Page[responses.Revision]:
 
 
 def preview(call: Call, schedule: Schedule, since: datetime | None, count: int) -> responses.Occurrences:
-    forms = []
+    versions = []
     if name := schedule.get("calendar"):
-        forms.append(Form(checks.calendar(read_lanes(call.runtime, []), name, "schedule.calendar")))
-    recurrence = Recurrence.of(schedule, forms)
+        versions.append(CalendarVersion(checks.calendar(read_lanes(call.runtime, []), name, "schedule.calendar")))
+    recurrence = Recurrence.of(schedule, versions)
     coming = list(islice(recurrence.after(since or call.now()), count))
     return responses.Occurrences(
         description=recurrence.describe(),

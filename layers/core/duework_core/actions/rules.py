@@ -82,7 +82,7 @@ def resume(call: Call, id: str) -> responses.Rule:
     rule, now = require(call, id), call.now()
     if rule.state == states.PAUSED:
         passed = _idle_span(call, rule, now)
-        next_at = recurrence_of(rule, now).next_look(now) if passed else rule.next_at
+        next_at = recurrence_of(rule, now).next_wake_at(now) if passed else rule.next_at
         resumed = counting_its_pause(rule, now).scheduled(next_at, now)
         rule = save(call.runtime, resumed, call.audit("rule.resume", rule=id), *passed)
     return view(call, _run_if_due(call, rule))
@@ -96,7 +96,7 @@ def delete(call: Call, id: str) -> None:
 def save_deleted(call: Call, rule: Rule) -> Rule:
     now = call.now()
     passed = _idle_span(call, rule, now)
-    next_at = recurrence_of(rule, now).next_look(now) if passed and rule.has_readable_schedule else rule.next_at
+    next_at = recurrence_of(rule, now).next_wake_at(now) if passed and rule.has_readable_schedule else rule.next_at
     return save(call.runtime, rule.deleted(next_at, now), call.audit("rule.delete", rule=rule.id), *passed)
 
 
@@ -125,7 +125,7 @@ def _run_if_due(call: Call, rule: Rule) -> Rule:
     if not rule.is_due(call.runtime.settings, call.now()):
         return rule
     soon = after(call.now(), call.runtime.settings.look_ahead_seconds)
-    return call.runtime.tried("hand-off", partial(_run, call, rule, soon), id=rule.id) or rule
+    return call.runtime.try_or_none("hand-off", partial(_run, call, rule, soon), id=rule.id) or rule
 
 
 def _idle_span(call: Call, rule: Rule, now: datetime) -> list[Entry]:

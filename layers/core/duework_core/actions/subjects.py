@@ -101,7 +101,7 @@ class _Ending:
             return _Result(candidate, listed=False)
         was_open = _is_open(row)
         if was_open and not self.dry_run:
-            row = self._end(row)
+            row = self._end(row, now)
         if self.erase:
             erased = row if self.dry_run or row.erased_at else save(runtime, row.erased(now))
             return _Result(erased, listed=True)
@@ -110,7 +110,7 @@ class _Ending:
             return _Result(stopped, listed=True)
         return _Result(row, listed=was_open)
 
-    def _end(self, row: Record) -> Record:
+    def _end(self, row: Record, now: datetime) -> Record:
         call = self.call
         change: Change[Record]
         match row:
@@ -122,7 +122,7 @@ class _Ending:
                     call.actor,
                     notify=True,
                     with_content=not self.erase,
-                    now=call.now(),
+                    now=now,
                 )
             case Timer():
                 change = timers.save_cancelled(call, lookups.timer_with_steps(call.runtime, row))

@@ -52,12 +52,12 @@ class Channel(ABC):
     reaches_a_program = True
     may_bounce = False  # whether a message can still bounce after it was delivered
     # The destination's fields that are specific to this channel: the required ones, and the optional ones.
-    needs: tuple[str, ...] = ()
+    required_fields: tuple[str, ...] = ()
     optional_fields: tuple[str, ...] = ()
 
     @property
     def fields(self) -> tuple[str, ...]:
-        return self.needs + self.optional_fields
+        return self.required_fields + self.optional_fields
 
     @property
     def signs(self) -> bool:

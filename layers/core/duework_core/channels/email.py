@@ -36,7 +36,7 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 class Email(HumanChannel):
     name = "email"
-    needs = ("sender",)
+    required_fields = ("sender",)
     optional_fields = ("reply_to",)
     may_bounce = True
 

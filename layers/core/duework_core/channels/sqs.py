@@ -29,7 +29,7 @@ _REFUSED_BY_SQS = {code: f"\\u{code:x}" for code in (0xFFFE, 0xFFFF)}
 
 class Sqs(Channel):
     name = "sqs"
-    needs = ("queue_url",)
+    required_fields = ("queue_url",)
 
     def check_destination(self, options: Mapping[str, Any], settings: "Settings") -> None:
         url, endpoint = options["queue_url"], settings.queue_url.rsplit("/", 2)[0]

@@ -36,7 +36,7 @@ MAX_HEADER_BYTES = 4096
 
 class Webhook(Channel):
     name = "webhook"
-    needs = ("url",)
+    required_fields = ("url",)
     optional_fields = ("secret", "headers")
 
     def check_destination(self, options: Mapping[str, Any], settings: "Settings") -> None:

@@ -16,7 +16,7 @@ from duework_core.domain.calendars import DAY, Calendar
 from duework_core.domain.times import END_OF_TIME, MILLISECOND
 
 # An occurrence moves at most this far. If there is no open day so near, it is dropped.
-REACH_DAYS = 31
+MAX_MOVE_DAYS = 31
 # After this many days in a row whose occurrences are all dropped, the schedule is taken never to fire again.
 MAX_DROPPED_DAYS = 1000
 # A schedule fires at most once a minute, so this many occurrences cover a whole day.
@@ -29,7 +29,7 @@ Targets = list[date | None]
 
 
 @dataclass(frozen=True)
-class Form:
+class CalendarVersion:
     """One version of a calendar, and the time at which an edit replaced it."""
 
     calendar: Calendar
@@ -42,7 +42,7 @@ class BusinessDays:
 
     schedule: Schedule
     zone: ZoneInfo
-    versions: Sequence[Form]  # oldest first
+    versions: Sequence[CalendarVersion]  # oldest first
     on_closed: str  # "skip", "next" or "previous"
     can_seek: bool  # whether `schedule` can start at any time without iterating up to it
 
@@ -68,14 +68,14 @@ class BusinessDays:
                     heapq.heappush(waiting, landing)
         yield from sorted(at for at in set(waiting) if at > last)
 
-    def next_look(self, since: datetime) -> datetime | None:
+    def next_wake_at(self, since: datetime) -> datetime | None:
         """Return the first instant after `since` at which the schedule could fire, however the calendar is edited.
 
         A rule wakes at each such instant, so an edit of a calendar does not have to update the rules that use it.
         """
         if self.on_closed == "skip":
             return next(self.schedule(since), None)
-        reach_back = REACH_DAYS * DAY if self.on_closed == "previous" else timedelta()
+        reach_back = MAX_MOVE_DAYS * DAY if self.on_closed == "previous" else timedelta()
         candidates = self._candidates(since, keep_day=any)
         not_yet_fired = (at for at, targets in candidates if (self._landing(at, targets) or at) > since)
         earliest: datetime | None = None
@@ -143,12 +143,12 @@ class BusinessDays:
         if self.on_closed == "skip":
             return day if calendar.opens_on(day) else None
         step = DAY if self.on_closed == "next" else -DAY
-        nearest_first = (day + n * step for n in range(REACH_DAYS + 1))
+        nearest_first = (day + n * step for n in range(MAX_MOVE_DAYS + 1))
         return next(filter(calendar.opens_on, nearest_first), None)
 
     def _last_open_day(self, day: date) -> date:
         """Return the latest day up to `day` that is open in every version. No occurrence moves past such a day."""
-        for _ in range(REACH_DAYS):
+        for _ in range(MAX_MOVE_DAYS):
             if all(version.calendar.opens_on(day) for version in self.versions):
                 break
             day -= DAY

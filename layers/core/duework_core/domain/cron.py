@@ -62,7 +62,7 @@ def has_both_days(expression: str) -> bool:
     return not day.startswith("*") and not weekday.startswith("*")
 
 
-def passes_over_months(expression: str) -> bool:
+def skips_short_months(expression: str) -> bool:
     """Return whether the expression skips a month that is too short for its days, as the 31st skips April."""
     parsed = CronSim(parse(expression), EPOCH)
     has_last_day = min(parsed.days) <= 0  # cronsim stores L as a negative number

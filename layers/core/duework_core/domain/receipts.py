@@ -2,7 +2,7 @@
 
 ACCEPTED, BOUNCED, COMPLAINED = "accepted_by_server", "bounced", "complained"
 # Events arrive in any order, so a reminder shows the most severe. A server can accept an email and bounce it later.
-GRAVEST_FIRST = (COMPLAINED, BOUNCED, ACCEPTED)
+MOST_SEVERE_FIRST = (COMPLAINED, BOUNCED, ACCEPTED)
 
 _BY_EVENT = {"Delivery": ACCEPTED, "Bounce": BOUNCED, "Reject": BOUNCED, "Complaint": COMPLAINED}
 

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from itertools import count, takewhile
 from typing import Any, TypedDict
 
-from duework_core.domain.business_days import BusinessDays, Form
+from duework_core.domain.business_days import BusinessDays, CalendarVersion
 from duework_core.domain.times import END_OF_TIME, MILLISECOND, stamp, zone
 
 
@@ -37,16 +37,16 @@ class Recurrence:
     on_gap: str = "run"
     calendar: str | None = None
     on_closed: str = "skip"
-    forms: Sequence[Form] = ()  # of that calendar; without them, every day is open
+    versions: Sequence[CalendarVersion] = ()  # of that calendar; without them, every day is open
 
     @classmethod
-    def of(cls, schedule: Schedule, forms: Sequence[Form] = ()) -> "Recurrence":
+    def of(cls, schedule: Schedule, versions: Sequence[CalendarVersion] = ()) -> "Recurrence":
         """Parse a schedule. Raise ValueError if it has a field that this release does not know, or a bad value."""
         try:
             parsed: dict[str, Any] = dict(schedule)
             for name in parsed.keys() & {"starts_at", "ends_at"}:
                 parsed[name] = datetime.fromisoformat(parsed[name])
-            recurrence = cls(**parsed, forms=forms)
+            recurrence = cls(**parsed, versions=versions)
             recurrence._check()
         except (TypeError, AttributeError) as error:
             raise ValueError(str(error)) from None
@@ -92,20 +92,20 @@ class Recurrence:
 
     def _business_days(self) -> BusinessDays:
         # Each start of an rrule walks again from starts_at, or from the beginning of a month or year.
-        return BusinessDays(self._plain, zone(self.timezone), self.forms, self.on_closed, can_seek=not self.rrule)
+        return BusinessDays(self._plain, zone(self.timezone), self.versions, self.on_closed, can_seek=not self.rrule)
 
     def after(self, since: datetime) -> Iterator[datetime]:
         """Yield the occurrences strictly after `since`, from starts_at to ends_at inclusive."""
-        if not self.forms:
+        if not self.versions:
             return self._plain(since)
         return self._up_to_end(self._business_days().after(self._not_before_start(since)))
 
     def first_after(self, since: datetime) -> datetime | None:
         return next(self.after(since), None)
 
-    def next_look(self, since: datetime) -> datetime | None:
+    def next_wake_at(self, since: datetime) -> datetime | None:
         """Return when a rule must next run. With a calendar, that is wherever an edit of it could put an occurrence."""
-        return self._business_days().next_look(since) if self.forms else self.first_after(since)
+        return self._business_days().next_wake_at(since) if self.versions else self.first_after(since)
 
     def describe(self) -> str:
         from duework_core.domain import cron, rrule
@@ -131,13 +131,13 @@ class Recurrence:
 
         short_months = "It passes over months that are too short for its day. The last day of each month is "
         found = []
-        if self.cron and cron.passes_over_months(self.cron):
+        if self.cron and cron.skips_short_months(self.cron):
             found.append(short_months + "L.")
         if self.cron and cron.has_both_days(self.cron):
             found.append("Both day fields are set, so it fires on days that match either. The second Tuesday is tue#2.")
         start = self.starts_at and self.starts_at.astimezone(zone(self.timezone))
-        if self.rrule and start and rrule.passes_over_months(self.rrule, start):
+        if self.rrule and start and rrule.skips_short_months(self.rrule, start):
             found.append(short_months + "BYMONTHDAY=-1.")
-        if self.forms and (other := self.forms[-1].calendar.zone.key) != self.timezone:
+        if self.versions and (other := self.versions[-1].calendar.zone.key) != self.timezone:
             found.append(f"Its times and days are in {self.timezone}, though its calendar is in {other}.")
         return found

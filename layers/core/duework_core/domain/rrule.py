@@ -222,7 +222,7 @@ def _day_in_words(day: str) -> str:
     return {0: name, -1: f"the last {name}"}.get(number, f"{name} number {number}")
 
 
-def passes_over_months(text: str, start: datetime) -> bool:
+def skips_short_months(text: str, start: datetime) -> bool:
     """Return whether the rule skips a month that is too short for its days, as the 31st skips April."""
     parts = _with_defaults(parse(text), start)
     if "BYMONTHDAY" not in parts:

@@ -83,8 +83,8 @@ class Run:
 def run(recurrence: Recurrence, planned: Plan, skips: list[datetime], *, until: datetime) -> Run:
     """Apply a rule's skips to its plan for the time up to `until`, and choose when it runs next."""
     next_at = planned.next_at
-    if recurrence.forms:  # an edit of the calendar could put an occurrence sooner
-        next_at = min(filter(None, [next_at, recurrence.next_look(until)]), default=None)
+    if recurrence.versions:  # an edit of the calendar could put an occurrence sooner
+        next_at = min(filter(None, [next_at, recurrence.next_wake_at(until)]), default=None)
     return Run(
         make=[at for at in planned.make if at not in skips],
         skipped=[at for at in planned.make if at in skips],
@@ -112,7 +112,7 @@ def passed_in_pause(recurrence: Recurrence, next_at: datetime, now: datetime) ->
 
 def first_run_at(recurrence: Recurrence, now: datetime) -> datetime:
     """Return when a rule with a new schedule first runs. Raise if it would never fire."""
-    next_at = recurrence.next_look(now) if recurrence.first_after(now) else None
+    next_at = recurrence.next_wake_at(now) if recurrence.first_after(now) else None
     if next_at is None:
         raise never_fires(now)
     return next_at

@@ -12,7 +12,7 @@ from duework_core.runtime import batches, queues
 from duework_core.runtime.queues import Message, Receipt, Work
 from duework_core.runtime.services import Runtime
 from duework_core.runtime.settings import AROUND_AN_ATTEMPT_SECONDS
-from duework_core.runtime.threads import MAX_OPEN_SENDS, Group
+from duework_core.runtime.threads import MAX_OPEN_SENDS, WaitGroup
 from duework_core.sending import claims, email_receipts, health
 from duework_core.sending.batch import Batch
 from duework_core.sending.in_flight import ConcurrencyLimit, InFlight
@@ -41,7 +41,7 @@ class Worker:
         self.in_flight = InFlight(runtime)
         # On the slow queue no answer is prompt, and passes limit those that don't answer at all.
         self.limit = ConcurrencyLimit(runtime, initial=MAX_OPEN_SENDS if url == settings.slow_queue_url else 1)
-        self.batches = Group(runtime.threads)
+        self.batches = WaitGroup(runtime.threads)
         self.failed: set[str] = set()  # the ids of messages
         self.found_slow: set[str] = set()
         # An attempt is never cut short, so the last must begin in time to run to its deadline.
@@ -62,7 +62,7 @@ class Worker:
             return IDLE_SECONDS
         if not self.in_flight.has_room():
             return EAGER_SECONDS
-        messages = runtime.tried("taking more", partial(runtime.queues.receive, self.url))
+        messages = runtime.try_or_none("taking more", partial(runtime.queues.receive, self.url))
         if not messages:
             return IDLE_SECONDS
         self._begin(messages)
@@ -83,12 +83,12 @@ class Worker:
                     silent_seconds=silent_seconds,
                     last_answer="none yet",
                 )
-                self.batches.start(partial(runtime.tried, "noting a slow destination", mark, destination=name))
+                self.batches.start(partial(runtime.try_or_none, "noting a slow destination", mark, destination=name))
 
     def _begin(self, messages: list[Message]) -> None:
         work: dict[Message, Work] = {}
         for message in messages:
-            read = self.runtime.tried(
+            read = self.runtime.try_or_none(
                 "reading a message", partial(queues.parse, Work, message.body), message_id=message.id
             )
             if read and read.kind == Receipt.KIND:

@@ -35,7 +35,7 @@ def _tick(runtime: Runtime, *, now: datetime) -> None:
     last_tick_at = tick_state.last_pass_at
     listed = active_shards.read(runtime, now=now)
     sweep = partial(active_shards.sweep, runtime, tick_state.sweep_cursor, listed, now=now)
-    lost, sweep_cursor = runtime.tried("sweep", sweep) or ([], None)  # so a damaged cursor fails only once
+    lost, sweep_cursor = runtime.try_or_none("sweep", sweep) or ([], None)  # so a damaged cursor fails only once
     listed += lost
     with runtime.best_effort("recording the tick"):  # before any pass, since rules judge by it what they have missed
         tick_state.record_tick(runtime.settings, sweep_cursor=sweep_cursor, now=now)
@@ -68,7 +68,7 @@ def _answer(runtime: Runtime, request: PassRequest) -> None:
 def _serve(runtime: Runtime, listed: list[ActiveShard], outbox: Outbox) -> None:
     """Publish the shards' age, claim their work, and bring the list up to date."""
     shards, now = [each.shard for each in listed], runtime.now()
-    with_work = runtime.tried("measuring the backlog", partial(backlog.publish, runtime, shards, now=now))
+    with_work = runtime.try_or_none("measuring the backlog", partial(backlog.publish, runtime, shards, now=now))
     Pass(runtime, outbox).run(shards)
     if with_work is not None:
         with runtime.best_effort("renewing the list"):

@@ -64,7 +64,7 @@ class Runtime:
         except Exception as error:
             self.report(f"{step} failed", error, **ids)
 
-    def tried(self, step: str, work: Callable[[], T], **ids: object) -> T | None:
+    def try_or_none(self, step: str, work: Callable[[], T], **ids: object) -> T | None:
         """Run `work` as `best_effort` does. Return its result, or None if it failed."""
         with self.best_effort(step, **ids):
             return work()

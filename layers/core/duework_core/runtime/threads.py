@@ -37,7 +37,7 @@ class Threads:
         return [future.result() for future in futures]
 
 
-class Group:
+class WaitGroup:
     """A wait group: one thread starts tasks one by one, and then waits for all of them."""
 
     def __init__(self, threads: Threads) -> None:

@@ -47,7 +47,7 @@ def read(runtime: Runtime, *, now: datetime) -> list[ActiveShard]:
 
     def read_partition(number: int) -> list[WakeNote]:
         found = takewhile(lambda _: runtime.now() < deadline, wake_notes.up_to(number, soon))
-        return runtime.tried("reading wake notes", lambda: list(found)) or []
+        return runtime.try_or_none("reading wake notes", lambda: list(found)) or []
 
     notes = [note for found in runtime.threads.each(read_partition, range(wake_notes.PARTITIONS)) for note in found]
     listed: dict[Shard, ActiveShard] = {}

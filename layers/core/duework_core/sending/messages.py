@@ -55,7 +55,7 @@ def send(runtime: Runtime, url: str, rows: Sequence[Record]) -> None:
         delayed = [
             (Work(row.KIND, row.id), lane_of(row.due_key), delay) for row, delay in zip(batch, delays, strict=True)
         ]
-        refused = runtime.tried("enqueue", partial(runtime.queues.send, url, delayed))
+        refused = runtime.try_or_none("enqueue", partial(runtime.queues.send, url, delayed))
         runtime.meter.count("Errors", len(refused or []))
         leases.release(runtime, batch if refused is None else [batch[position] for position in refused])
 

@@ -123,7 +123,7 @@ class Pass:
             return Pacer(rate, claims.MAX_UNANSWERED, open_seconds, claims_ahead=False)
         url = messages.queue_of(runtime, lanes, lane)
         could_fill_it = len(reading.first_page) >= min(BATCH_SIZE, runtime.settings.page_size)
-        if could_fill_it and runtime.tried("reading a queue's depth", partial(self.is_deep, url)):
+        if could_fill_it and runtime.try_or_none("reading a queue's depth", partial(self.is_deep, url)):
             return Pacer(rate, max_open=BATCH_SIZE, open_seconds=pacing.FOLLOW_UP_LEAD_SECONDS)
         return Pacer(rate)
 

@@ -23,7 +23,7 @@ def take(runtime: Runtime, destination: Destination, rows: list[Reminder]) -> Gr
     permits = Permits(destination.name, destination.rate_per_second, second_of(runtime.now()))
     exempt = [row for row in rows if row.attempt_open or destination.deleted]  # these send nothing
     wanted = [row for row in rows if row not in exempt]
-    left = (runtime.tried("taking permits", partial(permits.take, len(wanted))) or 0) if wanted else 0
+    left = (runtime.try_or_none("taking permits", partial(permits.take, len(wanted))) or 0) if wanted else 0
     count = max(0, left)
     return Grant(permits, exempt + wanted[:count], wanted[count:], next_second_is_full=-left >= permits.rate)
 
@@ -34,6 +34,6 @@ def renew(runtime: Runtime, permits: Permits) -> bool:
         if (second := second_of(runtime.now())) == permits.second:
             return True
         permits = replace(permits, second=second)
-        if (runtime.tried("taking a permit", partial(permits.take, 1)) or 0) < 1:
+        if (runtime.try_or_none("taking a permit", partial(permits.take, 1)) or 0) < 1:
             return False
     return second_of(runtime.now()) == permits.second

@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from duework_core.domain import keys, rules
-from duework_core.domain.business_days import REACH_DAYS
+from duework_core.domain.business_days import MAX_MOVE_DAYS
 from duework_core.domain.calendars import DAY
 from duework_core.domain.errors import Conflict, unreadable
 from duework_core.domain.recurrence import Recurrence, Schedule
@@ -18,7 +18,7 @@ from duework_core.store.writes import save_change
 
 
 def recurrence_of(rule: Rule, since: datetime, schedule: Schedule | None = None) -> Recurrence:
-    """Parse a rule's schedule, or another, with the forms of its calendar that matter from `since` on."""
+    """Parse a rule's schedule, or another, with the versions of its calendar that matter from `since` on."""
     schedule = rule.schedule if schedule is None else schedule
     try:
         if "calendar" not in schedule:
@@ -27,8 +27,8 @@ def recurrence_of(rule: Rule, since: datetime, schedule: Schedule | None = None)
         if stored is None or not stored.readable:
             raise unreadable("calendar")
         # An edit can matter to an occurrence for as far as it may move, either way.
-        replaced_since = max(rule.created_at, since - 2 * (REACH_DAYS + 1) * DAY)
-        return Recurrence.of(schedule, calendars.forms(stored, replaced_since))
+        replaced_since = max(rule.created_at, since - 2 * (MAX_MOVE_DAYS + 1) * DAY)
+        return Recurrence.of(schedule, calendars.versions(stored, replaced_since))
     except ValueError:
         raise Conflict("unreadable", rules.UNREADABLE_SCHEDULE) from None
 

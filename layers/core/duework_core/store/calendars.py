@@ -1,4 +1,4 @@
-"""A calendar's row, and its earlier forms. The row is never removed, since what names it goes on using it."""
+"""A calendar's row, and its earlier versions. The row is never removed, since what names it goes on using it."""
 
 from dataclasses import replace
 from datetime import datetime
@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from pynamodb.attributes import BooleanAttribute
 
-from duework_core.domain.business_days import Form
+from duework_core.domain.business_days import CalendarVersion
 from duework_core.domain.calendars import Calendar
 from duework_core.domain.times import from_millis, zone
 from duework_core.store import entries, table
@@ -14,7 +14,7 @@ from duework_core.store.attributes import Instant, Json
 from duework_core.store.items import MAIN, Item
 
 LIST = "_calendars"
-FORM = "form"  # the kind of its entries
+VERSION = "form"  # the kind of its entries
 
 
 class StoredCalendar(Item):
@@ -60,8 +60,11 @@ def read(name: str) -> StoredCalendar | None:
     return table.read(StoredCalendar, f"{StoredCalendar.KIND}#{name}", MAIN)
 
 
-def forms(stored: StoredCalendar, replaced_since: datetime) -> list[Form]:
-    """Read the forms of a calendar that were replaced after a time, oldest first, and then its present one."""
-    earlier = entries.since(stored.pk, FORM, replaced_since) if stored.updated_at > replaced_since else []
+def versions(stored: StoredCalendar, replaced_since: datetime) -> list[CalendarVersion]:
+    """Read the versions of a calendar that were replaced after a time, oldest first, and then its present one."""
+    earlier = entries.since(stored.pk, VERSION, replaced_since) if stored.updated_at > replaced_since else []
     facts = [entry.facts for entry in earlier if entry.ended_at > replaced_since]
-    return [*(Form(Calendar.of(each["terms"]), from_millis(each["until"])) for each in facts), Form(stored.calendar())]
+    return [
+        *(CalendarVersion(Calendar.of(each["terms"]), from_millis(each["until"])) for each in facts),
+        CalendarVersion(stored.calendar()),
+    ]

@@ -180,9 +180,9 @@ class Reminder(Record):
 
     @property
     def receipt(self) -> tuple[str, datetime] | None:
-        """Return the gravest status that SES has reported for it, and when."""
+        """Return the most severe status that SES has reported for it, and when."""
         times = self.receipts or {}
-        return next(((each, from_millis(times[each])) for each in receipts.GRAVEST_FIRST if each in times), None)
+        return next(((each, from_millis(times[each])) for each in receipts.MOST_SEVERE_FIRST if each in times), None)
 
     @property
     def first_id(self) -> str:

@@ -86,7 +86,7 @@ class PutDestination(WithWindow):
         channel = CHANNELS[self.channel]
         for field in ("url", "sender", "reply_to", "queue_url", "secret", "headers"):
             given = getattr(self, field) is not None
-            if not given and field in channel.needs:
+            if not given and field in channel.required_fields:
                 raise ValueError(f"{field}: the {channel.name} channel needs one")
             if given and field not in channel.fields:
                 having = " or ".join(name for name, other in CHANNELS.items() if field in other.fields)

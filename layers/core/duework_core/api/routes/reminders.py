@@ -41,7 +41,7 @@ def _parsed(item: object) -> ReminderSpec | Invalid:
 
 def _batch_result(result: tuple[Reminder, bool] | Exception) -> BatchResult:
     if isinstance(result, Exception):
-        return problems.of(current.get(), result)
+        return BatchResult.model_validate(problems.of(current.get(), result))
     view, created = result
     return BatchResult(status=201 if created else 200, **view.model_dump(mode="json"))
 
