@@ -6,7 +6,7 @@ import pytest
 
 from duework_core.domain.times import after, stamp
 from tests.support import crowds
-from tests.support.world import LOSE, REFUSE, World, calls
+from tests.support.world import LOSE, REFUSE, World, calls, writes_state
 
 HOUR = 3600
 
@@ -270,3 +270,11 @@ def test_slow_rule_takes_no_time_from_a_reminder(world, shop):
 def test_world_fails_on_an_error_that_was_not_injected():
     with pytest.raises(AssertionError, match="ZeroDivisionError"), World() as world, world.runtime.best_effort("x"):
         1 / 0  # noqa: B018
+
+
+@pytest.mark.parametrize("state", ["queued", "sending"])
+def test_notice_that_is_erased_just_before_its_claim_or_start_is_still_on_time(world, shop, state):
+    world.hold(hold_seconds=30, remind_before_seconds=[], subject="s")
+    erasure = world.before(writes_state(state, "deliver"), lambda call: world.post("/v1/subjects/erase", subject="s"))
+    world.advance(32)
+    assert erasure.fired and shop.keys == ["reservation-8472-expiry"]

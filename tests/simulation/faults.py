@@ -92,7 +92,8 @@ class Destination:
     rates: list = field(default_factory=list)  # since when, and the rate
 
     def note_rate(self, at, rate):
-        self.rates.append((seconds(at), rate))
+        # The first rate also holds for a sender whose clock is behind, and so reads a time before it was set.
+        self.rates.append((seconds(at) if self.rates else float("-inf"), rate))
 
     def rates_near(self, at, span_seconds):
         ends = [since for since, _ in self.rates[1:]] + [float("inf")]

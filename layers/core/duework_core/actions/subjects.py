@@ -103,8 +103,10 @@ class _Ending:
         if was_open and not self.dry_run:
             row = self._end(row, now)
         if self.erase:
-            erased = row if self.dry_run or row.erased_at else save(runtime, row.erased(now))
-            return _Result(erased, listed=True)
+            if not (self.dry_run or row.erased_at):
+                row = save(runtime, row.erased(now))
+                claims.hand_off_again(runtime, [row])  # a notice or a report still goes
+            return _Result(row, listed=True)
         if isinstance(row, Reminder) and _may_yet_fall_back(runtime, row, now):
             stopped = row if self.dry_run else save(runtime, transitions.ask_to_cancel(row, now=now))
             return _Result(stopped, listed=True)

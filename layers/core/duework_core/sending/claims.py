@@ -139,6 +139,17 @@ def hand_off(runtime: Runtime, records: Sequence[Record], lanes: Lanes | None = 
                 _hand_off_reminders(runtime, lanes, name, sorted(rows, key=lambda row: row.next_attempt_at))
 
 
+def hand_off_again(runtime: Runtime, records: Sequence[Record]) -> None:
+    """Hand off reminders that were rewritten while they waited.
+
+    A pass or a worker that had just read one has lost its race, and would leave it until its lease ends.
+    """
+    hand_off(runtime, records)
+    if queued := [row for row in records if isinstance(row, Reminder) and row.state == states.QUEUED]:
+        with runtime.best_effort("hand-off"):
+            messages.route(runtime, read_lanes(runtime, (row.destination for row in queued)), queued)
+
+
 def _hand_off_reminders(runtime: Runtime, lanes: Lanes, name: str, rows: list[Reminder]) -> None:
     rate = lanes.destinations[name].rate_per_second
     # Only a pass can see how many sends are open, so it claims all the work of an unresponsive destination.
