@@ -253,7 +253,7 @@ def test_only_the_unreadable_message_of_a_batch_fails(world, shop):
     assert (reply, shop.keys) == ({"batchItemFailures": [{"itemIdentifier": batch[0].id}]}, ["k"])
 
 
-@pytest.mark.parametrize("damage", [{"s": {"S": "snoozed"}}, {"f": {"N": "3"}}, {"at": {"S": "{"}}])
+@pytest.mark.parametrize("damage", [{"s": {"S": "snoozed"}}, {"f": {"N": "99"}}, {"at": {"S": "{"}}])
 def test_row_that_this_release_cannot_read_is_left_alone_and_blocks_nothing(world, shop, damage):
     world.remind("other", 200)
     overdue(world)

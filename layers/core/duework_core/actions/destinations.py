@@ -159,7 +159,7 @@ def save_edit(call: Call, lanes: Lanes, row: Destination, *, secret: str | None 
 
 def _with_count(call: Call, lanes: Lanes, destination: Destination, more: int) -> Destination:
     """Return EVERY_LANE's row with a new count. It is saved with the change, so two puts cannot both pass the limit."""
-    every = lanes.every.copy()
+    every = lanes.stack_row.copy()
     if every.polled_shards is None:  # what release 1.0 stored was never announced, so it goes on being polled
         earlier = read_lanes_page(call.runtime)[0]
         every.polled_shards = destinations.shard_counts()

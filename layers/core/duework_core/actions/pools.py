@@ -92,7 +92,7 @@ def check(call: Call, name: str, cursor: str | None) -> responses.PoolCheck:
     listing = ("check", name, pool.generation)
     start = (pool.change_count, 0, pool.archived, None)
     changes, held, confirmed, inner = cursors.decode(listing, cursor, tuple[int, int, int, str]) if cursor else start
-    lists = map(Reservation.list_key_of, range(read_lanes(call.runtime, []).every.shards))
+    lists = map(Reservation.list_key_of, range(read_lanes(call.runtime, []).stack_row.shards))
     candidates, inner = cursors.page(listing, indexes.of_list(*lists), Paging(HOLDS_CHECKED_PER_PAGE, inner))
     for hold in table.get_many(call.runtime, Reservation, (row.id for row in candidates)):
         quantity = sum(each.quantity for each in hold.shares if (each.pool, each.generation) == (name, pool.generation))

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from duework_core.actions import checks, cursors, responses, views
+from duework_core.actions import batches, checks, cursors, responses, views
 from duework_core.actions.call import Call
 from duework_core.actions.cursors import Millis, Paging
 from duework_core.actions.reminder_views import require, view
@@ -61,23 +61,15 @@ def create_each(call: Call, batch: list[ReminderSpec]) -> list[tuple[responses.R
     """Create reminders, and return a result for each, in order. One that fails spoils no other."""
     lanes = read_lanes(call.runtime, (name for spec in batch for name in spec.envelope.destinations))
     stored: dict[str, Reminder] = {}
-    results: dict[int, tuple[responses.Reminder, bool] | Exception] = {}
 
-    def create_in_order(positions: list[int]) -> None:
-        for position in positions:
-            try:
-                reminder, created = _save_once(call, batch[position], lanes)
-                results[position], stored[reminder.id] = (view(call, reminder, lanes), created), reminder
-            except Exception as error:
-                results[position] = error
+    def create_one(spec: ReminderSpec) -> tuple[responses.Reminder, bool]:
+        reminder, created = _save_once(call, spec, lanes)
+        stored[reminder.id] = reminder
+        return view(call, reminder, lanes), created
 
-    # Items that share a key must not race: the first one wins.
-    by_key: dict[str, list[int]] = {}
-    for position, spec in enumerate(batch):
-        by_key.setdefault(spec.key, []).append(position)
-    call.runtime.threads.each(create_in_order, list(by_key.values()))
+    results = batches.run_each(call, batch, create_one, key=lambda spec: spec.key)
     claims.hand_off(call.runtime, list(stored.values()), lanes)
-    return [results[position] for position in range(len(batch))]
+    return results
 
 
 def cancel(call: Call, id: str) -> responses.Reminder:

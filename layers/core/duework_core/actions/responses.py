@@ -137,10 +137,11 @@ class Reminder(Record):
 
 
 class BatchResult(Shape):
-    """`status`, and beside it the fields of the reminder or of the problem."""
+    """`status`, and beside it the fields of what was saved, or of the problem."""
 
     status: int
     key: str | None = None
+    name: str | None = Field(default=None, exclude_if=lambda name: name is None, description="Of a timer or a pool.")
     code: str | None = None
     detail: str | None = None
 
@@ -150,7 +151,7 @@ class BatchResults(Shape):
 
 
 class Reservation(Record):
-    state: Annotated[str, extensible(states.HELD, states.CONFIRMED, states.CANCELLED, states.EXPIRED)]
+    state: Annotated[str, extensible(*states.OF_A_RESERVATION)]
     version: int
     expires_at: Time
     expiry_destination: str
@@ -158,7 +159,7 @@ class Reservation(Record):
     reminders: list[str]
     items: list[dict[str, Any]] = Field(default=[], description="Each has `pool` and `quantity`.")
     notify_on: list[str] = []
-    ended_by: str | None = Field(default=None, description="Who confirmed or cancelled it.")
+    ended_by: str | None = Field(default=None, description="Who confirmed, cancelled or released it.")
 
 
 class Pool(Shape):
@@ -186,17 +187,23 @@ class StepTime(Shape):
 
 class Step(StepTime):
     offset_seconds: int
+    if_past: Annotated[str, extensible("skip", "send")] = "skip"
     destination: str
     recipient: str | None
     message: dict[str, str | None] | None
-    state: Annotated[str, extensible(*states.UNRESOLVED, *states.RESOLVED, "skipped", "purged")]
+    state: Annotated[str, extensible(*states.UNRESOLVED, *states.RESOLVED, "skipped", "purged", "paused")]
 
 
 class Timer(Stored):
     state: TimerState
     name: str
     destination: str | None = Field(description="Null, like `at`, if it was cancelled before it was ever set.")
-    at: Time | None
+    at: Time | None = Field(description="While it is paused, the time that it would have if it were resumed now.")
+    started_at: Time | None = None
+    pauses: list[dict[str, Time | None]] = Field(default=[], description="Each has `from`, and `to` once it is over.")
+    remaining_seconds: float | None = Field(
+        default=None, description="The open, unpaused time until `at`. It is negative once that has passed."
+    )
     revision: int
     sequence: int | None
     max_lateness_seconds: int | None
@@ -206,7 +213,8 @@ class Timer(Stored):
 
 
 class SavedTimer(Timer):
-    result: Annotated[str, extensible("created", "moved", "changed", "cancelled", "unchanged")]
+    result: Annotated[str, extensible("created", "moved", "changed", "paused", "resumed", "cancelled", "unchanged")]
+    warnings: list[str] = Field(default=[], description="What was accepted, but may not be what the caller meant.")
 
 
 class TimerRevision(Shape):

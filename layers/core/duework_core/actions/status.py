@@ -30,7 +30,7 @@ def get(call: Call, prefix: str | None = None) -> responses.Status:
     runtime, now = call.runtime, call.now()
     shards = [each.shard for each in active_shards.read(runtime, now=now)[:MAX_MEASURED_SHARDS]]
     lanes = read_lanes(runtime, (shard.lane for shard in shards))
-    is_capped = (lanes.every.destination_count or 0) > MAX_LISTED
+    is_capped = (lanes.stack_row.destination_count or 0) > MAX_LISTED
     if not is_capped:
         lanes = read_lanes_page(runtime)[0]
     elif prefix:
@@ -48,7 +48,8 @@ def get(call: Call, prefix: str | None = None) -> responses.Status:
 
     if is_capped:  # so that customers' dead endpoints cannot crowd out the one that is paging
         listed.sort(
-            key=lambda each: (lanes.pages(each.name) and any(how_bad(each.name)), how_bad(each.name)), reverse=True
+            key=lambda each: (lanes.raises_alarms(each.name) and any(how_bad(each.name)), how_bad(each.name)),
+            reverse=True,
         )
     worst = max(filter(lanes.pages, backlogs), key=how_bad)
     heads = [backlogs.get(name, Backlog()).due.oldest for name in (worst, *(each.name for each in listed[:MAX_LISTED]))]
@@ -64,7 +65,7 @@ def get(call: Call, prefix: str | None = None) -> responses.Status:
         return _destination_status(runtime, destination, lanes, own, oldest_due_key(own), now)
 
     return responses.Status(
-        paused=bool(lanes.every.paused),
+        paused=bool(lanes.stack_row.paused),
         last_pass_at=lanes.tick_state.last_pass_at,
         oldest_due_age_seconds=backlogs[worst].age_seconds,
         oldest_due_key=oldest_due_key(backlogs[worst]),
@@ -74,7 +75,7 @@ def get(call: Call, prefix: str | None = None) -> responses.Status:
         overdue_reservations=backlogs[Reservation.LANE].due.number,
         overdue_rules=backlogs[Rule.LANE].due.number,
         destinations=runtime.threads.each(of_destination, listed[:MAX_LISTED]),
-        destination_count=lanes.every.destination_count if is_capped else len(lanes.in_use()),
+        destination_count=lanes.stack_row.destination_count if is_capped else len(lanes.in_use()),
         destinations_capped=len(listed) > MAX_LISTED if prefix else is_capped,
     )
 
@@ -93,7 +94,7 @@ def _destination_status(
         channel=destination.channel,
         paused=lanes.is_paused(name),
         has_own_pause=lanes.has_own_pause(destination),
-        pages=lanes.pages(name),
+        pages=lanes.raises_alarms(name),
         rate_per_second=destination.rate_per_second,
         last_pass_at=lanes.tick_state.last_pass_at,
         oldest_due_age_seconds=own.age_seconds,

@@ -15,8 +15,8 @@ from duework_core.store.writes import retry_lost_race, save
 @retry_lost_race
 def pause(call: Call, name: str | None) -> responses.Switch:
     lanes = read_lanes(call.runtime, [name] if name else [])
-    row = checks.destination(lanes, name) if name else lanes.every
-    save(call.runtime, row.with_pause(True, lanes.every.resume_count or 0), call.audit("pause", destination=name))
+    row = checks.destination(lanes, name) if name else lanes.stack_row
+    save(call.runtime, row.with_pause(True, lanes.stack_row.resume_count or 0), call.audit("pause", destination=name))
     return responses.Switch(destination=name, paused=True)
 
 
@@ -29,7 +29,7 @@ def resume(call: Call, name: str | None) -> responses.Switch:
 def _resume_one(call: Call, name: str) -> list[Shard]:
     lanes = read_lanes(call.runtime, [name])
     destination = checks.destination(lanes, name)
-    if lanes.every.paused:
+    if lanes.stack_row.paused:
         raise Conflict("all_paused", "Every destination is paused. Resume without naming one.")
     save(call.runtime, destination.with_pause(False, None), call.audit("resume", destination=name))
     destinations.forget_health(call, lanes, name)
@@ -45,7 +45,7 @@ def _resume_all(call: Call) -> list[Shard]:
     uncounted = [each for each in lanes.in_use() if each.paused and each.resume_count is None]
     runtime.threads.each(lambda each: save(runtime, each.with_pause(False, None)), uncounted)
     shards = [each.shard for each in active_shards.read(runtime, now=call.now())]
-    save(runtime, lanes.every.with_pause(False, (lanes.every.resume_count or 0) + 1), call.audit("resume"))
+    save(runtime, lanes.stack_row.with_pause(False, (lanes.stack_row.resume_count or 0) + 1), call.audit("resume"))
     return shards
 
 

@@ -28,10 +28,12 @@ EDGES = {
     "resolve": ((UNKNOWN,), (DELIVERED, FAILED)),
 }
 
-# A reservation leaves HELD once. It may also end as CANCELLED.
+# A reservation leaves HELD once. It may also end as CANCELLED. Only CONFIRMED can then become RELEASED.
 HELD = "held"
 CONFIRMED = "confirmed"
 EXPIRED = "expired"
+RELEASED = "released"
+OF_A_RESERVATION = (HELD, CONFIRMED, CANCELLED, EXPIRED, RELEASED)
 MAX_STOCK = 10**15  # which JavaScript still counts exactly
 
 ACTIVE = "active"
@@ -41,7 +43,7 @@ DELETED = "deleted"
 
 SET = "set"
 DONE = "done"
-OF_A_TIMER = (SET, DONE, CANCELLED)
+OF_A_TIMER = (SET, PAUSED, DONE, CANCELLED)
 
 # Types of reminder.
 DUE = "reminder.due"

@@ -61,7 +61,9 @@ def run(
         retry_at = after(now, answer.wait_seconds)
         return Attempted(fenced_writes.undo_start(runtime, started, reminder, retry_at=retry_at, now=now))
     finished = fenced_writes.finish(runtime, started, answer.result, lanes, now=now)
-    _log_and_count(runtime, started, finished.row if finished else None, answer, pages=lanes.pages(destination.name))
+    _log_and_count(
+        runtime, started, finished.row if finished else None, answer, pages=lanes.raises_alarms(destination.name)
+    )
     sent = Sent(reminder.id, answer.result, answer.seconds, started.first_attempt_at)
     return Attempted(finished, sent if answer.was_asked else None)
 

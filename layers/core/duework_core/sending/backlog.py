@@ -39,7 +39,7 @@ def publish(runtime: Runtime, shards: list[Shard], *, now: datetime) -> set[Shar
     backlogs = measure(runtime, shards, now=now)
     with_work = {name: each for name, each in backlogs.items() if each.due.number or each.unknown.number}
     lanes = read_lanes(runtime, with_work) if with_work else None
-    paging = [each for name, each in with_work.items() if lanes and lanes.pages(name)]
+    paging = [each for name, each in with_work.items() if lanes and lanes.raises_alarms(name)]
     runtime.meter.peak("OldestDueAge", max((each.age_seconds for each in paging), default=0))
     runtime.meter.peak("DueCount", sum(each.due.number for each in paging))
     runtime.meter.peak("UnknownWaiting", sum(each.unknown.number for each in paging))

@@ -11,7 +11,7 @@ from pynamodb.models import Model
 from duework_core.domain.times import second_from, start_of
 from duework_core.store.attributes import Count, Instant, Json
 
-FORMAT = 2  # the latest that this release reads
+FORMAT = 3  # the latest that this release reads
 MAIN = "main"
 
 

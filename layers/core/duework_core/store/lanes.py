@@ -14,7 +14,7 @@ from duework_core.store.items import Item, Shard
 
 @dataclass
 class Lanes:
-    every: Destination  # the row of EVERY_LANE
+    stack_row: Destination  # the row of EVERY_LANE, with what holds for the whole stack
     destinations: dict[str, Destination]  # deleted ones too: their rows must still be seen
     damaged: dict[str, Destination]  # nothing is sent to these, but their work still shows in the age
     _hints: dict[str, DestinationState]
@@ -30,7 +30,7 @@ class Lanes:
     def hints(self, name: str) -> DestinationState:
         if name not in self._hints:
             self._hints[name] = hints = DestinationState.of(name)
-            hints.throttled_until = self.destinations.get(name, self.every).throttled_until
+            hints.throttled_until = self.destinations.get(name, self.stack_row).throttled_until
         return self._hints[name]
 
     @property
@@ -38,25 +38,27 @@ class Lanes:
         """Return what ticks have recorded, which is read on first use."""
         if self._tick_state is None:
             blank = TickState.of(EVERY_LANE)
-            blank.last_pass_at = self.every.last_pass_at
+            blank.last_pass_at = self.stack_row.last_pass_at
             stored = table.read(TickState, blank.pk, blank.sk)
             self._tick_state = stored if stored and stored.readable else blank
         return self._tick_state
 
     def has_own_pause(self, destination: Destination) -> bool:
-        was_lifted = destination.resume_count not in (None, self.every.resume_count or 0)
+        was_lifted = destination.resume_count not in (None, self.stack_row.resume_count or 0)
         return bool(destination.paused) and not was_lifted
 
     def is_paused(self, name: str) -> bool:
-        return bool(self.every.paused) or (name in self.destinations and self.has_own_pause(self.destinations[name]))
+        return bool(self.stack_row.paused) or (
+            name in self.destinations and self.has_own_pause(self.destinations[name])
+        )
 
-    def pages(self, name: str) -> bool:
+    def raises_alarms(self, name: str) -> bool:
         """Say whether the lane's troubles count toward the alarms."""
         return not (name in self.destinations and self.destinations[name].pages_nobody)
 
     def shards(self, name: str) -> int:
         """Return the number of the lane's shards that may hold a row."""
-        row = self.every if _is_built_in(name) else self.destinations.get(name) or self.damaged.get(name)
+        row = self.stack_row if _is_built_in(name) else self.destinations.get(name) or self.damaged.get(name)
         # A destination made since these were read surely has a first shard, and perhaps no other.
         return max(1, row.shards) if row else 1
 
@@ -102,9 +104,9 @@ def _read_rows(names: set[str], *, hints_of: set[str]) -> list[Item]:
 def _lanes_of(runtime: Runtime, rows: list[Item]) -> Lanes:
     readable = table.readable(runtime, rows)
     stored = {row.name: row for row in rows if isinstance(row, Destination)}
-    every = stored.pop(EVERY_LANE, Destination.new(EVERY_LANE))
+    stack_row = stored.pop(EVERY_LANE, Destination.new(EVERY_LANE))
     return Lanes(
-        every,
+        stack_row,
         {name: row for name, row in stored.items() if row.readable},
         {name: row for name, row in stored.items() if not row.readable},
         {row.id: row for row in readable if isinstance(row, DestinationState)},

@@ -129,8 +129,13 @@ class Record(Retained):
         """Say whether release 1.0 would misread it. A release leaves a row of a later format alone."""
         return bool(self.fallback_to or self.window)
 
+    @property
+    def needs_format_3(self) -> bool:
+        """Say whether release 1.1 would misread it."""
+        return False
+
     def derive(self) -> None:
-        self.format = 2 if self.needs_format_2 else 1
+        self.format = 3 if self.needs_format_3 else 2 if self.needs_format_2 else 1
 
     def archive_fields(self) -> dict[str, object]:
         """Return its line in the archive. The fields are named one by one, so that none gets there by default."""

@@ -4,17 +4,15 @@ from typing import Literal
 
 from aws_lambda_powertools.event_handler import Response
 from aws_lambda_powertools.event_handler.api_gateway import Router
-from pydantic import ValidationError
 
 from duework_core.actions import reminder_views, reminders
 from duework_core.actions.cursors import Paging
 from duework_core.actions.reminders import ReminderSpec
-from duework_core.actions.responses import BatchResult, BatchResults, Page, Reminder
-from duework_core.api import fields, problems
+from duework_core.actions.responses import BatchResults, Page, Reminder
+from duework_core.api import batches
 from duework_core.api.call import Cursor, Limit, PathName, QueryName, QueryText, current, replies, reply, saved
 from duework_core.api.requests.reminders import Batch, NewReminder, Resolve, Retry, RetryAll, Target
 from duework_core.domain import states
-from duework_core.domain.errors import Invalid
 
 router = Router()
 
@@ -32,27 +30,11 @@ def create_reminder(body: NewReminder) -> Response[Reminder]:
     return saved(reminders.create(current.get(), _spec(body)))
 
 
-def _parsed(item: object) -> ReminderSpec | Invalid:
-    try:
-        return _spec(NewReminder.model_validate(item))
-    except ValidationError as error:
-        return Invalid(fields.explain(error.errors()))
-
-
-def _batch_result(result: tuple[Reminder, bool] | Exception) -> BatchResult:
-    if isinstance(result, Exception):
-        return BatchResult.model_validate(problems.of(current.get(), result))
-    view, created = result
-    return BatchResult(status=201 if created else 200, **view.model_dump(mode="json"))
-
-
 @router.post("/v1/reminders/batch")
 def create_reminders(body: Batch) -> BatchResults:
     """Create up to 100 reminders, with a result for each, in order."""
-    parsed = [_parsed(item) for item in body.items]
-    results = iter(reminders.create_each(current.get(), [item for item in parsed if isinstance(item, ReminderSpec)]))
-    return BatchResults(
-        items=[_batch_result(next(results) if isinstance(item, ReminderSpec) else item) for item in parsed]
+    return batches.save_each(
+        body.items, NewReminder, lambda valid: reminders.create_each(current.get(), [_spec(item) for item in valid])
     )
 
 
