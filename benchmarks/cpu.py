@@ -24,6 +24,7 @@ def run_recorded(world, function, event, repeats):
         return reply
 
     world.apply = recording
+    world.runtime.announced.clear()  # the replay runs in a new process, which remembers no wake note
     world.invoke(function, event)
     del world.apply
     job = {"function": function, "event": event, "now": world.now.isoformat(), "replies": replies}

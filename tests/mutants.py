@@ -147,14 +147,14 @@ MUTANTS = {
     ),
     "a step under way stays listed": (
         "test_step_under_way_is_still_retried_after_a_change_that_leaves_its_time",
-        "actions/timers.py",
-        "{keys.reminder_id(key) for key in revised.reminder_keys}",
+        "actions/timer_revisions.py",
+        "set(revised.lapse_times)",
         "{each.id for each in new}",
     ),
     "a step that is listed again gets a new version": (
         "test_step_that_is_listed_again_while_a_worker_suppresses_it_is_not_lost",
         "actions/replacement.py",
-        "reminder.id in allowed - was_allowed",
+        "each.first_id not in was_allowed",
         "False",
     ),
     "a step that was owed is made however late": (

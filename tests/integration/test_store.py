@@ -78,7 +78,7 @@ def test_owner_refuses_exactly_when_its_start_condition_fails(world, shop, kind,
         if kind is not Rule:
             owner.allowed_ids = allowed
         if kind is Timer and state == states.CANCELLED:  # no transition leaves it any other way
-            owner = owner.cancelled("someone", world.now)
+            owner = owner.cancelled("someone", set(), world.now)
         owner.save()
         for now in (after(ends_at, seconds) for seconds in (-61, -60, 0, 60)):
             may_start = holds_on_the_row(owner, kind.start_condition(made, now))

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 from duework_core.domain.business_days import MAX_DROPPED_DAYS, MAX_MOVE_DAYS, CalendarVersion
 from duework_core.domain.calendars import Calendar
+from duework_core.domain.deadlines import RunningTime
 from duework_core.domain.recurrence import Recurrence
 from duework_core.domain.times import stamp, zone
 from tests.unit.test_recurrence import CHANGES
@@ -67,9 +68,9 @@ def test_open_time_agrees_with_the_oracle(change, shifts, data):
         for count in (1, 30, 240):
             if len(later) >= count:
                 assert calendar.next_open(start) == later[0]
-                assert calendar.add(start, 60 * count) == later[count - 1] + MINUTE
+                assert RunningTime(calendar).add(start, 60 * count) == later[count - 1] + MINUTE
             if len(earlier) >= count:
-                assert calendar.add(start, -60 * count) == earlier[-count]
+                assert RunningTime(calendar).add(start, -60 * count) == earlier[-count]
 
 
 @pytest.mark.parametrize(
@@ -84,7 +85,7 @@ def test_open_time_agrees_with_the_oracle(change, shifts, data):
     ],
 )
 def test_known_business_times(start, hours, end):
-    assert Calendar.of(OFFICE).add(at(start), hours * 3600) == at(end)
+    assert RunningTime(Calendar.of(OFFICE)).add(at(start), hours * 3600) == at(end)
 
 
 def first(schedule, since, count, *forms):

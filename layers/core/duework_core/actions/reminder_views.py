@@ -80,7 +80,7 @@ def _next_attempt_at(call: Call, row: Reminder, lanes: Lanes, now: datetime) -> 
     if row.attempt_open or row.state not in states.OPEN:
         return None
     decision = decisions.decide(call.runtime.settings, row, lanes, now=now)
-    was_throttled = row.attempts and row.attempts[-1].get("o") == "throttled"
+    was_throttled = row.last_outcome == "throttled"
     if isinstance(decision, Wait) and (
         decision.reason == "window" or (was_throttled and decision.reason == "throttled")
     ):

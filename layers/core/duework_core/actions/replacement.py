@@ -1,12 +1,13 @@
 """Replacing an owner's reminders, in the transaction that changes the owner. Timers and holds both do it here."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import TypeVar
 
 from duework_core.actions.call import Call
 from duework_core.domain import states
-from duework_core.sending import endings
+from duework_core.sending import claims, endings
+from duework_core.store import lookups
 from duework_core.store.items import Item
 from duework_core.store.lanes import Lanes
 from duework_core.store.owner import Owner
@@ -23,7 +24,7 @@ def save_and_replace(
     *others: Item,
     earlier: Iterable[Reminder],
     new: Sequence[Record] = (),
-    allowed: set[str],
+    allowed: Mapping[str, datetime | None],
     was_allowed: set[str],
     reason: str,
     lanes: Lanes,
@@ -32,16 +33,26 @@ def save_and_replace(
 ) -> Change[W]:
     """Save an owner with its new reminders, and suppress those of its earlier ones that it no longer allows.
 
-    One whose attempt is open runs to its end, and the owner then refuses it another.
+    `allowed` has the id of each reminder that may start, with the time from which it is too late. An earlier one whose
+    attempt is open runs to its end, and the owner then refuses it another.
     """
     made: list[Record] = list(new)
-    rewritten: list[Item] = []
+    dropped: list[Item] = []
+    kept: list[Reminder] = []
     for reminder in earlier:
-        if reminder.id not in allowed and reminder.is_waiting:
+        if reminder.id in allowed and reminder.readable:
+            kept.append(reminder)
+        elif reminder.is_waiting:
             suppressed = endings.suppressed(call.runtime, reminder, reason, lanes, call.actor, now=now)
-            rewritten.append(suppressed.row)
+            dropped.append(suppressed.row)
             made += suppressed.made
-        elif reminder.id in allowed - was_allowed and reminder.state in states.OPEN:
-            # A worker that found it refused may be about to suppress it. A new version stops that.
-            rewritten.append(reminder)
-    return save_change(call.runtime, Change(owner, made), *rewritten, *others, updates=updates)
+    kept += lookups.reminders_by_key(call.runtime, [each.fallback_key for each in kept if each.fallback_key])
+    rewritten = [
+        each.lapsing_at(allowed[each.first_id])
+        for each in kept
+        # A worker that found it refused may be about to suppress it. A new version stops that.
+        if each.lapses_at != allowed[each.first_id] or (each.first_id not in was_allowed and each.state in states.OPEN)
+    ]
+    saved = save_change(call.runtime, Change(owner, [*made, *rewritten]), *dropped, *others, updates=updates)
+    claims.hand_off_again(call.runtime, saved.made[len(made) :])
+    return Change(saved.row, saved.made[: len(made)])

@@ -182,7 +182,7 @@ class PoolCheck(Pool):
 class StepTime(Shape):
     name: str
     due_at: Time
-    key: str | None = Field(description="Its reminder's. Null if it was skipped.")
+    key: str | None = Field(description="Its reminder's. Null if it was skipped, or waits for a resume.")
 
 
 class Step(StepTime):

@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 
-from duework_core.actions import cursors, reminder_views, reminders, responses, rules, timers
+from duework_core.actions import cursors, reminder_views, reminders, responses, rules, timer_revisions
 from duework_core.actions.call import Call, is_transient
 from duework_core.actions.cursors import Paging
 from duework_core.actions.responses import Page
@@ -127,7 +127,7 @@ class _Ending:
                     now=now,
                 )
             case Timer():
-                change = timers.save_cancelled(call, lookups.timer_with_steps(call.runtime, row))
+                change = timer_revisions.save_cancelled(call, lookups.timer_with_steps(call.runtime, row))
             case Rule():
                 return rules.save_deleted(call, row)
             case _:

@@ -1,65 +1,122 @@
-"""Putting, moving and cancelling timers. One transaction writes a timer, drops its old reminders and makes new ones."""
+"""Putting, moving, pausing, resuming and cancelling timers."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
-from itertools import count
 
-from duework_core.actions import checks, responses, timer_views, views
+from duework_core.actions import responses, timer_views, views
 from duework_core.actions.call import Call
-from duework_core.actions.replacement import save_and_replace
-from duework_core.domain import content, keys, states
-from duework_core.domain.content import Content, Envelope
+from duework_core.actions.timer_revisions import Revising, TimerSpec, save_cancelled
+from duework_core.domain import states
+from duework_core.domain.content import Envelope
+from duework_core.domain.deadlines import Countdown, Pause, RunningTime, counted
 from duework_core.domain.errors import Conflict, Invalid
-from duework_core.domain.timers import Numbered, Step, StepSpec, is_repeat, plan_steps
-from duework_core.domain.times import END_OF_TIME, after, stamp
+from duework_core.domain.timers import Numbered, is_repeat
+from duework_core.domain.times import after, stamp
 from duework_core.sending import claims
-from duework_core.store import entries, lookups
-from duework_core.store.items import Entry, Marker
-from duework_core.store.lanes import Lanes, read_lanes
 from duework_core.store.lookups import TimerWithSteps
 from duework_core.store.record import Change
-from duework_core.store.timers import CHANGE, Timer
+from duework_core.store.timers import Timer
 from duework_core.store.writes import retry_lost_race, save
+
+# How far a caller's clock may be ahead of ours, when it says at what time a pause or a resume happened.
+MAX_AHEAD_SECONDS = 60
 
 
 @dataclass(frozen=True)
-class TimerSpec:
-    """What a caller wants a timer to be."""
+class Timing:
+    """When a put says that a timer's time comes."""
 
-    envelope: Envelope  # its fingerprint leaves out the sequence
     at: datetime | None
     delay_seconds: float | None
-    steps: list[StepSpec]
-    max_lateness_seconds: int | None
-    calendar: str | None
+    started_at: datetime | None
+    pauses: tuple[Pause, ...] | None
+    restart: bool
+
+
+@dataclass(frozen=True)
+class Move:
+    """Where a timer's time should go. It has one of these three."""
+
+    at: datetime | None
+    delay_seconds: float | None
+    by_seconds: float | None
 
 
 @retry_lost_race
-def put(call: Call, name: str, spec: TimerSpec, sequence: int | None) -> tuple[responses.SavedTimer, bool]:
+def put(
+    call: Call, name: str, spec: TimerSpec, timing: Timing, sequence: int | None
+) -> tuple[responses.SavedTimer, bool]:
     """Set a timer. Return it, and whether it is new."""
     found = _read_or_new(call, name)
     timer, request = found.timer, Numbered(sequence, spec.envelope.fingerprint)
-    restarts = sequence is not None and spec.at is None
-    if is_repeat(timer.numbered, request) or (timer.fingerprint == request.fingerprint and not restarts):
+    counts_from_now = timing.at is None and timing.started_at is None
+    restarts = timing.restart or (counts_from_now and sequence is not None)
+    is_same_put = timer.fingerprint == request.fingerprint and not restarts
+    # The same put must not bring back content that was purged or erased.
+    if is_repeat(timer.numbered, request) or (is_same_put and not views.has_content(call, timer)):
         return _unchanged(call, found, request), False
-    return _revise(call, found, spec, request), timer.version is None
+    revising = Revising.begin(call, found, spec, request)
+    if timing.started_at:
+        kept = timer.countdown.pauses if timing.started_at == timer.countdown.started_at else ()
+        pauses = kept if timing.pauses is None else timing.pauses
+        countdown = Countdown(timing.started_at, timing.delay_seconds or 0, pauses, has_start=True)
+    elif is_same_put and sequence is None:
+        countdown = timer.countdown
+    else:
+        countdown = Countdown(timing.at or revising.now, timing.delay_seconds or 0)
+    saved = _reply(revising, revising.save(countdown))
+    return saved.model_copy(
+        update={"warnings": _warnings(timer, timing, countdown, revising.now)}
+    ), timer.version is None
+
+
+def _warnings(timer: Timer, timing: Timing, countdown: Countdown, now: datetime) -> list[str]:
+    if timer.state == states.PAUSED and timing.pauses is None and not countdown.paused_at:
+        return ["The timer was paused, and this put has set it running. To keep pauses, give the same started_at."]
+    if countdown.paused_at and countdown.paused_at > after(now, MAX_AHEAD_SECONDS):
+        return [
+            f"The last pause has no end, so the timer is paused from now, and not from {stamp(countdown.paused_at)}."
+        ]
+    return []
 
 
 @retry_lost_race
-def move(call: Call, name: str, at: datetime, request: Numbered) -> responses.SavedTimer:
+def move(call: Call, name: str, to: Move, request: Numbered) -> responses.SavedTimer:
     found = timer_views.require(call, name)
     timer = found.timer
-    if is_repeat(timer.numbered, request) or (timer.at == at and timer.state != states.CANCELLED):
+    if is_repeat(timer.numbered, request) or (timer.state == states.DONE and timer.at == to.at):
         return _unchanged(call, found, request)
-    if not views.has_content(call, timer):
-        raise Conflict("content_purged", "The timer has no content any more. Put it again, whole.")
-    parts = views.content_of(call, timer)
-    envelope = Envelope(timer.destination, timer.subject, parts, request.fingerprint or "", timer.window)
-    spec = TimerSpec(
-        envelope, at, None, [step.spec for step in timer.steps], timer.max_lateness_seconds, timer.calendar
-    )
-    return _revise(call, found, spec, request)
+    revising = Revising.begin(call, found, _stored_spec(call, timer, request.fingerprint), request)
+    countdown, calendar, now = timer.countdown, revising.calendar, revising.now
+    resumed = countdown.as_if_resumed(now)
+    running = RunningTime(calendar, resumed.pauses)
+    if to.by_seconds is not None:
+        present_at = resumed.times(calendar, {})[0] if countdown.paused_at else timer.at
+        at = counted(running, present_at, to.by_seconds, "by_seconds")
+    else:
+        at = to.at or counted(running, now, to.delay_seconds or 0, "delay_seconds")
+    return _reply(revising, revising.save(countdown.moved(at, calendar, now)))
+
+
+@retry_lost_race
+def set_paused(call: Call, name: str, paused: bool, at: datetime | None, request: Numbered) -> responses.SavedTimer:
+    """Pause or resume a timer. `at` is when that happened, which by default is now."""
+    found = timer_views.require(call, name)
+    timer, countdown = found.timer, found.timer.countdown
+    if is_repeat(timer.numbered, request):
+        return _unchanged(call, found, request)
+    if timer.state == states.CANCELLED:
+        raise Conflict("timer_cancelled", "The timer is cancelled. A put sets it again.")
+    if at and at > after(call.now(), MAX_AHEAD_SECONDS):
+        raise Invalid(f"at: says when it happened, so it cannot be later than now, {stamp(call.now())}.")
+    if paused == (timer.state == states.PAUSED):
+        return _unchanged(call, found, request)
+    revising = Revising.begin(call, found, _stored_spec(call, timer, timer.fingerprint), request)
+    if paused:
+        changed = countdown.paused(at or revising.now, revising.calendar)
+    else:
+        changed = countdown.resumed(at) if at else countdown.as_if_resumed(revising.now)
+    return _reply(revising, revising.save(changed, only_pauses=True))
 
 
 @retry_lost_race
@@ -67,34 +124,37 @@ def cancel(call: Call, name: str, sequence: int | None) -> responses.SavedTimer:
     # A numbered cancel is kept even of a name that is not known, or the create that it overtook would send.
     found = timer_views.require(call, name) if sequence is None else _read_or_new(call, name)
     timer, request = found.timer, Numbered(sequence, "cancel")
-    was_cancelled = timer.version is not None and timer.state == states.CANCELLED
-    if is_repeat(timer.numbered, request) or (was_cancelled and sequence is None):
+    if is_repeat(timer.numbered, request) or (timer.version is not None and timer.state == states.CANCELLED):
         return _unchanged(call, found, request)
-    change = save_cancelled(call, TimerWithSteps(timer.with_number(request), found.reminders))
-    return _saved(call, change, "unchanged" if was_cancelled else "cancelled")
-
-
-def save_cancelled(call: Call, found: TimerWithSteps) -> Change[Timer]:
-    now, timer = call.now(), found.timer
-    cancelled = timer.cancelled(call.actor, now)
-    if not call.runtime.settings.retention.keeps_content(timer.ended_at, now):  # a new end must not bring it back
-        cancelled.set_content(None)
-    earlier = found.reminders.values()
-    return save_and_replace(
-        call,
-        cancelled,
-        _history_entry(call, cancelled, ["state"], now),
-        earlier=earlier,
-        allowed=set(),
-        was_allowed=timer.allowed_ids or set(),
-        reason="timer_cancelled",
-        lanes=read_lanes(call.runtime, (each.destination for each in earlier if each.readable)),
-        now=now,
-    )
+    numbered = timer.with_number(request, call.runtime.settings.retention, call.now())
+    return _saved(call, save_cancelled(call, TimerWithSteps(numbered, found.reminders)), "cancelled")
 
 
 def _read_or_new(call: Call, name: str) -> TimerWithSteps:
     return timer_views.read(call, name) or TimerWithSteps(Timer.new(name, call.now()), {})
+
+
+def _stored_spec(call: Call, timer: Timer, fingerprint: str | None) -> TimerSpec:
+    if not views.has_content(call, timer):
+        raise Conflict("content_purged", "The timer has no content any more. Put it again, whole.")
+    envelope = Envelope(
+        timer.destination, timer.subject, views.content_of(call, timer), fingerprint or "", timer.window
+    )
+    return TimerSpec(envelope, [step.spec for step in timer.steps], timer.max_lateness_seconds, timer.calendar)
+
+
+def _reply(revising: Revising, change: Change[Timer] | None) -> responses.SavedTimer:
+    if change is None:
+        return _unchanged(revising.call, revising.found, revising.request)
+    return _saved(revising.call, change, _result(revising.found.timer, change.row))
+
+
+def _result(before: Timer, revised: Timer) -> str:
+    if before.revision == 0:
+        return "created"
+    if (before.state == states.PAUSED) != (revised.state == states.PAUSED):
+        return "paused" if revised.state == states.PAUSED else "resumed"
+    return "moved" if before.at != revised.at else "changed"
 
 
 def _saved(call: Call, change: Change[Timer], result: str) -> responses.SavedTimer:
@@ -106,117 +166,5 @@ def _unchanged(call: Call, found: TimerWithSteps, request: Numbered) -> response
     """Answer that nothing has changed. A higher sequence is still stored, or a request between the two would win."""
     if request.sequence in (None, found.timer.sequence):
         return responses.SavedTimer(**dict(timer_views.view(call, found)), result="unchanged")
-    return _saved(call, Change(save(call.runtime, found.timer.with_number(request))), "unchanged")
-
-
-def _revise(call: Call, found: TimerWithSteps, spec: TimerSpec, request: Numbered) -> responses.SavedTimer:
-    now, timer, envelope = call.now(), found.timer, spec.envelope
-    names = [*envelope.destinations, *(step.destination for step in spec.steps if step.destination)]
-    lanes = read_lanes(
-        call.runtime, [*names, *(each.destination for each in found.reminders.values() if each.readable)]
-    )
-    checks.destination(lanes, envelope.destination)
-    if envelope.window != timer.window:  # one that it has already may name a deleted calendar
-        checks.check_window(lanes, envelope.window)
-    add: Callable[[datetime, float], datetime] = after
-    if spec.calendar:
-        add = checks.calendar(lanes, spec.calendar, "calendar", even_deleted=spec.calendar == timer.calendar).add
-    wanted = timer.with_number(request)
-    wanted.at = spec.at or _counted(add, now, spec.delay_seconds or 0, "delay_seconds")
-    wanted.set_envelope(envelope)
-    wanted.max_lateness_seconds, wanted.calendar = spec.max_lateness_seconds, spec.calendar
-    wanted.steps = [_checked_step(lanes, envelope, step, wanted.at, add) for step in spec.steps]
-    changed = _differences(timer, views.content_of(call, timer), wanted, envelope.content)
-    if not changed:
-        return _unchanged(call, found, request)
-    change = _save_revision(call, found, wanted, changed, lanes, now)
-    if timer.revision == 0:
-        return _saved(call, change, "created")
-    return _saved(call, change, "moved" if "at" in changed else "changed")
-
-
-def _save_revision(
-    call: Call, found: TimerWithSteps, wanted: Timer, changed: list[str], lanes: Lanes, now: datetime
-) -> Change[Timer]:
-    revised = wanted.revised(_free_revision(call, wanted), now)
-    statuses = {key: reminder.step_status for key, reminder in found.reminders.items()}
-    revised.steps, new = [], []
-    for step, fate in plan_steps(wanted.steps, found.timer.steps, statuses, at=wanted.at, now=now):
-        if fate == "make":
-            new.append(revised.new_reminder(step, lanes, now))
-            step = replace(step, key=new[-1].key)
-        revised.steps.append(step)
-    allowed = {keys.reminder_id(key) for key in revised.reminder_keys}
-    revised.allowed_ids = allowed or None
-    # No write will say that it is done, so the purge is told now when to look.
-    marker = Marker.of(revised, max(revised.could_end_at or now, now) + call.runtime.settings.retention.shortest)
-    return save_and_replace(
-        call,
-        revised,
-        _history_entry(call, revised, changed, now),
-        marker,
-        earlier=found.reminders.values(),
-        new=new,
-        allowed=allowed,
-        was_allowed=found.timer.allowed_ids or set(),
-        reason="timer_changed",
-        lanes=lanes,
-        now=now,
-    )
-
-
-def _free_revision(call: Call, timer: Timer) -> int:
-    """Return the next revision whose keys are free. A caller, or an earlier timer of this name, may have taken some."""
-
-    def is_free(number: int) -> bool:
-        wanted = (keys.step_key(timer.id, number, step.spec.name) for step in timer.steps)
-        return not lookups.rows_by_key(call.runtime, wanted)
-
-    return next(filter(is_free, count(timer.revision + 1)))
-
-
-def _history_entry(call: Call, timer: Timer, changed: list[str], now: datetime) -> Entry:
-    facts = timer.revision_facts() | {"changed": changed, "revised_at": stamp(now), "revised_by": call.actor}
-    return entries.new(call.runtime, timer.pk, CHANGE, now=now, **facts)
-
-
-def _counted(add: Callable[[datetime, float], datetime], since: datetime, seconds: float, field: str) -> datetime:
-    try:
-        at = add(since, seconds)
-    except ValueError as error:
-        raise Invalid(f"{field}: {error}.") from None
-    if at >= END_OF_TIME:
-        raise Invalid(f"{field}: it would fall after {END_OF_TIME.year - 1}.")
-    return at
-
-
-def _checked_step(
-    lanes: Lanes, envelope: Envelope, spec: StepSpec, at: datetime, add: Callable[[datetime, float], datetime]
-) -> Step:
-    try:
-        due_at = _counted(add, at, spec.offset_seconds, "offset_seconds")
-        parts = content.for_step(envelope.content, spec.name)
-        checks.check_content(lanes, spec.destination or envelope.destination, parts, {"due_at": due_at, "at": at})
-    except Invalid as error:
-        raise Invalid(f"step {spec.name}: {error.detail}") from None
-    return Step(spec, due_at)
-
-
-def _differences(old: Timer, old_content: Content, new: Timer, new_content: Content) -> list[str]:
-    """Return the names of the request's fields in which two timers differ."""
-
-    def content_differs(part: str) -> bool:  # compared as text, since to Python 1 and true are equal
-        return keys.fingerprint(old_content.get(part)) != keys.fingerprint(new_content.get(part))
-
-    differs = {
-        "state": old.state == states.CANCELLED,
-        "at": old.at != new.at,
-        "calendar": old.calendar != new.calendar,
-        "destination": old.destination != new.destination,
-        "max_lateness_seconds": old.max_lateness_seconds != new.max_lateness_seconds,
-        "subject": old.subject != new.subject,
-        "window": old.window != new.window,
-        "steps": [step.spec for step in old.steps] != [step.spec for step in new.steps] or content_differs("steps"),
-        **{part: content_differs(part) for part in ("recipient", "message", "payload", "fallback")},
-    }
-    return [name for name, does in differs.items() if does]
+    numbered = found.timer.with_number(request, call.runtime.settings.retention, call.now())
+    return _saved(call, Change(save(call.runtime, numbered)), "unchanged")

@@ -8,7 +8,7 @@ from duework_core.domain.times import stamp
 from duework_core.runtime.settings import Settings
 from duework_core.sending import decisions
 from duework_core.store.lanes import Lanes
-from duework_core.store.reminders import Reminder, StoredAttempt
+from duework_core.store.reminders import Reminder
 
 _REASONS = {
     "reservation_not_held": "its reservation was no longer held",
@@ -17,6 +17,7 @@ _REASONS = {
     "rule_inactive": "its rule was paused or deleted",
     "window_closed": "its window was closed",
     "timer_changed": "its timer was changed",
+    "timer_paused": "its timer was paused. A resume makes the step again",
     "timer_cancelled": "its timer was cancelled",
     "too_late": "its deliver_by time had passed",
     "rejected": "the destination rejected it",
@@ -35,8 +36,7 @@ _OUTCOMES = {"throttled": "was throttled", "unknown": "got no clear answer"}
 
 def why(settings: Settings, reminder: Reminder, lanes: Lanes, *, can_retry: bool, now: datetime) -> str:
     state, count = reminder.state, reminder.attempt_count
-    last = reminder.attempts[-1] if reminder.attempts else StoredAttempt()
-    cause = f" ({last['r']})" if last.get("r") else ""
+    cause = f" ({reminder.last_reason})" if reminder.last_reason else ""
     reason = _in_words(reminder, reminder.reason)
     doubt = ", though an earlier attempt may have arrived" if reminder.maybe_sent else ""
     if state == states.DELIVERED:
@@ -63,7 +63,9 @@ def why(settings: Settings, reminder: Reminder, lanes: Lanes, *, can_retry: bool
     if reminder.attempt_open:
         then = "a cancel was asked, so none will follow" if reminder.cancel_asked else "its outcome comes next"
         return f"Attempt {count} has started; {then}."
-    so_far = f"Attempt {count} {_OUTCOMES.get(last.get('o', ''), 'failed')}{cause}" if count else "Not sent yet"
+    so_far = (
+        f"Attempt {count} {_OUTCOMES.get(reminder.last_outcome or '', 'failed')}{cause}" if count else "Not sent yet"
+    )
     return f"{so_far}; {_what_it_waits_for(settings, reminder, lanes, now)}."
 
 
@@ -76,8 +78,9 @@ def _receipt_in_words(reminder: Reminder) -> str:
 
 
 def _in_words(reminder: Reminder, reason: str) -> str:
-    limits = (reminder.deliver_by, reminder.expires_at, reminder.timer_at if reminder.warns_of_timer else None)
-    if reason == "too_late" and reminder.ended_at and all(reminder.ended_at < at for at in limits if at):
+    limits = (reminder.deliver_by, reminder.lapses_at)
+    ended_before_its_deadlines = reminder.ended_at and all(reminder.ended_at < at for at in limits if at)
+    if reason == "too_late" and ended_before_its_deadlines:
         return "its window would have opened too late"
     if reason == "too_late" and reminder.warns_of_timer and not reminder.deliver_by:
         return "its timer's time had come"
@@ -92,13 +95,13 @@ def _what_it_waits_for(settings: Settings, reminder: Reminder, lanes: Lanes, now
         case Wait(until, "window"):
             opens = f"which opens at {stamp(until)}" if until else "whose calendar cannot be read or never opens"
             return f"it waits for its window, {opens}"
-        case Wait(until, "not_due") if until and until == reminder.opened_at > reminder.due_at:
+        case Wait(until, "not_due") if until and reminder.was_deferred_to(until):
             return f"it waits for its window, which opens at {stamp(until)}"
         case Wait(_, "failing"):
             since, answer, next_at = stamp(hints.failing_since), hints.last_answer, hints.next_try_at(now) or now
             tries = f"one of its waiting reminders is tried about {stamp(next_at)}, and a success frees the rest"
             return f"{name} has been failing since {since} ({answer}); {tries}"
-        case Wait(None):
+        case Wait(_, "paused"):
             return f"{name} is paused, so it waits for a resume"
         case Wait(until, "throttled") if until:
             return f"{name} asked for a wait until {stamp(until)}"

@@ -1,7 +1,4 @@
-"""Calendars: opening hours and closed days.
-
-Opening hours follow the wall clock. Business time is the real time that passes while a calendar is open.
-"""
+"""Calendars: opening hours and closed days. Opening hours follow the wall clock."""
 
 import re
 import warnings
@@ -74,7 +71,7 @@ class Calendar:
         for n in range(MAX_SEARCH_DAYS):
             yield from ((max(opens, at), closes) for opens, closes in self.spans_of(first + n * DAY) if closes > at)
 
-    def _spans_before(self, at: datetime) -> Iterator[Span]:
+    def spans_before(self, at: datetime) -> Iterator[Span]:
         """Yield the open spans up to `at`, latest first."""
         first = at.astimezone(self.zone).date() + DAY
         for n in range(MAX_SEARCH_DAYS):
@@ -84,20 +81,6 @@ class Calendar:
     def next_open(self, at: datetime) -> datetime | None:
         """Return the first open instant from `at` on, which is `at` itself if the calendar is open then."""
         return next((opens for opens, _ in self.spans_after(at)), None)
-
-    def add(self, at: datetime, seconds: float) -> datetime:
-        """Add `seconds` of business time to `at`, or subtract them if they are negative.
-
-        A count that runs out exactly at the edge of a span ends there, and not at the next span.
-        """
-        left = abs(after(at, seconds) - at)
-        if not left:
-            return at
-        for opens, closes in self.spans_after(at) if seconds > 0 else self._spans_before(at):
-            if left <= closes - opens:
-                return opens + left if seconds > 0 else closes - left
-            left -= closes - opens
-        raise ValueError(f"the calendar is not open for that long within {MAX_SEARCH_DAYS} days")
 
 
 def _to_instants(opens: datetime, closes: datetime, where: ZoneInfo) -> list[Span]:

@@ -22,6 +22,10 @@ class Retention:
     def keeps_transport(self, ended_at: datetime | None, now: datetime) -> bool:
         return ended_at is None or now < ended_at + self.transport
 
+    def removal_at(self, since: datetime) -> datetime:
+        """Return the TTL of a row whose outcome period began at `since`. A TTL is cut to whole seconds."""
+        return since + self.outcome + timedelta(seconds=1)
+
     def next_strip_at(self, ended_at: datetime, now: datetime) -> datetime | None:
         """Return when the next class of data is due for removal, or None if only the outcome is left."""
         ends = (ended_at + self.content, ended_at + self.transport)

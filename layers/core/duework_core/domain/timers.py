@@ -1,6 +1,5 @@
 """A timer's steps, the order of its caller's requests, and which steps a change keeps."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
 
@@ -17,13 +16,20 @@ class StepSpec:
     name: str
     offset_seconds: int = 0
     destination: str | None = None  # if it is not the timer's
+    if_past: str = "skip"
 
 
 @dataclass(frozen=True)
 class Step:
     spec: StepSpec
     due_at: datetime
-    key: str | None = None  # of its reminder, unless it was skipped
+    key: str | None = None  # of its reminder, unless it was skipped or waits for a resume
+    is_withdrawn: bool = False  # a pause or a cancel stopped it before it was sent
+    sent_key: str | None = None  # of an earlier reminder that was sent for it, on a timer with started_at
+
+    def sends_at(self, at: datetime, now: datetime) -> datetime:
+        """Return when a reminder that is made for it now is due."""
+        return now if self.spec.if_past == "send" and self.due_at < now < at else self.due_at
 
 
 @dataclass(frozen=True)
@@ -47,18 +53,42 @@ def is_repeat(stored: Numbered, asked: Numbered) -> bool:
     return True
 
 
-def plan_steps(
-    wanted: list[Step], earlier: list[Step], statuses: Mapping[str, steps.Status], *, at: datetime, now: datetime
-) -> list[tuple[Step, steps.Fate]]:
-    """Decide what becomes of each wanted step. One that keeps its reminder comes back with that reminder's key.
+def status_without_reminder(step: Step, *, is_paused: bool, cancelled_at: datetime | None) -> steps.Status:
+    """Return the status of a step that has no reminder, or whose reminder has been purged."""
+    if step.is_withdrawn:
+        return "owed" if is_paused else "none"
+    was_cancelled_first = cancelled_at is not None and cancelled_at < step.due_at  # release 1.1 marked no step
+    return "none" if step.key is None or was_cancelled_first else "spent"
 
-    `statuses` has those of the earlier steps' reminders, by key. One that is missing ended so long ago that it has
-    been purged.
-    """
-    earlier_keys = {(step.spec.name, step.due_at): step.key for step in earlier}
-    planned = []
-    for step in wanted:
-        key = earlier_keys.get((step.spec.name, step.due_at))
-        fate = steps.fate(step.due_at, at, statuses.get(key, "spent") if key else "none", now=now)
-        planned.append((replace(step, key=key if fate == "keep" else None), fate))
-    return planned
+
+@dataclass(frozen=True)
+class TimerChange:
+    """What the planning of a step needs to know of its timer's new revision."""
+
+    at: datetime
+    now: datetime  # of a paused timer, when its clock stopped
+    is_recount: bool = False  # it is the same deadline, which only a pause or an edit of its calendar has moved
+    has_start: bool = False
+    is_paused: bool = False
+
+
+def plan_step(wanted: Step, earlier: Step, status: steps.Status, change: TimerChange) -> tuple[Step, steps.Fate]:
+    """Decide what becomes of a step, given the earlier one of its name. One that is kept comes back with its key."""
+    has_same_offset = earlier.spec.offset_seconds == wanted.spec.offset_seconds
+    is_same = earlier.due_at == wanted.due_at or (change.is_recount and has_same_offset)
+    must_not_repeat = change.has_start and wanted.due_at <= change.now
+    if not is_same and not (must_not_repeat and status in ("retrying", "spent")):
+        sent_key, status = earlier.key if status == "spent" else earlier.sent_key, "none"
+    else:
+        sent_key = earlier.sent_key
+    if status == "none" and must_not_repeat and sent_key:
+        return replace(wanted, key=sent_key), "keep"
+    if status == "retrying" and change.is_paused:
+        status = "owed"
+    fate = steps.fate(wanted.sends_at(change.at, change.now), change.at, status, now=change.now)
+    if fate == "keep":
+        return replace(earlier, spec=wanted.spec, is_withdrawn=False), fate
+    step = replace(wanted, sent_key=sent_key if change.has_start else None)
+    if fate == "make" and change.is_paused:
+        return replace(step, is_withdrawn=True), "skip"
+    return step, fate

@@ -121,7 +121,7 @@ class Purge:
         """Return when the row may go. If that is not known yet, strip what is past its time and look again later."""
         if item.ttl:
             return item.ttl
-        ttl = item.ended_at + self.retention.outcome + timedelta(seconds=1)
+        ttl = self.retention.removal_at(item.retained_from)
         again_at = self.retention.next_strip_at(item.ended_at, self.now)
         if isinstance(item, Owner) and item.OUTLIVES_REMINDERS and not again_at:
             ttls = [reminder.ttl for reminder in lookups.rows_by_key(self.runtime, item.reminder_keys)]

@@ -205,6 +205,11 @@ class Retained(Item):
 
     ended_at = Instant(attr_name="ea", null=True)
 
+    @property
+    def retained_from(self) -> datetime:
+        """Return the time that its outcome period counts from, once it has ended."""
+        return self.ended_at
+
 
 class IndexRow(Retained):
     """What an index or a scan shows of any row. That is enough to choose it, and never enough to act on."""

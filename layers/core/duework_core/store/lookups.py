@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from duework_core.domain import holds, keys, states
+from duework_core.domain import holds, keys, states, steps
+from duework_core.domain.timers import Step, status_without_reminder
 from duework_core.runtime.services import Runtime
 from duework_core.store import indexes, table
 from duework_core.store.items import IndexRow, Shard
@@ -41,6 +42,13 @@ def unresolved_occurrences(runtime: Runtime, rule: Rule, limit: int) -> list[Rem
 class TimerWithSteps:
     timer: Timer  # done, if all of its reminders have ended
     reminders: dict[str, Reminder]  # of its steps, by key. Some may be unreadable.
+
+    def status_of(self, step: Step) -> steps.Status:
+        if reminder := self.reminders.get(step.key or ""):
+            return reminder.step_status
+        state = self.timer.state
+        cancelled_at = self.timer.ended_at if state == states.CANCELLED else None
+        return status_without_reminder(step, is_paused=state == states.PAUSED, cancelled_at=cancelled_at)
 
 
 def timer_with_steps(runtime: Runtime, timer: Timer) -> TimerWithSteps:

@@ -45,11 +45,6 @@ class Owner(Record):
         raise NotImplementedError
 
     @property
-    def warns_until(self) -> datetime | None:
-        """Return the time that its warnings are about. Once that has come, they are too late."""
-        return None
-
-    @property
     def could_end_at(self) -> datetime | None:
         """Return when the purge should look at an owner that ends with no write of its own, as a timer does."""
         return None

@@ -1,12 +1,12 @@
 """A reminder's row. Its transitions are in reminder_transitions.py."""
 
 from datetime import datetime
-from typing import TypedDict
+from typing import Self, TypedDict
 
 from pynamodb.attributes import BooleanAttribute, UnicodeAttribute
 
 from duework_core.domain import keys, receipts, states, steps
-from duework_core.domain.times import after, from_millis
+from duework_core.domain.times import END_OF_TIME, after, from_millis
 from duework_core.store.attributes import Count, Instant, Json
 from duework_core.store.items import MAIN, open_key
 from duework_core.store.lanes import Lanes
@@ -78,6 +78,7 @@ class Reminder(Record):
     timer_revision = Count(attr_name="tv", null=True)
     timer_step = UnicodeAttribute(attr_name="ts", null=True)
     timer_at = Instant(attr_name="ta", null=True)
+    revised_lapse_at = Instant(attr_name="la", null=True)  # if it has outlived a change of its owner's time
 
     @classmethod
     def new(cls, key: str, lanes: Lanes, *, type: str, destination: str, due_at: datetime, now: datetime) -> "Reminder":
@@ -116,6 +117,7 @@ class Reminder(Record):
         self.timer_revision = first.timer_revision
         self.timer_step = first.timer_step
         self.timer_at = first.timer_at
+        self.revised_lapse_at = first.revised_lapse_at
 
     def is_valid(self) -> bool:
         # Each pair is a case, and what a reminder must then have.
@@ -156,8 +158,20 @@ class Reminder(Record):
     @property
     def step_status(self) -> steps.Status:
         """Say how far it has served the step of a timer or hold that it was made for."""
-        has_started, maybe_sent = bool(self.attempt_count), bool(self.maybe_sent)
+        has_started, maybe_sent = bool(self.attempt_count), bool(self.maybe_sent or self.attempt_open)
         return steps.status_of(self.state, self.reason, has_started=has_started, maybe_sent=maybe_sent)
+
+    def was_deferred_to(self, at: datetime) -> bool:
+        """Say whether it waits until `at` because its window opens then."""
+        return at == self.opened_at and at > self.due_at
+
+    @property
+    def last_outcome(self) -> str | None:
+        return self.attempts[-1].get("o") if self.attempts else None
+
+    @property
+    def last_reason(self) -> str | None:
+        return self.attempts[-1].get("r") if self.attempts else None
 
     @property
     def next_attempt_name(self) -> str:
@@ -190,8 +204,23 @@ class Reminder(Record):
         return self.fallback_for["id"] if self.fallback_for else self.id
 
     @property
+    def lapses_at(self) -> datetime | None:
+        """Return the end of the hold or the time of the timer that it warns of. From then on it is too late."""
+        if self.revised_lapse_at:
+            return self.revised_lapse_at if self.revised_lapse_at < END_OF_TIME else None
+        if self.type == states.EXPIRING:
+            return self.expires_at
+        return self.timer_at if self.timer_at and self.due_at < self.timer_at else None
+
+    def lapsing_at(self, at: datetime | None) -> Self:
+        """Return it as a warning of `at`, or of nothing. What its receiver is told stays the same."""
+        row = self.copy()
+        row.revised_lapse_at = at or END_OF_TIME
+        return row
+
+    @property
     def warns_of_timer(self) -> bool:
-        return self.timer_at is not None and self.due_at < self.timer_at
+        return self.timer_name is not None and self.lapses_at is not None
 
     def remove_transport_details(self) -> None:
         self.attempts = self.retries = None

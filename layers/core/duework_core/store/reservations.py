@@ -97,10 +97,6 @@ class Reservation(TimedOwner):
         return self.expires_at if self.is_open else None
 
     @property
-    def warns_until(self) -> datetime:
-        return self.expires_at
-
-    @property
     def overdue_key(self) -> str:
         return keys.notice_key(self.id)
 

@@ -1,48 +1,26 @@
 """A timer's row and its transitions."""
 
-import json
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime
 from typing import Self
 
-from pynamodb.attributes import Attribute, UnicodeAttribute, UnicodeSetAttribute
-from pynamodb.constants import STRING
+from pynamodb.attributes import UnicodeAttribute, UnicodeSetAttribute
 from pynamodb.expressions.condition import And, Condition
 
 from duework_core.domain import content, keys, numbers, states
-from duework_core.domain.timers import Numbered, Step, StepSpec
-from duework_core.domain.times import after, from_millis, stamp, to_millis
+from duework_core.domain.deadlines import Countdown
+from duework_core.domain.retention import Retention
+from duework_core.domain.timers import Numbered, Step
+from duework_core.domain.times import after, stamp
 from duework_core.store.attributes import Count, Instant
 from duework_core.store.items import MAIN
 from duework_core.store.lanes import Lanes
 from duework_core.store.owner import Owner
 from duework_core.store.reminders import Reminder
+from duework_core.store.timer_attributes import CountdownAttribute, StepsAttribute, StoredCountdown
 
 CHANGE = "change"  # the kind of its entries
-
-
-class _Steps(Attribute[list[Step]]):
-    attr_type = STRING
-
-    def serialize(self, value: list[Step]) -> str:
-        def stored(step: Step) -> dict[str, object]:
-            spec = step.spec
-            fields: dict[str, object] = {"name": spec.name, "offset_seconds": spec.offset_seconds}
-            if spec.destination:
-                fields["destination"] = spec.destination
-            return fields | {"due": to_millis(step.due_at), "key": step.key}
-
-        return keys.compact([stored(step) for step in value])
-
-    def deserialize(self, value: str) -> list[Step]:
-        return [
-            Step(
-                StepSpec(each["name"], each["offset_seconds"], each.get("destination")),
-                from_millis(each["due"]),
-                each["key"],
-            )
-            for each in json.loads(value)
-        ]
 
 
 class Timer(Owner):
@@ -51,13 +29,15 @@ class Timer(Owner):
     # A cancel that overtook its create has neither of these.
     destination = UnicodeAttribute(attr_name="d", null=True)
     at = Instant(attr_name="ta", null=True)
-    steps = _Steps(attr_name="st", default=list)
+    steps = StepsAttribute(attr_name="st", default=list)
+    stored_countdown = CountdownAttribute(attr_name="cd", null=True)
     allowed_ids = UnicodeSetAttribute(attr_name="li", null=True)  # of the reminders that may start
     max_lateness_seconds = Count(attr_name="ml", null=True)
     calendar = UnicodeAttribute(attr_name="cl", null=True)
     revision = Count(attr_name="rv")
     sequence = Count(attr_name="sq", null=True)
     sequence_fingerprint = UnicodeAttribute(attr_name="sf", null=True)  # of the request that had that sequence
+    sequence_at = Instant(attr_name="sa", null=True)  # when that sequence was stored
 
     @classmethod
     def new(cls, name: str, now: datetime) -> "Timer":
@@ -100,7 +80,16 @@ class Timer(Owner):
 
     @property
     def is_open(self) -> bool:
-        return self.state == states.SET
+        return self.state in (states.SET, states.PAUSED)
+
+    @property
+    def countdown(self) -> Countdown:
+        stored = self.stored_countdown
+        return stored.countdown if stored and stored.revision == self.revision else Countdown(self.at)
+
+    @property
+    def offsets(self) -> dict[str, int]:
+        return {step.spec.name: step.spec.offset_seconds for step in self.steps}
 
     @property
     def reminder_keys(self) -> list[str]:
@@ -112,42 +101,59 @@ class Timer(Owner):
 
     @property
     def could_end_at(self) -> datetime | None:
-        return max(step.due_at for step in self.steps) if self.is_open else None
+        return max(step.due_at for step in self.steps) if self.state == states.SET else None
+
+    @property
+    def retained_from(self) -> datetime:
+        return max(self.ended_at, self.sequence_at or self.ended_at)
+
+    @property
+    def lapse_times(self) -> dict[str, datetime | None]:
+        """Return, by id, when each of its reminders is too late. Only a warning ever is, and not during a pause."""
+        at = self.at if self.state == states.SET else None
+        return {
+            keys.reminder_id(step.key): at if step.spec.offset_seconds < 0 else None for step in self.steps if step.key
+        }
 
     def with_derived_state(self, reminders: Sequence[Reminder]) -> Self:
         """Return it as done, if all of its reminders have ended. No write says so at the time, to keep steps cheap."""
-        if not self.is_open or any(each.state not in states.RESOLVED for each in reminders):
+        if self.state != states.SET or any(each.state not in states.RESOLVED for each in reminders):
             return self
         timer = self.copy()
         timer.state = states.DONE
         timer.ended_at = max([self.updated_at, *(each.ended_at for each in reminders)])
         return timer
 
-    def with_number(self, request: Numbered) -> Self:
-        """Return it with the request's sequence stored, if that has one."""
+    def with_number(self, request: Numbered, retention: Retention, now: datetime) -> Self:
+        """Return it with the request's sequence stored, if that has one. The number is kept for the outcome period."""
         timer = self.copy()
         if request.sequence is not None:
-            timer.sequence, timer.sequence_fingerprint = request.sequence, request.fingerprint
+            timer.sequence, timer.sequence_fingerprint, timer.sequence_at = request.sequence, request.fingerprint, now
+            if self.ttl:
+                timer.ttl = max(self.ttl, retention.removal_at(now))
         return timer
 
-    def revised(self, revision: int, now: datetime) -> Self:
-        """Return it set again, under a new revision."""
+    def revised(self, revision: int, countdown: Countdown, now: datetime) -> Self:
+        """Return it set or paused, under a new revision."""
         timer = self.copy()
-        timer.state, timer.revision, timer.updated_at = states.SET, revision, now
+        timer.state = states.PAUSED if countdown.paused_at else states.SET
+        timer.revision, timer.updated_at = revision, now
+        timer.stored_countdown = None if countdown == Countdown(self.at) else StoredCountdown(revision, countdown)
         timer.ended_at = timer.erased_at = timer.ttl = None
         return timer
 
-    def cancelled(self, actor: str, now: datetime) -> Self:
+    def cancelled(self, actor: str, unsent_keys: set[str], now: datetime) -> Self:
         """Return it cancelled. It keeps its steps, so that setting it for the same time repeats none that was sent."""
         timer = self.copy()
         timer.state, timer.ended_by = states.CANCELLED, actor
         timer.ended_at = timer.updated_at = now
         timer.allowed_ids = timer.fingerprint = timer.ttl = None
+        timer.steps = [replace(step, is_withdrawn=True) if step.key in unsent_keys else step for step in self.steps]
         return timer
 
     def new_reminder(self, step: Step, lanes: Lanes, now: datetime) -> Reminder:
         """Return the reminder for one step of this revision, whose content must not have been saved yet."""
-        spec, due_at = step.spec, step.due_at
+        spec, due_at = step.spec, step.sends_at(self.at, now)
         key, destination = keys.step_key(self.id, self.revision, spec.name), spec.destination or self.destination
         reminder = Reminder.new(key, lanes, type=states.TIMER_DUE, destination=destination, due_at=due_at, now=now)
         reminder.inherit_envelope(self)
@@ -174,6 +180,11 @@ class Timer(Owner):
     @property
     def needs_format_2(self) -> bool:
         return True
+
+    @property
+    def needs_format_3(self) -> bool:
+        countdown = self.countdown
+        return countdown.has_start or bool(countdown.pauses) or any(step.spec.if_past == "send" for step in self.steps)
 
     def derive(self) -> None:
         super().derive()

@@ -1,20 +1,24 @@
 """The bodies of requests about timers."""
 
 import re
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
+    AfterValidator,
     Field,
     ModelWrapValidatorHandler,
+    SkipValidation,
     ValidationError,
     model_validator,
 )
 
-from duework_core.api.fields import TEN_YEARS_SECONDS, Name, Seconds, Text, TimeIn, explain
+from duework_core.api.fields import TEN_YEARS_SECONDS, Flag, Name, Seconds, Text, TimeIn, explain
 from duework_core.api.requests.common import Message, Request, WithContent
 from duework_core.domain import keys
 from duework_core.domain.content import Content
+from duework_core.domain.deadlines import MAX_PAUSES
 from duework_core.domain.timers import MAX_STEPS
+from duework_core.domain.times import END_OF_TIME
 
 
 class Sequenced(Request):
@@ -29,6 +33,9 @@ class Step(Request):
     destination: Name | None = None
     recipient: Text | None = None
     message: Message | None = None
+    if_past: Literal["skip", "send"] = Field(
+        default="skip", description="With send, a step before `at` whose time has passed is due now."
+    )
 
     @model_validator(mode="wrap")
     @classmethod
@@ -41,9 +48,32 @@ class Step(Request):
             raise
 
 
+class Pause(Request):
+    since: TimeIn = Field(alias="from")
+    to: TimeIn | None = None
+
+    @model_validator(mode="after")
+    def _ends_after_its_start(self) -> Self:
+        if self.to and self.to < self.since:
+            raise ValueError("to: must not be earlier than from")
+        return self
+
+
+def _in_order(pauses: list[Pause]) -> list[Pause]:
+    ordered = sorted(pauses, key=lambda pause: (pause.since, pause.to or END_OF_TIME))
+    if any(pause.to is None for pause in ordered[:-1]):
+        raise ValueError("only the pause that began last may have no end")
+    return ordered
+
+
 class PutTimer(WithContent, Sequenced):
     at: TimeIn | None = None
     delay_seconds: float | None = Field(default=None, strict=True, ge=0, le=TEN_YEARS_SECONDS)
+    started_at: TimeIn | None = Field(default=None, description="Count delay_seconds from here, and not from now.")
+    pauses: Annotated[list[Pause], Field(max_length=MAX_PAUSES), AfterValidator(_in_order)] | None = Field(
+        default=None, description="If this is left out, a put with the same started_at keeps the stored pauses."
+    )
+    restart: Flag = Field(default=False, description="Start the countdown again, even if nothing else has changed.")
     steps: list[Step] = Field(default=[Step(name="due")], min_length=1, max_length=MAX_STEPS)
     max_lateness_seconds: Seconds | None = None
     calendar: Name | None = Field(default=None, description="The delay and the offsets count only its open time.")
@@ -51,6 +81,12 @@ class PutTimer(WithContent, Sequenced):
     @model_validator(mode="after")
     def _is_clear(self) -> Self:
         self._one_of("at", "delay_seconds")
+        if self.at and (self.started_at or self.restart):
+            raise ValueError(f"{'started_at' if self.started_at else 'restart'}: needs delay_seconds in place of at")
+        if self.started_at and self.restart:
+            raise ValueError("restart: counts from now, so it cannot go with started_at")
+        if self.pauses is not None and not self.started_at:
+            raise ValueError("pauses: needs started_at")
         names = [step.name for step in self.steps]
         if twice := [name for name in names if names.count(name) > 1]:
             raise ValueError(f"step {twice[0]}: two steps have this name")
@@ -62,5 +98,32 @@ class PutTimer(WithContent, Sequenced):
         return super().content() | ({"steps": own} if own else {})
 
 
+class NamedTimer(PutTimer):
+    name: Name = Field(exclude=True)  # so that its fingerprint is that of the same put alone
+
+
+class TimerBatch(Request):
+    # Each item is checked alone, so that a bad one spoils no other.
+    items: list[SkipValidation[NamedTimer]] = Field(min_length=1, max_length=100)
+
+
 class MoveTimer(Sequenced):
-    at: TimeIn
+    at: TimeIn | None = None
+    delay_seconds: float | None = Field(default=None, strict=True, ge=0, le=TEN_YEARS_SECONDS, description="From now.")
+    by_seconds: float | None = Field(
+        default=None,
+        strict=True,
+        ge=-TEN_YEARS_SECONDS,
+        le=TEN_YEARS_SECONDS,
+        description="From its present time. This is safe to repeat only with a sequence.",
+    )
+
+    @model_validator(mode="after")
+    def _has_one_time(self) -> Self:
+        if [self.at, self.delay_seconds, self.by_seconds].count(None) != 2:
+            raise ValueError("give one of at, delay_seconds and by_seconds")
+        return self
+
+
+class PauseOrResume(Sequenced):
+    at: TimeIn | None = Field(default=None, description="When it happened. The default is now.")

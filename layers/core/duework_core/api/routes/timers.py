@@ -6,28 +6,64 @@ from aws_lambda_powertools.event_handler import Response
 from aws_lambda_powertools.event_handler.api_gateway import Router
 
 from duework_core.actions import timer_views, timers
+from duework_core.actions.batches import run_each
+from duework_core.actions.call import Call
 from duework_core.actions.cursors import Paging
-from duework_core.actions.responses import Page, SavedTimer, Timer, TimerRevision
-from duework_core.actions.timers import TimerSpec
+from duework_core.actions.responses import BatchResults, Page, SavedTimer, Timer, TimerRevision
+from duework_core.actions.timer_revisions import TimerSpec
+from duework_core.actions.timers import Move, Timing
+from duework_core.api import batches
 from duework_core.api.call import Cursor, Limit, PathName, QueryText, current, replies, saved
-from duework_core.api.requests.timers import MoveTimer, PutTimer, Sequenced
+from duework_core.api.requests.timers import MoveTimer, NamedTimer, PauseOrResume, PutTimer, Sequenced, TimerBatch
+from duework_core.domain.deadlines import Pause
 from duework_core.domain.timers import Numbered, StepSpec
 
 router = Router()
 
 
+def _put(call: Call, name: str, body: PutTimer) -> tuple[SavedTimer, bool]:
+    steps = [StepSpec(step.name, step.offset_seconds, step.destination, step.if_past) for step in body.steps]
+    spec = TimerSpec(body.envelope(), steps, body.max_lateness_seconds, body.calendar)
+    pauses = None if body.pauses is None else tuple(Pause(each.since, each.to) for each in body.pauses)
+    timing = Timing(body.at, body.delay_seconds, body.started_at, pauses, body.restart)
+    return timers.put(call, name, spec, timing, body.sequence)
+
+
 @router.put("/v1/timers/<name>", responses=replies(SavedTimer, {200: "Saved", 201: "Created"}))
 def put_timer(name: PathName, body: PutTimer) -> Response[SavedTimer]:
     """Say what a timer should be. A change is a new revision, and sets a cancelled or finished timer again."""
-    steps = [StepSpec(step.name, step.offset_seconds, step.destination) for step in body.steps]
-    spec = TimerSpec(body.envelope(), body.at, body.delay_seconds, steps, body.max_lateness_seconds, body.calendar)
-    return saved(timers.put(current.get(), name, spec, body.sequence))
+    return saved(_put(current.get(), name, body))
+
+
+@router.post("/v1/timers/batch")
+def put_timers(body: TimerBatch) -> BatchResults:
+    """Put up to 100 timers, with a result for each, in order."""
+    call = current.get()
+
+    def put_each(items: list[NamedTimer]) -> list[tuple[SavedTimer, bool] | Exception]:
+        return run_each(call, items, lambda item: _put(call, item.name, item), key=lambda item: item.name)
+
+    return batches.save_each(body.items, NamedTimer, put_each)
 
 
 @router.post("/v1/timers/<name>/move")
 def move_timer(name: PathName, body: MoveTimer) -> SavedTimer:
-    """Change only a timer's time. This is snooze."""
-    return timers.move(current.get(), name, body.at, Numbered(body.sequence, body.fingerprint()))
+    """Change only a timer's time. This is snooze. Seconds count on the timer's calendar."""
+    to = Move(body.at, body.delay_seconds, body.by_seconds)
+    return timers.move(current.get(), name, to, Numbered(body.sequence, body.fingerprint()))
+
+
+@router.post("/v1/timers/<name>/pause")
+def pause_timer(name: PathName, body: PauseOrResume) -> SavedTimer:
+    """Stop a timer's clock. No step starts until it is resumed."""
+    return timers.set_paused(current.get(), name, True, body.at, Numbered(body.sequence, f"pause {body.fingerprint()}"))
+
+
+@router.post("/v1/timers/<name>/resume")
+def resume_timer(name: PathName, body: PauseOrResume) -> SavedTimer:
+    """Let a paused timer go on, with the time that it had left."""
+    request = Numbered(body.sequence, f"resume {body.fingerprint()}")
+    return timers.set_paused(current.get(), name, False, body.at, request)
 
 
 @router.post("/v1/timers/<name>/cancel")
@@ -39,7 +75,7 @@ def cancel_timer(name: PathName, body: Sequenced) -> SavedTimer:
 @router.get("/v1/timers")
 def list_timers(
     subject: QueryText = None,
-    state: Literal["set", "done", "cancelled"] | None = None,
+    state: Literal["set", "paused", "done", "cancelled"] | None = None,
     limit: Limit = 100,
     cursor: Cursor = None,
 ) -> Page[Timer]:

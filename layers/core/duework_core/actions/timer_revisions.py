@@ -1,0 +1,190 @@
+"""Revising a timer: working out its times, finding what differs, and replacing its reminders in one transaction."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime
+from itertools import count
+
+from duework_core.actions import checks, views
+from duework_core.actions.call import Call
+from duework_core.actions.replacement import save_and_replace
+from duework_core.domain import content, keys, states, steps
+from duework_core.domain.calendars import Calendar
+from duework_core.domain.content import Content, Envelope
+from duework_core.domain.deadlines import Countdown
+from duework_core.domain.errors import Invalid
+from duework_core.domain.timers import Numbered, Step, StepSpec, TimerChange, plan_step
+from duework_core.domain.times import stamp
+from duework_core.store import entries, lookups
+from duework_core.store.items import Entry, Marker
+from duework_core.store.lanes import Lanes, read_lanes
+from duework_core.store.lookups import TimerWithSteps
+from duework_core.store.record import Change
+from duework_core.store.timers import CHANGE, Timer
+
+Plan = list[tuple[Step, steps.Fate]]
+
+
+@dataclass(frozen=True)
+class TimerSpec:
+    """What a caller wants a timer to be, apart from its time."""
+
+    envelope: Envelope  # its fingerprint leaves out the sequence
+    steps: list[StepSpec]
+    max_lateness_seconds: int | None
+    calendar: str | None
+
+
+@dataclass(frozen=True)
+class Revising:
+    """One request's change of one timer."""
+
+    call: Call
+    found: TimerWithSteps
+    spec: TimerSpec
+    request: Numbered
+    lanes: Lanes
+    calendar: Calendar | None  # as it is now
+    now: datetime
+
+    @classmethod
+    def begin(cls, call: Call, found: TimerWithSteps, spec: TimerSpec, request: Numbered) -> "Revising":
+        """Read the destinations and the calendar that the change needs."""
+        names = [*spec.envelope.destinations, *(step.destination for step in spec.steps if step.destination)]
+        lanes, calendar = read_lanes(call.runtime, [*names, *_destinations_of(found)]), None
+        if spec.calendar:
+            is_its_own = spec.calendar == found.timer.calendar
+            calendar = checks.calendar(lanes, spec.calendar, "calendar", even_deleted=is_its_own)
+        return cls(call, found, spec, request, lanes, calendar, call.now())
+
+    def save(self, countdown: Countdown, *, only_pauses: bool = False) -> Change[Timer] | None:
+        """Save the timer with this countdown as a new revision. Return None if that would change nothing."""
+        timer, spec = self.found.timer, self.spec
+        wanted = timer.with_number(self.request, self.call.runtime.settings.retention, self.now)
+        wanted.set_envelope(spec.envelope)
+        wanted.max_lateness_seconds, wanted.calendar = spec.max_lateness_seconds, spec.calendar
+        wanted.at, times = countdown.times(self.calendar, {step.name: step.offset_seconds for step in spec.steps})
+        plan = self._plan(wanted.at, times, countdown, only_pauses=only_pauses)
+        wanted.steps = [step for step, _ in plan]
+        wanted = wanted.revised(timer.revision + 1, countdown, self.now)
+        changed = _differences(timer, views.content_of(self.call, timer), wanted, spec.envelope.content)
+        if not changed:
+            return None
+        self._check(wanted)
+        return self._save_revision(wanted.revised(self._free_revision(), countdown, self.now), plan, changed)
+
+    def _plan(self, at: datetime, times: dict[str, datetime], countdown: Countdown, *, only_pauses: bool) -> Plan:
+        timer = self.found.timer
+        has_same_terms = (countdown.since, countdown.seconds) == (timer.countdown.since, timer.countdown.seconds)
+        change = TimerChange(
+            at,
+            min(self.now, countdown.paused_at or self.now),
+            is_recount=only_pauses or (self.spec.calendar == timer.calendar and (has_same_terms or at == timer.at)),
+            has_start=countdown.has_start,
+            is_paused=countdown.paused_at is not None,
+        )
+        earlier_by_name = {step.spec.name: step for step in timer.steps}
+        plan = []
+        for spec in self.spec.steps:
+            wanted = Step(spec, times[spec.name])
+            earlier = earlier_by_name.get(spec.name, wanted)
+            plan.append(plan_step(wanted, earlier, self.found.status_of(earlier), change))
+        return plan
+
+    def _check(self, wanted: Timer) -> None:
+        envelope = self.spec.envelope
+        checks.destination(self.lanes, envelope.destination)
+        if envelope.window != self.found.timer.window:  # one that it has already may name a deleted calendar
+            checks.check_window(self.lanes, envelope.window)
+        for step in wanted.steps:
+            parts, times = content.for_step(envelope.content, step.spec.name), {"due_at": step.due_at, "at": wanted.at}
+            try:
+                checks.check_content(self.lanes, step.spec.destination or envelope.destination, parts, times)
+            except Invalid as error:
+                raise Invalid(f"step {step.spec.name}: {error.detail}") from None
+
+    def _free_revision(self) -> int:
+        """Return the next revision whose keys are free. A caller, or an earlier timer of its name, may have some."""
+        timer = self.found.timer
+
+        def is_free(number: int) -> bool:
+            wanted = (keys.step_key(timer.id, number, step.name) for step in self.spec.steps)
+            return not lookups.rows_by_key(self.call.runtime, wanted)
+
+        return next(filter(is_free, count(timer.revision + 1)))
+
+    def _save_revision(self, revised: Timer, plan: Plan, changed: list[str]) -> Change[Timer]:
+        call, now = self.call, self.now
+        revised.steps, new = [], []
+        for step, fate in plan:
+            if fate == "make":
+                new.append(revised.new_reminder(step, self.lanes, now))
+                step = replace(step, key=new[-1].key)
+            revised.steps.append(step)
+        revised.allowed_ids = set(revised.lapse_times) or None
+        # No write will say that it is done, so the purge is told now when to look.
+        marker = Marker.of(revised, max(revised.could_end_at or now, now) + call.runtime.settings.retention.shortest)
+        return save_and_replace(
+            call,
+            revised,
+            _history_entry(call, revised, changed, now),
+            marker,
+            earlier=self.found.reminders.values(),
+            new=new,
+            allowed=revised.lapse_times,
+            was_allowed=self.found.timer.allowed_ids or set(),
+            reason="timer_paused" if revised.state == states.PAUSED else "timer_changed",
+            lanes=self.lanes,
+            now=now,
+        )
+
+
+def save_cancelled(call: Call, found: TimerWithSteps) -> Change[Timer]:
+    now, timer = call.now(), found.timer
+    unsent_keys = {key for key, reminder in found.reminders.items() if reminder.step_status != "spent"}
+    cancelled = timer.cancelled(call.actor, unsent_keys, now)
+    if not call.runtime.settings.retention.keeps_content(timer.ended_at, now):  # a new end must not bring it back
+        cancelled.set_content(None)
+    return save_and_replace(
+        call,
+        cancelled,
+        _history_entry(call, cancelled, ["state"], now),
+        earlier=found.reminders.values(),
+        allowed={},
+        was_allowed=timer.allowed_ids or set(),
+        reason="timer_cancelled",
+        lanes=read_lanes(call.runtime, _destinations_of(found)),
+        now=now,
+    )
+
+
+def _destinations_of(found: TimerWithSteps) -> list[str]:
+    return [each.destination for each in found.reminders.values() if each.readable]
+
+
+def _history_entry(call: Call, timer: Timer, changed: list[str], now: datetime) -> Entry:
+    facts = timer.revision_facts() | {"changed": changed, "revised_at": stamp(now), "revised_by": call.actor}
+    return entries.new(call.runtime, timer.pk, CHANGE, now=now, **facts)
+
+
+def _differences(old: Timer, old_content: Content, new: Timer, new_content: Content) -> list[str]:
+    """Return the names of the request's fields in which two timers differ."""
+
+    def content_differs(part: str) -> bool:  # compared as text, since to Python 1 and true are equal
+        return keys.fingerprint(old_content.get(part)) != keys.fingerprint(new_content.get(part))
+
+    has_other_steps = [step.spec for step in old.steps] != [step.spec for step in new.steps]
+    has_other_times = [step.due_at for step in old.steps] != [step.due_at for step in new.steps]
+    differs = {
+        "state": old.state == states.CANCELLED or (old.state == states.PAUSED) != (new.state == states.PAUSED),
+        "at": old.at != new.at,
+        "started_at": old.countdown.started_at != new.countdown.started_at,
+        "pauses": old.countdown.pauses != new.countdown.pauses,
+        "calendar": old.calendar != new.calendar,
+        "destination": old.destination != new.destination,
+        "max_lateness_seconds": old.max_lateness_seconds != new.max_lateness_seconds,
+        "subject": old.subject != new.subject,
+        "window": old.window != new.window,
+        "steps": has_other_steps or content_differs("steps") or (has_other_times and old.at == new.at),
+        **{part: content_differs(part) for part in ("recipient", "message", "payload", "fallback")},
+    }
+    return [name for name, does in differs.items() if does]

@@ -1,0 +1,58 @@
+"""How a timer's steps and its countdown are stored, each as JSON."""
+
+import json
+from typing import NamedTuple
+
+from pynamodb.attributes import Attribute
+from pynamodb.constants import STRING
+
+from duework_core.domain import keys
+from duework_core.domain.deadlines import Countdown, Pause
+from duework_core.domain.timers import Step, StepSpec
+from duework_core.domain.times import from_millis, to_millis
+
+
+class StepsAttribute(Attribute[list[Step]]):
+    attr_type = STRING
+
+    def serialize(self, value: list[Step]) -> str:
+        def stored(step: Step) -> dict[str, object]:
+            spec = step.spec
+            optional = {
+                "destination": spec.destination,
+                "send_if_past": spec.if_past == "send",
+                "withdrawn": step.is_withdrawn,
+                "sent_key": step.sent_key,
+            }
+            given = {name: each for name, each in optional.items() if each}
+            times = {"due": to_millis(step.due_at), "key": step.key}
+            return {"name": spec.name, "offset_seconds": spec.offset_seconds, **given, **times}
+
+        return keys.compact([stored(step) for step in value])
+
+    def deserialize(self, value: str) -> list[Step]:
+        steps = []
+        for each in json.loads(value):
+            if_past = "send" if each.get("send_if_past") else "skip"
+            spec = StepSpec(each["name"], each["offset_seconds"], each.get("destination"), if_past)
+            steps.append(Step(spec, from_millis(each["due"]), each["key"], "withdrawn" in each, each.get("sent_key")))
+        return steps
+
+
+class StoredCountdown(NamedTuple):
+    revision: int  # release 1.1 revises a timer without knowing of its countdown, which is then out of date
+    countdown: Countdown
+
+
+class CountdownAttribute(Attribute[StoredCountdown | None]):
+    attr_type = STRING
+
+    def serialize(self, value: StoredCountdown) -> str:
+        revision, countdown = value
+        pauses = [[to_millis(since), until and to_millis(until)] for since, until in countdown.pauses]
+        return keys.compact([revision, to_millis(countdown.since), countdown.seconds, pauses, countdown.has_start])
+
+    def deserialize(self, value: str) -> StoredCountdown:
+        revision, since, seconds, spans, has_start = json.loads(value)
+        pauses = tuple(Pause(from_millis(start), None if end is None else from_millis(end)) for start, end in spans)
+        return StoredCountdown(revision, Countdown(from_millis(since), float(seconds), pauses, has_start))
