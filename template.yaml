@@ -264,6 +264,8 @@ Resources:
         - {AttributeName: oa, AttributeType: "N"}
         - {AttributeName: su, AttributeType: S}
         - {AttributeName: lk, AttributeType: S}
+        - {AttributeName: d, AttributeType: S}
+        - {AttributeName: da, AttributeType: "N"}
       GlobalSecondaryIndexes:
         - IndexName: due
           KeySchema: [{AttributeName: dk, KeyType: HASH}, {AttributeName: wa, KeyType: RANGE}]
@@ -276,6 +278,9 @@ Resources:
           Projection: {ProjectionType: KEYS_ONLY}
         - IndexName: list
           KeySchema: [{AttributeName: lk, KeyType: HASH}, {AttributeName: pk, KeyType: RANGE}]
+          Projection: {ProjectionType: KEYS_ONLY}
+        - IndexName: history
+          KeySchema: [{AttributeName: d, KeyType: HASH}, {AttributeName: da, KeyType: RANGE}]
           Projection: {ProjectionType: KEYS_ONLY}
       TimeToLiveSpecification: {AttributeName: ttl, Enabled: true}
       StreamSpecification: {StreamViewType: KEYS_ONLY}
@@ -659,7 +664,7 @@ Resources:
                 Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:PutItem, dynamodb:UpdateItem]
                 Resource: !GetAtt Table.Arn
               - Effect: Allow
-                Action: [dynamodb:DeleteItem, dynamodb:Query, dynamodb:Scan]
+                Action: [dynamodb:DeleteItem, dynamodb:ConditionCheckItem, dynamodb:Query, dynamodb:Scan]
                 Resource: !GetAtt Table.Arn
               - Effect: Allow
                 Action: dynamodb:Query

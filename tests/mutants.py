@@ -123,7 +123,7 @@ MUTANTS = {
     ),
     "erasure follows owners": (
         "test_erasure_follows_reminders_that_the_index_does_not_show_yet",
-        "actions/subjects.py",
+        "actions/bulk_endings.py",
         "_reminder_keys(each.row)",
         "[]",
     ),
@@ -189,13 +189,13 @@ MUTANTS = {
     ),
     "a subject's cancel stops a later bounce's fallback": (
         "test_bounce_after_its_subject_was_cancelled_has_no_fallback",
-        "actions/subjects.py",
+        "actions/bulk_endings.py",
         "transitions.ask_to_cancel(row, now=now)",
         "row",
     ),
     "erasure follows a reminder to its fallback": (
         "test_erasure_follows_a_reminder_to_its_fresh_fallback",
-        "actions/subjects.py",
+        "actions/bulk_endings.py",
         "each.row.fallback_key",
         "None",
     ),
@@ -268,7 +268,7 @@ MUTANTS = {
     ),
     "an erased hold's notice is made with no content": (
         "test_hold_that_its_subject_ends_returns_its_stock_and_tells_the_shop",
-        "actions/subjects.py",
+        "actions/bulk_endings.py",
         "not self.erase",
         "True",
     ),

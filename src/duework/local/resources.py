@@ -51,10 +51,16 @@ def _keys(*names: str) -> list[dict[str, str]]:
     return [{"AttributeName": name, "KeyType": type} for name, type in zip(names, ("HASH", "RANGE"), strict=False)]
 
 
-INDEXES = {"due": ("dk", "wa"), "open": ("ok", "oa"), "subject": ("su", "pk"), "list": ("lk", "pk")}
+INDEXES = {
+    "due": ("dk", "wa"),
+    "open": ("ok", "oa"),
+    "subject": ("su", "pk"),
+    "list": ("lk", "pk"),
+    "history": ("d", "da"),
+}
 ATTRIBUTES = [
-    {"AttributeName": name, "AttributeType": "N" if name in ("wa", "oa") else "S"}
-    for name in ("pk", "sk", "dk", "wa", "ok", "oa", "su", "lk")
+    {"AttributeName": name, "AttributeType": "N" if name in ("wa", "oa", "da") else "S"}
+    for name in ("pk", "sk", "dk", "wa", "ok", "oa", "su", "lk", "d", "da")
 ]
 
 TABLE = {

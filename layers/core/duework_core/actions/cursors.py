@@ -12,7 +12,7 @@ from pydantic import Field, TypeAdapter
 from pynamodb.exceptions import PynamoDBException
 
 from duework_core.actions.call import Call
-from duework_core.domain.errors import Invalid
+from duework_core.domain.errors import IndexNotReady, Invalid
 from duework_core.domain.keys import compact
 from duework_core.domain.times import END_OF_TIME, to_millis
 from duework_core.runtime.telemetry import aws_code
@@ -59,6 +59,14 @@ def decode(listing: object, cursor: str, shape: Any) -> Any:
     raise _bad_cursor()
 
 
+def is_for(listing: object, cursor: str) -> bool:
+    try:
+        decode(listing, cursor, Any)
+    except Invalid:
+        return False
+    return True
+
+
 def _bad_cursor() -> Invalid:
     return Invalid("cursor: is not one that this list gave out. Pass next_cursor as it came, with the same filters.")
 
@@ -86,6 +94,8 @@ def page(
                     rows.append(row)
             start = None
     except PynamoDBException as error:
+        if indexes.is_being_built(error):
+            raise IndexNotReady from None
         if paging.cursor and aws_code(error) == "ValidationException":
             raise _bad_cursor() from None
         raise

@@ -1,15 +1,18 @@
 """Showing and listing reminders."""
 
+from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 
-from duework_core.actions import cursors, responses, views
+from duework_core.actions import cursors, history, responses, views
 from duework_core.actions.call import Call
 from duework_core.actions.cursors import Millis, Paging
+from duework_core.actions.history import Period
 from duework_core.actions.responses import Page
 from duework_core.actions.why import why
 from duework_core.domain import states
 from duework_core.domain.decision import Wait
-from duework_core.domain.errors import Invalid, NotFound
+from duework_core.domain.errors import IndexNotReady, Invalid, NotFound
 from duework_core.domain.times import from_millis, to_millis
 from duework_core.sending import decisions
 from duework_core.store import destinations, indexes, lookups, table
@@ -21,6 +24,48 @@ from duework_core.store.reminders import Reminder, StoredAttempt
 MAX_SORTED = 1000
 _InSubject = tuple[tuple[Millis, str] | None, str | None]
 DESTINATIONS_PER_PAGE = 102  # so that a hundred, with EVERY_LANE's row, need no second page
+INDEX_NOT_READY = (
+    "DynamoDB is still building the history index, as it does once after an upgrade. Until then this list walks the "
+    "table, so it is in no order, and reminders may be missing until its last page."
+)
+
+
+@dataclass(frozen=True)
+class Filters:
+    """Which reminders to list. The state "open" stands for pending, queued and sending; with `due`, for the backlog."""
+
+    key: str | None
+    subject: str | None
+    state: str | None
+    destination: str | None
+    due: bool
+    period: Period
+    order: str | None
+
+    @property
+    def asks_for_history(self) -> bool:
+        return self.period != Period() or self.order is not None
+
+    @property
+    def listing(self) -> tuple[object, ...]:
+        """Return what a cursor is bound to. Those of earlier releases, which had no history, stay good."""
+        released = ("reminders", self.key, self.subject, self.state, self.destination, self.due)
+        return (*released, self.period, self.order) if self.asks_for_history else released
+
+    def check(self) -> None:
+        if self.due and self.state not in ("open", *states.OPEN):
+            raise Invalid("due: is for open reminders, so pass state=open with it.")
+        if self.asks_for_history and not self.destination:
+            raise Invalid("destination: is required with since, until and order, which list one destination's history.")
+        self.period.check()
+
+    def may_match(self, row: IndexRow | Reminder) -> bool:
+        in_state = row.state in states.OPEN if self.state == "open" else self.state in (None, row.state)
+        return (row.kind, row.sk) == (Reminder.KIND, MAIN) and in_state and self.destination in (None, row.destination)
+
+    def matches(self, row: Reminder, now: datetime) -> bool:
+        is_named = self.key in (None, row.key) and self.subject in (None, row.subject)
+        return self.may_match(row) and is_named and row.due_at in self.period and (not self.due or row.opened_at <= now)
 
 
 def require(call: Call, id: str) -> Reminder:
@@ -42,6 +87,7 @@ def view(call: Call, row: Reminder, lanes: Lanes | None = None) -> responses.Rem
         destination=row.destination,
         key=row.key,
         type=row.type,
+        event_type=row.event_type,
         reservation_id=row.reservation_id,
         rule_id=row.rule_id,
         timer_name=row.timer_name,
@@ -60,6 +106,7 @@ def view(call: Call, row: Reminder, lanes: Lanes | None = None) -> responses.Rem
         note=row.note,
         fallback_key=row.fallback_key,
         fallback_for=views.as_dict(row.fallback_for),
+        replay_of=views.as_dict(row.replay_of),
         report_of=views.as_dict(row.report_of),
         receipt=responses.EmailReceipt(status=row.receipt[0], at=row.receipt[1]) if row.receipt else None,
         why=why(settings, row, lanes, can_retry=can_retry, now=now),
@@ -92,40 +139,41 @@ def get(call: Call, id: str) -> responses.Reminder:
     return view(call, require(call, id))
 
 
-def find(
-    call: Call,
-    paging: Paging,
-    *,
-    key: str | None,
-    subject: str | None,
-    state: str | None,
-    destination: str | None,
-    due: bool,
-) -> Page[responses.Reminder]:
-    """List reminders. The state "open" stands for pending, queued and sending; with `due`, for the backlog."""
-    listing, now = ("reminders", key, subject, state, destination, due), call.now()
-    if due and state not in ("open", *states.OPEN):
-        raise Invalid("due: is for open reminders, so pass state=open with it.")
-
-    def matches(row: IndexRow | Reminder) -> bool:
-        in_state = row.state in states.OPEN if state == "open" else state in (None, row.state)
-        return (row.kind, row.sk) == (Reminder.KIND, MAIN) and in_state and destination in (None, row.destination)
-
-    if key and not paging.cursor:
-        found, next_cursor = lookups.reminders_by_key(call.runtime, [key]), None
-    elif subject:
-        found, next_cursor = _of_subject(call, listing, paging, subject)
-    elif state and state in ("open", *states.UNRESOLVED, states.FAILED):
-        group = "open" if state in states.OPEN else state
-        found, next_cursor = _of_group(call, listing, paging, destination, group, now if due else None)
-    else:
-        candidates, next_cursor = cursors.page(listing, indexes.whole_table(), paging, matches)
-        found = table.get_many(call.runtime, Reminder, (row.id for row in candidates))
-    rows = [row for row in found if matches(row) and subject in (None, row.subject)]
-    rows = [row for row in rows if not due or row.opened_at <= now]
+def find(call: Call, paging: Paging, filters: Filters) -> Page[responses.Reminder]:
+    filters.check()
+    now, warnings = call.now(), []
+    try:
+        found, next_cursor = _read_page(call, paging, filters, now)
+    except IndexNotReady:
+        (found, next_cursor), warnings = _of_table(call, paging, filters), [INDEX_NOT_READY]
+    rows = [row for row in found if filters.matches(row, now)]
     lanes = read_lanes(call.runtime, (row.destination for row in rows))
     items = views.each(call, lambda row: view(call, row, lanes), rows)
-    return Page[responses.Reminder](items=items, next_cursor=next_cursor)
+    return Page[responses.Reminder](items=items, next_cursor=next_cursor, warnings=warnings)
+
+
+def _read_page(call: Call, paging: Paging, filters: Filters, now: datetime) -> tuple[list[Reminder], str | None]:
+    """Read a page of candidates, from whatever narrows them down the most."""
+    listing, state, name = filters.listing, filters.state, filters.destination
+    if filters.key and not paging.cursor:
+        return lookups.reminders_by_key(call.runtime, [filters.key]), None
+    if not filters.asks_for_history and filters.subject:
+        return _of_subject(call, listing, paging, filters.subject)
+    if not filters.asks_for_history and state and state in ("open", *states.UNRESOLVED, states.FAILED):
+        group = "open" if state in states.OPEN else state
+        return _of_group(call, listing, paging, name, group, now if filters.due else None)
+    has_begun_a_walk = paging.cursor is not None and cursors.is_for(listing, paging.cursor)
+    if not name or has_begun_a_walk:
+        return _of_table(call, paging, filters)
+    keep, newest_first = partial(filters.matches, now=now), filters.order == "desc"
+    return history.read_page(
+        call, ("history", listing), paging, name, filters.period, newest_first=newest_first, keep=keep
+    )
+
+
+def _of_table(call: Call, paging: Paging, filters: Filters) -> tuple[list[Reminder], str | None]:
+    candidates, next_cursor = cursors.page(filters.listing, indexes.whole_table(), paging, filters.may_match)
+    return table.get_many(call.runtime, Reminder, (row.id for row in candidates)), next_cursor
 
 
 def _of_subject(call: Call, listing: object, paging: Paging, subject: str) -> tuple[list[Reminder], str | None]:

@@ -38,6 +38,7 @@ class ProblemDetails(Shape):
 class Page(Shape, Generic[T]):
     items: list[T]
     next_cursor: str | None = None
+    warnings: list[str] = Field(default=[], exclude_if=lambda warnings: not warnings)
 
 
 class Destination(Shape):
@@ -111,6 +112,7 @@ class Reminder(Record):
     state: ReminderState
     key: str
     type: Annotated[str, extensible(states.DUE, states.TIMER_DUE, states.EXPIRING, *states.NOTICES, *states.REPORTS)]
+    event_type: str | None = Field(default=None, description="What its receiver is told in place of `type`.")
     reservation_id: str | None
     rule_id: str | None
     timer_name: str | None = None
@@ -129,6 +131,7 @@ class Reminder(Record):
     note: str | None = Field(default=None, description="What the operator who resolved it wrote.")
     fallback_key: str | None = Field(default=None, description="Once its fallback has been made.")
     fallback_for: dict[str, str] | None = None
+    replay_of: dict[str, str] | None = Field(default=None, description="If it is a replay, the first one's id and key.")
     report_of: dict[str, Any] | None = Field(default=None, description="If it is a report, the ending that it tells.")
     receipt: EmailReceipt | None = Field(
         default=None, description="What SES has said of an email since. An SMS has none."
@@ -198,6 +201,7 @@ class Timer(Stored):
     state: TimerState
     name: str
     destination: str | None = Field(description="Null, like `at`, if it was cancelled before it was ever set.")
+    event_type: str | None = None
     at: Time | None = Field(description="While it is paused, the time that it would have if it were resumed now.")
     started_at: Time | None = None
     pauses: list[dict[str, Time | None]] = Field(default=[], description="Each has `from`, and `to` once it is over.")
@@ -236,6 +240,7 @@ class Skipped(Shape):
 
 class Rule(Record):
     state: Annotated[str, extensible(states.ACTIVE, states.PAUSED, states.RUN_OUT, states.UNREADABLE)]
+    event_type: str | None = None
     schedule: dict[str, Any]
     description: str
     catch_up: str
@@ -258,6 +263,7 @@ class Revision(Shape):
     revised_by: str
     destination: str
     subject: str | None = None
+    event_type: str | None = None
     schedule: dict[str, Any]
     catch_up: str
 
@@ -358,6 +364,28 @@ class Receipt(Page[Touched]):
     subject: str
     erased_at: Time | None
     not_reached: list[str]
+
+
+class DestinationReceipt(Page[Touched]):
+    destination: str
+    erased_at: Time | None
+    not_reached: list[str]
+
+
+class Replayed(Shape):
+    """A reminder that a replay sends again."""
+
+    id: str
+    key: str
+    due_at: Time
+    replay_key: str = Field(description="The key of the new reminder.")
+
+
+class Replay(Page[Replayed]):
+    left_out: dict[str, int] = Field(
+        description="How many of this page's reminders are not sent again, by reason: "
+        "not_delivered, purged, erased, is_replay, key_taken or unreadable."
+    )
 
 
 class AuditEntry(Shape):

@@ -58,6 +58,7 @@ def view(call: Call, rule: Rule) -> responses.Rule:
     return responses.Rule(
         **fields,
         destination=rule.destination,
+        event_type=rule.event_type,
         schedule=dict(rule.schedule),
         description=description,
         catch_up=rule.catch_up,

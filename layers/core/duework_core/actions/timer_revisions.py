@@ -181,6 +181,7 @@ def _differences(old: Timer, old_content: Content, new: Timer, new_content: Cont
         "pauses": old.countdown.pauses != new.countdown.pauses,
         "calendar": old.calendar != new.calendar,
         "destination": old.destination != new.destination,
+        "event_type": old.event_type != new.event_type,
         "max_lateness_seconds": old.max_lateness_seconds != new.max_lateness_seconds,
         "subject": old.subject != new.subject,
         "window": old.window != new.window,

@@ -51,6 +51,7 @@ def view(call: Call, found: TimerWithSteps) -> responses.Timer:
     return responses.Timer(
         **views.record_fields(timer, parts),
         name=timer.id,
+        event_type=timer.event_type,
         destination=timer.destination,
         at=present.at,
         started_at=timer.countdown.started_at,

@@ -137,9 +137,8 @@ def _read_or_new(call: Call, name: str) -> TimerWithSteps:
 def _stored_spec(call: Call, timer: Timer, fingerprint: str | None) -> TimerSpec:
     if not views.has_content(call, timer):
         raise Conflict("content_purged", "The timer has no content any more. Put it again, whole.")
-    envelope = Envelope(
-        timer.destination, timer.subject, views.content_of(call, timer), fingerprint or "", timer.window
-    )
+    parts = views.content_of(call, timer)
+    envelope = Envelope(timer.destination, timer.subject, parts, fingerprint or "", timer.window, timer.event_type)
     return TimerSpec(envelope, [step.spec for step in timer.steps], timer.max_lateness_seconds, timer.calendar)
 
 

@@ -35,6 +35,11 @@ _OUTCOMES = {"throttled": "was throttled", "unknown": "got no clear answer"}
 
 
 def why(settings: Settings, reminder: Reminder, lanes: Lanes, *, can_retry: bool, now: datetime) -> str:
+    origin = f" It is a replay of {reminder.replay_of['key']}." if reminder.replay_of else ""
+    return _state_in_words(settings, reminder, lanes, can_retry=can_retry, now=now) + origin
+
+
+def _state_in_words(settings: Settings, reminder: Reminder, lanes: Lanes, *, can_retry: bool, now: datetime) -> str:
     state, count = reminder.state, reminder.attempt_count
     cause = f" ({reminder.last_reason})" if reminder.last_reason else ""
     reason = _in_words(reminder, reminder.reason)

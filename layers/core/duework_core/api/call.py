@@ -8,13 +8,14 @@ from aws_lambda_powertools.event_handler.openapi.params import Path, Query
 from pydantic import BaseModel
 
 from duework_core.actions.call import Call
-from duework_core.api.fields import NAME_PATTERN
+from duework_core.api.fields import NAME_PATTERN, TimeIn
 
 T = TypeVar("T", bound=BaseModel)
 
 PathName = Annotated[str, Path(pattern=NAME_PATTERN)]
 QueryName = Annotated[str | None, Query(pattern=NAME_PATTERN)]
 QueryText = Annotated[str | None, Query(min_length=1, max_length=256)]
+QueryTime = Annotated[TimeIn | None, Query()]
 Limit = Annotated[int, Query(ge=1, le=100)]
 Cursor = Annotated[str | None, Query(max_length=4096)]
 

@@ -42,6 +42,9 @@ TimeIn = Annotated[Time, BeforeValidator(parse_time)]
 NAME_PATTERN = f"^{keys.NAME}$"
 Name = Annotated[str, Field(pattern=NAME_PATTERN), BeforeValidator(_int_as_text)]
 Text = Annotated[str, Field(min_length=1, max_length=256), AfterValidator(_printable), BeforeValidator(_int_as_text)]
+ShortText = Annotated[
+    str, Field(min_length=1, max_length=128), AfterValidator(_printable), BeforeValidator(_int_as_text)
+]
 Payload = Annotated[dict[str, Any], BeforeValidator(as_object)]
 Zone = Annotated[str, Field(max_length=64), AfterValidator(_zone)]
 Seconds = Annotated[int, Field(strict=True, ge=1, le=TEN_YEARS_SECONDS)]

@@ -4,9 +4,16 @@ from http import HTTPStatus
 from typing import Any
 
 from duework_core.actions.call import Call, is_transient
-from duework_core.domain.errors import Conflict, Forbidden, Invalid, NotFound, Refusal, TooLarge
+from duework_core.domain.errors import Conflict, Forbidden, IndexNotReady, Invalid, NotFound, Refusal, TooLarge
 
-STATUSES: dict[type[Refusal], int] = {Forbidden: 403, NotFound: 404, Conflict: 409, TooLarge: 413, Invalid: 422}
+STATUSES: dict[type[Refusal], int] = {
+    Forbidden: 403,
+    NotFound: 404,
+    Conflict: 409,
+    TooLarge: 413,
+    Invalid: 422,
+    IndexNotReady: 503,
+}
 
 
 def of(call: Call, error: Exception) -> dict[str, Any]:

@@ -24,6 +24,7 @@ class Outgoing:
     """Everything that a channel needs to send one reminder."""
 
     id: str
+    event_id: str  # by which a receiver recognises a repeat. It differs from `id` only for a replay.
     type: str
     subject: str | None
     content: Content  # with its placeholders filled in

@@ -47,8 +47,8 @@ class Sqs(Channel):
         request = {"QueueUrl": url, "MessageBody": outgoing.body.translate(_REFUSED_BY_SQS)}
         if url.endswith(".fifo"):
             request |= {
-                "MessageDeduplicationId": outgoing.id,
-                "MessageGroupId": _group_id(outgoing.subject or outgoing.id),
+                "MessageDeduplicationId": outgoing.id,  # under the first one's id, SQS would drop a prompt replay
+                "MessageGroupId": _group_id(outgoing.subject or outgoing.event_id),
             }
 
         def send_message() -> Result:

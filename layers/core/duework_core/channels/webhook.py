@@ -64,7 +64,7 @@ class Webhook(Channel):
             runtime.report("reading a secret failed", error, id=outgoing.id)
             return Result("retryable", "secret_unavailable")
         url, body, settings = outgoing.options["url"], outgoing.body.encode(), runtime.settings
-        headers = custom_headers | _standard_headers(outgoing.id, body, secrets)
+        headers = custom_headers | _standard_headers(outgoing.event_id, body, secrets)
 
         def post() -> Result:
             try:

@@ -12,7 +12,7 @@ from duework_core.domain.errors import TooLarge
 from duework_core.domain.times import zone
 
 # Holds recipient, message, payload and fallback, each only if it was given. A timer's content also holds each step's
-# overrides, under "steps".
+# overrides, under "steps". A replay's holds the whole event that it repeats, under "body".
 Content = dict[str, Any]
 # The times that a message can show, by the name of their placeholder.
 Times = Mapping[str, datetime | None]
@@ -32,6 +32,7 @@ class Envelope:
     content: Content
     fingerprint: str  # a hash of the whole request, by which a repeat of it is recognised
     window: dict[str, str] | None = None
+    event_type: str | None = None
 
     @property
     def fallback_to(self) -> str | None:

@@ -1,4 +1,4 @@
-"""The errors that a caller can act on. The API turns each into a 4xx response."""
+"""The errors that a caller can act on. The API turns each into a response."""
 
 
 class Refusal(Exception):
@@ -33,6 +33,12 @@ class Forbidden(Refusal):
 
 class Conflict(Refusal):
     """The request is valid, but the stored state does not allow it."""
+
+
+class IndexNotReady(Refusal):
+    def __init__(self) -> None:
+        detail = "DynamoDB is still building the history index, as it does once after an upgrade. Try again later."
+        super().__init__("index_not_ready", detail)
 
 
 def unreadable(what: str) -> Conflict:

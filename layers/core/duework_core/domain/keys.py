@@ -32,6 +32,10 @@ def step_key(timer_name: str, revision: int, step_name: str) -> str:
     return f"timer/{timer_name}/{revision}/{step_name}"
 
 
+def replay_key(name: str, reminder_id: str) -> str:
+    return f"replay/{name}/{reminder_id}"
+
+
 def follower_key(kind: str, reminder_id: str, token: str) -> str:
     """Return the key of a report or a fallback, which follows the end of another reminder.
 

@@ -1,4 +1,4 @@
-"""When a caller or an operator may cancel, retry or resolve a reminder. Each check raises with the reason."""
+"""When a caller or an operator may cancel, retry, resolve or replay a reminder."""
 
 from duework_core.domain import states
 from duework_core.domain.errors import Conflict
@@ -37,3 +37,14 @@ def check_duplicate(state: str, *, allow_duplicate: bool) -> None:
 def check_resolve(state: str) -> None:
     if state != states.UNKNOWN:
         raise Conflict("not_unknown", f"The reminder is {state}. Only an unknown one can be resolved.", state=state)
+
+
+def why_not_replayed(*, is_replay: bool, was_delivered: bool, is_erased: bool, has_content: bool) -> str | None:
+    """Return the reason that a replay leaves a reminder out, if there is one."""
+    reasons = {
+        "is_replay": is_replay,
+        "not_delivered": not was_delivered,
+        "erased": is_erased,
+        "purged": not has_content,
+    }
+    return next((reason for reason, holds in reasons.items() if holds), None)

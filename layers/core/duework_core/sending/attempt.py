@@ -121,16 +121,16 @@ def _prepare(runtime: Runtime, destination: Destination, reminder: Reminder, tex
         return Result("permanent", "destination_deleted")
     channel, stored = CHANNELS[destination.channel], content.decode(text)
     try:
-        times = {"due_at": reminder.due_at, "expires_at": reminder.expires_at, "at": reminder.timer_at}
-        rendered = channel.render(stored, times)
+        rendered, body = event.of(reminder, channel, stored)
     except ValueError:  # the name was deleted, and now stands for another channel
         return Result("permanent", "destination_changed")
     outgoing = Outgoing(
         id=reminder.id,
-        type=reminder.type,
+        event_id=reminder.event_id,
+        type=event.type_of(reminder),
         subject=reminder.subject,
         content=rendered,
-        body=event.body(reminder, rendered),
+        body=body,
         options=destination.options,
         secrets=destination.signing_secrets(runtime.now()),
         headers=destination.headers,

@@ -62,6 +62,7 @@ def _fallback(runtime: Runtime, first: Reminder, text: str, now: datetime) -> Re
     fallback.content = numbers.dumps(content.for_fallback(content.decode(text)))
     fallback.fallback_for = Reference(id=first.id, key=first.key)
     fallback.subject, fallback.window, fallback.deliver_by = first.subject, first.window, first.deliver_by
+    fallback.event_type = first.event_type
     fallback.inherit_owner(first)
     return fallback
 

@@ -9,10 +9,12 @@ from itertools import chain, islice
 from operator import itemgetter
 from typing import Any, NamedTuple, TypeVar
 
+from pynamodb.exceptions import PynamoDBException
 from pynamodb.pagination import ResultIterator
 
-from duework_core.domain.times import EPOCH, from_millis, to_millis
+from duework_core.domain.times import END_OF_TIME, EPOCH, MILLISECOND, from_millis, to_millis
 from duework_core.runtime.services import Runtime
+from duework_core.runtime.telemetry import aws_code
 from duework_core.store.items import MAIN, IndexRow, Item, Shard, due_key, is_due_key, open_key
 
 T = TypeVar("T", bound=Item)
@@ -20,6 +22,7 @@ T = TypeVar("T", bound=Item)
 Sources = dict[str, Callable[..., ResultIterator[T]]]
 
 MAX_COUNTED = 1000
+_EARLIEST = EPOCH.replace(year=1900)  # a step can lie ten years before its timer
 
 
 class IndexPosition(NamedTuple):
@@ -151,6 +154,19 @@ def of_list(*keys: str) -> Sources[IndexRow]:
     return {key: partial(IndexRow.by_list.query, key) for key in keys}
 
 
+def of_destination(
+    name: str, since: datetime | None = None, until: datetime | None = None, *, newest_first: bool = False
+) -> Sources[IndexRow]:
+    """Return the query for a destination's reminders that are due from `since` up to, but not including, `until`."""
+    span = IndexRow.due_at.between(since or _EARLIEST, (until or END_OF_TIME) - MILLISECOND)
+    return {"history": partial(IndexRow.by_destination.query, name, span, scan_index_forward=not newest_first)}
+
+
+def is_being_built(error: PynamoDBException) -> bool:
+    """Say whether a query failed because its index is new. CloudFormation does not wait for an index to be filled."""
+    return aws_code(error) == "ValidationException" and "backfilling" in (error.cause_response_message or "")
+
+
 def whole_table() -> Sources[IndexRow]:
-    """Return a scan. Finished rows are in no index, since each index costs every reminder a write."""
+    """Return a scan. No index has all of the rows, since each index costs every reminder a write."""
     return {"table": partial(IndexRow.scan, attributes_to_get=["pk", "sk", "s", "d", "ea", "ttl"])}

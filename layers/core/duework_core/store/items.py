@@ -51,6 +51,17 @@ class ListIndex(GlobalSecondaryIndex["IndexRow"]):
     pk = UnicodeAttribute(range_key=True)
 
 
+class HistoryIndex(GlobalSecondaryIndex["IndexRow"]):
+    """Its keys are attributes that every release has stored, so DynamoDB itself adds the earlier reminders."""
+
+    class Meta:
+        index_name = "history"
+        projection = KeysOnlyProjection()
+
+    destination = UnicodeAttribute(hash_key=True, attr_name="d")
+    due_at = Instant(range_key=True, attr_name="da")
+
+
 class Shard(NamedTuple):
     """One part of a lane. It has its own partitions in the due and the open index."""
 
@@ -108,6 +119,7 @@ class Item(Model):
     by_age = OpenIndex()
     by_subject = SubjectIndex()
     by_list = ListIndex()
+    by_destination = HistoryIndex()
 
     readable = True
     _original: dict[str, Any] | None = None  # of a copy: the values of the row that it was first copied from
@@ -216,6 +228,7 @@ class IndexRow(Retained):
 
     state = UnicodeAttribute(attr_name="s", null=True)
     destination = UnicodeAttribute(attr_name="d", null=True)
+    due_at = Instant(attr_name="da", null=True)  # only the history index shows it
 
     @property
     def indexed_at(self) -> datetime:

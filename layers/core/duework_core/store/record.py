@@ -32,6 +32,7 @@ class Record(Retained):
     fingerprint = UnicodeAttribute(attr_name="fp", null=True)
     fallback_to = UnicodeAttribute(attr_name="fb", null=True)  # the rest of its fallback is content
     window = Json[dict[str, str] | None](attr_name="wn", null=True)
+    event_type = UnicodeAttribute(attr_name="et", null=True)  # what receivers are told in place of its type
     created_at = Instant(attr_name="ca")
     updated_at = Instant(attr_name="ua")
     erased_at = Instant(attr_name="er", null=True)
@@ -82,6 +83,7 @@ class Record(Retained):
         self.fingerprint = envelope.fingerprint
         self.fallback_to = envelope.fallback_to
         self.window = envelope.window
+        self.event_type = envelope.event_type
         self.set_content(content.encode(envelope.content))
 
     def remove_transport_details(self) -> None:
@@ -132,7 +134,7 @@ class Record(Retained):
     @property
     def needs_format_3(self) -> bool:
         """Say whether release 1.1 would misread it."""
-        return False
+        return self.event_type is not None
 
     def derive(self) -> None:
         self.format = 3 if self.needs_format_3 else 2 if self.needs_format_2 else 1
@@ -145,6 +147,7 @@ class Record(Retained):
             "id": self.id,
             "subject": self.subject,
             "destination": self.destination,
+            "event_type": self.event_type,
             "state": self.state,
             "reason": self.reason,
             "fingerprint": self.fingerprint,

@@ -65,6 +65,7 @@ class Reminder(Record):
     fallback_key = UnicodeAttribute(attr_name="fk", null=True)  # once its fallback is made
     fallback_for = Json[Reference | None](attr_name="ff", null=True)  # if it is a fallback
     report_of = Json[Ending | None](attr_name="ro", null=True)  # if it is a report
+    replay_of = Json[Reference | None](attr_name="rp", null=True)  # if it is a replay
     receipts = Json[dict[str, int] | None](attr_name="rc", null=True)  # the time of each status, in milliseconds
 
     # What its owner was when it made this reminder.
@@ -100,10 +101,11 @@ class Reminder(Record):
         return cls.pk_of(keys.reminder_id(key))
 
     def inherit_envelope(self, owner: Record) -> None:
-        """Take on the subject, window and fallback of the owner that makes this reminder."""
+        """Take on the subject, window, fallback and event type of the owner that makes this reminder."""
         self.subject = owner.subject
         self.window = owner.window
         self.fallback_to = owner.fallback_to
+        self.event_type = owner.event_type
 
     def inherit_owner(self, first: "Reminder") -> None:
         """Take on the owner of the reminder that this one stands in for, so that the owner can stop both."""
@@ -199,6 +201,11 @@ class Reminder(Record):
         return next(((each, from_millis(times[each])) for each in receipts.MOST_SEVERE_FIRST if each in times), None)
 
     @property
+    def event_id(self) -> str:
+        """Return the id that its receiver knows it by. For a replay, that is the first reminder's."""
+        return self.replay_of["id"] if self.replay_of else self.id
+
+    @property
     def first_id(self) -> str:
         """Return the id that its owner knows it by. For a fallback, that is the first reminder's."""
         return self.fallback_for["id"] if self.fallback_for else self.id
@@ -255,6 +262,7 @@ class Reminder(Record):
             "timer_name": self.timer_name,
             "ended_by": self.ended_by,
             "fallback_key": self.fallback_key,
+            "replay_of": self.replay_of["id"] if self.replay_of else None,
             "possible_duplicate": bool(self.possible_duplicate),
             "maybe_sent": bool(self.maybe_sent),
             "receipt": self.receipt[0] if self.receipt else None,

@@ -151,6 +151,7 @@ class Rule(TimedOwner):
             "revised_by": self.revised_by,
             "destination": self.destination,
             "subject": self.subject,
+            "event_type": self.event_type,
             "schedule": self.schedule,
             "catch_up": self.catch_up,
             "revised_at": stamp(self.revised_at),

@@ -184,7 +184,8 @@ class Timer(Owner):
     @property
     def needs_format_3(self) -> bool:
         countdown = self.countdown
-        return countdown.has_start or bool(countdown.pauses) or any(step.spec.if_past == "send" for step in self.steps)
+        sends_if_past = any(step.spec.if_past == "send" for step in self.steps)
+        return super().needs_format_3 or countdown.has_start or bool(countdown.pauses) or sends_if_past
 
     def derive(self) -> None:
         super().derive()

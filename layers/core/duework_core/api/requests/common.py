@@ -1,15 +1,17 @@
 """The parts that many requests share."""
 
-from typing import Any, Literal
+from dataclasses import replace
+from typing import Annotated, Any, Literal
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     ConfigDict,
     Field,
     model_validator,
 )
 
-from duework_core.api.fields import Flag, Name, Payload, Text, Zone, as_object
+from duework_core.api.fields import Flag, Name, Payload, ShortText, Text, Zone, as_object
 from duework_core.domain import keys
 from duework_core.domain.content import Content, Envelope
 
@@ -75,6 +77,22 @@ class WithContent(WithWindow):
 
     def envelope(self) -> Envelope:
         return Envelope(self.destination, self.subject, self.content(), self.fingerprint(), self.stored_window())
+
+
+def _not_reserved(event_type: str) -> str:
+    if event_type.lower().startswith(("reminder.", "reservation.", "timer.")):
+        raise ValueError("must not start with reminder., reservation. or timer., as duework's own events do")
+    return event_type
+
+
+class WithEventType(WithContent):
+    # EventBridge takes no longer detail type.
+    event_type: Annotated[ShortText, AfterValidator(_not_reserved)] | None = Field(
+        default=None, description="Your own name for the event. It replaces `type` in what is sent."
+    )
+
+    def envelope(self) -> Envelope:
+        return replace(super().envelope(), event_type=self.event_type)
 
 
 class Bulk(Request):

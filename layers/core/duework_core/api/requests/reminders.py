@@ -9,12 +9,12 @@ from pydantic import (
     model_validator,
 )
 
-from duework_core.api.fields import TEN_YEARS_SECONDS, Flag, Name, Text, TimeIn
-from duework_core.api.requests.common import Bulk, Request, WithContent
+from duework_core.api.fields import TEN_YEARS_SECONDS, Flag, Name, ShortText, Text, TimeIn
+from duework_core.api.requests.common import Bulk, Request, WithEventType
 from duework_core.domain import keys
 
 
-class NewReminder(WithContent):
+class NewReminder(WithEventType):
     key: Text
     due_at: TimeIn | None = None
     delay_seconds: float | None = Field(default=None, strict=True, ge=0, le=TEN_YEARS_SECONDS)
@@ -69,3 +69,10 @@ class RetryAll(Bulk):
         default=None, max_length=100, description="Only these, such as the ones that a dry run listed."
     )
     allow_duplicate: Flag = False
+
+
+class Replay(Bulk):
+    key: ShortText = Field(description="Names this replay. Under one key, each reminder is sent again only once.")
+    destination: Name
+    since: TimeIn | None = None
+    until: TimeIn | None = None

@@ -9,7 +9,7 @@ from pydantic import (
 )
 
 from duework_core.api.fields import TEN_YEARS_SECONDS, Name, Seconds, TimeIn, Zone
-from duework_core.api.requests.common import Bulk, Request, WithContent
+from duework_core.api.requests.common import Bulk, Request, WithEventType
 from duework_core.domain import recurrence
 from duework_core.domain.recurrence import Recurrence
 from duework_core.domain.times import EPOCH, zone
@@ -82,7 +82,7 @@ class Preview(Request):
     count: int = Field(default=5, strict=True, ge=1, le=100)
 
 
-class PutRule(WithContent):
+class PutRule(WithEventType):
     schedule: Schedule
     catch_up: Literal["latest", "all", "skip"] = "latest"
     max_lateness_seconds: Seconds | None = None

@@ -13,7 +13,7 @@ from pydantic import (
 )
 
 from duework_core.api.fields import TEN_YEARS_SECONDS, Flag, Name, Seconds, Text, TimeIn, explain
-from duework_core.api.requests.common import Message, Request, WithContent
+from duework_core.api.requests.common import Message, Request, WithEventType
 from duework_core.domain import keys
 from duework_core.domain.content import Content
 from duework_core.domain.deadlines import MAX_PAUSES
@@ -66,7 +66,7 @@ def _in_order(pauses: list[Pause]) -> list[Pause]:
     return ordered
 
 
-class PutTimer(WithContent, Sequenced):
+class PutTimer(WithEventType, Sequenced):
     at: TimeIn | None = None
     delay_seconds: float | None = Field(default=None, strict=True, ge=0, le=TEN_YEARS_SECONDS)
     started_at: TimeIn | None = Field(default=None, description="Count delay_seconds from here, and not from now.")

@@ -3,11 +3,12 @@
 from aws_lambda_powertools.event_handler import Response
 from aws_lambda_powertools.event_handler.api_gateway import Router
 
-from duework_core.actions import destinations
+from duework_core.actions import destinations, erasures
 from duework_core.actions.cursors import Paging
 from duework_core.actions.destinations import DestinationSpec
-from duework_core.actions.responses import Destination, NewSecret, Page, SavedDestination
+from duework_core.actions.responses import Destination, DestinationReceipt, NewSecret, Page, SavedDestination
 from duework_core.api.call import Cursor, Limit, PathName, current, replies, saved
+from duework_core.api.requests.common import Bulk
 from duework_core.api.requests.destinations import PutDestination, RotateSecret
 
 router = Router()
@@ -53,3 +54,9 @@ def delete_destination(name: PathName) -> Response[None]:
 def rotate_secret(name: PathName, body: RotateSecret) -> NewSecret:
     """Give a webhook a new secret. Earlier ones also sign for 24 hours."""
     return destinations.rotate_secret(current.get(), name, body.secret)
+
+
+@router.post("/v1/destinations/<name>/erase")
+def erase_destination(name: PathName, body: Bulk) -> DestinationReceipt:
+    """End and erase a page of a destination's reminders, timers, rules and holds. Complete when next_cursor is null."""
+    return erasures.erase_destination(current.get(), name, Paging(body.limit, body.cursor), dry_run=body.dry_run)

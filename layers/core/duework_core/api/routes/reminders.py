@@ -5,13 +5,26 @@ from typing import Literal
 from aws_lambda_powertools.event_handler import Response
 from aws_lambda_powertools.event_handler.api_gateway import Router
 
-from duework_core.actions import reminder_views, reminders
+from duework_core.actions import reminder_views, reminders, replays, responses
 from duework_core.actions.cursors import Paging
+from duework_core.actions.history import Period
+from duework_core.actions.reminder_views import Filters
 from duework_core.actions.reminders import ReminderSpec
 from duework_core.actions.responses import BatchResults, Page, Reminder
 from duework_core.api import batches
-from duework_core.api.call import Cursor, Limit, PathName, QueryName, QueryText, current, replies, reply, saved
-from duework_core.api.requests.reminders import Batch, NewReminder, Resolve, Retry, RetryAll, Target
+from duework_core.api.call import (
+    Cursor,
+    Limit,
+    PathName,
+    QueryName,
+    QueryText,
+    QueryTime,
+    current,
+    replies,
+    reply,
+    saved,
+)
+from duework_core.api.requests.reminders import Batch, NewReminder, Replay, Resolve, Retry, RetryAll, Target
 from duework_core.domain import states
 
 router = Router()
@@ -45,13 +58,15 @@ def list_reminders(
     state: State | None = None,
     destination: QueryName = None,
     due: bool = False,
+    since: QueryTime = None,
+    until: QueryTime = None,
+    order: Literal["asc", "desc"] | None = None,
     limit: Limit = 100,
     cursor: Cursor = None,
 ) -> Page[Reminder]:
-    """List reminders. A page may be short, or empty, and still have a next one."""
-    return reminder_views.find(
-        current.get(), Paging(limit, cursor), key=key, subject=subject, state=state, destination=destination, due=due
-    )
+    """List reminders, or with since, until or order a destination's history. An empty page may have a next one."""
+    filters = Filters(key, subject, state, destination, due, Period(since, until), order)
+    return reminder_views.find(current.get(), Paging(limit, cursor), filters)
 
 
 @router.get("/v1/reminders/<id>")
@@ -89,6 +104,13 @@ def retry_all(body: RetryAll) -> Page[str]:
         allow_duplicate=body.allow_duplicate,
         dry_run=body.dry_run,
     )
+
+
+@router.post("/v1/reminders/replay")
+def replay_reminders(body: Replay) -> responses.Replay:
+    """Send a page of a destination's delivered reminders again, each with its first body and id."""
+    period, paging = Period(body.since, body.until), Paging(body.limit, body.cursor)
+    return replays.replay(current.get(), body.key, body.destination, period, paging, dry_run=body.dry_run)
 
 
 @router.post("/v1/reminders/resolve")

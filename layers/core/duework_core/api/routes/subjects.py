@@ -2,7 +2,7 @@
 
 from aws_lambda_powertools.event_handler.api_gateway import Router
 
-from duework_core.actions import subjects
+from duework_core.actions import erasures, subjects
 from duework_core.actions.cursors import Paging
 from duework_core.actions.responses import Page, Receipt, Touched
 from duework_core.api.call import current
@@ -22,4 +22,4 @@ def cancel_subject(body: SubjectAction) -> Page[Touched]:
 def erase_subject(body: SubjectAction) -> Receipt:
     """As cancel, and remove content and transport details now. Complete when next_cursor is null."""
     paging = Paging(body.limit, body.cursor)
-    return subjects.erase(current.get(), body.subject, paging, dry_run=body.dry_run)
+    return erasures.erase_subject(current.get(), body.subject, paging, dry_run=body.dry_run)

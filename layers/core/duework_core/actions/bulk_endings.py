@@ -1,0 +1,148 @@
+"""Ending, or erasing, a page of all that belongs to one subject or one destination."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from duework_core.actions import reminder_views, reminders, responses, rules, timer_revisions
+from duework_core.actions.call import Call, is_transient
+from duework_core.channels import CHANNELS
+from duework_core.domain import states
+from duework_core.domain.errors import Refusal
+from duework_core.runtime.services import Runtime
+from duework_core.sending import claims, due_owners, endings, hold_endings
+from duework_core.store import lookups, table
+from duework_core.store import reminder_transitions as transitions
+from duework_core.store.items import IndexRow
+from duework_core.store.lanes import read_lanes
+from duework_core.store.owner import Owner
+from duework_core.store.record import Change, Record
+from duework_core.store.reminders import Reminder
+from duework_core.store.reservations import Reservation
+from duework_core.store.rules import Rule
+from duework_core.store.timers import Timer
+from duework_core.store.writes import retry_lost_race, save
+
+
+@dataclass(frozen=True)
+class _Result:
+    row: Record
+    listed: bool  # whether the reply names it
+
+
+@dataclass(frozen=True)
+class BulkEnding:
+    """One request to cancel or erase a page of rows."""
+
+    call: Call
+    belongs: Callable[[Record], bool]  # an index only gives candidates, and an owner may have changed since
+    erase: bool
+    dry_run: bool
+
+    def run(self, candidates: list[IndexRow]) -> list[responses.Touched]:
+        runtime = self.call.runtime
+        found = table.records(runtime, [row.pk for row in candidates])
+        # Owners first, so that they make nothing more. The index may not show what they made last.
+        owners = runtime.threads.each(self._try_to_end, [row for row in found if isinstance(row, Owner)])
+        followed = [Reminder.pk_of_key(key) for each in owners for key in _reminder_keys(each.row)]
+        pks = [*followed, *(row.pk for row in found if isinstance(row, Reminder))]
+        results = owners + runtime.threads.each(self._try_to_end, table.records(runtime, pks))
+        # A fallback has the first reminder's content, wherever it goes, and may have been made a moment ago.
+        firsts = [each.row for each in results if isinstance(each.row, Reminder) and self.belongs(each.row)]
+        done = {each.row.pk for each in results if self.belongs(each.row)}
+        fresh = [pk for row in firsts if row.fallback_key and (pk := Reminder.pk_of_key(row.fallback_key)) not in done]
+        of_fallbacks = replace(self, belongs=lambda row: True)
+        results += runtime.threads.each(of_fallbacks._try_to_end, table.records(runtime, fresh))
+        return [_touched(each.row) for each in results if each.listed]
+
+    def _try_to_end(self, candidate: Record) -> _Result:
+        """End or erase one row. A damaged one is listed as such, and keeps no other from its end."""
+        try:
+            return self._end_or_erase(candidate)
+        except Exception as error:
+            if is_transient(error):
+                raise
+            self.call.runtime.report("settling a row failed", error, id=candidate.id)
+            damaged = candidate.copy()
+            damaged.state = states.UNREADABLE
+            return _Result(damaged, listed=True)
+
+    @retry_lost_race
+    def _end_or_erase(self, candidate: Record) -> _Result:
+        runtime, now = self.call.runtime, self.call.now()
+        row = _read_and_end_if_over(runtime, candidate, now)
+        if row is None or not self.belongs(row):
+            return _Result(candidate, listed=False)
+        was_open = _is_open(row)
+        if was_open and not self.dry_run:
+            row = self._end(row, now)
+        if self.erase:
+            if not (self.dry_run or row.erased_at):
+                row = save(runtime, row.erased(now))
+                claims.hand_off_again(runtime, [row])  # a notice or a report still goes
+            return _Result(row, listed=True)
+        if isinstance(row, Reminder) and _may_yet_fall_back(runtime, row, now):
+            stopped = row if self.dry_run else save(runtime, transitions.ask_to_cancel(row, now=now))
+            return _Result(stopped, listed=True)
+        return _Result(row, listed=was_open)
+
+    def _end(self, row: Record, now: datetime) -> Record:
+        call = self.call
+        change: Change[Record]
+        match row:
+            case Reservation():  # its own caller did not end it, and so must be told
+                change = hold_endings.end(
+                    call.runtime,
+                    row,
+                    states.CANCELLED,
+                    call.actor,
+                    notify=True,
+                    with_content=not self.erase,
+                    now=now,
+                )
+            case Timer():
+                change = timer_revisions.save_cancelled(call, lookups.timer_with_steps(call.runtime, row))
+            case Rule():
+                return rules.save_deleted(call, row)
+            case _:
+                with suppress(Refusal):  # it has just finished
+                    return reminders.save_cancelled(call, row.id)
+                return reminder_views.require(call, row.id)
+        claims.hand_off(call.runtime, change.made)
+        return change.row
+
+
+def _read_and_end_if_over(runtime: Runtime, candidate: Record, now: datetime) -> Record | None:
+    """Read a record again. A hold that is overdue is expired first, and a timer that is done is stored as such."""
+    if isinstance(candidate, Reservation):
+        return due_owners.get_hold_and_expire_if_due(runtime, candidate.id, now=now)
+    row = table.get(runtime, type(candidate), candidate.id)
+    if isinstance(row, Timer):
+        timer = lookups.timer_with_steps(runtime, row).timer
+        return save(runtime, timer) if timer.changed_fields else timer
+    return row
+
+
+def _may_yet_fall_back(runtime: Runtime, row: Reminder, now: datetime) -> bool:
+    """Say whether it is a delivered email, which can still bounce long after its subject has been cancelled."""
+    if row.state != states.DELIVERED or not endings.may_fall_back(runtime, row, now):
+        return False
+    destination = read_lanes(runtime, [row.destination]).destinations.get(row.destination)
+    channel = CHANNELS.get(destination.channel) if destination else None
+    return channel is None or channel.may_bounce
+
+
+def _reminder_keys(row: Record) -> list[str]:
+    return row.reminder_keys if isinstance(row, Owner) and row.state != states.UNREADABLE else []
+
+
+def _is_open(row: Record) -> bool:
+    if isinstance(row, Reminder):
+        return row.state in states.UNRESOLVED and not (row.is_notice or row.is_report)
+    return isinstance(row, Owner) and row.is_open
+
+
+def _touched(row: Record) -> responses.Touched:
+    in_flight = isinstance(row, Reminder) and bool(row.attempt_open)
+    return responses.Touched(kind=row.KIND, id=row.id, key=row.handle, state=row.state, in_flight=in_flight)
