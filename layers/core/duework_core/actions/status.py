@@ -51,7 +51,7 @@ def get(call: Call, prefix: str | None = None) -> responses.Status:
             key=lambda each: (lanes.raises_alarms(each.name) and any(how_bad(each.name)), how_bad(each.name)),
             reverse=True,
         )
-    worst = max(filter(lanes.pages, backlogs), key=how_bad)
+    worst = max(filter(lanes.raises_alarms, backlogs), key=how_bad)
     heads = [backlogs.get(name, Backlog()).due.oldest for name in (worst, *(each.name for each in listed[:MAX_LISTED]))]
     key_by_pk = {
         record.pk: record.overdue_key for record in table.records(runtime, [head.pk for head in heads if head])
