@@ -236,6 +236,6 @@ def test_three_policies_divide_the_routes():
     assert operator - producer == {
         *("put_destination", "list_destinations", "get_destination", "delete_destination", "rotate_secret"),
         *("retry_reminder", "retry_all", "resolve_reminder", "pause", "resume", "set_rate", "erase_subject"),
-        *("put_pool", "adjust_pool", "delete_pool"),
+        *("put_pool", "put_pools", "adjust_pool", "delete_pool"),
         *("put_calendar", "delete_calendar", "get_status", "list_audit", "search_archive", "sweep"),
     }

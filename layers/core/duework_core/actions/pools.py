@@ -1,6 +1,6 @@
 """Creating, resizing and checking pools."""
 
-from duework_core.actions import cursors, responses
+from duework_core.actions import batches, cursors, responses
 from duework_core.actions.call import Call
 from duework_core.actions.cursors import Paging
 from duework_core.actions.responses import Page
@@ -40,8 +40,10 @@ def get(name: str) -> responses.Pool:
     return view(_require(name))
 
 
-def find(call: Call, paging: Paging) -> Page[responses.Pool]:
-    candidates, next_cursor = cursors.page("pools", indexes.of_list(pools.LIST), paging)
+def find(call: Call, paging: Paging, prefix: str | None) -> Page[responses.Pool]:
+    listing = ("pools", prefix) if prefix else "pools"
+    sources = indexes.of_list(pools.LIST, prefix=Pool.pk_of(prefix or ""))
+    candidates, next_cursor = cursors.page(listing, sources, paging)
     found = pools.read(row.id for row in candidates)
     shown = table.readable(call.runtime, (found[name] for name in sorted(found)))
     return Page[responses.Pool](items=[view(pool) for pool in shown], next_cursor=next_cursor)
@@ -60,6 +62,11 @@ def put(call: Call, name: str, capacity: int) -> tuple[responses.Pool, bool]:
         stock.check_capacity(capacity, held=pool.held, confirmed=pool.confirmed)
         save(call.runtime, call.audit("pool.put", pool=name, capacity=capacity), updates=[pool.resize(capacity)])
     return get(name), False
+
+
+def put_each(call: Call, capacities: list[tuple[str, int]]) -> list[tuple[responses.Pool, bool] | Exception]:
+    """Put each name with its capacity, and return a result for each, in order. One that fails spoils no other."""
+    return batches.run_each(call, capacities, lambda item: put(call, *item), key=lambda item: item[0])
 
 
 @retry_lost_race

@@ -41,21 +41,30 @@ def get(call: Call, id: str) -> responses.Reservation:
     return view(call, require_and_expire_if_due(call, id, call.now()))
 
 
-def find(call: Call, paging: Paging, *, subject: str | None, state: str | None) -> Page[responses.Reservation]:
-    runtime, listing = call.runtime, ("reservations", subject, state)
+def find(
+    call: Call, paging: Paging, *, subject: str | None, state: str | None, pool: str | None
+) -> Page[responses.Reservation]:
+    """List holds. No index has them by pool, so that filter only leaves holds out of the page that was read."""
+    runtime = call.runtime
+    # Without a pool, the listing keeps the form that the cursors of earlier releases are bound to.
+    listing = ("reservations", subject, state, pool) if pool else ("reservations", subject, state)
 
     def may_match(row: IndexRow) -> bool:
         return (row.kind, row.sk) == (Reservation.KIND, MAIN) and (state is None or row.state in (state, states.HELD))
 
+    def matches(hold: Reservation) -> bool:
+        return subject in (None, hold.subject) and pool in (None, *(share.pool for share in hold.shares))
+
     def shown(hold: Reservation) -> responses.Reservation:
         return get(call, hold.id) if hold.is_due(runtime.settings, call.now()) else view(call, hold)
 
-    if state == states.HELD and not subject:
+    if state == states.HELD and (pool or not subject):
         shards = read_lanes(runtime, []).shards_of([Reservation.LANE])
         holds, next_cursor = cursors.in_order(call, listing, Reservation, shards, "open", paging)
     else:
         sources = indexes.of_subject(subject, Reservation.pk_of("")) if subject else indexes.whole_table()
         candidates, next_cursor = cursors.page(listing, sources, paging, None if subject else may_match)
         holds = table.get_many(runtime, Reservation, (row.id for row in candidates))
+    holds = [hold for hold in holds if matches(hold)]
     items = [item for item in views.each(call, shown, holds) if state in (None, item.state)]
     return Page[responses.Reservation](items=items, next_cursor=next_cursor)

@@ -91,6 +91,19 @@ def end(
     return _change(call, id, transition)
 
 
+def release(call: Call, id: str, expected_version: int | None) -> responses.Reservation:
+    """Undo a confirmed hold, unless that has been done."""
+
+    def transition(hold: Reservation, now: datetime) -> Change[Reservation]:
+        if hold.state == states.RELEASED:
+            return Change(hold)
+        holds.check_confirmed(hold.state)
+        holds.check_version(hold.public_version, expected_version)
+        return hold_endings.release(call.runtime, hold, call.actor, now=now)
+
+    return _change(call, id, transition)
+
+
 def extend(call: Call, id: str, expires_at: datetime, expected_version: int | None) -> responses.Reservation:
     def transition(hold: Reservation, now: datetime) -> Change[Reservation]:
         holds.check_held(hold.state)

@@ -19,6 +19,12 @@ def check_held(state: str) -> None:
         raise Conflict("reservation_not_held", f"The reservation is {state}.", state=state)
 
 
+def check_confirmed(state: str) -> None:
+    if state != states.CONFIRMED:
+        detail = f"The reservation is {state}, and only a confirmed one can be released."
+        raise Conflict("reservation_not_confirmed", detail, state=state)
+
+
 def check_version(version: int, expected: int | None) -> None:
     if expected not in (None, version):
         detail = f"The reservation is at version {version}, not {expected}. Read it again."

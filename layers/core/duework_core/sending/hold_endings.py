@@ -1,4 +1,4 @@
-"""Ending a hold. Its end, its pools' counts and its notice are one transaction."""
+"""Ending a hold, and releasing a confirmed one. Its end, its pools' counts and its notice are one transaction."""
 
 from datetime import datetime
 
@@ -47,6 +47,16 @@ def end(
         for pool, quantity in pools_of(runtime, hold.shares)
     ]
     return save_change(runtime, Change(ended, made), updates=updates)
+
+
+def release(runtime: Runtime, hold: Reservation, actor: str, *, now: datetime) -> Change[Reservation]:
+    """Give a confirmed hold's items back to their pools."""
+    # The purge adds to `archived` in the write that sets the TTL, so the hold's version guards against a race with it.
+    updates = [
+        pool.add(confirmed=-quantity, available=quantity, archived=-quantity if hold.ttl else 0)
+        for pool, quantity in pools_of(runtime, hold.shares)
+    ]
+    return save_change(runtime, Change(hold.released(actor, runtime.settings.retention, now)), updates=updates)
 
 
 def pools_of(runtime: Runtime, shares: list[Share]) -> list[tuple[Pool, int]]:

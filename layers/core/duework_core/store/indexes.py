@@ -147,8 +147,10 @@ def of_subject(subject: str, prefix: str | None = None) -> Sources[IndexRow]:
     return {"subject": partial(IndexRow.by_subject.query, subject, condition, scan_index_forward=False)}
 
 
-def of_list(*keys: str) -> Sources[IndexRow]:
-    return {key: partial(IndexRow.by_list.query, key) for key in keys}
+def of_list(*keys: str, prefix: str | None = None) -> Sources[IndexRow]:
+    """Return the queries for these lists, in the order of pk. With `prefix`, they read only the pks that start so."""
+    condition = IndexRow.pk.startswith(prefix) if prefix else None
+    return {key: partial(IndexRow.by_list.query, key, condition) for key in keys}
 
 
 def whole_table() -> Sources[IndexRow]:

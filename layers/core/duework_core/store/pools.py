@@ -28,8 +28,12 @@ class Pool(Item):
     created_at = Instant(attr_name="ca")
 
     @classmethod
+    def pk_of(cls, name: str) -> str:
+        return f"{cls.KIND}#{name}"
+
+    @classmethod
     def new(cls, name: str, capacity: int, generation: str, now: datetime) -> "Pool":
-        pool = cls(f"{cls.KIND}#{name}", MAIN)
+        pool = cls(cls.pk_of(name), MAIN)
         pool.generation, pool.created_at = generation, now
         pool.capacity = pool.available = capacity
         return pool
@@ -79,5 +83,5 @@ class Pool(Item):
 
 
 def read(names: Iterable[str]) -> dict[str, Pool]:
-    found = Pool.batch_get({(f"{Pool.KIND}#{name}", MAIN) for name in names}, consistent_read=True)
+    found = Pool.batch_get({(Pool.pk_of(name), MAIN) for name in names}, consistent_read=True)
     return {pool.id: pool for pool in found}

@@ -7,6 +7,7 @@ from pynamodb.attributes import UnicodeAttribute, UnicodeSetAttribute
 from pynamodb.expressions.condition import And, Condition
 
 from duework_core.domain import keys, states
+from duework_core.domain.retention import Retention
 from duework_core.domain.stock import Share
 from duework_core.domain.times import stamp
 from duework_core.store.attributes import Count, Instant, Json
@@ -147,12 +148,24 @@ class Reservation(TimedOwner):
         hold.state, hold.ended_at, hold.ended_by = state, now, actor
         return hold
 
+    def released(self, actor: str, retention: Retention, now: datetime) -> Self:
+        """Return it with a second end, from which its retention counts. The purge then archives it again."""
+        hold = self.ended(states.RELEASED, actor, now)
+        hold.ttl = None
+        if not self.keeps_content(retention, now):  # the purge may be late, and the new end would show it again
+            hold.set_content(None)
+        return hold
+
     def is_valid(self) -> bool:
         return super().is_valid() and all(share.quantity > 0 for share in self.shares)
 
     @property
     def needs_format_2(self) -> bool:
         return super().needs_format_2 or any((self.stored_shares, self.notify_on, self.allowed_ids))
+
+    @property
+    def needs_format_3(self) -> bool:
+        return super().needs_format_3 or self.state == states.RELEASED
 
     def derive(self) -> None:
         super().derive()

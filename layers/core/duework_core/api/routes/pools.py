@@ -5,9 +5,10 @@ from aws_lambda_powertools.event_handler.api_gateway import Router
 
 from duework_core.actions import pools
 from duework_core.actions.cursors import Paging
-from duework_core.actions.responses import Page, Pool, PoolCheck
-from duework_core.api.call import Cursor, Limit, PathName, current, replies, saved
-from duework_core.api.requests.pools import Adjust, PutPool
+from duework_core.actions.responses import BatchResults, Page, Pool, PoolCheck
+from duework_core.api import batches
+from duework_core.api.call import Cursor, Limit, PathName, QueryName, current, replies, saved
+from duework_core.api.requests.pools import Adjust, NamedPool, PoolBatch, PutPool
 
 router = Router()
 
@@ -18,10 +19,20 @@ def put_pool(name: PathName, body: PutPool) -> Response[Pool]:
     return saved(pools.put(current.get(), name, body.capacity))
 
 
+@router.post("/v1/pools/batch")
+def put_pools(body: PoolBatch) -> BatchResults:
+    """Create up to 100 pools or set their capacities, with a result for each, in order."""
+    return batches.save_each(
+        body.items,
+        NamedPool,
+        lambda valid: pools.put_each(current.get(), [(item.name, item.capacity) for item in valid]),
+    )
+
+
 @router.get("/v1/pools")
-def list_pools(limit: Limit = 100, cursor: Cursor = None) -> Page[Pool]:
-    """List pools by name."""
-    return pools.find(current.get(), Paging(limit, cursor))
+def list_pools(prefix: QueryName = None, limit: Limit = 100, cursor: Cursor = None) -> Page[Pool]:
+    """List pools in the order of their names, or only those whose names start with `prefix`."""
+    return pools.find(current.get(), Paging(limit, cursor), prefix)
 
 
 @router.get("/v1/pools/<name>")

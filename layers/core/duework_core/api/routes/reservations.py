@@ -9,7 +9,7 @@ from duework_core.actions import reservation_views, reservations
 from duework_core.actions.cursors import Paging
 from duework_core.actions.reservations import HoldPatch, HoldSpec
 from duework_core.actions.responses import Page, Reservation
-from duework_core.api.call import Cursor, Limit, PathName, QueryText, current, replies, saved
+from duework_core.api.call import Cursor, Limit, PathName, QueryName, QueryText, current, replies, saved
 from duework_core.api.requests.reservations import Cancel, Extend, NewReservation, Transition, Update, quantities
 from duework_core.domain import states
 
@@ -34,12 +34,13 @@ def create_reservation(body: NewReservation) -> Response[Reservation]:
 @router.get("/v1/reservations")
 def list_reservations(
     subject: QueryText = None,
-    state: Literal["held", "confirmed", "cancelled", "expired"] | None = None,
+    state: Literal["held", "confirmed", "cancelled", "expired", "released"] | None = None,
+    pool: QueryName = None,
     limit: Limit = 100,
     cursor: Cursor = None,
 ) -> Page[Reservation]:
     """List reservations. A page may be short, or empty, and still have a next one."""
-    return reservation_views.find(current.get(), Paging(limit, cursor), subject=subject, state=state)
+    return reservation_views.find(current.get(), Paging(limit, cursor), subject=subject, state=state, pool=pool)
 
 
 @router.get("/v1/reservations/<id>")
@@ -66,6 +67,12 @@ def confirm_reservation(id: PathName, body: Transition) -> Reservation:
 def cancel_reservation(id: PathName, body: Cancel) -> Reservation:
     """Cancel a hold before it expires, and give its items back."""
     return reservations.end(current.get(), id, states.CANCELLED, body.expected_version, notify=body.notify)
+
+
+@router.post("/v1/reservations/<id>/release")
+def release_reservation(id: PathName, body: Transition) -> Reservation:
+    """Undo a confirmed reservation, and give its items back. The same request again is safe."""
+    return reservations.release(current.get(), id, body.expected_version)
 
 
 @router.post("/v1/reservations/<id>/extend")
