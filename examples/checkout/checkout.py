@@ -50,7 +50,9 @@ class Shop:
         """If the hold ran out first, the stock has gone back. Take it again, or give the money back."""
         try:
             self.client.confirm_reservation(order)
-        except duework.Conflict:
+        except duework.Conflict as refusal:
+            if refusal.problem.get("state") == "released":  # a late repeat must not book an undone order again
+                return "released"
             items = self.client.get_reservation(order).items
             try:
                 self.client.create_reservation(
@@ -63,7 +65,7 @@ class Shop:
         return "sold"
 
     def take_back(self, order: str, sku: str, quantity: int) -> None:
-        """What was sold stays confirmed, so a return is more stock."""
+        """Add returned items to the stock. A release would give back the whole order."""
         self.client.adjust_pool(sku, key=f"return/{order}", by=quantity)
 
 
