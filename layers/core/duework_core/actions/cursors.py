@@ -18,7 +18,7 @@ from duework_core.domain.times import END_OF_TIME, to_millis
 from duework_core.runtime.telemetry import aws_code
 from duework_core.store import indexes, table
 from duework_core.store.indexes import IndexPosition, Sources
-from duework_core.store.items import Item, Shard
+from duework_core.store.items import IndexRow, Item, Shard
 from duework_core.store.record import Record
 
 T = TypeVar("T", bound=Item)
@@ -97,20 +97,27 @@ def in_order(
     listing: object,
     kind: type[R],
     shards: list[Shard],
-    group: str,
+    state_group: str,
     paging: Paging,
     until: datetime | None = None,
 ) -> tuple[list[R], str | None]:
-    """Read a page of the shards' open, unknown or failed records, longest due first."""
-    past = IndexPosition(*decode(listing, paging.cursor, tuple[Millis, str, _Key])) if paging.cursor else None
+    """Read a page of the shards' records, longest due first. `state_group` is "open", "unknown" or "failed"."""
+    start_after = None
+    if paging.cursor:
+        start_after = IndexPosition(*decode(listing, paging.cursor, tuple[Millis, str, _Key]))
     page_size = max(20, paging.limit // max(1, len(shards))) + 1
-    found = indexes.in_order(call.runtime, shards, group, page_size=page_size, until=until, past=past)
-    candidates = list(islice(found, paging.limit))
-    rows = {row.pk: row for row in table.get_many(call.runtime, kind, (each.id for each in candidates))}
-    # One that is in both indexes is listed once: where the due index has it, if that tells its age.
-    pks = (
-        each.pk for each in candidates if each.pk in rows and bool(each.open_key) != rows[each.pk].is_aged_by_due_index
+    found = indexes.in_order(
+        call.runtime, shards, state_group, page_size=page_size, until=until, start_after=start_after
     )
-    return [rows[pk] for pk in dict.fromkeys(pks)], encode(listing, IndexPosition.of(candidates[-1])) if next(
-        found, None
-    ) else None
+    candidates = list(islice(found, paging.limit))
+    records = {row.pk: row for row in table.get_many(call.runtime, kind, (each.id for each in candidates))}
+    pks = [each.pk for each in candidates if each.pk in records and _is_listed_here(each, records[each.pk])]
+    has_more = next(found, None) is not None
+    next_cursor = encode(listing, IndexPosition.of(candidates[-1])) if has_more else None
+    return [records[pk] for pk in dict.fromkeys(pks)], next_cursor
+
+
+def _is_listed_here(candidate: IndexRow, record: Record) -> bool:
+    """Say whether the candidate comes from the index that tells the record's age. One in both must be listed once."""
+    is_from_due_index = not candidate.open_key
+    return is_from_due_index == record.is_aged_by_due_index

@@ -40,7 +40,7 @@ def _rows(
     page_size: int,
     since: datetime = EPOCH,
     until: datetime | None = None,
-    past: IndexPosition | None = None,
+    start_after: IndexPosition | None = None,
     from_last: bool = False,
 ) -> ResultIterator[IndexRow]:
     if is_due_key(partition):
@@ -48,10 +48,10 @@ def _rows(
     else:
         index, key, time = IndexRow.by_age, IndexRow.open_key, IndexRow.open_at  # type: ignore[assignment]
     start = None
-    if past:
-        start = {"pk": {"S": past.pk}, "sk": {"S": MAIN}, key.attr_name: {"S": partition}}
-        start[time.attr_name] = {"N": str(past.millis)}
-        until = until and max(until, from_millis(past.millis))  # DynamoDB refuses a start that is out of range
+    if start_after:
+        start = {"pk": {"S": start_after.pk}, "sk": {"S": MAIN}, key.attr_name: {"S": partition}}
+        start[time.attr_name] = {"N": str(start_after.millis)}
+        until = until and max(until, from_millis(start_after.millis))  # DynamoDB refuses a start that is out of range
     span = time >= since if until is None else time.between(since, max(since, until))
     return index.query(partition, span, page_size=page_size, last_evaluated_key=start, scan_index_forward=not from_last)
 
@@ -88,35 +88,39 @@ def scan_due_shards(*, until: datetime, limit: int, cursor: Any) -> tuple[set[Sh
     return shards, page.get("LastEvaluatedKey")
 
 
-def _partitions(shard: Shard, group: str) -> list[str]:
+def _partitions(shard: Shard, state_group: str) -> list[str]:
     """Return the index partitions of a shard's open, unknown or failed rows. An open row may be in both of its two."""
-    return [due_key(*shard, postponed=False), open_key(*shard, group)] if group == "open" else [open_key(*shard, group)]
+    in_open_index = open_key(*shard, state_group)
+    return [due_key(*shard, postponed=False), in_open_index] if state_group == "open" else [in_open_index]
 
 
-def oldest(shard: Shard, group: str, *, until: datetime | None = None, page_size: int = 1) -> Iterator[IndexRow]:
+def oldest(shard: Shard, state_group: str, *, until: datetime | None = None, page_size: int = 1) -> Iterator[IndexRow]:
     """Yield a shard's open, unknown or failed rows, longest due first. A row may come twice."""
-    parts = (_rows(partition, page_size=page_size, until=until) for partition in _partitions(shard, group))
+    parts = (_rows(partition, page_size=page_size, until=until) for partition in _partitions(shard, state_group))
     return heapq.merge(*parts, key=lambda row: row.indexed_at)
 
 
 def in_order(
     runtime: Runtime,
     shards: list[Shard],
-    group: str,
+    state_group: str,
     *,
     page_size: int,
     until: datetime | None,
-    past: IndexPosition | None,
+    start_after: IndexPosition | None,
 ) -> Iterator[IndexRow]:
     """Do as `oldest`, over many shards. Rows of one millisecond go by partition, so one position serves as a cursor."""
 
     def opened(partition: str) -> Iterator[IndexRow]:
-        since = from_millis(past.millis + 1 if partition < past.partition else past.millis) if past else EPOCH
-        own = past if past and past.partition == partition else None
-        rows = _rows(partition, page_size=page_size, since=since, until=until, past=own)
+        since = EPOCH
+        if start_after:
+            has_read_that_millisecond = partition < start_after.partition
+            since = from_millis(start_after.millis + 1 if has_read_that_millisecond else start_after.millis)
+        own = start_after if start_after and start_after.partition == partition else None
+        rows = _rows(partition, page_size=page_size, since=since, until=until, start_after=own)
         return chain(list(islice(rows, 1)), rows)  # so that the first page is read here, in parallel with the others
 
-    partitions = sorted(partition for shard in shards for partition in _partitions(shard, group))
+    partitions = sorted(partition for shard in shards for partition in _partitions(shard, state_group))
     return heapq.merge(*runtime.threads.each(opened, partitions), key=lambda row: row.indexed_at)
 
 
@@ -127,11 +131,11 @@ class Counted:
     oldest: IndexRow | None = None
 
 
-def count(runtime: Runtime, shards: list[Shard], group: str, *, until: datetime | None = None) -> Counted:
+def count(runtime: Runtime, shards: list[Shard], state_group: str, *, until: datetime | None = None) -> Counted:
     # One page each, left unparsed: PynamoDB's own count reads every page, whatever its limit.
     pages = runtime.threads.each(
         lambda partition: next(_rows(partition, page_size=MAX_COUNTED, until=until).page_iter)["Items"],
-        [partition for shard in shards for partition in _partitions(shard, group)],
+        [partition for shard in shards for partition in _partitions(shard, state_group)],
     )
     heads = (IndexRow.from_raw_data(page[0]) for page in pages if page)
     return Counted(
