@@ -15,7 +15,7 @@ from duework_core.sending import active_shards, backlog, decisions
 from duework_core.sending.backlog import Backlog
 from duework_core.store import counters, destinations, entries, indexes, table
 from duework_core.store.destinations import Destination
-from duework_core.store.items import Entry
+from duework_core.store.items import Entry, Shard
 from duework_core.store.lanes import Lanes, read_lanes, read_lanes_page
 from duework_core.store.reservations import Reservation
 from duework_core.store.rules import Rule
@@ -29,16 +29,10 @@ def get(call: Call, prefix: str | None = None) -> responses.Status:
     """Return the status. `prefix` chooses the listed destinations. The other figures are the whole stack's."""
     runtime, now = call.runtime, call.now()
     shards = [each.shard for each in active_shards.read(runtime, now=now)[:MAX_MEASURED_SHARDS]]
-    lanes = read_lanes(runtime, (shard.lane for shard in shards))
-    is_capped = (lanes.stack_row.destination_count or 0) > MAX_LISTED
-    if not is_capped:
-        lanes = read_lanes_page(runtime)[0]
-    elif prefix:
-        lanes = read_lanes(
-            runtime, [*lanes.destinations, *lanes.damaged, *destinations.names_from(prefix, MAX_LISTED + 1)]
-        )
-    listed = [each for each in lanes.in_use() if each.name.startswith(prefix or "")]
-    if prefix or not is_capped:  # release 1.1 did not list a shard for unknown outcomes that page nobody
+    lanes, listed, is_capped = _choose_destinations(runtime, shards, prefix)
+    if prefix or not is_capped:
+        # Release 1.1 kept no wake note for the unknown outcomes of a destination with `pages: false`. Its shards may
+        # therefore be missing from the active ones, and those outcomes would go uncounted.
         shards = list(dict.fromkeys([*shards, *lanes.shards_of(each.name for each in listed if each.pages_nobody)]))
     backlogs = backlog.measure(runtime, shards, now=now)
 
@@ -46,11 +40,12 @@ def get(call: Call, prefix: str | None = None) -> responses.Status:
         own = backlogs.get(name, Backlog())
         return own.age_seconds, own.due.number, own.unknown.number, lanes.hints(name).health(now) != "healthy"
 
+    def is_in_trouble(name: str) -> bool:
+        """Say whether the destination counts toward the alarms, and is behind or unhealthy."""
+        return lanes.raises_alarms(name) and any(how_bad(name))
+
     if is_capped:  # so that customers' dead endpoints cannot crowd out the one that is paging
-        listed.sort(
-            key=lambda each: (lanes.raises_alarms(each.name) and any(how_bad(each.name)), how_bad(each.name)),
-            reverse=True,
-        )
+        listed.sort(key=lambda each: (is_in_trouble(each.name), how_bad(each.name)), reverse=True)
     worst = max(filter(lanes.raises_alarms, backlogs), key=how_bad)
     heads = [backlogs.get(name, Backlog()).due.oldest for name in (worst, *(each.name for each in listed[:MAX_LISTED]))]
     key_by_pk = {
@@ -78,6 +73,23 @@ def get(call: Call, prefix: str | None = None) -> responses.Status:
         destination_count=lanes.stack_row.destination_count if is_capped else len(lanes.in_use()),
         destinations_capped=len(listed) > MAX_LISTED if prefix else is_capped,
     )
+
+
+def _choose_destinations(
+    runtime: Runtime, active: list[Shard], prefix: str | None
+) -> tuple[Lanes, list[Destination], bool]:
+    """Return the lanes that were read, the destinations to list, and whether the stack has too many to list them all.
+
+    If it has, only those with an active shard are read, and the first that start with `prefix`.
+    """
+    lanes = read_lanes(runtime, (shard.lane for shard in active))
+    is_capped = (lanes.stack_row.destination_count or 0) > MAX_LISTED
+    if not is_capped:
+        lanes = read_lanes_page(runtime)[0]
+    elif prefix:
+        matching = destinations.names_from(prefix, MAX_LISTED + 1)
+        lanes = read_lanes(runtime, [*lanes.destinations, *lanes.damaged, *matching])
+    return lanes, [each for each in lanes.in_use() if each.name.startswith(prefix or "")], is_capped
 
 
 def _destination_status(

@@ -27,7 +27,7 @@ def decide(settings: Settings, reminder: Reminder, lanes: Lanes, *, now: datetim
 def waits_for_destination(settings: Settings, reminder: Reminder, lanes: Lanes, *, now: datetime) -> bool:
     """Say whether the reminder must wait because its destination is paused, throttled or failing."""
     wait = decide(settings, reminder, lanes, now=max(now, reminder.next_attempt_at))
-    return isinstance(wait, Wait) and wait.reason != "window"
+    return isinstance(wait, Wait) and wait.reason in ("paused", "throttled", "failing")
 
 
 def destination_wait(lanes: Lanes, name: str, *, now: datetime) -> Wait | None:
