@@ -260,6 +260,18 @@ MUTANTS = {
         "save_change(call.runtime, change, updates=updates)",
         "save(call.runtime, call.audit('stock'), updates=updates) and save_change(call.runtime, change)",
     ),
+    "a release takes its share out of the archived count": (
+        "test_release_after_the_purge_keeps_the_pool_right_and_is_archived_too",
+        "sending/hold_endings.py",
+        "-quantity if hold.ttl else 0",
+        "0",
+    ),
+    "a release brings no content back": (
+        "test_release_does_not_bring_back_content_that_a_late_purge_has_left",
+        "store/reservations.py",
+        "not self.keeps_content(retention, now)",
+        "False",
+    ),
     "an expiry that meets a conflict on its pool stays due": (
         "test_expiry_that_meets_a_conflict_on_its_pool_stays_due",
         WRITES,

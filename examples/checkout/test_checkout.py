@@ -60,3 +60,10 @@ def test_return_is_counted_once(shop):
     shop.take_back("order-1", "mug", 1)
     shop.take_back("order-1", "mug", 1)
     assert mugs(shop) == {"available": 2, "held": 0, "confirmed": 2}
+
+
+def test_payment_that_is_reported_again_does_not_book_a_released_order(shop):
+    shop.pay("order-1")
+    shop.client.release_reservation("order-1")
+    assert shop.payment_landed("order-1") == "released"
+    assert mugs(shop) == {"available": 3, "held": 0, "confirmed": 0}

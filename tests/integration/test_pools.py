@@ -251,5 +251,5 @@ def test_checkout_example_runs_and_passes_its_own_tests(duework_sandbox, monkeyp
         ROOT / "examples/checkout",
         ["-m", "pytest", "-q", "-c", "/dev/null", "-p", "no:cacheprovider"],
     )
-    for arguments, said in ((["checkout.py"], "sold - 98 mugs"), ([*pytest_here, "--rootdir", ".", "."], "6 passed")):
+    for arguments, said in ((["checkout.py"], "sold - 98 mugs"), ([*pytest_here, "--rootdir", ".", "."], "7 passed")):
         assert said in subprocess.run([sys.executable, *arguments], cwd=folder, capture_output=True, text=True).stdout
