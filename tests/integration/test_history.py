@@ -215,17 +215,17 @@ def test_erasing_a_destination_reaches_all_its_work_and_nothing_of_a_neighbours(
 def test_erasing_a_destination_stops_an_open_attempt_and_reaches_a_fallback(world, shop):
     other = world.webhook("other")
     other.answer, shop.answer = 503, 400
-    world.remind("failed", fallback={"destination": "other"}, payload={"name": "secret"})
+    world.remind("failed", fallback={"destination": "other"}, payload={"name": "private"})
     world.advance(1)
     shop.answer = HANG
-    world.remind("open", fallback={"destination": "other"}, payload={"name": "secret"})
+    world.remind("open", fallback={"destination": "other"}, payload={"name": "private"})
     world.advance(1)
     [reply] = pages(world, "/v1/destinations/shop/erase")
     assert [item["key"] for item in reply["items"] if item["in_flight"]] == ["open"]
     tried = len(shop.requests), len(other.requests)
     world.advance(HOUR)
     assert (len(shop.requests), len(other.requests)) == tried
-    assert not any('\\"secret\\"' in row for row in _table(world).values())
+    assert not any("private" in row for row in _table(world).values())
 
 
 def test_deleted_destination_can_still_be_erased(world, shop):

@@ -114,14 +114,11 @@ class BulkEnding:
 
 
 def _read_and_end_if_over(runtime: Runtime, candidate: Record, now: datetime) -> Record | None:
-    """Read a record again. A hold that is overdue is expired first, and a timer that is done is stored as such."""
+    """Read a record again. A hold that is overdue is expired first, and a timer may turn out to be done."""
     if isinstance(candidate, Reservation):
         return due_owners.get_hold_and_expire_if_due(runtime, candidate.id, now=now)
     row = table.get(runtime, type(candidate), candidate.id)
-    if isinstance(row, Timer):
-        timer = lookups.timer_with_steps(runtime, row).timer
-        return save(runtime, timer) if timer.changed_fields else timer
-    return row
+    return lookups.timer_with_steps(runtime, row).timer if isinstance(row, Timer) else row
 
 
 def _may_yet_fall_back(runtime: Runtime, row: Reminder, now: datetime) -> bool:
