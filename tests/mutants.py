@@ -196,8 +196,8 @@ MUTANTS = {
     "erasure follows a reminder to its fallback": (
         "test_erasure_follows_a_reminder_to_its_fresh_fallback",
         "actions/bulk_endings.py",
-        "each.row.fallback_key",
-        "None",
+        "table.records(runtime, fresh)",
+        "[]",
     ),
     "each ending has its own report key": (
         "test_each_ending_has_its_own_report_and_only_the_first_a_fallback",
