@@ -309,6 +309,7 @@ Resources:
       LifecycleConfiguration:
         Rules:
           - Status: Enabled
+            Prefix: outcomes/  # the record of erasures must last as long as any backup can
             Transitions: [{StorageClass: INTELLIGENT_TIERING, TransitionInDays: 0}]
             ExpirationInDays: !If [ArchiveExpires, !Ref ArchiveDays, !Ref AWS::NoValue]
 
@@ -681,6 +682,9 @@ Resources:
               - Effect: Allow
                 Action: s3:GetObject
                 Resource: !Sub ${Archive.Arn}/outcomes/*
+              - Effect: Allow
+                Action: s3:PutObject
+                Resource: !Sub ${Archive.Arn}/erasures/*
 
   ReconcileRole:
     Type: AWS::IAM::Role

@@ -1,4 +1,4 @@
-"""The `duework` command, which reaches the service only through the HTTP API."""
+"""The `duework` command, which reaches a running service only through the HTTP API."""
 
 from typing import Annotated
 
@@ -14,6 +14,7 @@ from duework.cli import (
     pools,
     reminders,
     reservations,
+    restore,
     rules,
     smoke,
     timers,
@@ -57,6 +58,7 @@ app.add_typer(calendars.app, name="calendars")
 app.add_typer(destinations.app, name="destinations")
 app.add_typer(operations.subjects, name="subjects")
 app.add_typer(archive.app, name="archive")
+app.add_typer(restore.app, name="restore")
 
 
 def main() -> None:

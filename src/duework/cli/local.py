@@ -62,10 +62,10 @@ def dev(
     try:
         time = ManualClock(parse_time(clock)) if clock else Clock()
         disk = Disk(data) if data else None
-    except ValueError as error:
-        fail(f"--clock {error}.", BAD_INPUT)
     except UnusableFolder as error:
         fail(str(error), BAD_INPUT)
+    except ValueError as error:
+        fail(f"--clock {error}.", BAD_INPUT)
     overrides: dict[str, Any] = {} if host == LOOPBACK else {"private_ranges": resources.CONTAINER_RANGES}
     try:
         with (

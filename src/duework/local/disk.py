@@ -16,7 +16,7 @@ FILE = "duework.sqlite3"
 Change = tuple[str, str, Any]
 
 
-class UnusableFolder(Exception):
+class UnusableFolder(ValueError):
     pass
 
 
@@ -73,6 +73,15 @@ class Disk:
         """Return the keys and values of one kind, in the order in which they were written."""
         rows = self._db.execute("SELECT key, value FROM kept WHERE kind = ? ORDER BY rowid", (kind,)).fetchall()
         return ((key, json.loads(value)) for key, value in rows)
+
+    def page(self, kind: str, *, after: str, limit: int) -> list[tuple[str, Any]]:
+        """Return up to `limit` keys and values of one kind, in the order of the keys."""
+        query = "SELECT key, value FROM kept WHERE kind = ? AND key > ? ORDER BY key LIMIT ?"
+        return [(key, json.loads(value)) for key, value in self._db.execute(query, (kind, after, limit))]
+
+    def get(self, kind: str, key: str) -> Any:
+        found = self._db.execute("SELECT value FROM kept WHERE kind = ? AND key = ?", (kind, key)).fetchone()
+        return json.loads(found[0]) if found else None
 
     def clear(self) -> None:
         self._unwritten = []

@@ -6,14 +6,14 @@ from duework_core.actions.call import Call
 from duework_core.actions.cursors import Paging
 from duework_core.domain import states
 from duework_core.domain.errors import NotFound
-from duework_core.store import indexes
+from duework_core.store import indexes, restores
 from duework_core.store.items import MAIN, IndexRow
 from duework_core.store.lanes import read_lanes
 from duework_core.store.reminders import Reminder
 from duework_core.store.writes import save
 
 NOT_REACHED = [
-    "Point-in-time backups of the table, for up to 35 days.",
+    "Point-in-time backups of the table, for up to 35 days. A restore erases it again.",
     "What email and SMS providers, the event bus and receivers were sent.",
     "Keys and subjects, in the table, the logs and the archive.",
 ]
@@ -27,6 +27,7 @@ NOT_REACHED_OF_A_DESTINATION = [
 def erase_subject(call: Call, subject: str, paging: Paging, *, dry_run: bool) -> responses.Receipt:
     candidates, next_cursor = cursors.page(("subject.erase", subject), indexes.of_subject(subject), paging)
     if not dry_run:
+        restores.record_erasure(call.runtime, "subject", subject, now=call.now())
         save(call.runtime, call.audit("subject.erase", subject=subject))
     items = BulkEnding(call, lambda row: row.subject == subject, erase=True, dry_run=dry_run).run(candidates)
     return responses.Receipt(
@@ -53,6 +54,8 @@ def erase_destination(call: Call, name: str, paging: Paging, *, dry_run: bool) -
 
     sources = indexes.whole_table() | indexes.of_destination(name)
     candidates, next_cursor = cursors.page(("destination.erase", name), sources, paging, is_candidate)
+    if not dry_run and (candidates or not paging.cursor):
+        restores.record_erasure(call.runtime, "destination", name, now=call.now())
     if not (dry_run or paging.cursor):
         save(call.runtime, call.audit("destination.erase", destination=name))
     items = BulkEnding(call, lambda row: row.destination == name, erase=True, dry_run=dry_run).run(candidates)

@@ -26,6 +26,7 @@ _WHY = {
     "skipped": "Someone asked for it to be skipped.",
     "paused": "The rule was paused.",
     "deleted": "The rule was deleted.",
+    "restored": "The stack was restored from a backup, and the old stack may have sent it.",
     "upcoming": "It becomes a reminder shortly before its time.",
     "overdue": "No pass has reached the rule yet. Check the age of the oldest due work.",
     "purged": "Its outcome has left the table. Look its key up in the archive.",
@@ -79,7 +80,9 @@ def backfill(call: Call, id: str, paging: Paging, *, since: datetime, until: dat
     """Make a page of missed occurrences. Those skipped on request are left out, and purged ones: they may have gone."""
     _require_for_backfill(call, id)
     page = compare(call, id, paging, since=since - MILLISECOND, until=until)
-    missing = [each for each in page.items if each.finding in ("missed", "paused", "deleted", "unexplained")]
+    missing = [
+        each for each in page.items if each.finding in ("missed", "paused", "deleted", "restored", "unexplained")
+    ]
     times = [each.at for each in missing if each.at <= call.now()]
     made = [keys.occurrence_key(id, at) for at in times]
     if not dry_run:

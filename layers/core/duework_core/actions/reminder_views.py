@@ -161,7 +161,7 @@ def _read_page(call: Call, paging: Paging, filters: Filters, now: datetime) -> t
         return _of_subject(call, listing, paging, filters.subject)
     if not filters.asks_for_history and state and state in ("open", *states.UNRESOLVED, states.FAILED):
         group = "open" if state in states.OPEN else state
-        return _of_group(call, listing, paging, name, group, now if filters.due else None)
+        return of_group(call, listing, paging, name, group, now if filters.due else None)
     has_begun_a_walk = paging.cursor is not None and cursors.is_for(listing, paging.cursor)
     if not name or has_begun_a_walk:
         return _of_table(call, paging, filters)
@@ -201,7 +201,7 @@ def _of_subject(call: Call, listing: object, paging: Paging, subject: str) -> tu
     return shown, cursors.encode(listing, [position(shown[-1]), None]) if rows[paging.limit :] else None
 
 
-def _of_group(
+def of_group(
     call: Call, listing: object, paging: Paging, name: str | None, group: str, until: datetime | None
 ) -> tuple[list[Reminder], str | None]:
     """Read a page of open, unknown or failed reminders. One page looks at no more than a hundred destinations."""

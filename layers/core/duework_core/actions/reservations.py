@@ -61,7 +61,7 @@ def _save_new(call: Call, id: str, spec: HoldSpec) -> Reservation:
     if not checks.channel(lanes, notices_to, "expiry_destination").reaches_a_program:
         raise Invalid("expiry_destination: the notice releases your stock, so name a webhook, a queue or the bus.")
     expires_at = spec.expires_at or after(now, spec.hold_seconds or DEFAULT_HOLD_SECONDS)
-    if expires_at <= now:
+    if expires_at <= now and not lanes.is_restoring:  # a caller then repeats what it did after the backup
         raise Invalid(f"expires_at: must be later than now, {stamp(now)}.")
     checks.check_envelope(lanes, envelope, {"due_at": expires_at, "expires_at": expires_at})
     hold = Reservation.new(id, lanes, expires_at=expires_at, now=now)
@@ -208,8 +208,7 @@ def _with_warnings(
     holds.check_reminder_count(hold.reminder_count + len(times))
     hold, made = hold.copy(), []
     for at in times:
-        hold.reminder_count += 1
-        key = keys.hold_reminder_key(hold.id, hold.reminder_count)
+        key = hold.count_warning(lanes.number_floor)
         warning = hold.new_reminder(key, lanes, type=states.EXPIRING, due_at=at, now=now)
         warning.content = text
         made.append(warning)

@@ -338,6 +338,7 @@ class DestinationStatus(Age):
 
 class Status(Age):
     version: str = Field(default="1.0.0", description="Of the release that is deployed.")
+    restoring: bool = Field(default=False, description="Nothing is sent or expires until the restore is finished.")
     now: Time
     allowed_lateness_seconds: int
     overdue_reservations: int
@@ -386,6 +387,23 @@ class Replay(Page[Replayed]):
         description="How many of this page's reminders are not sent again, by reason: "
         "not_delivered, purged, erased, is_replay, key_taken or unreadable."
     )
+
+
+class Settled(Shape):
+    """What finishing a restore does to one reminder, hold or rule."""
+
+    kind: str
+    id: str
+    key: str
+    destination: str
+    action: Annotated[str, extensible("send", "resend", "park", "cancel", "expire", "skip")] = Field(
+        description="`resend` and `park` are for a reminder that the old stack may have sent."
+    )
+
+
+class RestoreFinish(Page[Settled]):
+    restoring: bool = Field(description="It becomes false with the last page.")
+    ran_until: Time | None
 
 
 class AuditEntry(Shape):

@@ -32,13 +32,7 @@ def counting_its_pause(rule: Rule, now: datetime) -> Rule:
     """Return the rule with the occurrences that its pause has passed over so far among its skipped ones."""
     if not (rule.state == states.PAUSED and rule.has_idled(now) and rule.has_readable_schedule):
         return rule
-    passed, has_more = rules.passed_in_pause(recurrence_of(rule, rule.next_at), rule.next_at, now)
-    counted = rule.copy()
-    if passed:
-        counted.skipped_count += len(passed)
-        counted.last_skipped = rules.span_of(passed)
-        counted.skipped_capped = rule.skipped_capped or has_more or None
-    return counted
+    return rule.having_passed(*rules.passed_over(recurrence_of(rule, rule.next_at), rule.next_at, now))
 
 
 def view(call: Call, rule: Rule) -> responses.Rule:

@@ -42,7 +42,11 @@ def put(call: Call, id: str, spec: RuleSpec) -> tuple[responses.Rule, bool]:
         checks.calendar(lanes, name, "schedule.calendar", even_deleted=had_it)
     if rule and rule.schedule != spec.schedule and rule.has_readable_schedule:
         while rule.due_at and rule.due_at <= now:  # what the old schedule still owes is made under the old revision
-            rule = _run(call, rule, now)
+            rule = (
+                rule_runs.skip_restored(call.runtime, rule, now, now=now)
+                if lanes.is_restoring
+                else _run(call, rule, now)
+            )
     saved = _save_revision(call, rule or Rule.new(id, lanes, now), spec, now)
     return view(call, _run_if_due(call, saved)), created
 
@@ -122,7 +126,7 @@ def _run(call: Call, rule: Rule, until: datetime) -> Rule:
 
 def _run_if_due(call: Call, rule: Rule) -> Rule:
     """Make the occurrences that come before the next tick, which would be too late for them."""
-    if not rule.is_due(call.runtime.settings, call.now()):
+    if not rule.is_due(call.runtime.settings, call.now()) or read_lanes(call.runtime, []).is_restoring:
         return rule
     soon = after(call.now(), call.runtime.settings.look_ahead_seconds)
     return call.runtime.try_or_none("hand-off", partial(_run, call, rule, soon), id=rule.id) or rule

@@ -64,6 +64,7 @@ def get(call: Call, prefix: str | None = None) -> responses.Status:
         last_pass_at=lanes.tick_state.last_pass_at,
         oldest_due_age_seconds=backlogs[worst].age_seconds,
         oldest_due_key=oldest_due_key(backlogs[worst]),
+        restoring=lanes.is_restoring,
         version=__version__,
         now=now,
         allowed_lateness_seconds=runtime.settings.allowed_lateness_seconds,

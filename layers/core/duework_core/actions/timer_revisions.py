@@ -110,7 +110,7 @@ class Revising:
             wanted = (keys.step_key(timer.id, number, step.name) for step in self.spec.steps)
             return not lookups.rows_by_key(self.call.runtime, wanted)
 
-        return next(filter(is_free, count(timer.revision + 1)))
+        return next(filter(is_free, count(max(timer.revision, self.lanes.number_floor) + 1)))
 
     def _save_revision(self, revised: Timer, plan: Plan, changed: list[str]) -> Change[Timer]:
         call, now = self.call, self.now

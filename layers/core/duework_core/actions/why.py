@@ -54,9 +54,11 @@ def _state_in_words(settings: Settings, reminder: Reminder, lanes: Lanes, *, can
             then = f"its fallback to {reminder.fallback_to} has the key {reminder.fallback_key}"
         elif reminder.fallback_to and reminder.maybe_sent:
             then = f"so its fallback was not sent, and {then}"
-        if not count:  # release 1.1 could end a reminder so
+        if not count and reminder.reason != "resolved":  # release 1.1 could end a reminder so
             return f"Failed with no attempt, because its destination was failing up to the retry ceiling; {then}."
         return f"Failed on attempt {count} because {reason}{cause}{doubt}; {then}."
+    if state == states.UNKNOWN and reminder.reason == "restored":
+        return "Before a restore, the old stack may have sent it; it waits for an operator to resolve or retry it."
     if state == states.UNKNOWN:
         return f"Attempt {count} may or may not have arrived{cause}; it waits for an operator to resolve or retry it."
     if state == states.CANCELLED:
@@ -106,6 +108,8 @@ def _what_it_waits_for(settings: Settings, reminder: Reminder, lanes: Lanes, now
             since, answer, next_at = stamp(hints.failing_since), hints.last_answer, hints.next_try_at(now) or now
             tries = f"one of its waiting reminders is tried about {stamp(next_at)}, and a success frees the rest"
             return f"{name} has been failing since {since} ({answer}); {tries}"
+        case Wait(_, "restoring"):
+            return "the stack is being restored, so it waits for an operator to finish the restore"
         case Wait(_, "paused"):
             return f"{name} is paused, so it waits for a resume"
         case Wait(until, "throttled") if until:

@@ -32,6 +32,7 @@ class ReminderFacts:
 class DestinationFacts:
     """What the decision needs of its destination."""
 
+    restoring: bool = False  # the whole stack is
     paused: bool = False
     throttled_until: datetime | None = None
     failing: bool = False
@@ -46,7 +47,7 @@ class Send:
 @dataclass(frozen=True)
 class Wait:
     until: datetime | None  # None if nobody can say
-    reason: Literal["not_due", "paused", "throttled", "window", "failing"]
+    reason: Literal["not_due", "restoring", "paused", "throttled", "window", "failing"]
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,8 @@ Decision = Send | Wait | Suppress
 
 
 def decide(reminder: ReminderFacts, destination: DestinationFacts, *, now: datetime) -> Decision:
+    if destination.restoring:  # not even suppressed: the old stack may have sent it in time
+        return Wait(None, "restoring")
     is_attempt = not reminder.attempt_open  # an attempt whose worker died sends nothing, and is settled at any time
     if is_attempt and (reason := _too_late_reason(reminder, now)):
         return Suppress(reason)

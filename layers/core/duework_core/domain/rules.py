@@ -103,8 +103,8 @@ def last_skipped(recurrence: Recurrence, earlier: SkippedSpan | None, missed: li
     return span
 
 
-def passed_in_pause(recurrence: Recurrence, next_at: datetime, now: datetime) -> tuple[list[datetime], bool]:
-    """Return the occurrences that a paused rule has passed over, and whether there are more than were counted."""
+def passed_over(recurrence: Recurrence, next_at: datetime, now: datetime) -> tuple[list[datetime], bool]:
+    """Return the occurrences from `next_at` up to `now`, and whether there are more than were counted."""
     occurrences = takewhile(lambda at: at <= now, recurrence.after(next_at - MILLISECOND))
     found = list(islice(occurrences, MAX_COUNTED + 1))
     return found[:MAX_COUNTED], len(found) > MAX_COUNTED

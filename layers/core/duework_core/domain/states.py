@@ -24,6 +24,7 @@ EDGES = {
     "start": ((QUEUED,), (SENDING,)),
     "finish": ((SENDING,), (DELIVERED, PENDING, FAILED, UNKNOWN, CANCELLED)),
     "cancel": ((PENDING, QUEUED, UNKNOWN), (CANCELLED,)),
+    "doubt": (OPEN, (PENDING, UNKNOWN, CANCELLED)),
     "retry": ((FAILED, UNKNOWN), (PENDING,)),
     "resolve": ((UNKNOWN,), (DELIVERED, FAILED)),
 }

@@ -12,6 +12,7 @@ from duework_core.runtime.services import Runtime
 from duework_core.sending.hold_endings import pools_of
 from duework_core.store import archive, canary, entries, lookups, owner_kinds, table
 from duework_core.store.items import MAIN, Entry, Item, Marker, Retained
+from duework_core.store.lanes import read_lanes
 from duework_core.store.owner import Owner
 from duework_core.store.record import Record
 from duework_core.store.reminders import Reminder
@@ -49,6 +50,8 @@ class Purge:
 
     def run(self, marked: list[Key]) -> None:
         runtime = self.runtime
+        if read_lanes(runtime, []).is_restoring:  # a marker may have been copied before the rows that it depends on
+            marked = self._put_off(marked)
         by_kind: dict[str, list[Key]] = defaultdict(list)
         for pk, sk in marked:
             if (pk, sk) == canary.KEY:
@@ -67,6 +70,12 @@ class Purge:
         if self.failed or set(self.archived) - {"entry"}:
             with runtime.best_effort("recording the purge"):
                 save(runtime, entries.audit(runtime, "purge", "purge", now=self.now, **summary))
+
+    def _put_off(self, marked: list[Key]) -> list[Key]:
+        """Mark these rows again for another day. Return what is left to do now, which is only the purge's own test."""
+        for key in set(marked) - {canary.KEY}:
+            self._guarded([key], partial(mark_for_purge, Item(*key), self.now + LOOK_AGAIN))
+        return [key for key in marked if key == canary.KEY]
 
     def _guarded(self, marked: list[Key], step: Callable[[], T]) -> T | None:
         try:

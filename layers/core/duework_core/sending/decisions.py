@@ -53,10 +53,10 @@ def _window(reminder: Reminder, lanes: Lanes) -> Window | None:
 
 def _destination_facts(lanes: Lanes, name: str) -> DestinationFacts:
     hints = lanes.hints(name)
-    destination = lanes.destinations.get(name)
     return DestinationFacts(
+        restoring=lanes.is_restoring,
         paused=lanes.is_paused(name),
         throttled_until=hints.throttled_until,
         failing=hints.failing_since is not None,
-        holds_unknown=destination is not None and destination.on_unknown == "hold",
+        holds_unknown=lanes.parks_unknown(name),
     )

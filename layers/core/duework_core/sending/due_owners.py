@@ -9,6 +9,7 @@ from duework_core.runtime.settings import TICK_SECONDS
 from duework_core.sending import claims, hold_endings, leases, rule_runs
 from duework_core.sending.claims import Claimed
 from duework_core.store import table
+from duework_core.store.lanes import read_lanes
 from duework_core.store.owner import TimedOwner
 from duework_core.store.record import Change
 from duework_core.store.reservations import Reservation
@@ -20,7 +21,7 @@ from duework_core.store.writes import LostRace, retry_lost_race, save
 def get_hold_and_expire_if_due(runtime: Runtime, id: str, *, now: datetime) -> Reservation | None:
     """Read a hold. Whoever first meets an overdue one expires it, so that nobody sees `expired` become `confirmed`."""
     hold = table.get(runtime, Reservation, id)
-    if hold is None or not hold.is_due(runtime.settings, now):
+    if hold is None or not hold.is_due(runtime.settings, now) or read_lanes(runtime, []).is_restoring:
         return hold
     change = hold_endings.expire(runtime, hold, now=now)
     claims.hand_off(runtime, change.made)

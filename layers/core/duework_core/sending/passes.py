@@ -59,6 +59,8 @@ class Pass:
         runtime = self.runtime
         deadline = after(runtime.now(), STAGE_SECONDS)
         lanes = read_lanes(runtime, (shard.lane for shard in shards))
+        if lanes.is_restoring:
+            return
         # An owner sends nothing itself, so a pause does not hold it.
         shards = [
             shard for shard in shards if shard.lane in owner_kinds.LANES or claims.takes_claims(lanes, shard.lane)

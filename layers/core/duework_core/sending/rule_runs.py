@@ -14,7 +14,7 @@ from duework_core.store.lanes import Lanes, read_lanes
 from duework_core.store.record import Change
 from duework_core.store.reminders import Reminder
 from duework_core.store.rules import SKIP, Rule
-from duework_core.store.writes import save_change
+from duework_core.store.writes import save, save_change
 
 
 def recurrence_of(rule: Rule, since: datetime, schedule: Schedule | None = None) -> Recurrence:
@@ -62,6 +62,15 @@ def run(
         span = rules.span_of(result.missed)
         spans.append(entries.new(runtime, rule.pk, SKIP, now=now, reason="missed", **span, skipped=on_request))
     return save_change(runtime, Change(moved, made), *spans)
+
+
+def skip_restored(runtime: Runtime, rule: Rule, until: datetime, *, now: datetime) -> Rule:
+    """Pass over the occurrences up to `until`, which the stack that this one was restored from may have sent."""
+    recurrence = recurrence_of(rule, rule.next_at)
+    skipped = rule.having_passed(*rules.passed_over(recurrence, rule.next_at, until))
+    span = {"first_at": stamp(rule.next_at), "last_at": stamp(until)}
+    entry = entries.new(runtime, rule.pk, SKIP, now=now, reason="restored", **span)
+    return save(runtime, skipped.scheduled(recurrence.next_wake_at(until), now), entry)
 
 
 def new_reminders(runtime: Runtime, rule: Rule, times: list[datetime], lanes: Lanes, now: datetime) -> list[Reminder]:

@@ -62,6 +62,11 @@ class Destination(Item):
     # Only of EVERY_LANE. Release 1.0 stored neither. The next put or delete of a destination does.
     polled_shards = Json[dict[str, int] | None](attr_name="po", null=True)  # by lane: these may have no wake note
     destination_count = Count(attr_name="n", null=True)
+    # Only of EVERY_LANE, in a stack that was restored from a backup.
+    restoring = BooleanAttribute(attr_name="ro", null=True)  # until an operator finishes the restore
+    number_floor = Count(
+        attr_name="nf", null=True
+    )  # the old stack can have used no revision or warning number above it
 
     # Format 1 kept its hints on this row. These are read until a row of hints takes over.
     throttled_until = Instant(attr_name="tu", null=True)

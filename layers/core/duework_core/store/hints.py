@@ -152,6 +152,9 @@ class TickState(Hints):
         is_up = self.last_pass_at and now <= after(self.last_pass_at, longest_gap)
         return self.running_since if is_up and self.running_since else now
 
+    def end_outage(self, *, now: datetime) -> None:
+        self.record(TickState.running_since.set(now))
+
     def record_tick(self, settings: Settings, *, sweep_cursor: Any, now: datetime) -> None:
         self.record(
             TickState.last_pass_at.set(now),

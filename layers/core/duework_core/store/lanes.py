@@ -52,6 +52,19 @@ class Lanes:
             name in self.destinations and self.has_own_pause(self.destinations[name])
         )
 
+    @property
+    def is_restoring(self) -> bool:
+        """Say whether a restore is unfinished. Until then nothing is sent, no hold expires and no rule runs (G17)."""
+        return bool(self.stack_row.restoring)
+
+    @property
+    def number_floor(self) -> int:
+        return self.stack_row.number_floor or 0
+
+    def parks_unknown(self, name: str) -> bool:
+        """Say whether an unknown outcome at this destination waits for a person."""
+        return name in self.damaged or (name in self.destinations and self.destinations[name].on_unknown == "hold")
+
     def raises_alarms(self, name: str) -> bool:
         """Say whether the lane's troubles count toward the alarms."""
         return not (name in self.destinations and self.destinations[name].pages_nobody)

@@ -130,6 +130,21 @@ def cancel(reminder: Reminder, actor: str, *, now: datetime) -> Reminder:
     return row if row.attempt_open else _moved(row, "cancel", NextState(states.CANCELLED, "cancel_requested"), now)
 
 
+def doubt(reminder: Reminder, *, parks: bool, now: datetime) -> Reminder:
+    """Treat it as an unknown outcome, because the stack that it was restored from may have sent it."""
+    if reminder.cancel_asked:
+        to = NextState(states.CANCELLED, "cancel_requested")
+    elif parks:
+        to = NextState(states.UNKNOWN, "restored")
+    else:
+        to = NextState(states.PENDING, next_attempt_at=reminder.next_attempt_at)
+    row = _moved(reminder, "doubt", to, now)
+    row.maybe_sent, row.attempt_open = True, None
+    if reminder.attempt_open and reminder.attempts:
+        row.attempts = [*reminder.attempts[:-1], _with_result(reminder.attempts[-1], Result("unknown", "restored"))]
+    return row
+
+
 def retry(reminder: Reminder, actor: str, *, now: datetime) -> Reminder:
     """Open it again for an operator, with a fresh retry ceiling."""
     row = _moved(reminder, "retry", NextState(states.PENDING, next_attempt_at=max(now, reminder.due_at)), now)

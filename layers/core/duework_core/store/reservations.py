@@ -29,6 +29,8 @@ class Reservation(TimedOwner):
     expiry_destination = UnicodeAttribute(attr_name="xd")
     remind_before_seconds = Json[list[int]](attr_name="rb")
     reminder_count = Count(attr_name="n")  # of the warnings that it has ever made
+    # After each restore: how many warnings it had made, and what is added to the numbers of those that follow.
+    number_floors = Json[list[tuple[int, int]] | None](attr_name="nf", null=True)
     stored_shares = Json[list[Share] | None](attr_name="it", null=True)
     notify_on = Json[list[str] | None](attr_name="no", null=True)
     notice_key = UnicodeAttribute(attr_name="nk", null=True)  # of a confirm or a cancel
@@ -103,9 +105,20 @@ class Reservation(TimedOwner):
 
     @property
     def reminder_keys(self) -> list[str]:
-        warnings = [keys.hold_reminder_key(self.id, n + 1) for n in range(self.reminder_count)]
+        warnings = [self.warning_key(n + 1) for n in range(self.reminder_count)]
         notice_key = keys.notice_key(self.id) if self.state == states.EXPIRED else self.notice_key
         return [*warnings, notice_key] if notice_key else warnings
+
+    def warning_key(self, position: int) -> str:
+        floor = max((floor for made, floor in self.number_floors or [] if made < position), default=0)
+        return keys.hold_reminder_key(self.id, floor + position)
+
+    def count_warning(self, number_floor: int) -> str:
+        """Count one more warning, and return its key."""
+        if number_floor > max((floor for _, floor in self.number_floors or []), default=0):
+            self.number_floors = [*(self.number_floors or []), (self.reminder_count, number_floor)]
+        self.reminder_count += 1
+        return self.warning_key(self.reminder_count)
 
     @property
     def allowed_warning_ids(self) -> list[str]:
@@ -161,7 +174,7 @@ class Reservation(TimedOwner):
 
     @property
     def needs_format_3(self) -> bool:
-        return super().needs_format_3 or self.state == states.RELEASED
+        return super().needs_format_3 or self.state == states.RELEASED or bool(self.number_floors)
 
     def derive(self) -> None:
         super().derive()

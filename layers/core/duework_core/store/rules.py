@@ -10,7 +10,7 @@ from pynamodb.expressions.condition import Condition
 
 from duework_core.domain import keys, states
 from duework_core.domain.recurrence import Recurrence, Schedule
-from duework_core.domain.rules import MAX_PER_WRITE, SkippedSpan
+from duework_core.domain.rules import MAX_PER_WRITE, SkippedSpan, span_of
 from duework_core.domain.times import after, from_millis, stamp, to_millis
 from duework_core.store.attributes import Count, Instant, Json
 from duework_core.store.items import MAIN
@@ -132,6 +132,15 @@ class Rule(TimedOwner):
     def having_made(self, reminders: Sequence[Reminder]) -> Self:
         rule = self.copy()
         rule.recent_millis = [*self.recent_millis, *(to_millis(each.due_at) for each in reminders)][-MAX_PER_WRITE:]
+        return rule
+
+    def having_passed(self, times: list[datetime], has_more: bool) -> Self:
+        """Return it with these occurrences, and perhaps more, among its skipped ones."""
+        rule = self.copy()
+        if times:
+            rule.skipped_count += len(times)
+            rule.last_skipped = span_of(times)
+            rule.skipped_capped = self.skipped_capped or has_more or None
         return rule
 
     def paused(self, now: datetime) -> Self:

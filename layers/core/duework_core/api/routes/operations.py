@@ -2,10 +2,11 @@
 
 from aws_lambda_powertools.event_handler.api_gateway import Router
 
-from duework_core.actions import status, switches
+from duework_core.actions import restores, status, switches
 from duework_core.actions.cursors import Paging
-from duework_core.actions.responses import AuditEntry, Destination, Page, Status, Switch
+from duework_core.actions.responses import AuditEntry, Destination, Page, RestoreFinish, Status, Switch
 from duework_core.api.call import Cursor, Limit, QueryName, current
+from duework_core.api.requests.common import Bulk
 from duework_core.api.requests.destinations import Scope, SetRate
 
 router = Router()
@@ -33,6 +34,12 @@ def resume(body: Scope) -> Switch:
 def set_rate(body: SetRate) -> Page[Destination]:
     """Change the rate of one destination, or of a page of them."""
     return switches.set_rate(current.get(), body.destination, body.rate_per_second, Paging(cursor=body.cursor))
+
+
+@router.post("/v1/restore/finish")
+def finish_restore(body: Bulk) -> RestoreFinish:
+    """Settle a page of what the old stack may have sent. The last page ends the restore, and work goes out again."""
+    return restores.finish(current.get(), Paging(body.limit, body.cursor), dry_run=body.dry_run)
 
 
 @router.get("/v1/audit")

@@ -1,0 +1,99 @@
+"""What each row of a backup becomes in the restored stack."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from duework.restore.storage import Row, Storage
+from duework_core.domain import states
+from duework_core.store import reminder_transitions as transitions
+from duework_core.store import restores, wake_notes
+from duework_core.store.destinations import EVERY_LANE, Destination
+from duework_core.store.items import MAIN, ContentItem, Item, Marker, Shard, lane_of
+from duework_core.store.record import Record
+from duework_core.store.reminders import Reminder
+from duework_core.store.rules import Rule
+from duework_core.store.timers import Timer
+from duework_core.store.wake_notes import WakeNote
+
+# A stale circuit breaker or count would delay the first hours, so the new stack learns these afresh.
+_REBUILT = {"learned", "wake", "follow-up", "permits", "refusals", "canary", restores.Restore.KIND}
+_ACTOR = "restore"
+
+
+def is_rebuilt(row: Row) -> bool:
+    return row["pk"]["S"].partition("#")[0] in _REBUILT
+
+
+def with_changes(row: Row, changed: Item) -> Row:
+    """Return a row with what its parsed copy has changed. Attributes that this release does not know are kept."""
+    names = {changed.get_attributes()[name].attr_name for name in changed.changed_fields}
+    values = changed.serialize(null_check=False)
+    return {name: value for name, value in row.items() if name not in names} | {
+        name: values[name] for name in names & values.keys()
+    }
+
+
+@dataclass(frozen=True)
+class Backup:
+    storage: Storage
+    erasures: dict[str, datetime]  # the time of the last one, by `restores.erasure_id`
+
+    def restored(self, row: Row, now: datetime) -> list[Row]:
+        """Return the rows to write for one of the backup's."""
+        key = row["pk"]["S"], row["sk"]["S"]
+        is_content = key[1] == ContentItem.SK and key[0] != Destination.KIND
+        # The copy begins with the stack's own row, and content goes only with its record.
+        if is_rebuilt(row) or key == (Destination.KIND, EVERY_LANE) or is_content:
+            return []
+        item = Item.from_raw_data(row)
+        if isinstance(item, Destination):
+            return [{name: value for name, value in row.items() if name != Destination.throttled_until.attr_name}]
+        if key[1] != MAIN or not isinstance(item, Record):
+            return [row]
+        if erased_at := self._erased_at(item):
+            item = _erased(item, erased_at)
+            row = with_changes(row, item)
+            row.pop(Record.content.attr_name, None)  # even if it was too damaged to be parsed
+        others = [self.storage.get(item.pk, ContentItem.SK)] if item.content_apart else []
+        if "ended_at" in item.changed_fields:
+            others.append(Marker.of(item, item.ended_at).serialize())
+        if (partition := item.open_key or item.due_key) and item.shard is not None:
+            at = max(item.open_at or item.wake_at or now, now)
+            others.append(WakeNote.of(Shard(lane_of(partition), item.shard), wake_notes.minute_of(at)).serialize())
+        return [*filter(None, others), row]
+
+    def _erased_at(self, record: Record) -> datetime | None:
+        """Return when the record was erased, if that was after the backup."""
+        names: list[tuple[str, str | None]] = [("subject", record.subject), ("destination", record.destination)]
+        if isinstance(record, Reminder) and record.fallback_for and self.erasures:
+            first = self.storage.get(Reminder.pk_of(record.first_id), MAIN) or {}
+            names.append(("destination", first.get(Record.destination.attr_name, {}).get("S")))
+        times = (self.erasures.get(restores.erasure_id(kind, name)) for kind, name in names if name)
+        at = max(filter(None, times), default=None)
+        # An owner can be put again after an erasure, and then has new content.
+        written_at = record.created_at if isinstance(record, Reminder) else record.updated_at
+        return at if at and not record.erased_at and (written_at or at) <= at else None
+
+
+def _erased(record: Record, at: datetime) -> Record:
+    row = record.erased(at)
+    if not record.readable:
+        return row
+    row = _ended(row, at)
+    row.derive()
+    return row
+
+
+def _ended(record: Record, at: datetime) -> Record:
+    """End a record as its erasure did. A hold is left to the finish, since its end also changes its pools."""
+    match record:
+        case Timer() if record.is_open:
+            return record.cancelled(_ACTOR, {step.key for step in record.steps if step.key and step.due_at > at}, at)
+        case Rule() if record.is_open:
+            return record.deleted(record.next_at, at)
+        case Reminder() if record.timer_name and record.is_waiting and record.due_at > at:
+            return transitions.suppress(record, "timer_cancelled", _ACTOR, now=at)
+        case Reminder() if record.state in states.UNRESOLVED and not (record.is_notice or record.is_report):
+            record.maybe_sent = record.maybe_sent or record.due_at <= at or None
+            return transitions.cancel(record, _ACTOR, now=at)
+    return record
