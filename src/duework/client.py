@@ -115,6 +115,12 @@ class Client:
     def _items(self, method: str, path: str, /, **fields: Any) -> Iterator[Any]:
         return (item for page in self._pages(method, path, **fields) for item in page["items"])
 
+    def _batch(self, family: str, items: Iterable[Mapping[str, Any]]) -> list[shapes.BatchResult]:
+        results, rest = [], iter(items)
+        while batch := list(islice(rest, _MAX_BATCH_ITEMS)):
+            results += self._call("POST", f"/v1/{family}/batch", items=batch)["items"]
+        return [shapes.BatchResult(**result) for result in results]
+
     def put_destination(
         self,
         name: str,
@@ -187,10 +193,7 @@ class Client:
 
     def create_reminders(self, items: Iterable[Mapping[str, Any]]) -> list[shapes.BatchResult]:
         """Create any number of reminders, 100 to a request. A refused one does not raise: see its result's `status`."""
-        results, rest = [], iter(items)
-        while batch := list(islice(rest, _MAX_BATCH_ITEMS)):
-            results += self._call("POST", "/v1/reminders/batch", items=batch)["items"]
-        return [shapes.BatchResult(**result) for result in results]
+        return self._batch("reminders", items)
 
     def get_reminder(self, key: str | None = None, *, id: str | None = None) -> shapes.Reminder:
         """Return the reminder with this `key`, or with this `id`."""
@@ -254,6 +257,9 @@ class Client:
         destination: str,
         at: When | None = None,
         delay_seconds: float | None = None,
+        started_at: When | None = None,
+        pauses: Iterable[Mapping[str, When | None]] | None = None,
+        restart: bool = False,
         steps: Iterable[Mapping[str, Any]] | None = None,
         sequence: int | None = None,
         max_lateness_seconds: int | None = None,
@@ -262,16 +268,45 @@ class Client:
     ) -> shapes.SavedTimer:
         """Set or change a timer. Raises Conflict (`stale_sequence`) if the timer has had a higher `sequence`."""
         fields: dict[str, Any] = {"destination": destination, "at": at, "delay_seconds": delay_seconds}
+        fields |= {"started_at": started_at, "pauses": pauses, "restart": restart or None}
         fields |= {"steps": steps, "sequence": sequence, "max_lateness_seconds": max_lateness_seconds}
         return shapes.SavedTimer(**self._call("PUT", _path("timers", name), calendar=calendar, **fields, **content))
 
-    def move_timer(self, name: str, *, at: When, sequence: int | None = None) -> shapes.SavedTimer:
-        """Move a timer and its steps to another time."""
-        return shapes.SavedTimer(**self._call("POST", _path("timers", name, "move"), at=at, sequence=sequence))
+    def put_timers(self, items: Iterable[Mapping[str, Any]]) -> list[shapes.BatchResult]:
+        """Put any number of timers, each with its `name`. A refused one does not raise: see its result's `status`."""
+        return self._batch("timers", items)
+
+    def _timer_action(self, name: str, action: str, **fields: Any) -> shapes.SavedTimer:
+        return shapes.SavedTimer(**self._call("POST", _path("timers", name, action), **fields))
+
+    def move_timer(
+        self,
+        name: str,
+        *,
+        at: When | None = None,
+        delay_seconds: float | None = None,
+        by_seconds: float | None = None,
+        sequence: int | None = None,
+    ) -> shapes.SavedTimer:
+        """Move a timer to `at`, to `delay_seconds` from now, or by `by_seconds`. Spans count on its calendar.
+
+        A repeat of `by_seconds` would move it twice, so that is retried only if it has a `sequence`.
+        """
+        times = {"at": at, "delay_seconds": delay_seconds, "by_seconds": by_seconds}
+        repeatable = by_seconds is None or sequence is not None
+        return self._timer_action(name, "move", repeatable=repeatable, sequence=sequence, **times)
+
+    def pause_timer(self, name: str, *, at: When | None = None, sequence: int | None = None) -> shapes.SavedTimer:
+        """Stop a timer's clock, now or as of `at`. No step starts until it is resumed."""
+        return self._timer_action(name, "pause", at=at, sequence=sequence)
+
+    def resume_timer(self, name: str, *, at: When | None = None, sequence: int | None = None) -> shapes.SavedTimer:
+        """Let a paused timer go on with the time that it had left, now or as of `at`."""
+        return self._timer_action(name, "resume", at=at, sequence=sequence)
 
     def cancel_timer(self, name: str, *, sequence: int | None = None) -> shapes.SavedTimer:
         """Cancel a timer, and its steps that have not started."""
-        return shapes.SavedTimer(**self._call("POST", _path("timers", name, "cancel"), sequence=sequence))
+        return self._timer_action(name, "cancel", sequence=sequence)
 
     def get_timer(self, name: str) -> shapes.Timer:
         """Return a timer, with the state of each step."""
@@ -309,10 +344,10 @@ class Client:
         return shapes.Reservation(**self._call("GET", _path("reservations", id)))
 
     def list_reservations(
-        self, *, subject: str | None = None, state: str | None = None
+        self, *, subject: str | None = None, state: str | None = None, pool: str | None = None
     ) -> Iterator[shapes.Reservation]:
-        """Iterate over the reservations that match."""
-        items = self._items("GET", "/v1/reservations", subject=subject, state=state)
+        """Iterate over the reservations that match. `pool` gives those that have items of that pool."""
+        items = self._items("GET", "/v1/reservations", subject=subject, state=state, pool=pool)
         return (shapes.Reservation(**item) for item in items)
 
     def _reservation_action(self, id: str, action: str, **fields: Any) -> shapes.Reservation:
@@ -328,6 +363,10 @@ class Client:
         """Cancel a hold, and give its items back. `notify` also sends a notice."""
         return self._reservation_action(id, "cancel", expected_version=expected_version, notify=notify or None)
 
+    def release_reservation(self, id: str, *, expected_version: int | None = None) -> shapes.Reservation:
+        """Undo a confirmed booking, and give its items back. Raises Conflict if it was never confirmed."""
+        return self._reservation_action(id, "release", expected_version=expected_version)
+
     def extend_reservation(
         self, id: str, *, expires_at: When, expected_version: int | None = None
     ) -> shapes.Reservation:
@@ -342,6 +381,10 @@ class Client:
         """Create a pool, or set its capacity."""
         return shapes.Pool(**self._call("PUT", _path("pools", name), capacity=capacity))
 
+    def put_pools(self, items: Iterable[Mapping[str, Any]]) -> list[shapes.BatchResult]:
+        """Put any number of pools, each a `name` and a `capacity`. A refused one does not raise: see its `status`."""
+        return self._batch("pools", items)
+
     def adjust_pool(self, name: str, *, key: str, by: int) -> shapes.Pool:
         """Add `by`, which may be negative, to a pool's capacity. Each `key` counts only once."""
         return shapes.Pool(**self._call("POST", _path("pools", name, "adjust"), key=key, by=by))
@@ -350,9 +393,9 @@ class Client:
         """Return a pool's capacity, and how much is held, confirmed and available."""
         return shapes.Pool(**self._call("GET", _path("pools", name)))
 
-    def list_pools(self) -> Iterator[shapes.Pool]:
-        """Iterate over all pools."""
-        return (shapes.Pool(**item) for item in self._items("GET", "/v1/pools"))
+    def list_pools(self, *, prefix: str | None = None) -> Iterator[shapes.Pool]:
+        """Iterate over all pools, or those whose names start with `prefix`, in the order of their names."""
+        return (shapes.Pool(**item) for item in self._items("GET", "/v1/pools", prefix=prefix))
 
     def check_pool(self, name: str) -> shapes.PoolCheck:
         """Count a pool again from its reservations, and return whether the counts agree."""

@@ -71,6 +71,12 @@ export class Client {
     for await (const page of this.#pages(operation, fields, call)) yield* (page as { items: Item<Op>[] }).items;
   }
 
+  async #batch(operation: "create_reminders" | "put_timers" | "put_pools", all: readonly object[]): Promise<BatchResult[]> {
+    const results = [];
+    for (const items of inParts(all)) results.push(...(await this.#call(operation, { items })).items);
+    return results;
+  }
+
   // Reminders. A target is a key, or { id }.
 
   createReminder(key: string, fields: Omit<Input<"create_reminder">, "key">) {
@@ -78,10 +84,8 @@ export class Client {
   }
 
   /** Any number, sent 100 at a time. Each has a result with its own `status`, in the same order; none throws. */
-  async createReminders(reminders: readonly Input<"create_reminder">[]): Promise<BatchResult[]> {
-    const results = [];
-    for (const items of inParts(reminders)) results.push(...(await this.#call("create_reminders", { items })).items);
-    return results;
+  createReminders(reminders: readonly Input<"create_reminder">[]) {
+    return this.#batch("create_reminders", reminders);
   }
 
   async getReminder(of: Target): Promise<Reminder> {
@@ -124,8 +128,22 @@ export class Client {
     return this.#call("put_timer", fields, { name });
   }
 
+  /** Puts any number of timers. The results are as for `createReminders`. */
+  putTimers(timers: readonly (Input<"put_timer"> & { name: string })[]) {
+    return this.#batch("put_timers", timers);
+  }
+
+  /** Spans count on the timer's calendar. A repeat of `by_seconds` would move it twice, so that is retried only with a `sequence`. */
   moveTimer(name: string, fields: Input<"move_timer">) {
-    return this.#call("move_timer", fields, { name });
+    return this.#call("move_timer", fields, { name, isRepeatable: fields.by_seconds == null || fields.sequence != null });
+  }
+
+  pauseTimer(name: string, fields?: Input<"pause_timer">) {
+    return this.#call("pause_timer", fields, { name });
+  }
+
+  resumeTimer(name: string, fields?: Input<"resume_timer">) {
+    return this.#call("resume_timer", fields, { name });
   }
 
   cancelTimer(name: string, fields?: Input<"cancel_timer">) {
@@ -166,6 +184,11 @@ export class Client {
     return this.#call("cancel_reservation", fields, { name: id });
   }
 
+  /** Undoes a confirmed booking, and gives its items back. */
+  releaseReservation(id: string, fields?: Input<"release_reservation">) {
+    return this.#call("release_reservation", fields, { name: id });
+  }
+
   extendReservation(id: string, fields: Input<"extend_reservation">) {
     return this.#call("extend_reservation", fields, { name: id });
   }
@@ -179,6 +202,11 @@ export class Client {
     return this.#call("put_pool", fields, { name });
   }
 
+  /** Puts any number of pools. The results are as for `createReminders`. */
+  putPools(pools: readonly (Input<"put_pool"> & { name: string })[]) {
+    return this.#batch("put_pools", pools);
+  }
+
   adjustPool(name: string, fields: Input<"adjust_pool">) {
     return this.#call("adjust_pool", fields, { name });
   }
@@ -187,8 +215,8 @@ export class Client {
     return this.#call("get_pool", {}, { name });
   }
 
-  listPools() {
-    return this.#items("list_pools");
+  listPools(filters?: Input<"list_pools">) {
+    return this.#items("list_pools", filters);
   }
 
   async checkPool(name: string) {

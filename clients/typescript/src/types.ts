@@ -23,10 +23,12 @@ export type DueworkEvent = DueEvent | ReportEvent | ReservationEvent | TimerEven
 
 export type Operation = keyof typeof ROUTES;
 
-type TimeField = "at" | "after" | "deliver_by" | "due_at" | "ends_at" | "expires_at" | "since" | "starts_at" | "until";
+type TimeField = "at" | "after" | "deliver_by" | "due_at" | "ends_at" | "expires_at" | "since" | "started_at" | "starts_at" | "until";
 /** What a caller may give: a Date for a time, any object for a payload, and arrays that are read-only. */
 type Given<T> = T extends (infer Each)[] ? readonly Given<Each>[] : T extends object ? { [K in keyof T]: GivenField<K, T[K]> } : T;
-type GivenField<K, T> = K extends TimeField ? T | Date : K extends "payload" ? T | object : Given<T>;
+type GivenField<K, T> = K extends TimeField ? T | Date : K extends "payload" ? T | object : K extends "pauses" ? T | readonly Pause[] : Given<T>;
+/** A pause is spelled out, because a calendar's `from` and `to` are times of day and cannot be a Date. */
+type Pause = { from: string | Date; to?: string | Date | null };
 type Json<T> = T extends { content: { "application/json": infer Body } } ? Body : undefined;
 type Fields<Op> = Op extends { requestBody: infer Body } ? Json<Body> : Op extends { parameters: { query?: infer Query } } ? Query : never;
 
