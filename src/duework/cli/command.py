@@ -55,10 +55,12 @@ class Service:
         raise ValueError("Name the service with --stack, --url or DUEWORK_URL. `duework dev` starts a local one.")
 
     def show(self, data: Any, human: Callable[[Any], None] = output.fields) -> None:
+        """Print a reply on standard output, and its warnings on standard error."""
         if self.json:
             output.as_json(data)
         else:
             human(data)
+        output.warnings(data)
 
 
 def fail(message: str, code: int) -> NoReturn:

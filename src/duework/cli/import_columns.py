@@ -7,7 +7,6 @@ from functools import cached_property
 
 from duework.cli.import_kinds import Kind
 
-_SHARED = ("destination", "delay_seconds", "subject", "recipient", "timezone", "payload")
 _MESSAGE = {"title": "title", "text": "text", "html": "html", "message": "text"}
 # These only suggest flags in an error message. No column is ever mapped by a guess.
 _HINTS = {"recipient": "mail|phone|mobile", "time": "date|time|start|when", "name": r"(^|_)(id|ref|no|number)$"}
@@ -32,15 +31,21 @@ class Columns:
 
     def _field(self, heading: str) -> str | None:
         name = self.name(heading)
-        if part := re.fullmatch(r"payload[._ ](.+)", heading, re.I):
-            return f"payload.{part[1]}"
-        if part_name := _MESSAGE.get(name.removeprefix("message_")):
-            return f"message.{part_name}"
-        return name if name in (*self.kind.columns, *_SHARED) else None
+        if self._has_content:
+            if part := re.fullmatch(r"payload[._ ](.+)", heading, re.I):
+                return f"payload.{part[1]}"
+            if part_name := _MESSAGE.get(name.removeprefix("message_")):
+                return f"message.{part_name}"
+        return name if name in self.kind.columns else None
+
+    @property
+    def _has_content(self) -> bool:
+        return "payload" in self.kind.columns
 
     @property
     def _known_fields_hint(self) -> str:
-        return f"Known: {', '.join((*self.kind.columns, *_SHARED))}, payload.<field>, title, text, html."
+        content = ", payload.<field>, title, text, html" if self._has_content else ""
+        return f"Known: {', '.join(self.kind.columns)}{content}."
 
     @cached_property
     def _sources(self) -> dict[str, list[str]]:
@@ -93,7 +98,7 @@ class Columns:
             date = [each for each in likely if _normalize(each).endswith("date")][:1]
             time = [each for each in likely if _normalize(each).endswith("_time") or _normalize(each) == "time"][:1]
             chosen = date + time if date and time else likely[:1]
-            if field not in has and (chosen or role == "name"):
+            if field in self.kind.columns and field not in has and (chosen or role == "name"):
                 flags.append(f"--column {shlex.quote(field + '=' + ('+'.join(chosen) or 'HEADING'))}")
                 unmapped = [each for each in unmapped if each not in chosen]
         flags += [f"--ignore {each!r}" for each in unmapped]

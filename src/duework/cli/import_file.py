@@ -1,4 +1,4 @@
-"""Reads a CSV or JSON Lines file into requests to make reminders or timers, a row at a time."""
+"""Reads a CSV or JSON Lines file into requests to make reminders, timers or pools, a row at a time."""
 
 import csv
 import re
@@ -84,20 +84,18 @@ class Reader:
                 if self.columns.is_header(cells):
                     return lines_above, delimiter
                 widest = max(widest, [cell.strip() for cell in cells if cell.strip()], key=len)
-        wanted = f"the columns `{self.kind.name}` and `{self.kind.time}`"
+        wanted = f"the columns `{self.kind.columns[0]}` and `{self.kind.columns[1]}`"
         advice = f" {self.columns.advice(widest, has=set())}" if len(widest) > 1 else ""
         raise ValueError(f"No header with {wanted} is in the first {_MAX_LINES_TO_HEADER} lines.{advice}")
 
     def _complete(self, request: dict[str, Any]) -> dict[str, Any]:
         """Return a row's request with its times parsed, its phone number normalized, and the defaults filled in."""
         timezone = request.pop("timezone", None) or self.timezone
-        for name in (self.kind.time, "deliver_by"):
-            try:
-                if isinstance(request.get(name), str):
-                    at = human_time.instant(request[name], timezone and str(timezone), self.order)
-                    request[name] = stamp(after(at, -self.lead_seconds if name == self.kind.time else 0))
-            except ValueError as error:
-                raise ValueError(f"{name}: {error}") from None
+        self._parse_times(request, (self.kind.time, "deliver_by", "started_at"), timezone)
+        if isinstance(pauses := request.get("pauses"), list):
+            for pause in pauses:
+                if isinstance(pause, dict):
+                    self._parse_times(pause, ("from", "to"), timezone)
         if self.lead_seconds and self.kind.time not in request:
             raise ValueError(f"{self.kind.time}: --lead needs a time to count back from")
         if self.country and isinstance(request.get("recipient"), str):
@@ -109,6 +107,16 @@ class Reader:
         if isinstance(steps := request.get("steps"), list):
             request["steps"] = [_step_with_timezone(step, timezone) for step in steps]
         return dict(sorted(request.items()))
+
+    def _parse_times(self, fields: dict[str, Any], names: tuple[str | None, ...], timezone: str | None) -> None:
+        """Replace the times in these fields, as people write them, with times as the API takes them."""
+        for name in filter(None, names):
+            try:
+                if isinstance(fields.get(name), str):
+                    at = human_time.instant(fields[name], timezone and str(timezone), self.order)
+                    fields[name] = stamp(after(at, -self.lead_seconds if name == self.kind.time else 0))
+            except ValueError as error:
+                raise ValueError(f"{name}: {error}") from None
 
 
 def _with_timezone(message: dict[str, Any], timezone: str | None) -> dict[str, Any]:
@@ -141,7 +149,7 @@ def _request(header: list[str], columns: dict[str, list[int]], cells: list[str],
             raise ValueError(f"{name}: a spreadsheet has rounded it to {cell}. Format the column as text")
         if name == "payload":
             request.setdefault(name, {}).update(options.json_object(cell, name))
-        elif name in ("delay_seconds", "sequence"):
+        elif name in ("delay_seconds", "sequence", "capacity"):
             if not re.fullmatch(r"\d+([.,]00?)?", cell):
                 raise ValueError(f"{name}: {cell!r} is not a whole number without separators")
             request[name] = int(re.split("[.,]", cell)[0])

@@ -1,18 +1,18 @@
-"""Validates and sends the two kinds of row that `duework import` accepts: reminders and timers."""
+"""Validates and sends the kinds of row that `duework import` accepts: reminders, timers and pools."""
 
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any
+from typing import Any, Protocol
 
 from pydantic import BaseModel
 
+from duework.cli import output
 from duework.cli.reminders import USE_A_TIMER
 from duework.client import Client
-from duework.errors import Conflict, Invalid, TooLarge
+from duework_core.actions.responses import BatchResult
 from duework_core.api.fields import Name
-from duework_core.api.requests.common import WithContent
+from duework_core.api.requests.pools import PutPool
 from duework_core.api.requests.reminders import NewReminder
 from duework_core.api.requests.timers import PutTimer
 from duework_core.domain import content
@@ -20,74 +20,100 @@ from duework_core.domain.content import Content, Times
 from duework_core.domain.times import EPOCH
 
 Row = dict[str, Any]
-MAX_CONCURRENT_PUTS = 8
+_SENDING_COLUMNS = ("destination", "delay_seconds", "subject", "recipient", "timezone", "payload")
 
 
 @dataclass(frozen=True)
 class CheckedRow:
     name: str
-    request: WithContent
-    at: datetime | None
-    sends: dict[str, tuple[str, Content, Times]]  # destination, content and times, by an error's prefix
-
-
-@dataclass(frozen=True)
-class RowResult:
-    result: str
-    warning: str | None = None
-
-
-class Reminders:
-    noun, name, time = "reminder", "key", "due_at"
-    columns: tuple[str, ...] = ("key", "due_at", "deliver_by")
-    aliases: dict[str, str] = {}  # noqa: RUF012
-    results: tuple[str, ...] = ("created", "already_there", "refused")
-
-    def check(self, row: Row) -> CheckedRow:
-        request = NewReminder.model_validate(row)
-        send = (request.destination, request.content(), {"due_at": request.due_at or EPOCH})
-        return CheckedRow(request.key, request, request.due_at, {"": send})
-
-    def send(self, client: Client, rows: list[Row]) -> Iterator[RowResult]:
-        for result in client.create_reminders(rows):
-            if result.status > 201:
-                yield RowResult("refused", f"{result.detail} [{result.code}]")
-            elif getattr(result, "state", None) == "cancelled":
-                yield RowResult("already_there", f"NOTHING WILL BE SENT: {result.key} was cancelled. {USE_A_TIMER}")
-            else:
-                yield RowResult("created" if result.status == 201 else "already_there")
+    fingerprint: str
+    at: datetime | None = None
+    content: Content = field(default_factory=dict)
+    sends: dict[str, tuple[str, Content, Times]] = field(default_factory=dict)  # by the prefix of their errors
 
 
 class _Named(BaseModel):
     name: Name
 
 
-class Timers:
-    noun, name, time = "timer", "name", "at"
-    columns: tuple[str, ...] = ("name", "at", "sequence")
-    aliases = {"key": "name", "due_at": "at"}  # noqa: RUF012
-    results: tuple[str, ...] = ("created", "moved", "changed", "unchanged", "refused")
+def _split_name(row: Row) -> tuple[str, Row]:
+    return _Named.model_validate(row).name, {name: value for name, value in row.items() if name != "name"}
+
+
+class Kind(Protocol):
+    """What the import needs to know about one kind of row."""
+
+    noun: str
+    name: str  # the column that identifies a row
+    time: str | None  # the column that --lead counts back from
+    columns: tuple[str, ...]  # the first two are those that a header is expected to have
+    aliases: Mapping[str, str] = {}
+    outcomes: tuple[str, ...]  # the words that `outcome` can return
+
+    def check(self, row: Row) -> CheckedRow: ...
+
+    def send(self, client: Client, rows: list[Row]) -> list[BatchResult]: ...
+
+    def outcome(self, saved: BatchResult, prefix: str) -> str:
+        """Return the word under which a saved row is counted. Anything printed about the row starts with `prefix`."""
+
+
+class Reminders(Kind):
+    noun, name, time = "reminder", "key", "due_at"
+    columns = ("key", "due_at", "deliver_by", *_SENDING_COLUMNS)
+    outcomes = ("created", "already_there")
 
     def check(self, row: Row) -> CheckedRow:
-        name = _Named.model_validate(row).name
-        request = PutTimer.model_validate({field: value for field, value in row.items() if field != "name"})
+        request = NewReminder.model_validate(row)
+        send = (request.destination, request.content(), {"due_at": request.due_at or EPOCH})
+        return CheckedRow(request.key, request.fingerprint(), request.due_at, request.content(), {"": send})
+
+    def send(self, client: Client, rows: list[Row]) -> list[BatchResult]:
+        return client.create_reminders(rows)
+
+    def outcome(self, saved: BatchResult, prefix: str) -> str:
+        if getattr(saved, "state", None) == "cancelled":
+            output.warn(f"{prefix}NOTHING WILL BE SENT: {saved.key} was cancelled. {USE_A_TIMER}")
+        return "created" if saved.status == 201 else "already_there"
+
+
+class Timers(Kind):
+    noun, name, time = "timer", "name", "at"
+    columns = ("name", "at", "sequence", "started_at", "calendar", *_SENDING_COLUMNS)
+    aliases: Mapping[str, str] = {"key": "name", "due_at": "at"}
+    outcomes = ("created", "moved", "changed", "unchanged")
+
+    def check(self, row: Row) -> CheckedRow:
+        name, rest = _split_name(row)
+        request = PutTimer.model_validate(rest)
         times = dict.fromkeys(("due_at", "at"), request.at or EPOCH)
         sends: dict[str, tuple[str, Content, Times]] = {}
         for step in request.steps:
             parts = content.for_step(request.content(), step.name)
             sends[f"step {step.name}: "] = (step.destination or request.destination, parts, times)
-        return CheckedRow(name, request, request.at, sends)
+        return CheckedRow(name, request.fingerprint(), request.at, request.content(), sends)
 
-    def send(self, client: Client, rows: list[Row]) -> Iterator[RowResult]:
-        def put(row: Row) -> RowResult:
-            try:
-                return RowResult(client.put_timer(**row).result)
-            except (Conflict, Invalid, TooLarge) as error:
-                return RowResult("refused", str(error))
+    def send(self, client: Client, rows: list[Row]) -> list[BatchResult]:
+        return client.put_timers(rows)
 
-        with ThreadPoolExecutor(MAX_CONCURRENT_PUTS) as pool:
-            yield from pool.map(put, rows)
+    def outcome(self, saved: BatchResult, prefix: str) -> str:
+        return str(saved.model_dump()["result"])
 
 
-Kind = Reminders | Timers
-KINDS: dict[str, Kind] = {"reminders": Reminders(), "timers": Timers()}
+class Pools(Kind):
+    noun, name, time = "pool", "name", None
+    columns = ("name", "capacity")
+    outcomes = ("created", "set")
+
+    def check(self, row: Row) -> CheckedRow:
+        name, rest = _split_name(row)
+        return CheckedRow(name, str(PutPool.model_validate(rest).capacity))
+
+    def send(self, client: Client, rows: list[Row]) -> list[BatchResult]:
+        return client.put_pools(rows)
+
+    def outcome(self, saved: BatchResult, prefix: str) -> str:
+        return "created" if saved.status == 201 else "set"
+
+
+KINDS: dict[str, Kind] = {"reminders": Reminders(), "timers": Timers(), "pools": Pools()}

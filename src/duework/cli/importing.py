@@ -21,6 +21,7 @@ from duework.cli.import_columns import Columns
 from duework.cli.import_file import Reader
 from duework.cli.import_kinds import KINDS, CheckedRow, Kind
 from duework.errors import NotFound, error_for
+from duework_core.actions.responses import BatchResult
 from duework_core.api import body, fields
 from duework_core.channels import CHANNELS
 from duework_core.domain import content, numbers
@@ -30,6 +31,7 @@ from duework_core.domain.times import zone
 app = typer.Typer()
 
 MAX_ERRORS_SHOWN = 20
+As = Annotated[Literal["reminders", "timers", "pools"], typer.Option("--as", help="Timers can be moved.")]
 ChannelOf = Callable[[str], str | None]
 
 
@@ -44,8 +46,10 @@ def import_(
     column: Annotated[list[str] | None, typer.Option(help="As in key=Booking, or 'due_at=Date+Time'.")] = None,
     lead: Annotated[str | None, typer.Option(help="Send this long before each row's time, as in 1d.")] = None,
     country: Annotated[str | None, typer.Option(help="Of phone numbers with no country code, as in GB.")] = None,
-    as_: Annotated[Literal["reminders", "timers"], typer.Option("--as", help="Timers can be moved.")] = "reminders",
+    as_: As = "reminders",
     step: options.Steps = None,
+    send_if_past: options.SendIfPast = None,
+    calendar: options.Calendar = None,
     title: options.Title = None,
     text: options.Text = None,
     html: options.Html = None,
@@ -54,15 +58,17 @@ def import_(
     when_closed: options.WhenClosed = None,
     dry_run: DryRun = False,
 ) -> None:
-    """Create reminders, or set timers, from a file. It is checked first, and safe to run again."""
-    if step and as_ != "timers":
-        raise ValueError("Only a timer has steps. Pass --as timers.")
-    if lead and as_ != "reminders":
+    """Create reminders, or set timers or pools, from a file. It is checked first, and safe to run again."""
+    if (step or calendar) and as_ != "timers":
+        raise ValueError("Only a timer has steps and a calendar. Pass --as timers.")
+    if lead and as_ == "timers":
         raise ValueError("A timer's lead is a step, as in --step day-before=-1d.")
     kind, message = KINDS[as_], options.content(None, None, title, text, html, None, None)["message"]
-    given: dict[str, Any] = {"destination": destination, "steps": options.steps(step), "message": message}
-    given["window"] = options.window(window, window_timezone, when_closed)
+    given: dict[str, Any] = {"destination": destination, "steps": options.steps(step, send_if_past), "message": message}
+    given |= {"calendar": calendar, "window": options.window(window, window_timezone, when_closed)}
     defaults = {name: value for name, value in given.items() if value}
+    if as_ == "pools" and (defaults or lead):
+        raise ValueError("A pool has only a name and a capacity. Leave out the options that say what to send.")
     columns = Columns(kind, column or [], ignore or [])
     reader = Reader(
         timezone and zone(timezone).key,
@@ -74,8 +80,8 @@ def import_(
         defaults,
     )
     status = service.client.status()
-    if window:
-        service.client.get_calendar(window)
+    for name in filter(None, (window, calendar)):
+        service.client.get_calendar(name)
 
     @cache
     def channel_of(name: str) -> str | None:
@@ -100,16 +106,23 @@ def import_(
                 output.say(f"{output.counted(total, kind.noun)} passed the check. Nothing was created.")
             return
         progress.update(task, description="Creating", total=total)
-        counts = Counter(dict.fromkeys(kind.results, 0))
+        counts = Counter(dict.fromkeys((*kind.outcomes, "refused"), 0))
         while batch := [numbers.loads(line) for line in islice(checked, 100)]:
             for (number, _), sent in zip(batch, kind.send(service.client, [row for _, row in batch]), strict=True):
-                counts[sent.result] += 1
-                if sent.warning:
-                    output.warn(f"Line {number}: {sent.warning}")
+                counts[_report(kind, sent, f"Line {number}: ")] += 1
             progress.advance(task, len(batch))
     service.show(counts, lambda _: output.say(", ".join(f"{n} {what.replace('_', ' ')}" for what, n in counts.items())))
     if counts["refused"]:
         raise typer.Exit(REFUSED)
+
+
+def _report(kind: Kind, sent: BatchResult, prefix: str) -> str:
+    """Print a row's refusal or warnings, and return the word under which it is counted."""
+    if sent.status > 201:
+        output.warn(f"{prefix}{sent.detail} [{sent.code}]")
+        return "refused"
+    output.warnings(sent, prefix)
+    return kind.outcome(sent, prefix)
 
 
 def _country(code: str | None) -> str | None:
@@ -132,12 +145,12 @@ def _check_file(file: Path, reader: Reader, channel_of: ChannelOf, checked: IO[s
             for number, row in reader.rows(text):
                 try:
                     valid = _check_row(reader.kind, row, channel_of)
-                    line, fingerprint = first_seen.setdefault(valid.name, (number, valid.request.fingerprint()))
+                    line, fingerprint = first_seen.setdefault(valid.name, (number, valid.fingerprint))
                     if line == number:
                         checked.write(numbers.dumps([number, row]) + "\n")
                         if valid.at and valid.at < now:
                             past_due_count += 1
-                    elif fingerprint != valid.request.fingerprint():
+                    elif fingerprint != valid.fingerprint:
                         name, noun = reader.kind.name, reader.kind.noun
                         raise ValueError(f"{name}: line {line} has the same {name} for a different {noun}")
                 except (ValueError, Refusal) as error:
@@ -164,7 +177,7 @@ def _check_row(kind: Kind, row: dict[str, Any] | ValueError, channel_of: Channel
         valid = kind.check(row)
     except ValidationError as error:
         raise ValueError(fields.explain(error.errors())) from None
-    content.encode(valid.request.content())
+    content.encode(valid.content)
     sends = dict(valid.sends)
     for prefix, (_, parts, times) in valid.sends.items():
         if "fallback" in parts:

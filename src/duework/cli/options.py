@@ -30,6 +30,8 @@ Steps = Annotated[
     list[str] | None,
     typer.Option(help="NAME=OFFSET or NAME=OFFSET:DESTINATION, as in day-before=-1d; or a step as JSON. Up to ten."),
 ]
+SendIfPast = Annotated[list[str] | None, typer.Option(help="A step to send at once, not skip, if its time has passed.")]
+Calendar = Annotated[str | None, typer.Option(help="Count a timer's delay and offsets in this calendar's open time.")]
 
 
 def when(text: str | None, timezone: str | None) -> datetime | None:
@@ -54,6 +56,12 @@ def seconds(text: str | None) -> int | None:
     return None if text is None else human_time.span_seconds(text)
 
 
+def signed_seconds(text: str) -> int:
+    """Parse a span that may be 0 or have a sign, as in -1d."""
+    span = 0 if text == "0" else human_time.span_seconds(text.removeprefix("-").removeprefix("+"))
+    return -span if text.startswith("-") else span
+
+
 def json_object(text: str, name: str) -> dict[str, Any]:
     try:
         value = numbers.loads(text)
@@ -64,8 +72,14 @@ def json_object(text: str, name: str) -> dict[str, Any]:
     return value
 
 
-def steps(given: list[str] | None) -> list[dict[str, Any]] | None:
-    return [_step(text) for text in given] if given else None
+def steps(given: list[str] | None, send_if_past: list[str] | None) -> list[dict[str, Any]] | None:
+    parsed = [_step(text) for text in given or []]
+    for name in send_if_past or []:
+        step = next((each for each in parsed if each.get("name") == name), None)
+        if step is None:
+            raise ValueError(f"--send-if-past {name}: no --step has this name.")
+        step["if_past"] = "send"
+    return parsed or None
 
 
 def _step(text: str) -> dict[str, Any]:
@@ -75,8 +89,7 @@ def _step(text: str) -> dict[str, Any]:
     offset, _, destination = rest.partition(":")
     if not offset:
         raise ValueError(f"--step {text}: write NAME=OFFSET, as in day-before=-1d, due=0 or no-show=15m:desk")
-    span = 0 if offset == "0" else human_time.span_seconds(offset.removeprefix("-").removeprefix("+"))
-    step = {"name": name, "offset_seconds": -span if offset.startswith("-") else span}
+    step = {"name": name, "offset_seconds": signed_seconds(offset)}
     if destination:
         step["destination"] = destination
     return step

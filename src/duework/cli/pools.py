@@ -18,7 +18,7 @@ def _show_summary(pool: Pool) -> None:
 
 @command(app)
 def put(service: Service, name: str, capacity: Annotated[int, typer.Option(help="With what is confirmed.")]) -> None:
-    """Create a pool, or set its capacity."""
+    """Create a pool, or set its capacity. For many, use `duework import --as pools`."""
     service.show(service.client.put_pool(name, capacity=capacity), _show_summary)
 
 
@@ -40,9 +40,13 @@ def get(service: Service, name: str) -> None:
 
 
 @command(app, "list")
-def list_(service: Service, limit: Limit = 100) -> None:
-    """List pools."""
-    found = output.first(service.client.list_pools(), limit)
+def list_(
+    service: Service,
+    prefix: Annotated[str | None, typer.Option(help="List only pools whose names start so.")] = None,
+    limit: Limit = 100,
+) -> None:
+    """List pools, in the order of their names."""
+    found = output.first(service.client.list_pools(prefix=prefix), limit)
     service.show(found, output.columns("name", "capacity", "held", "confirmed", "available"))
 
 

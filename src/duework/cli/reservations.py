@@ -80,10 +80,17 @@ def get(service: Service, id: str) -> None:
 
 
 @command(app, "list")
-def list_(service: Service, subject: options.Subject = None, state: str | None = None, limit: Limit = 100) -> None:
+def list_(
+    service: Service,
+    subject: options.Subject = None,
+    state: str | None = None,
+    pool: Annotated[str | None, typer.Option(help="List only those that have items of this pool.")] = None,
+    limit: Limit = 100,
+) -> None:
     """List reservations."""
-    found = output.first(service.client.list_reservations(subject=subject, state=state), limit)
-    service.show(found, output.columns("id", "state", "expires_at", "destination", "subject"))
+    found = output.first(service.client.list_reservations(subject=subject, state=state, pool=pool), limit)
+    stock = ["items"] if pool else []
+    service.show(found, output.columns("id", "state", "expires_at", "destination", "subject", *stock))
 
 
 @command(app)
@@ -101,6 +108,12 @@ def cancel(
 ) -> None:
     """Cancel a hold, and give its items back."""
     service.show(service.client.cancel_reservation(id, expected_version=expected_version, notify=notify), _show_summary)
+
+
+@command(app)
+def release(service: Service, id: str, expected_version: Version = None) -> None:
+    """Undo a confirmed booking, and give its items back."""
+    service.show(service.client.release_reservation(id, expected_version=expected_version), _show_summary)
 
 
 @command(app)

@@ -35,8 +35,6 @@ def _schedule(
 def _show_summary(rule: Rule) -> None:
     next_time = f" Next at {stamp(rule.next_at)}." if rule.next_at else ""
     output.say(f"{rule.id}: {rule.state}, revision {rule.revision}. {rule.description}.{next_time}")
-    for warning in rule.warnings:
-        output.warn(warning)
     if rule.open_reminders:
         output.say(f"Already made, and left as they are: {', '.join(rule.open_reminders)}")
 
@@ -114,8 +112,6 @@ def preview(
 
     def show(preview: Occurrences) -> None:
         output.say(preview.description)
-        for warning in preview.warnings:
-            output.warn(warning)
         for at in preview.occurrences:
             output.say(f"{stamp(at)}  {at.astimezone(zone(preview.timezone)):%a %d %b %Y %H:%M %Z}")
 

@@ -1,5 +1,6 @@
 """The `duework timers` commands."""
 
+from datetime import datetime
 from typing import Annotated
 
 import typer
@@ -9,15 +10,35 @@ from duework.cli.command import Limit, Service, command
 from duework_core.actions.responses import SavedTimer, Timer, TimerRevision
 from duework_core.domain.times import stamp
 
-app = typer.Typer(help="Named times that can be moved, with steps before and after.", no_args_is_help=True)
+app = typer.Typer(help="Named times that can be moved and paused, with steps before and after.", no_args_is_help=True)
 
 Sequence = Annotated[int | None, typer.Option(help="Your own version of the thing. A lower one is refused.")]
+HappenedAt = Annotated[str | None, typer.Option("--at", help="When it happened. Default: now.")]
+Pauses = Annotated[
+    list[str] | None,
+    typer.Option(help="FROM..TO, or FROM.. if it is not over, or none. With --started-at. Default: the stored ones."),
+]
 _show_steps = output.columns("name", "due_at", "destination", "state", "key")
 
 
 def _heading(timer: Timer) -> str:
-    at = f" for {stamp(timer.at)}" if timer.at else ""
-    return f"{timer.name}: {timer.state}{at}, revision {timer.revision}"
+    at = f" for {stamp(timer.at)}" if timer.at and timer.state != "paused" else ""
+    remaining = ""
+    if timer.remaining_seconds is not None and timer.state != "done":
+        word = "overdue" if timer.remaining_seconds < 0 else "remaining"
+        remaining = f", {output.span(abs(timer.remaining_seconds))} {word}"
+    return f"{timer.name}: {timer.state}{at}{remaining}, revision {timer.revision}"
+
+
+def _parse_pauses(given: list[str] | None, timezone: str | None) -> list[dict[str, datetime | None]] | None:
+    pauses = []
+    for text in given or []:
+        if text != "none":
+            start, dots, end = (part.strip() for part in text.partition(".."))
+            if not (start and dots):
+                raise ValueError(f"--pause {text}: write FROM..TO, or FROM.. for a pause that is not over.")
+            pauses.append({"from": options.when(start, timezone), "to": options.when(end or None, timezone)})
+    return pauses if given else None
 
 
 def _show_summary(timer: SavedTimer) -> None:
@@ -56,8 +77,13 @@ def show_history(service: Service, timer: Timer) -> None:
 
     def show(_: object) -> None:
         output.say(_heading(timer), "bold")
+        if timer.started_at:
+            output.say(f"Started at {stamp(timer.started_at)}.")
+        for pause in timer.pauses:
+            start, end = (output.format_value(pause.get(name)) for name in ("from", "to"))
+            output.say(f"Paused from {start} to {end}." if pause.get("to") else f"Paused since {start}.")
         for step in timer.steps:
-            has_reminder = step.key and step.state not in ("purged", "unreadable")
+            has_reminder = step.key and step.state not in _NO_REMINDER
             why = service.client.get_reminder(step.key).why if has_reminder else _NO_REMINDER[step.state]
             output.say(f"{step.name}, due {stamp(step.due_at)}: {why}")
         output.say()
@@ -68,6 +94,7 @@ def show_history(service: Service, timer: Timer) -> None:
 
 _NO_REMINDER = {
     "skipped": "Skipped, because its time had passed when the timer was set.",
+    "paused": "Waiting, because the timer is paused. This is its time if the timer were resumed now.",
     "purged": "Its outcome is in the archive.",
     "unreadable": "Its reminder cannot be read.",
 }
@@ -81,10 +108,14 @@ def put(
     at: options.At = None,
     in_: options.In = None,
     timezone: options.Timezone = None,
+    started_at: Annotated[str | None, typer.Option(help="Count --in from this time, and not from now.")] = None,
+    pause: Pauses = None,
+    restart: Annotated[bool, typer.Option("--restart", help="Start --in again each time, as a heartbeat.")] = False,
     step: options.Steps = None,
+    send_if_past: options.SendIfPast = None,
     sequence: Sequence = None,
     max_lateness: options.MaxLateness = None,
-    calendar: Annotated[str | None, typer.Option(help="Count --in and the offsets in its open time.")] = None,
+    calendar: options.Calendar = None,
     subject: options.Subject = None,
     recipient: options.Recipient = None,
     title: options.Title = None,
@@ -97,14 +128,17 @@ def put(
     window_timezone: options.WindowTimezone = None,
     when_closed: options.WhenClosed = None,
 ) -> None:
-    """Set a timer, or change it: options left out are reset. The same command again changes nothing."""
+    """Set a timer, or change it: options left out are reset. A repeat changes nothing, unless it has --restart."""
     options.require_one_time(at, in_)
     timer = service.client.put_timer(
         name,
         destination=destination,
         at=options.when(at, timezone),
         delay_seconds=options.seconds(in_),
-        steps=options.steps(step),
+        started_at=options.when(started_at, timezone),
+        pauses=_parse_pauses(pause, timezone),
+        restart=restart,
+        steps=options.steps(step, send_if_past),
         sequence=sequence,
         calendar=calendar,
         max_lateness_seconds=options.seconds(max_lateness),
@@ -121,12 +155,37 @@ def move(
     name: str,
     at: options.At = None,
     in_: options.In = None,
+    by: Annotated[str | None, typer.Option(help="A span from its present time, as in 2h or -30m.")] = None,
     timezone: options.Timezone = None,
     sequence: Sequence = None,
 ) -> None:
-    """Move a timer to --at a time, or snooze it until --in a span from now."""
-    to = options.one_time(service.client, at, in_, timezone)
-    service.show(service.client.move_timer(name, at=to, sequence=sequence), _show_summary)
+    """Move a timer to --at a time, to --in a span from now, or --by a span. Spans count on its calendar."""
+    if [at, in_, by].count(None) != 2:
+        raise ValueError("Give either --at or --in or --by.")
+    timer = service.client.move_timer(
+        name,
+        at=options.when(at, timezone),
+        delay_seconds=options.seconds(in_),
+        by_seconds=None if by is None else options.signed_seconds(by),
+        sequence=sequence,
+    )
+    service.show(timer, _show_summary)
+
+
+@command(app)
+def pause(
+    service: Service, name: str, at: HappenedAt = None, timezone: options.Timezone = None, sequence: Sequence = None
+) -> None:
+    """Stop a timer's clock. No step starts until it is resumed."""
+    service.show(service.client.pause_timer(name, at=options.when(at, timezone), sequence=sequence), _show_summary)
+
+
+@command(app)
+def resume(
+    service: Service, name: str, at: HappenedAt = None, timezone: options.Timezone = None, sequence: Sequence = None
+) -> None:
+    """Let a paused timer go on with the time that it had left."""
+    service.show(service.client.resume_timer(name, at=options.when(at, timezone), sequence=sequence), _show_summary)
 
 
 @command(app)
