@@ -32,7 +32,7 @@ export async function holdsView(route, screen) {
   if (state !== "held") screen.costly();
   const title = `Holds, ${state === "held" ? "soonest first" : "in no order"}`;
   const found = await screen.list("reservations", { state });
-  return [listing(title, found, holdColumns, choices(route, "state", ["held", "confirmed", "cancelled", "expired"]))];
+  return [listing(title, found, holdColumns, choices(route, "state", ["held", "confirmed", "released", "cancelled", "expired"]))];
 }
 
 export async function holdView({ name }, screen) {

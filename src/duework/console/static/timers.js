@@ -1,28 +1,32 @@
 import { action, actions, done, partly, unchanged } from "./action.js";
 import { get, pathOf, post } from "./api.js";
-import { badge, bar, by, choices, content, facts, heading, keyLink, listing, nameLink, section } from "./parts.js";
-import { time, timeText } from "./times.js";
+import { badge, bar, by, choices, content, facts, heading, keyLink, listing, nameLink, section, stacked } from "./parts.js";
+import { span, time, timeText } from "./times.js";
 
 const inFlight = (timer) => timer.steps.some((step) => step.state === "sending");
 const outcome = (timer, text) => (inFlight(timer) ? partly(`${text} A step has started, and may still arrive.`) : done(text));
+const isOpen = (timer) => timer.state === "set" || timer.state === "paused";
+const remaining = ({ remaining_seconds: seconds }) => `${span(Math.abs(seconds))} ${seconds < 0 ? "overdue" : "remaining"}`;
+const standing = (timer) => (timer.state === "paused" ? `paused, with ${remaining(timer)}` : `set for ${timeText(timer.at)}`);
 
 function snooze({ name }) {
   return action("Snooze", `timer ${name}`, {
     async prepare() {
       const timer = await get(`timers/${name}`);
       if (timer.state === "cancelled") return unchanged(`It is cancelled${by(timer.ended_by)}.`);
-      // The service's clock, not this machine's. Fixed here, so that confirming twice moves it once.
-      const { now } = await get("status", { prefix: name });
-      const from = Math.max(Date.parse(timer.at), Date.parse(now));
-      return { from, was: timer.at, detail: `It moves on from ${timeText(from)}. Steps that were sent go again at their new times, if those are ahead.` };
+      const from = timer.remaining_seconds > 0 ? timeText(timer.at) : "now";
+      const counting = timer.calendar ? `, counting only the open time of ${timer.calendar}` : "";
+      const lead = timer.state === "paused" ? "It stays paused, and gets more time" : `It moves on from ${from}`;
+      return { revision: timer.revision, detail: `${lead}${counting}. Steps that were sent go again at their new times, if those are ahead.` };
     },
     field: { label: "Minutes later", attributes: { type: "number", min: 1, max: 525_600, value: 60 } },
-    async run(minutes, { from, was }) {
-      const [at, present] = [new Date(from + minutes * 60_000), await get(`timers/${name}`)];
+    async run(minutes, { revision }) {
+      const present = await get(`timers/${name}`);
       if (present.state === "cancelled") return unchanged("It has been cancelled meanwhile.");
-      if (present.at !== was) return unchanged(`It has been moved meanwhile, to ${timeText(present.at)}.`);
-      const timer = await post(`timers/${name}/move`, { at });
-      const text = `It is set for ${timeText(timer.at)}.`;
+      // A move by a span is not idempotent. This check also keeps a second confirmation from moving it again.
+      if (present.revision !== revision) return unchanged(`It has been changed meanwhile, and is ${standing(present)}.`);
+      const timer = await post(`timers/${name}/move`, { [present.remaining_seconds > 0 ? "by_seconds" : "delay_seconds"]: minutes * 60 });
+      const text = `It is ${standing(timer)}.`;
       return timer.result === "unchanged" ? unchanged(text) : outcome(timer, text);
     },
   });
@@ -32,14 +36,14 @@ function cancel({ name }) {
   return action("Cancel", `timer ${name}`, {
     detail: "Its steps that have not started are dropped.",
     async run() {
-      const { state, ended_by } = await get(`timers/${name}`);
-      if (state !== "set") return unchanged(`It is ${state} already${by(ended_by)}.`);
+      const timer = await get(`timers/${name}`);
+      if (!isOpen(timer)) return unchanged(`It is ${timer.state} already${by(timer.ended_by)}.`);
       return outcome(await post(`timers/${name}/cancel`), "It is cancelled.");
     },
   });
 }
 
-const timerActions = (timer) => actions(timer.state !== "cancelled" && snooze(timer), timer.state === "set" && cancel(timer));
+const timerActions = (timer) => actions(timer.state !== "cancelled" && snooze(timer), isOpen(timer) && cancel(timer));
 
 export const timerColumns = {
   Timer: (timer) => nameLink("timer", timer.name),
@@ -52,7 +56,7 @@ export const timerColumns = {
 
 export async function timersView(route, screen) {
   const found = await screen.list("timers", { state: route.state ?? "set" });
-  return [listing("Timers, by name", found, timerColumns, choices(route, "state", ["set", "done", "cancelled"]))];
+  return [listing("Timers, by name", found, timerColumns, choices(route, "state", ["set", "paused", "done", "cancelled"]))];
 }
 
 export async function timerView({ name }, screen) {
@@ -60,7 +64,10 @@ export async function timerView({ name }, screen) {
   if (!timer) return [section(`There is no timer “${name}”.`)];
   return [
     section(bar(heading(name, timer.state), timerActions(timer)), facts({
-      At: time(timer.at),
+      [timer.state === "paused" ? "At, if resumed now" : "At"]: time(timer.at),
+      Countdown: isOpen(timer) && remaining(timer),
+      Started: timer.started_at && time(timer.started_at),
+      Paused: timer.pauses.length > 0 && stacked(timer.pauses.map(({ from, to }) => (to ? [time(from), " to ", time(to)] : ["since ", time(from)]))),
       Subject: timer.subject && nameLink("subject", timer.subject),
       "Counts open time of": timer.calendar && nameLink("calendar", timer.calendar),
       Sequence: timer.sequence,
@@ -75,7 +82,7 @@ export async function timerView({ name }, screen) {
     }),
     listing("Changes", await screen.list(`timers/${name}/revisions`), {
       When: (change) => time(change.revised_at),
-      What: (change) => (change.state === "cancelled" ? "Cancelled" : ["Set for ", time(change.at)]),
+      What: (change) => ({ cancelled: "Cancelled", paused: "Paused" })[change.state] ?? ["Set for ", time(change.at)],
       Who: (change) => change.revised_by,
     }),
     content(timer),
