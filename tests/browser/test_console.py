@@ -95,6 +95,25 @@ def test_search_timeline_and_resolve_work_by_keyboard_alone(page, night):
     expect(page.locator(".timeline pre").last).to_have_text("seen in their log")
 
 
+def test_snooze_counts_on_the_timers_calendar_and_leaves_a_pause(page, duework_sandbox):
+    client, hours = duework_sandbox.client, [{"days": "mon-fri", "from": "09:00", "to": "17:00"}]
+    client.put_destination("desk", channel="eventbridge")
+    client.put_calendar("office", timezone="Europe/Berlin", hours=hours)
+    client.put_timer("ahead", destination="desk", calendar="office", at="2026-10-26T17:00:00+01:00")
+    client.put_timer("overdue", destination="desk", calendar="office", at="2026-10-23T12:00:00+02:00")
+    page.goto(f"{duework_sandbox.url}/#view=timer&name=overdue")
+    agree(page, "Snooze timer overdue", "It is set for 2026-10-26 19:00:00", "120")  # 11:00 in Berlin
+    page.goto(f"{duework_sandbox.url}/#view=timer&name=ahead")
+    agree(page, "Snooze timer ahead", "It is set for 2026-10-27 19:00:00", "120")
+    client.pause_timer("ahead")
+    page.get_by_role("link", name="Timers").click()
+    page.get_by_role("link", name="paused").click()
+    page.get_by_role("link", name="ahead").click()
+    expect(page.locator("dl")).to_contain_text("since 2026-10-24 23:00:00")
+    agree(page, "Snooze timer ahead", "It is paused, with 11 h 0 min remaining.", "60")
+    agree(page, "Cancel timer ahead", "It is cancelled.")
+
+
 def test_subject_has_one_timeline_with_who_cancelled_what(page, night):
     night.client.put_timer("visit", destination="mail", recipient="a@example.com", message={"title": "t", "text": "t"},
                            delay_seconds=3600, subject="ticket-4821")  # fmt: skip

@@ -157,4 +157,15 @@ def test_snooze_does_not_undo_a_move_made_meanwhile(page, night):
     page.goto(f"{night.url}/#view=timers")
     ask(page, "Snooze timer t")
     night.client.move_timer("t", at="2026-11-01T00:00:00Z")
-    confirm(page, "Nothing changed. It has been moved meanwhile, to 2026-11-01", "warn")
+    confirm(page, "Nothing changed. It has been changed meanwhile, and is set for 2026-11-01", "warn")
+
+
+def test_snooze_whose_answer_was_lost_moves_the_timer_once(page, gateway, night):
+    timer = night.client.put_timer("t", destination="support", delay_seconds=600)
+    page.goto(f"{gateway.link}#view=timers")
+    ask(page, "Snooze timer t")
+    gateway.after = only_posts(gateway.cut)
+    confirm(page, "It is not known whether this happened.", "bad")
+    gateway.after = lambda request: None
+    confirm(page, "It has been changed meanwhile", "warn")
+    assert (night.client.get_timer("t").at - timer.at).total_seconds() == 3600

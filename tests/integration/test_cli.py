@@ -9,13 +9,14 @@ import sys
 import pytest
 
 from duework.local import stack
+from duework_core.actions.responses import Switch
 from duework_core.api.app import app
 from duework_core.api.route_table import all_routes
 
 DAY = 86400
 
 
-def test_every_route_is_reachable_with_json(cli, duework_sandbox, monkeypatch):
+def test_every_route_is_reachable_with_json(cli, duework_sandbox, monkeypatch, tmp_path):
     reached, handle = set(), stack.HANDLERS["api"]
 
     def recording(runtime, event, context):
@@ -26,6 +27,8 @@ def test_every_route_is_reachable_with_json(cli, duework_sandbox, monkeypatch):
     duework_sandbox.webhook("shop", on_unknown="hold").lose_response(times=2)
     duework_sandbox.client.create_reminders({"key": key, "destination": "shop", "delay_seconds": 0} for key in "uv")
     duework_sandbox.advance(1)
+    (tmp_path / "pools.csv").write_text("name,capacity\nq,1\n")
+    (tmp_path / "timers.csv").write_text("name,delay_seconds\nu,60\n")
     for line in f"""
         destinations put d --webhook-url https://example.com --rate 5
         destinations get d
@@ -41,6 +44,7 @@ def test_every_route_is_reachable_with_json(cli, duework_sandbox, monkeypatch):
         reminders retry-all shop
         reservations create h --to shop --in 1h --remind-before 5m --remind-before 1m
         pools put p --capacity 3
+        import {tmp_path}/pools.csv --as pools
         pools adjust p --key k --by -1
         reservations update h --item p=2 --in 50m --text Hi
         reservations update h --item none
@@ -52,10 +56,14 @@ def test_every_route_is_reachable_with_json(cli, duework_sandbox, monkeypatch):
         reservations list
         reservations extend h --in 2h
         reservations confirm h
+        reservations release h
         reservations create g --to shop --remind-before none
         reservations cancel g --notify
         timers put t --to shop --in 4h --step warn=-1h --step due=0 --fallback-to shop
         timers move t --in 1d
+        timers pause t
+        timers resume t
+        import {tmp_path}/timers.csv --as timers --to shop
         timers get t
         timers list
         timers cancel t
@@ -148,6 +156,10 @@ def test_exported_csv_is_safe_in_a_spreadsheet(cli, duework_sandbox):
         ("reminders create k --to shop --in 1m --payload '{a}'", 2, "not JSON"),
         ("reminders create k --to shop --at '2027-01-01 09:00' --timezone Berlin", 2, "Europe/Berlin"),
         ("reminders create k --to nowhere --in 1m", 2, "no destination"),
+        ("timers move t --in 1h --by 1h", 2, "--at or --in or --by"),
+        ("timers put t --to shop --in 1h --pause 2026-10-23T15:30Z", 2, "write FROM..TO"),
+        ("timers put t --to shop --in 1h --step warn=-1h --send-if-past wran", 2, "no --step has this name"),
+        ("import pools.csv --as pools --to shop", 2, "only a name and a capacity"),
         ("reservations get none", 3, "no reservation"),
         ("status --url not-a-url", 2, "not a URL"),
         ("status --url http://127.0.0.1:1 --stack s", 2, "not both"),
@@ -244,6 +256,67 @@ def test_why_tells_a_timers_story_with_what_each_revision_changed(cli, duework_s
     assert "set again; moved from 2026-10-24T15:00:00Z to 2026-10-24T15:30:00Z; changed message" in told
     duework_sandbox.advance(420 * DAY)
     assert "t: done at 2026-10-24T15:30:00Z, from the archive" in cli("why t").output
+
+
+@pytest.fixture
+def office(cli):
+    """The options of a timer that counts Berlin's office hours. The clock stands on Saturday 24 October."""
+    cli("destinations put shop --channel eventbridge")
+    cli("calendars put office --timezone Europe/Berlin --hours 'mon-fri 09:00-17:00'")
+    return "--to shop --calendar office --timezone Europe/Berlin"
+
+
+def test_paused_timer_shows_its_pause_and_the_time_remaining(cli, office):
+    put = f"timers put t {office} --started-at '2026-10-23 14:00' --in 4h"
+    cli(put)
+    assert cli("timers pause t --at 2026-10-23T13:30Z").stdout.startswith("t: paused, 2 h 30 min remaining")
+    told = cli("why t").stdout
+    assert "Paused since 2026-10-23T13:30:00Z." in told and "because the timer is paused" in told
+    assert re.search(r"(?s)pauses .*2026-10-23T13:30:00Z.*remaining_seconds +9000", cli("timers get t").stdout)
+    assert cli("timers resume t").stdout.startswith("t: set for 2026-10-26T10:30:00Z, 2 h 30 min remaining")
+    assert re.search(r"(?s)set for .* paused .* resumed, for 2026-10-26T10:30:00Z", cli("timers revisions t").stdout)
+    assert "for 2026-10-27T12:30:00Z" in cli(f"{put} --pause '2026-10-23 15:30..2026-10-27 11:00'").stdout
+    assert "for 2026-10-27T12:30:00Z" in cli(put).stdout
+    assert "for 2026-10-26T09:00:00Z" in cli(f"{put} --pause none").stdout
+    assert cli(f"{put} --pause '2026-10-23 15:30..'").stdout.startswith("t: paused")
+
+
+def test_snooze_counts_on_the_timers_calendar(cli, office):
+    cli(f"timers put t {office} --at '2026-10-26 17:00'")
+    assert "for 2026-10-27T10:00:00Z" in cli("timers move t --by 2h").stdout
+    assert "for 2026-10-26T15:00:00Z" in cli("timers move t --by -3h").stdout
+    assert "for 2026-10-26T12:00:00Z" in cli("timers move t --in 4h").stdout
+
+
+def test_restart_starts_the_countdown_again(cli, duework_sandbox, office):
+    cli("timers put t --to shop --in 30m --restart")
+    duework_sandbox.advance(60)
+    assert "for 2026-10-24T14:31:00Z" in cli("timers put t --to shop --in 30m --restart").stdout
+
+
+def test_step_whose_time_has_passed_is_sent_only_if_asked(cli, duework_sandbox, office):
+    cli("timers put t --to shop --in 3h --step week=-7d --step day=-1d --send-if-past day")
+    duework_sandbox.advance(1)
+    assert [each["detail"]["data"]["timer"]["step"] for each in duework_sandbox.outbox] == ["day"]
+
+
+def test_released_booking_gives_its_slot_back(cli, duework_sandbox, office):
+    duework_sandbox.client.put_pools({"name": name, "capacity": 1} for name in ("dock-8", "dock-9", "van"))
+    cli("reservations create a --to shop --item dock-8=1")
+    cli("reservations create b --to shop --item van=1")
+    assert "reservation_not_confirmed" in cli("reservations release a", 1).stderr
+    cli("reservations confirm a")
+    assert [each["id"] for each in json.loads(cli("reservations list --pool dock-8 --json").stdout)] == ["a"]
+    assert cli("reservations release a").stdout == "a: released\n"
+    docks = json.loads(cli("pools list --prefix dock- --json").stdout)
+    assert [(each["name"], each["available"]) for each in docks] == [("dock-8", 1), ("dock-9", 1)]
+
+
+@pytest.mark.parametrize("option", ["", "--json"])
+def test_warnings_of_any_reply_go_to_standard_error_as_text(cli, monkeypatch, option):
+    reply = Switch(destination=None, paused=True, warnings=["\x1b[2J[bold]Look again."])
+    monkeypatch.setattr("duework.Client.pause", lambda client, destination: reply)
+    assert cli(f"pause {option}").stderr == "\\u001b[2J[bold]Look again.\n"
 
 
 def test_calendar_shows_its_week_and_coming_closed_days(cli):

@@ -99,6 +99,24 @@ def test_safe_request_is_retried_and_an_unsafe_one_is_not(scripted):
     assert len(requests) == 4
 
 
+@pytest.mark.parametrize(
+    ("fields", "tries"), [({"by_seconds": 60}, 1), ({"by_seconds": 60, "sequence": 0}, 2), ({"delay_seconds": 60}, 2)]
+)
+def test_move_by_a_span_is_retried_only_with_a_sequence(scripted, fields, tries):
+    url, replies, requests = scripted
+    replies += [Response("", 504), Response("", 504)]
+    with pytest.raises(duework.Unavailable):
+        duework.Client(url, retries=1).move_timer("t", **fields)
+    assert len(requests) == tries
+
+
+def test_batch_of_timers_has_a_result_for_each_in_order(duework_sandbox):
+    duework_sandbox.webhook("shop")
+    items = [{"name": to, "destination": to, "at": duework_sandbox.now} for to in ("nowhere", "shop")]
+    refused, saved = duework_sandbox.client.put_timers(items)
+    assert (refused.status, refused.code, saved.status, saved.name) == (422, "invalid", 201, "shop")
+
+
 def test_gateway_refusal_is_forbidden(scripted):
     url, replies, _ = scripted
     replies.append(Response('{"message": "Forbidden"}', 403, content_type="application/json"))

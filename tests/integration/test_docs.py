@@ -12,7 +12,7 @@ from duework_core.domain import states
 from duework_core.runtime.telemetry import METRICS
 from duework_core.store import items
 from tests.support import template
-from tests.support.manual import PAGES, examples
+from tests.support.manual import PAGES, examples, run_python
 from tests.support.template import ROOT
 
 
@@ -24,10 +24,8 @@ def text(name):
 def test_python_runs(page, duework_sandbox, monkeypatch):
     monkeypatch.setenv("DUEWORK_URL", duework_sandbox.url)
     monkeypatch.setattr("duework.Client.from_stack", lambda stack: duework_sandbox.client)
-    for n, code in enumerate(examples(page, "python")):
-        names = {}
-        exec(code.replace('"8472"', f'"8472-{n}"'), names)
-        for test in (value for name, value in names.items() if name.startswith("test_")):
+    for name, test in run_python(page).items():
+        if name.startswith("test_"):
             test(duework_sandbox)
     assert list(duework_sandbox.client.list_destinations())
 

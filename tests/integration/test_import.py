@@ -117,6 +117,38 @@ def test_tomorrows_export_moves_the_appointments_that_changed(run, duework_sandb
     assert (len(texts), texts.count("See you at 2026-11-03 16:00 CET")) == (8, 2)
 
 
+def test_deadlines_count_from_their_start_on_a_calendar(run, duework_sandbox):
+    client, flags = duework_sandbox.client, "--as timers --to shop --calendar office"
+    client.put_calendar("office", timezone="Europe/Berlin", hours=[{"days": "mon-fri", "from": "09:00", "to": "17:00"}])
+    run("Name,Started At,delay_seconds\na,2026-10-23 14:00,14400\n", flags)
+    assert client.get_timer("a").at.isoformat() == "2026-10-26T09:00:00+00:00"
+    row = {"name": "a", "started_at": "2026-10-23 14:00", "delay_seconds": 14400}
+    run(json.dumps(row | {"pauses": [{"from": "2026-10-23 15:30"}]}), flags)
+    assert (client.get_timer("a").state, client.get_timer("a").remaining_seconds) == ("paused", 9000)
+
+
+def test_pools_are_created_or_set_and_one_that_is_refused_spoils_no_other(run, duework_sandbox):
+    assert run("Name;Capacity\na;2\nb;2\n", "--as pools").stdout == "2 created, 0 set, 0 refused\n"
+    duework_sandbox.client.create_reservation("h", destination="shop", items=[{"pool": "a", "quantity": 2}])
+    result = run("name,capacity\na,1\nb,5\nc,1\n", "--as pools", code=1)
+    assert result.stdout == "1 created, 1 set, 1 refused\n" and result.stderr.startswith("Line 2: ")
+    assert [pool.capacity for pool in duework_sandbox.client.list_pools()] == [2, 5, 1]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("name,capacity\na,1\nb,many\n", "Line 3: capacity: 'many' is not a whole number"),
+        ("name,capacity\na,1\na,2\n", "line 2 has the same name for a different pool"),
+        ("name,capacity,text\na,1,Hi\n", "--ignore 'text' Known: name, capacity."),
+        ("slot,size\na,1\n", "No header with the columns `name` and `capacity`"),
+    ],
+)
+def test_bad_file_of_pools_sets_none(run, duework_sandbox, text, cause):
+    assert cause in run(text, "--as pools", code=2).stderr
+    assert list(duework_sandbox.client.list_pools()) == []
+
+
 def test_row_that_is_older_than_its_timer_is_refused_alone(run, duework_sandbox):
     duework_sandbox.client.cancel_timer("a", sequence=5)
     result = run("name,at,sequence\na,2026-11-03 09:00,4\nb,2026-11-03 09:00,4\n", "--as timers --to shop", code=1)

@@ -1,5 +1,6 @@
 """clients/typescript."""
 
+import json
 import os
 import re
 import shutil
@@ -10,7 +11,7 @@ from pathlib import Path
 
 from duework import Client
 from tests.support.gateway import Gateway
-from tests.support.manual import PAGES, examples
+from tests.support.manual import PAGES, examples, run_python
 from tests.support.template import ROOT
 
 CLIENT = ROOT / "clients/typescript"
@@ -47,7 +48,7 @@ def test_packed_client_compiles_strictly_and_passes_its_tests(project, duework_s
     compile(project, shutil.copy(CLIENT / "test/client.test.ts", project))
     with closing(Gateway(duework_sandbox.url)) as gateway:
         told = run("node", "--test-reporter=tap", "client.test.js", cwd=project, GATEWAY_URL=gateway.url)
-    assert "# pass 6\n# fail 0" in told
+    assert "# pass 8\n# fail 0" in told
 
 
 def test_manuals_examples_compile_and_run(project, duework_sandbox):
@@ -58,3 +59,18 @@ def test_manuals_examples_compile_and_run(project, duework_sandbox):
     for n in range(len(codes)):
         run("node", f"example{n}.js", cwd=project, DUEWORK_URL=duework_sandbox.url)
     assert list(duework_sandbox.client.list_timers())
+
+
+def test_ticket_guides_two_consumers_set_the_same_timers(project, duework_sandbox, monkeypatch):
+    monkeypatch.setenv("DUEWORK_URL", duework_sandbox.url)
+    page = ROOT / "docs/tickets.md"
+    guide, [consumer] = run_python(page), examples(page, "ts")
+    rows = [row | {"id": row["version"]} for row in guide["events"]]
+    feed = f"for (const row of {json.dumps([*rows, rows[-1] | {'version': 1}])} as Ticket[]) await onTicket(row);"
+    (project / "consumer.ts").write_text(consumer + feed)
+    compile(project, "consumer.ts")
+    run("node", "consumer.js", cwd=project)
+    timers = list(duework_sandbox.client.list_timers())
+    for row in rows:  # The same sequence with another request would raise.
+        guide["on_ticket"](row)
+    assert list(duework_sandbox.client.list_timers()) == timers

@@ -41,6 +41,32 @@ test("a timer that was moved fires once, at its new time", async () => {
   assert.deepEqual([event.data.timer.revision, (await client.getReminder({ id: event.data.id })).attempt_count], [2, 2]);
 });
 
+test("a paused timer goes on with the time that it had left", async () => {
+  const desk = await sandbox.webhook("desk");
+  const now = await sandbox.advance(0);
+  const deadline = { destination: "desk", started_at: now, delay_seconds: 600 };
+  const results = await client.putTimers([{ name: "a", ...deadline }, { name: "b", ...deadline, pauses: [{ from: now }] }]);
+  assert.deepEqual(results.map((result) => result.status), [201, 201]);
+  await sandbox.advance(100);
+  assert.equal((await client.pauseTimer("a")).remaining_seconds, 500);
+  await sandbox.advance(3600);
+  await client.resumeTimer("a");
+  await sandbox.advance(499);
+  assert.equal(desk.events.length, 0);
+  await sandbox.advance(1);
+  assert.equal(desk.events.length, 1);
+});
+
+test("a released booking gives its slot back", async () => {
+  await sandbox.webhook("shop");
+  await client.putPools([{ name: "dock-8", capacity: 1 }, { name: "van", capacity: 1 }]);
+  await client.createReservation("truck", { destination: "shop", items: [{ pool: "dock-8", quantity: 1 }] });
+  await client.confirmReservation("truck");
+  await client.releaseReservation("truck");
+  assert.deepEqual((await all(client.listReservations({ pool: "dock-8" }))).map((each) => each.state), ["released"]);
+  assert.deepEqual((await all(client.listPools({ prefix: "dock-" }))).map((pool) => pool.available), [1]);
+});
+
 test("a hold expires, and gives its stock back", async () => {
   const shop = await sandbox.webhook("shop");
   const items = [{ pool: "mug", quantity: 1 }] as const;
@@ -104,7 +130,10 @@ test("only what is safe to repeat is sent again after a lost answer", async (t) 
   await assert.rejects(flaky.retryReminder("k"), Unavailable);
   await assert.rejects(flaky.putDestination("shop", { url: "https://example.com" }), Unavailable);
   await assert.rejects(flaky.deleteRule("r"), Unavailable);
-  assert.equal(seen.length, 6);
+  await assert.rejects(flaky.moveTimer("t", { by_seconds: 60 }), Unavailable);
+  assert.equal(seen.length, 7);
+  await assert.rejects(new Client(url, { retries: 1 }).moveTimer("t", { by_seconds: 60, sequence: 0 }), Unavailable);
+  assert.equal(seen.length, 9);
 });
 
 test("a gateway that checks SigV4 takes its signature, and no other", async () => {
