@@ -279,6 +279,13 @@ def test_paused_timer_shows_its_pause_and_the_time_remaining(cli, office):
     assert "for 2026-10-27T12:30:00Z" in cli(put).stdout
     assert "for 2026-10-26T09:00:00Z" in cli(f"{put} --pause none").stdout
     assert cli(f"{put} --pause '2026-10-23 15:30..'").stdout.startswith("t: paused")
+    assert "this put has set it running" in cli(f"timers put t {office} --in 1h").stderr
+
+
+def test_why_explains_a_step_that_was_cancelled_during_a_pause(cli, office):
+    for line in (f"put t {office} --in 1h", "pause t", "cancel t"):
+        cli(f"timers {line}")
+    assert "cancelled while it was paused" in cli("why t").stdout
 
 
 def test_snooze_counts_on_the_timers_calendar(cli, office):

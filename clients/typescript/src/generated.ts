@@ -124,6 +124,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/reservations/{id}/release": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Undo a confirmed reservation, and give its items back. The same request again is safe. */
+        post: operations["release_reservation"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/reservations/{id}/extend": {
         parameters: {
             query?: never;
@@ -342,8 +359,42 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Change only a timer's time. This is snooze. */
+        /** Change only a timer's time. This is snooze. Seconds count on the timer's calendar. */
         post: operations["move_timer"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/timers/{name}/pause": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Stop a timer's clock. No step starts until it is resumed. */
+        post: operations["pause_timer"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/timers/{name}/resume": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Let a paused timer go on, with the time that it had left. */
+        post: operations["resume_timer"];
         delete?: never;
         options?: never;
         head?: never;
@@ -539,6 +590,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/pools/batch": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Create up to 100 pools or set their capacities, with a result for each, in order. */
+        post: operations["put_pools"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/pools": {
         parameters: {
             query?: never;
@@ -546,7 +614,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** List pools by name. */
+        /** List pools in the order of their names, or only those whose names start with `prefix`. */
         get: operations["list_pools"];
         put?: never;
         post?: never;
@@ -584,6 +652,23 @@ export interface paths {
         put?: never;
         /** A schedule in words, and its next occurrences. */
         post: operations["preview_schedule"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/timers/batch": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Put up to 100 timers, with a result for each, in order. */
+        post: operations["put_timers"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1382,13 +1467,18 @@ export interface components {
         };
         /**
          * BatchResult
-         * @description `status`, and beside it the fields of the reminder or of the problem.
+         * @description `status`, and beside it the fields of what was saved, or of the problem.
          */
         BatchResult: {
             /** Status */
             status: number;
             /** Key */
             key?: string | null;
+            /**
+             * Name
+             * @description Of a timer or a pool.
+             */
+            name?: string | null;
             /** Code */
             code?: string | null;
             /** Detail */
@@ -1647,11 +1737,18 @@ export interface components {
              * @description The caller's own version. A lower one is refused.
              */
             sequence?: number | null;
+            /** At */
+            at?: string | null;
             /**
-             * At
-             * Format: date-time
+             * Delay Seconds
+             * @description From now.
              */
-            at: string;
+            delay_seconds?: number | null;
+            /**
+             * By Seconds
+             * @description From its present time. This is safe to repeat only with a sequence.
+             */
+            by_seconds?: number | null;
         };
         /** NewReminder */
         NewReminder: {
@@ -1868,6 +1965,29 @@ export interface components {
             /** Next Cursor */
             next_cursor: string | null;
         };
+        /** Pause */
+        Pause: {
+            /**
+             * From
+             * Format: date-time
+             */
+            from: string;
+            /** To */
+            to?: string | null;
+        };
+        /** PauseOrResume */
+        PauseOrResume: {
+            /**
+             * Sequence
+             * @description The caller's own version. A lower one is refused.
+             */
+            sequence?: number | null;
+            /**
+             * At
+             * @description When it happened. The default is now.
+             */
+            at?: string | null;
+        };
         /** Pool */
         Pool: {
             /** Name */
@@ -1882,6 +2002,16 @@ export interface components {
             available: number;
             /** Created At */
             created_at: string;
+        };
+        /** PoolBatch */
+        PoolBatch: {
+            /** Items */
+            items: {
+                /** Capacity */
+                capacity: number;
+                /** Name */
+                name: string;
+            }[];
         };
         /** PoolCheck */
         PoolCheck: {
@@ -2037,6 +2167,22 @@ export interface components {
             /** Delay Seconds */
             delay_seconds?: number | null;
             /**
+             * Started At
+             * @description Count delay_seconds from here, and not from now.
+             */
+            started_at?: string | null;
+            /**
+             * Pauses
+             * @description If this is left out, a put with the same started_at keeps the stored pauses.
+             */
+            pauses?: components["schemas"]["Pause"][] | null;
+            /**
+             * Restart
+             * @description Start the countdown again, even if nothing else has changed.
+             * @default false
+             */
+            restart?: boolean;
+            /**
              * Steps
              * @default [
              *       {
@@ -2044,7 +2190,8 @@ export interface components {
              *         "offset_seconds": 0,
              *         "destination": null,
              *         "recipient": null,
-             *         "message": null
+             *         "message": null,
+             *         "if_past": "skip"
              *       }
              *     ]
              */
@@ -2198,7 +2345,7 @@ export interface components {
             /** Id */
             id: string;
             /** State */
-            state: "held" | "confirmed" | "cancelled" | "expired" | (string & {});
+            state: "held" | "confirmed" | "cancelled" | "expired" | "released" | (string & {});
             /** Subject */
             subject: string | null;
             /** Recipient */
@@ -2254,7 +2401,7 @@ export interface components {
             notify_on: string[];
             /**
              * Ended By
-             * @description Who confirmed or cancelled it.
+             * @description Who confirmed, cancelled or released it.
              */
             ended_by: string | null;
         };
@@ -2480,7 +2627,7 @@ export interface components {
             /** Id */
             id: string;
             /** State */
-            state: "set" | "done" | "cancelled" | (string & {});
+            state: "set" | "paused" | "done" | "cancelled" | (string & {});
             /** Subject */
             subject: string | null;
             /** Recipient */
@@ -2516,8 +2663,26 @@ export interface components {
              * @description Null, like `at`, if it was cancelled before it was ever set.
              */
             destination: string | null;
-            /** At */
+            /**
+             * At
+             * @description While it is paused, the time that it would have if it were resumed now.
+             */
             at: string | null;
+            /** Started At */
+            started_at: string | null;
+            /**
+             * Pauses
+             * @description Each has `from`, and `to` once it is over.
+             * @default []
+             */
+            pauses: {
+                [key: string]: string | null;
+            }[];
+            /**
+             * Remaining Seconds
+             * @description The open, unpaused time until `at`. It is negative once that has passed.
+             */
+            remaining_seconds: number | null;
             /** Revision */
             revision: number;
             /** Sequence */
@@ -2534,7 +2699,13 @@ export interface components {
              */
             ended_by: string | null;
             /** Result */
-            result: "created" | "moved" | "changed" | "cancelled" | "unchanged" | (string & {});
+            result: "created" | "moved" | "changed" | "paused" | "resumed" | "cancelled" | "unchanged" | (string & {});
+            /**
+             * Warnings
+             * @description What was accepted, but may not be what the caller meant.
+             * @default []
+             */
+            warnings: string[];
         };
         /** Schedule */
         Schedule: {
@@ -2664,6 +2835,13 @@ export interface components {
             /** Recipient */
             recipient?: string | null;
             message?: components["schemas"]["Message"] | null;
+            /**
+             * If Past
+             * @description With send, a step before `at` whose time has passed is due now.
+             * @default skip
+             * @enum {string}
+             */
+            if_past?: "skip" | "send";
         };
         /** Step */
         "Step-Output": {
@@ -2673,11 +2851,16 @@ export interface components {
             due_at: string;
             /**
              * Key
-             * @description Its reminder's. Null if it was skipped.
+             * @description Its reminder's. Null if it was skipped, or waits for a resume.
              */
             key: string | null;
             /** Offset Seconds */
             offset_seconds: number;
+            /**
+             * If Past
+             * @default skip
+             */
+            if_past: "skip" | "send" | (string & {});
             /** Destination */
             destination: string;
             /** Recipient */
@@ -2687,7 +2870,7 @@ export interface components {
                 [key: string]: string | null;
             } | null;
             /** State */
-            state: "pending" | "queued" | "sending" | "unknown" | "delivered" | "failed" | "cancelled" | "suppressed" | "skipped" | "purged" | (string & {});
+            state: "pending" | "queued" | "sending" | "unknown" | "delivered" | "failed" | "cancelled" | "suppressed" | "skipped" | "purged" | "paused" | (string & {});
         };
         /** StepTime */
         StepTime: {
@@ -2697,7 +2880,7 @@ export interface components {
             due_at: string;
             /**
              * Key
-             * @description Its reminder's. Null if it was skipped.
+             * @description Its reminder's. Null if it was skipped, or waits for a resume.
              */
             key: string | null;
         };
@@ -2742,7 +2925,7 @@ export interface components {
             /** Id */
             id: string;
             /** State */
-            state: "set" | "done" | "cancelled" | (string & {});
+            state: "set" | "paused" | "done" | "cancelled" | (string & {});
             /** Subject */
             subject: string | null;
             /** Recipient */
@@ -2778,8 +2961,26 @@ export interface components {
              * @description Null, like `at`, if it was cancelled before it was ever set.
              */
             destination: string | null;
-            /** At */
+            /**
+             * At
+             * @description While it is paused, the time that it would have if it were resumed now.
+             */
             at: string | null;
+            /** Started At */
+            started_at: string | null;
+            /**
+             * Pauses
+             * @description Each has `from`, and `to` once it is over.
+             * @default []
+             */
+            pauses: {
+                [key: string]: string | null;
+            }[];
+            /**
+             * Remaining Seconds
+             * @description The open, unpaused time until `at`. It is negative once that has passed.
+             */
+            remaining_seconds: number | null;
             /** Revision */
             revision: number;
             /** Sequence */
@@ -2796,6 +2997,73 @@ export interface components {
              */
             ended_by: string | null;
         };
+        /** TimerBatch */
+        TimerBatch: {
+            /** Items */
+            items: {
+                /**
+                 * Sequence
+                 * @description The caller's own version. A lower one is refused.
+                 */
+                sequence?: number | null;
+                window?: components["schemas"]["Window"] | null;
+                /** Destination */
+                destination: string;
+                /** Subject */
+                subject?: string | null;
+                /** Recipient */
+                recipient?: string | null;
+                message?: components["schemas"]["Message"] | null;
+                /** Payload */
+                payload?: {
+                    [key: string]: unknown;
+                } | null;
+                fallback?: components["schemas"]["Fallback"] | null;
+                /** At */
+                at?: string | null;
+                /** Delay Seconds */
+                delay_seconds?: number | null;
+                /**
+                 * Started At
+                 * @description Count delay_seconds from here, and not from now.
+                 */
+                started_at?: string | null;
+                /**
+                 * Pauses
+                 * @description If this is left out, a put with the same started_at keeps the stored pauses.
+                 */
+                pauses?: components["schemas"]["Pause"][] | null;
+                /**
+                 * Restart
+                 * @description Start the countdown again, even if nothing else has changed.
+                 * @default false
+                 */
+                restart?: boolean;
+                /**
+                 * Steps
+                 * @default [
+                 *       {
+                 *         "name": "due",
+                 *         "offset_seconds": 0,
+                 *         "destination": null,
+                 *         "recipient": null,
+                 *         "message": null,
+                 *         "if_past": "skip"
+                 *       }
+                 *     ]
+                 */
+                steps?: components["schemas"]["Step-Input"][];
+                /** Max Lateness Seconds */
+                max_lateness_seconds?: number | null;
+                /**
+                 * Calendar
+                 * @description The delay and the offsets count only its open time.
+                 */
+                calendar?: string | null;
+                /** Name */
+                name: string;
+            }[];
+        };
         /** TimerRevision */
         TimerRevision: {
             /** Revision */
@@ -2805,7 +3073,7 @@ export interface components {
             /** Revised By */
             revised_by: string;
             /** State */
-            state: "set" | "done" | "cancelled" | (string & {});
+            state: "set" | "paused" | "done" | "cancelled" | (string & {});
             /** Changed */
             changed: string[];
             /** At */
@@ -3737,6 +4005,59 @@ export interface operations {
         requestBody: {
             content: {
                 "application/json": components["schemas"]["Cancel"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Reservation"];
+                };
+            };
+            /** @description A problem */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    release_reservation: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Transition"];
             };
         };
         responses: {
@@ -4727,6 +5048,112 @@ export interface operations {
             };
         };
     };
+    pause_timer: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["PauseOrResume"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SavedTimer"];
+                };
+            };
+            /** @description A problem */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    resume_timer: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["PauseOrResume"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SavedTimer"];
+                };
+            };
+            /** @description A problem */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     cancel_timer: {
         parameters: {
             query?: never;
@@ -5315,7 +5742,8 @@ export interface operations {
         parameters: {
             query?: {
                 subject?: string | null;
-                state?: ("held" | "confirmed" | "cancelled" | "expired") | null;
+                state?: ("held" | "confirmed" | "cancelled" | "expired" | "released") | null;
+                pool?: string | null;
                 limit?: number;
                 cursor?: string | null;
             };
@@ -5423,9 +5851,61 @@ export interface operations {
             };
         };
     };
+    put_pools: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["PoolBatch"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["BatchResults"];
+                };
+            };
+            /** @description A problem */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     list_pools: {
         parameters: {
             query?: {
+                prefix?: string | null;
                 limit?: number;
                 cursor?: string | null;
             };
@@ -5575,11 +6055,62 @@ export interface operations {
             };
         };
     };
+    put_timers: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["TimerBatch"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["BatchResults"];
+                };
+            };
+            /** @description A problem */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     list_timers: {
         parameters: {
             query?: {
                 subject?: string | null;
-                state?: ("set" | "done" | "cancelled") | null;
+                state?: ("set" | "paused" | "done" | "cancelled") | null;
                 limit?: number;
                 cursor?: string | null;
             };
@@ -6150,6 +6681,7 @@ export const ROUTES = {
     update_reservation: ["PATCH", "/v1/reservations/{id}"],
     confirm_reservation: ["POST", "/v1/reservations/{id}/confirm"],
     cancel_reservation: ["POST", "/v1/reservations/{id}/cancel"],
+    release_reservation: ["POST", "/v1/reservations/{id}/release"],
     extend_reservation: ["POST", "/v1/reservations/{id}/extend"],
     get_pool: ["GET", "/v1/pools/{name}"],
     put_pool: ["PUT", "/v1/pools/{name}"],
@@ -6168,6 +6700,8 @@ export const ROUTES = {
     get_timer: ["GET", "/v1/timers/{name}"],
     put_timer: ["PUT", "/v1/timers/{name}"],
     move_timer: ["POST", "/v1/timers/{name}/move"],
+    pause_timer: ["POST", "/v1/timers/{name}/pause"],
+    resume_timer: ["POST", "/v1/timers/{name}/resume"],
     cancel_timer: ["POST", "/v1/timers/{name}/cancel"],
     list_timer_revisions: ["GET", "/v1/timers/{name}/revisions"],
     list_calendars: ["GET", "/v1/calendars"],
@@ -6181,9 +6715,11 @@ export const ROUTES = {
     resolve_reminder: ["POST", "/v1/reminders/resolve"],
     list_reservations: ["GET", "/v1/reservations"],
     create_reservation: ["POST", "/v1/reservations"],
+    put_pools: ["POST", "/v1/pools/batch"],
     list_pools: ["GET", "/v1/pools"],
     list_rules: ["GET", "/v1/rules"],
     preview_schedule: ["POST", "/v1/schedules/preview"],
+    put_timers: ["POST", "/v1/timers/batch"],
     list_timers: ["GET", "/v1/timers"],
     get_status: ["GET", "/v1/status"],
     pause: ["POST", "/v1/pause"],

@@ -5,16 +5,13 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Protocol
 
-from pydantic import BaseModel
-
 from duework.cli import output
 from duework.cli.reminders import USE_A_TIMER
 from duework.client import Client
 from duework_core.actions.responses import BatchResult
-from duework_core.api.fields import Name
-from duework_core.api.requests.pools import PutPool
+from duework_core.api.requests.pools import NamedPool
 from duework_core.api.requests.reminders import NewReminder
-from duework_core.api.requests.timers import PutTimer
+from duework_core.api.requests.timers import NamedTimer
 from duework_core.domain import content
 from duework_core.domain.content import Content, Times
 from duework_core.domain.times import EPOCH
@@ -32,14 +29,6 @@ class CheckedRow:
     sends: dict[str, tuple[str, Content, Times]] = field(default_factory=dict)  # by the prefix of their errors
 
 
-class _Named(BaseModel):
-    name: Name
-
-
-def _split_name(row: Row) -> tuple[str, Row]:
-    return _Named.model_validate(row).name, {name: value for name, value in row.items() if name != "name"}
-
-
 class Kind(Protocol):
     """What the import needs to know about one kind of row."""
 
@@ -48,7 +37,7 @@ class Kind(Protocol):
     time: str | None  # the column that --lead counts back from
     columns: tuple[str, ...]  # the first two are those that a header is expected to have
     aliases: Mapping[str, str] = {}
-    outcomes: tuple[str, ...]  # the words that `outcome` can return
+    outcomes: tuple[str, ...]  # the words of `outcome` that the summary shows even with a count of 0
 
     def check(self, row: Row) -> CheckedRow: ...
 
@@ -84,14 +73,13 @@ class Timers(Kind):
     outcomes = ("created", "moved", "changed", "unchanged")
 
     def check(self, row: Row) -> CheckedRow:
-        name, rest = _split_name(row)
-        request = PutTimer.model_validate(rest)
+        request = NamedTimer.model_validate(row)
         times = dict.fromkeys(("due_at", "at"), request.at or EPOCH)
         sends: dict[str, tuple[str, Content, Times]] = {}
         for step in request.steps:
             parts = content.for_step(request.content(), step.name)
             sends[f"step {step.name}: "] = (step.destination or request.destination, parts, times)
-        return CheckedRow(name, request.fingerprint(), request.at, request.content(), sends)
+        return CheckedRow(request.name, request.fingerprint(), request.at, request.content(), sends)
 
     def send(self, client: Client, rows: list[Row]) -> list[BatchResult]:
         return client.put_timers(rows)
@@ -106,8 +94,8 @@ class Pools(Kind):
     outcomes = ("created", "set")
 
     def check(self, row: Row) -> CheckedRow:
-        name, rest = _split_name(row)
-        return CheckedRow(name, str(PutPool.model_validate(rest).capacity))
+        request = NamedPool.model_validate(row)
+        return CheckedRow(request.name, str(request.capacity))
 
     def send(self, client: Client, rows: list[Row]) -> list[BatchResult]:
         return client.put_pools(rows)

@@ -50,15 +50,18 @@ def _show_summary(timer: SavedTimer) -> None:
 def _describe_revision(revision: TimerRevision, before: TimerRevision | None) -> str:
     if revision.state == "cancelled":
         return "cancelled"
-    at = revision.at and stamp(revision.at)
+    at, is_paused = revision.at and stamp(revision.at), revision.state == "paused"
     if before is None or before.at is None:
-        return f"set for {at}"
-    changes = []
-    if "state" in revision.changed:
+        return "set, and paused" if is_paused else f"set for {at}"
+    changes, told = [], ["at", "state"]
+    if before.state == "cancelled":
         changes.append("set again")
-    if "at" in revision.changed:
-        changes.append(f"moved from {stamp(before.at)} to {at}")
-    if others := [name for name in revision.changed if name not in ("at", "state")]:
+    if is_paused != (before.state == "paused"):
+        changes.append("paused" if is_paused else f"resumed, for {at}")
+        told.append("pauses")
+    elif "at" in revision.changed:  # A paused timer has no fixed time to show.
+        changes.append("moved while paused" if is_paused else f"moved from {stamp(before.at)} to {at}")
+    if others := [name for name in revision.changed if name not in told]:
         changes.append(f"changed {', '.join(others)}")
     return "; ".join(changes)
 
@@ -83,7 +86,7 @@ def show_history(service: Service, timer: Timer) -> None:
             start, end = (output.format_value(pause.get(name)) for name in ("from", "to"))
             output.say(f"Paused from {start} to {end}." if pause.get("to") else f"Paused since {start}.")
         for step in timer.steps:
-            has_reminder = step.key and step.state not in _NO_REMINDER
+            has_reminder = step.key and step.state not in ("purged", "unreadable")
             why = service.client.get_reminder(step.key).why if has_reminder else _NO_REMINDER[step.state]
             output.say(f"{step.name}, due {stamp(step.due_at)}: {why}")
         output.say()
@@ -95,6 +98,7 @@ def show_history(service: Service, timer: Timer) -> None:
 _NO_REMINDER = {
     "skipped": "Skipped, because its time had passed when the timer was set.",
     "paused": "Waiting, because the timer is paused. This is its time if the timer were resumed now.",
+    "suppressed": "Not sent, because the timer was cancelled while it was paused.",
     "purged": "Its outcome is in the archive.",
     "unreadable": "Its reminder cannot be read.",
 }
