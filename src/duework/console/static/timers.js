@@ -6,7 +6,9 @@ import { span, time, timeText } from "./times.js";
 const inFlight = (timer) => timer.steps.some((step) => step.state === "sending");
 const outcome = (timer, text) => (inFlight(timer) ? partly(`${text} A step has started, and may still arrive.`) : done(text));
 const isOpen = (timer) => timer.state === "set" || timer.state === "paused";
-const remaining = ({ remaining_seconds: seconds }) => `${span(Math.abs(seconds))} ${seconds < 0 ? "overdue" : "remaining"}`;
+const isOverdue = (timer) => timer.remaining_seconds < 0;
+const length = (seconds) => (Number.isFinite(seconds) ? span(Math.abs(seconds)) : "an unknown time");
+const remaining = (timer) => `${length(timer.remaining_seconds)} ${isOverdue(timer) ? "overdue" : "remaining"}`;
 const standing = (timer) => (timer.state === "paused" ? `paused, with ${remaining(timer)}` : `set for ${timeText(timer.at)}`);
 
 function snooze({ name }) {
@@ -14,7 +16,7 @@ function snooze({ name }) {
     async prepare() {
       const timer = await get(`timers/${name}`);
       if (timer.state === "cancelled") return unchanged(`It is cancelled${by(timer.ended_by)}.`);
-      const from = timer.remaining_seconds > 0 ? timeText(timer.at) : "now";
+      const from = isOverdue(timer) ? "now" : timeText(timer.at);
       const counting = timer.calendar ? `, counting only the open time of ${timer.calendar}` : "";
       const lead = timer.state === "paused" ? "It stays paused, and gets more time" : `It moves on from ${from}`;
       return { revision: timer.revision, detail: `${lead}${counting}. Steps that were sent go again at their new times, if those are ahead.` };
@@ -25,7 +27,7 @@ function snooze({ name }) {
       if (present.state === "cancelled") return unchanged("It has been cancelled meanwhile.");
       // A move by a span is not idempotent. This check also keeps a second confirmation from moving it again.
       if (present.revision !== revision) return unchanged(`It has been changed meanwhile, and is ${standing(present)}.`);
-      const timer = await post(`timers/${name}/move`, { [present.remaining_seconds > 0 ? "by_seconds" : "delay_seconds"]: minutes * 60 });
+      const timer = await post(`timers/${name}/move`, { [isOverdue(present) ? "delay_seconds" : "by_seconds"]: minutes * 60 });
       const text = `It is ${standing(timer)}.`;
       return timer.result === "unchanged" ? unchanged(text) : outcome(timer, text);
     },
@@ -67,7 +69,7 @@ export async function timerView({ name }, screen) {
       [timer.state === "paused" ? "At, if resumed now" : "At"]: time(timer.at),
       Countdown: isOpen(timer) && remaining(timer),
       Started: timer.started_at && time(timer.started_at),
-      Paused: timer.pauses.length > 0 && stacked(timer.pauses.map(({ from, to }) => (to ? [time(from), " to ", time(to)] : ["since ", time(from)]))),
+      Paused: timer.pauses?.length > 0 && stacked(timer.pauses.map(({ from, to }) => (to ? [time(from), " to ", time(to)] : ["since ", time(from)]))),
       Subject: timer.subject && nameLink("subject", timer.subject),
       "Counts open time of": timer.calendar && nameLink("calendar", timer.calendar),
       Sequence: timer.sequence,
