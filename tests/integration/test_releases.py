@@ -35,6 +35,15 @@ def release(request):
     return json.loads(text) | {"old defaults": OLD_DEFAULTS.get(request.param.stem, {})}
 
 
+def has_all_of(old, new):
+    """Say whether a default is the old one. An object in it may have gained optional fields."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        return old.items() <= new.items()
+    if isinstance(old, list) and isinstance(new, list):
+        return len(old) == len(new) and all(map(has_all_of, old, new))
+    return old == new
+
+
 def admits_as_much(then, now):
     """For what a caller gives: every old value is still taken, and means what it did."""
     for aspect in then.keys() | now.keys():
@@ -42,7 +51,7 @@ def admits_as_much(then, now):
         if aspect == "required":
             kept = old or not new
         elif aspect == "default":
-            kept = old == new or then.get("required")
+            kept = has_all_of(old, new) or then.get("required")
         elif aspect.startswith(("min", "max", "enum", "pattern")) and None in (old, new):
             kept = new is None
         elif aspect.startswith(("min", "max")):
