@@ -522,6 +522,10 @@ class Client:
         receipt["items"] = _deduplicate(item for page in pages for item in page["items"])
         return shapes.Receipt(**receipt)
 
+    def finish_restore(self, *, dry_run: bool = False) -> list[shapes.Settled]:
+        """End a restore, and return what that does to each reminder, hold and rule that was due."""
+        return [shapes.Settled(**item) for item in self._items("POST", "/v1/restore/finish", dry_run=dry_run)]
+
     def list_audit(self) -> Iterator[shapes.AuditEntry]:
         """Iterate over operator actions and purge summaries, newest first."""
         return (shapes.AuditEntry(**item) for item in self._items("GET", "/v1/audit"))

@@ -1,0 +1,273 @@
+"""G17: a backup is taken, the stack goes on, and the backup is restored."""
+
+import json
+import re
+from contextlib import ExitStack, closing
+from unittest import mock
+
+import pytest
+from standardwebhooks import Webhook
+
+from duework.local.disk import FILE, Disk
+from duework.restore import storage
+from duework.restore.storage import FolderStorage
+from tests.integration.test_timers import DAY, HOUR, at
+from tests.support.restores import back_up, copy_folder, finish
+from tests.support.world import HANG, Endpoint, World, aws_error, calls
+
+SMS = {"destination": "sms", "recipient": "+447700900123", "message": {"text": "private words"}}
+SECRET = "whsec_" + "A" * 32
+
+
+class Stacks:
+    """One stack after another, each on a folder of its own, with one receiver that hears them all."""
+
+    def __init__(self, folder, cleanup):
+        self.folder, self.cleanup, self.shop, self.count = folder, cleanup, Endpoint(0), 0
+        self.live = folder / "first"
+        self.start()
+        self.world.webhook(secret=SECRET)
+        self.world.put("/v1/destinations/sms", channel="sms", rate_per_second=50)
+
+    def start(self):
+        self.disk = Disk(self.live)
+        self.world = self.cleanup.enter_context(World(disk=self.disk, seed=self.count))
+        self.world.endpoints["https://shop.example.com/hook"] = self.shop
+        return self.world
+
+    def back_up(self):
+        self.backup = back_up(self.disk, self.folder / "backup")
+
+    def copy(self, *flags):
+        self.cleanup.close()
+        self.count += 1
+        old, self.live = self.live, self.folder / f"restored-{self.count}"
+        return copy_folder(self.backup, self.live, "--erasures-from", old, *flags)
+
+    def restore(self, *flags):
+        self.copy(*flags)
+        return self.start()
+
+
+@pytest.fixture
+def stacks(tmp_path):
+    with ExitStack() as cleanup:
+        yield Stacks(tmp_path, cleanup)
+
+
+def test_nothing_happens_until_the_finish_which_marks_what_the_old_stack_may_have_sent(stacks):
+    old = stacks.world
+    for name, seconds in (("went", 100), ("meanwhile", HOUR + 100), ("later", 3 * DAY)):
+        old.remind(f"hook-{name}", seconds)
+        old.remind(f"text-{name}", seconds, **SMS)
+    old.hold(hold_seconds=600, remind_before_seconds=[])
+    old.rule(cron="*/20 * * * *")
+    stacks.back_up()
+    old.advance(HOUR)
+    before = list(stacks.shop.keys)
+
+    new = stacks.restore()
+    new.advance(2 * DAY + 480, outage=True)
+    new.advance(120)
+    assert (new.get("/v1/status")["restoring"], new.get("/v1/reservations/8472")["state"]) == (True, "held")
+    assert "being restored" in new.reminder("text-went")["why"]
+    expected = {"hook-went": "resend", "text-went": "park", "hook-meanwhile": "send", "text-meanwhile": "send"}
+    assert finish(new, dry_run=True) == expected | {"8472": "expire", "r": "skip"}
+    new.advance(60)
+    assert (stacks.shop.keys, new.emulator.outbox) == (before, [])
+
+    assert finish(new, limit=1) == expected | {"8472": "expire", "r": "skip"}
+    new.advance(5)
+    latest = f"r/{at(2 * DAY + HOUR)}"
+    assert sorted(stacks.shop.keys[len(before) :]) == ["hook-meanwhile", "hook-went", latest, "reservation-8472-expiry"]
+    assert len(new.emulator.outbox) == 1
+    for key, state in (("text-went", "unknown"), ("hook-went", "delivered"), ("reservation-8472-expiry", "delivered")):
+        assert (new.reminder(key)["state"], new.reminder(key)["maybe_sent"]) == (state, True)
+    assert (new.get("/v1/status")["restoring"], finish(new)) == (False, {})
+    assert len(new.post("/v1/rules/r/backfill", since=at(0), until=at(HOUR))["items"]) == 3
+
+
+def test_restored_stack_signs_with_the_old_secret(stacks):
+    stacks.back_up()
+    new = stacks.restore()
+    finish(new)
+    new.remind()
+    new.advance(1)
+    [request] = stacks.shop.requests
+    assert Webhook(SECRET).verify(request.body, request.headers)["data"]["key"] == "k"
+
+
+def test_hold_that_was_paid_for_after_the_backup_can_be_confirmed_again_and_is_not_sold_twice(stacks):
+    old, items = stacks.world, [{"pool": "dock", "quantity": 1}]
+    old.put("/v1/pools/dock", capacity=2)
+    old.hold("before", items=items)
+    stacks.back_up()
+    old.hold("after", items=items, expires_at=at(600))
+    old.advance(DAY)
+
+    new = stacks.restore()
+    new.hold("after", items=items, expires_at=at(600))
+    new.advance(120)
+    assert [new.post(f"/v1/reservations/{id}/confirm")["state"] for id in ("before", "after")] == ["confirmed"] * 2
+    finish(new)
+    assert (new.get("/v1/pools/dock/check")["agrees"], new.get("/v1/pools/dock")["available"]) == (True, 0)
+
+
+def test_no_id_is_used_for_two_events_however_often_one_backup_is_restored(stacks):
+    def work(world, number):
+        for name in ("old", "new"):
+            world.put(f"/v1/timers/{name}", destination="shop", delay_seconds=5, payload={"n": number})
+        world.post("/v1/reservations", id="new", destination="shop", hold_seconds=DAY, remind_before_seconds=[DAY - 5])
+        patch = {"expires_at": at(9 * DAY), "remind_before_seconds": [9 * DAY - 100 * number - 50]}
+        assert world.call("PATCH", "/v1/reservations/old", patch).status == 200
+        world.advance(100)
+
+    stacks.world.put("/v1/timers/old", destination="shop", delay_seconds=DAY)
+    stacks.world.hold("old", hold_seconds=DAY)
+    stacks.back_up()
+    work(stacks.world, 0)
+    for number in (1, 2):
+        finish(new := stacks.restore())
+        work(new, number)
+    ids = [each.headers["webhook-id"] for each in stacks.shop.requests]
+    assert len(ids) == len(set(ids)) == 12
+    assert [new.reminder(key)["reservation_id"] for key in new.get("/v1/reservations/old")["reminders"]] == ["old"] * 2
+
+
+@pytest.mark.parametrize("erased", ["subject", "destination"])
+def test_what_was_erased_after_the_backup_stays_erased(stacks, erased):
+    old, own = stacks.world, SMS | {"subject": "sam@example.com"}
+    old.put("/v1/pools/dock", capacity=1)
+    old.remind("sent", **own, payload={"long": "private " * 300})
+    old.remind("waiting", DAY, **own)
+    old.put("/v1/timers/t", delay_seconds=DAY, **own)
+    old.rule(cron="0 0 * * *", **own)
+    old.hold(hold_seconds=DAY, expiry_destination="shop", items=[{"pool": "dock", "quantity": 1}], **own)
+    old.remind("neighbour", DAY, subject="other", payload={"long": "kept " * 300})
+    old.advance(5)
+    stacks.back_up()
+    old.advance(5)
+    old.post("/v1/subjects/erase", subject=own["subject"]) if erased == "subject" else old.post(
+        "/v1/destinations/sms/erase"
+    )
+    names = list(old.emulator.backend("s3").get_bucket(old.settings.archive_bucket).keys)
+    assert names and all(re.fullmatch(r"erasures/[0-9a-f]{32}/\d+", name) for name in names)
+
+    stacks.copy()
+    assert b"private" not in (stacks.live / FILE).read_bytes()
+    new = stacks.start()
+    assert finish(new) == {"8472": "cancel"}
+    new.advance(2 * DAY)
+    assert (new.emulator.outbox, new.get("/v1/pools/dock")["available"]) == ([], 1)
+    assert stacks.shop.requests[-1].event["data"]["payload"]["long"].startswith("kept")
+    new.advance(410 * DAY)
+    assert [new.get(path).status for path in ("/v1/timers/t", "/v1/reservations/8472")] == [404, 404]
+    assert new.reminder("waiting").status == 404
+
+
+def test_work_that_was_made_after_an_erasure_is_kept(stacks):
+    stacks.world.post("/v1/subjects/erase", subject="sam")
+    stacks.world.advance(1)
+    stacks.world.remind("new", DAY, subject="sam", payload={"n": 1})
+    stacks.back_up()
+    assert stacks.restore().reminder("new")["payload"] == {"n": 1}
+
+
+def test_erasure_is_not_acknowledged_until_its_line_is_written(world, shop):
+    world.before(calls("api", service="s3"), lambda call: aws_error("InternalError", 500), times=99)
+    assert [world.post("/v1/subjects/erase", subject="s").status, world.post("/v1/destinations/shop/erase").status] == [
+        503
+    ] * 2
+
+
+def test_backup_with_leases_an_open_attempt_and_a_failing_destination_starts_afresh_and_on_time(stacks):
+    old = stacks.world
+    stacks.shop.answer = 503
+    old.remind_many(6, prefix="failing")
+    old.advance(30)
+    stacks.shop.answer = HANG
+    old.remind("open")
+    old.remind("leased", 100)
+    old.advance(1)
+    stacks.back_up()
+
+    new = stacks.restore()
+    stacks.shop.answer, tried = 204, len(stacks.shop.requests)
+    assert new.get("/v1/status")["destinations"][0]["health"] == "healthy"
+    finish(new)
+    new.advance(100)
+    assert sorted(stacks.shop.keys[tried:]) == sorted([*(f"failing{n}" for n in range(6)), "leased", "open"])
+    assert new.seconds_since_start(stacks.shop.requests[-1].at) == 130
+    assert [each["outcome"] for each in new.reminder("open")["attempts"]] == ["unknown", "delivered"]
+
+
+def test_copy_that_is_stopped_cannot_be_finished_and_goes_on_where_it_stopped(stacks, monkeypatch):
+    stacks.world.remind_many(30, DAY)
+    stacks.back_up()
+    monkeypatch.setattr(storage, "PAGE_ROWS", 10)
+    page = FolderStorage.page
+
+    def dies_on_the_third(self, cursor):
+        if cursor and "reminder#rem_8" < json.loads(cursor)[1]:
+            raise OSError(5, "killed")
+        return page(self, cursor)
+
+    with mock.patch.object(FolderStorage, "page", dies_on_the_third), pytest.raises(AssertionError, match="killed"):
+        stacks.copy()
+    half = stacks.start()
+    assert half.post("/v1/restore/finish")["code"] == "copy_unfinished"
+    [first, *_] = half.items("/v1/reminders", destination="shop")
+    half.post("/v1/reminders/cancel", key=first["key"])
+    stacks.cleanup.close()
+
+    assert "10 rows" not in copy_folder(stacks.backup, stacks.live)
+    whole = stacks.start()
+    assert len(whole.items("/v1/reminders", destination="shop")) == 30
+    assert whole.reminder(first["key"])["state"] == "cancelled"
+    finish(whole)
+    stacks.cleanup.close()
+    copy_folder(stacks.backup, stacks.live)
+    assert stacks.start().get("/v1/status")["restoring"] is False
+
+
+def test_copy_refuses_a_target_that_has_been_used_and_a_source_that_is_no_backup(stacks, tmp_path):
+    stacks.back_up()
+    stacks.cleanup.close()
+    assert "has been used" in copy_folder(stacks.backup, stacks.live, code=2)
+    assert "is not a folder of" in copy_folder(tmp_path / "misspelt", tmp_path / "new", code=2)
+    Disk(tmp_path / "empty").close()
+    assert "has no rows" in copy_folder(tmp_path / "empty", tmp_path / "new", code=2)
+    with closing(Disk(stacks.live)):
+        assert "Another duework dev" in copy_folder(
+            stacks.backup, tmp_path / "new", "--erasures-from", stacks.live, code=2
+        )
+
+
+def test_ran_until_decides_what_is_in_doubt(stacks):
+    for seconds in (100, 101):
+        stacks.world.remind(f"k{seconds}", seconds, **SMS)
+    stacks.back_up()
+    stacks.world.advance(HOUR, outage=True)
+    assert finish(stacks.restore("--ran-until", at(100))) == {"k100": "park", "k101": "send"}
+
+
+def test_rule_that_is_put_during_a_restore_makes_nothing_that_the_old_stack_may_have_sent(stacks):
+    stacks.world.rule(cron="*/10 * * * *", catch_up="all")
+    stacks.back_up()
+    stacks.world.advance(HOUR)
+    new = stacks.restore()
+    assert new.rule(cron="*/10 * * * *", catch_up="all")["open_reminders"] == []
+    assert new.rule(cron="* * * * *", catch_up="all")["open_reminders"] == []
+    assert {each["finding"] for each in new.items("/v1/rules/r/occurrences", until=at(HOUR))} == {"restored"}
+
+
+def test_purge_waits_for_the_finish_since_a_marker_may_be_copied_before_its_rows(stacks):
+    stacks.world.remind(payload={"n": 1})
+    stacks.world.advance(1)
+    stacks.back_up()
+    new = stacks.restore()
+    new.advance(10 * DAY)
+    assert "c" in new.row()
+    finish(new)
+    new.advance(3 * DAY)
+    assert "c" not in new.row()
