@@ -208,7 +208,7 @@ def test_copy_that_is_stopped_cannot_be_finished_and_goes_on_where_it_stopped(st
     page = FolderStorage.page
 
     def dies_on_the_third(self, cursor):
-        if cursor and "reminder#rem_8" < json.loads(cursor)[1]:
+        if cursor and json.loads(cursor)[1] > "reminder#rem_8":
             raise OSError(5, "killed")
         return page(self, cursor)
 
