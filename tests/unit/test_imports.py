@@ -24,4 +24,4 @@ def loaded_by(code):
     ],
 )
 def test_start_loads_only_what_it_needs(code, banned):
-    assert not loaded_by(code) & (banned | {"email_validator", "h11", "phonenumbers"})
+    assert not loaded_by(code) & (banned | {"babel", "icalendar", "email_validator", "h11", "phonenumbers"})

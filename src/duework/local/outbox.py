@@ -46,4 +46,4 @@ def _email(body: bytes) -> Entry:
         "title": email["Subject"]["Data"],
         "text": email["Body"]["Text"]["Data"],
         "html": email["Body"].get("Html", {}).get("Data"),
-    }
+    } | ({"headers": {each["Name"]: each["Value"] for each in email["Headers"]}} if "Headers" in email else {})

@@ -1,12 +1,14 @@
 """Putting, showing and deleting calendars."""
 
+from datetime import date
 from typing import Any
 
 from duework_core.actions import cursors, responses
 from duework_core.actions.call import Call
 from duework_core.actions.cursors import Paging
 from duework_core.actions.responses import Page
-from duework_core.domain.calendars import DAY, Calendar
+from duework_core.domain import public_holidays
+from duework_core.domain.calendars import DAY, MAX_SEARCH_DAYS, Calendar
 from duework_core.domain.errors import Invalid, NotFound, unreadable
 from duework_core.domain.times import after, to_millis
 from duework_core.runtime.settings import SKEW_SECONDS
@@ -17,10 +19,12 @@ from duework_core.store.writes import retry_lost_race, save
 DAYS_SHOWN = 366
 
 
-def view(call: Call, stored: StoredCalendar) -> responses.Calendar:
+def view(
+    call: Call, stored: StoredCalendar, since: date | None = None, until: date | None = None
+) -> responses.Calendar:
     now, calendar, terms = call.now(), stored.calendar(), stored.terms
     today, next_open_at = now.astimezone(calendar.zone).date(), calendar.next_open(now)
-    days = (today + n * DAY for n in range(DAYS_SHOWN))
+    days = _days_shown(today, since, until)
     return responses.Calendar(
         name=stored.id,
         timezone=terms["timezone"],
@@ -28,12 +32,24 @@ def view(call: Call, stored: StoredCalendar) -> responses.Calendar:
         holidays=terms.get("holidays"),
         closed=terms.get("closed", []),
         open=terms.get("open", []),
+        special_hours=terms.get("special_hours", []),
+        holiday_categories=list(calendar.holiday_categories),
         created_at=stored.created_at,
         updated_at=stored.updated_at,
         is_open=next_open_at == now,
         next_open_at=next_open_at,
         closed_days=[responses.ClosedDay(date=day, name=name) for day in days if (name := calendar.closure(day))],
     )
+
+
+def _days_shown(today: date, since: date | None, until: date | None) -> list[date]:
+    """Return the days from `since` to `until`, both included. By default that is the coming year."""
+    year = (DAYS_SHOWN - 1) * DAY
+    first = since or (until - year if until and until < today else today)
+    count = ((until or first + year) - first).days + 1
+    if not 0 < count <= MAX_SEARCH_DAYS:
+        raise Invalid(f"until: must not be earlier than since, or more than {MAX_SEARCH_DAYS} days after it.")
+    return [first + n * DAY for n in range(count)]
 
 
 def _require(name: str) -> StoredCalendar:
@@ -53,7 +69,13 @@ def put(call: Call, name: str, terms: dict[str, Any]) -> tuple[responses.Calenda
     created = stored is None or bool(stored.deleted)
     if stored is None or created or not stored.readable or stored.terms != terms:
         stored = _save(call, stored or StoredCalendar.new(name), terms)
-    return view(call, stored), created
+    return view(call, stored).model_copy(update={"warnings": _warnings(stored.calendar(), call.now().year)}), created
+
+
+def _warnings(calendar: Calendar, year: int) -> list[str]:
+    if not calendar.holidays:
+        return []
+    return public_holidays.warnings_for(calendar.holidays, year, calendar.holiday_categories, calendar.closed)
 
 
 def _save(call: Call, stored: StoredCalendar, terms: dict[str, Any]) -> StoredCalendar:
@@ -66,8 +88,8 @@ def _save(call: Call, stored: StoredCalendar, terms: dict[str, Any]) -> StoredCa
     return save(runtime, stored.with_terms(terms, now), *history)
 
 
-def get(call: Call, name: str) -> responses.Calendar:
-    return view(call, _require(name))
+def get(call: Call, name: str, since: date | None, until: date | None) -> responses.Calendar:
+    return view(call, _require(name), since, until)
 
 
 def find(call: Call, paging: Paging) -> Page[responses.Calendar]:

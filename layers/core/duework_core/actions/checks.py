@@ -1,6 +1,6 @@
 """Checks of what a request names, and idempotent checks. Each check raises an error that names the field."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TypeVar
 
 from duework_core.actions.call import Call
@@ -67,6 +67,13 @@ def check_envelope(lanes: Lanes, envelope: Envelope, times: Times) -> None:
     check_window(lanes, envelope.window)
     content.encode(envelope.content)  # first, since it refuses what is too large to be worth checking
     check_content(lanes, envelope.destination, envelope.content, times)
+
+
+def check_times_in_words(lanes: Lanes, envelope: Envelope, times: Iterable[Times]) -> None:
+    """Check content that shows a time in words at each of these times, since the length of its text depends on them."""
+    if content.has_time_pattern(content.encode(envelope.content)):
+        for each in times:
+            check_content(lanes, envelope.destination, envelope.content, each)
 
 
 def create_once(

@@ -64,6 +64,8 @@ def _save_new(call: Call, id: str, spec: HoldSpec) -> Reservation:
     if expires_at <= now and not lanes.is_restoring:  # a caller then repeats what it did after the backup
         raise Invalid(f"expires_at: must be later than now, {stamp(now)}.")
     checks.check_envelope(lanes, envelope, {"due_at": expires_at, "expires_at": expires_at})
+    warning_times = holds.warning_times(expires_at, spec.remind_before_seconds)
+    checks.check_times_in_words(lanes, envelope, ({"due_at": at, "expires_at": expires_at} for at in warning_times))
     hold = Reservation.new(id, lanes, expires_at=expires_at, now=now)
     hold.set_envelope(envelope)
     hold.expiry_destination, hold.remind_before_seconds = notices_to, spec.remind_before_seconds

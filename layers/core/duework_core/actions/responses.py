@@ -297,11 +297,14 @@ class Calendar(Shape):
     holidays: str | None
     closed: list[date]
     open: list[date]
+    special_hours: list[dict[str, str]] = Field(default=[], description="Each has `date`, `from` and `to`.")
+    holiday_categories: list[str] = ["public"]
     created_at: Time
     updated_at: Time
     is_open: bool
     next_open_at: Time | None = Field(description="Now, if it is open.")
-    closed_days: list[ClosedDay] = Field(description="Holidays and closed dates in the coming year.")
+    closed_days: list[ClosedDay] = Field(description="Holidays and closed dates, by default in the coming year.")
+    warnings: list[str] = Field(default=[], exclude_if=lambda warnings: not warnings)
 
 
 class Age(Shape):

@@ -37,6 +37,7 @@ def put(call: Call, id: str, spec: RuleSpec) -> tuple[responses.Rule, bool]:
         return view(call, _run_if_due(call, rule)), False
     lanes, now = read_lanes(call.runtime, envelope.destinations), call.now()
     checks.check_envelope(lanes, envelope, {"due_at": now})
+    checks.check_times_in_words(lanes, envelope, ({"due_at": at} for at in _each_weekday_of_each_month(now)))
     if name := spec.schedule.get("calendar"):
         had_it = rule is not None and rule.schedule.get("calendar") == name
         checks.calendar(lanes, name, "schedule.calendar", even_deleted=had_it)
@@ -49,6 +50,10 @@ def put(call: Call, id: str, spec: RuleSpec) -> tuple[responses.Rule, bool]:
             )
     saved = _save_revision(call, rule or Rule.new(id, lanes, now), spec, now)
     return view(call, _run_if_due(call, saved)), created
+
+
+def _each_weekday_of_each_month(now: datetime) -> list[datetime]:
+    return [now.replace(month=month, day=day) for month in range(1, 13) for day in range(21, 28)]
 
 
 def _save_revision(call: Call, rule: Rule, spec: RuleSpec, now: datetime) -> Rule:

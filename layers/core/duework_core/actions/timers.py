@@ -1,5 +1,6 @@
 """Putting, moving, pausing, resuming and cancelling timers."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -8,7 +9,7 @@ from duework_core.actions.call import Call
 from duework_core.actions.timer_revisions import Revising, TimerSpec, save_cancelled
 from duework_core.domain import states
 from duework_core.domain.content import Envelope
-from duework_core.domain.deadlines import Countdown, Pause, RunningTime, counted
+from duework_core.domain.deadlines import Countdown, Pause, RunningTime, counted, whole_day_warnings
 from duework_core.domain.errors import Conflict, Invalid
 from duework_core.domain.timers import Numbered, is_repeat
 from duework_core.domain.times import after, stamp
@@ -64,13 +65,13 @@ def put(
         countdown = timer.countdown
     else:
         countdown = Countdown(timing.at or revising.now, timing.delay_seconds or 0)
-    saved = _reply(revising, revising.save(countdown))
-    return saved.model_copy(
-        update={"warnings": _warnings(timer, timing, countdown, revising.now)}
-    ), timer.version is None
+    offsets = {f"step {step.name}: offset_seconds": step.offset_seconds for step in spec.steps}
+    warnings = whole_day_warnings(revising.calendar, {"delay_seconds": timing.delay_seconds, **offsets})
+    warnings += _pause_warnings(timer, timing, countdown, revising.now)
+    return _reply(revising, revising.save(countdown), warnings), timer.version is None
 
 
-def _warnings(timer: Timer, timing: Timing, countdown: Countdown, now: datetime) -> list[str]:
+def _pause_warnings(timer: Timer, timing: Timing, countdown: Countdown, now: datetime) -> list[str]:
     if timer.state == states.PAUSED and timing.pauses is None and not countdown.paused_at:
         return ["The timer was paused, and this put has set it running. To keep pauses, give the same started_at."]
     if countdown.paused_at and countdown.paused_at > after(now, MAX_AHEAD_SECONDS):
@@ -95,7 +96,8 @@ def move(call: Call, name: str, to: Move, request: Numbered) -> responses.SavedT
         at = counted(running, present_at, to.by_seconds, "by_seconds")
     else:
         at = to.at or counted(running, now, to.delay_seconds or 0, "delay_seconds")
-    return _reply(revising, revising.save(countdown.moved(at, calendar, now)))
+    warnings = whole_day_warnings(calendar, {"delay_seconds": to.delay_seconds, "by_seconds": to.by_seconds})
+    return _reply(revising, revising.save(countdown.moved(at, calendar, now)), warnings)
 
 
 @retry_lost_race
@@ -142,10 +144,12 @@ def _stored_spec(call: Call, timer: Timer, fingerprint: str | None) -> TimerSpec
     return TimerSpec(envelope, [step.spec for step in timer.steps], timer.max_lateness_seconds, timer.calendar)
 
 
-def _reply(revising: Revising, change: Change[Timer] | None) -> responses.SavedTimer:
+def _reply(revising: Revising, change: Change[Timer] | None, warnings: Sequence[str] = ()) -> responses.SavedTimer:
     if change is None:
-        return _unchanged(revising.call, revising.found, revising.request)
-    return _saved(revising.call, change, _result(revising.found.timer, change.row))
+        reply = _unchanged(revising.call, revising.found, revising.request)
+    else:
+        reply = _saved(revising.call, change, _result(revising.found.timer, change.row))
+    return reply.model_copy(update={"warnings": list(warnings)})
 
 
 def _result(before: Timer, revised: Timer) -> str:

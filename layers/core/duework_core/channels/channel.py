@@ -1,5 +1,7 @@
 """The interface that every channel implements. The CLI imports this module too, so it must load no AWS client."""
 
+import re
+import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -14,6 +16,8 @@ if TYPE_CHECKING:
     from duework_core.runtime.settings import Settings
 
 EXCERPT_CHARACTERS = 200
+# The invisible characters that Unicode does not class as formatting: variation selectors, fillers and a blank.
+_FILLERS = re.compile("[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0]")
 
 # Makes one delivery attempt. Every step that could fail before sending has already been done by `prepare`.
 Send = Callable[[], Result]
@@ -81,6 +85,11 @@ class Channel(ABC):
     @abstractmethod
     def prepare(self, outgoing: Outgoing, runtime: "Runtime") -> Send | Result:
         """Return a function that makes the attempt, or a Result that says why no attempt can be made."""
+
+
+def without_invisibles(address: str) -> str:
+    """Remove what has no width and comes along when an address is pasted, such as U+200B or a mark of direction."""
+    return "".join(each for each in _FILLERS.sub("", address) if unicodedata.category(each) != "Cf")
 
 
 class HumanChannel(Channel):

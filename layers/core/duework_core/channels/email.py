@@ -8,7 +8,7 @@ from email.utils import formataddr, unquote
 from typing import TYPE_CHECKING, Any
 
 from duework_core.channels import provider
-from duework_core.channels.channel import HumanChannel, Outgoing, Send
+from duework_core.channels.channel import HumanChannel, Outgoing, Send, without_invisibles
 from duework_core.domain.outcomes import Outcome, Result
 
 if TYPE_CHECKING:
@@ -41,8 +41,11 @@ class Email(HumanChannel):
     may_bounce = True
 
     def address(self, text: str) -> str:
-        named = _NAMED.fullmatch(text.strip())
-        name, address = (named[1].strip(), named[2]) if named else ("", text)
+        # A person's name may need its joiners, so only what follows it is cleaned.
+        before, bracket, rest = text.partition("<")
+        named = _NAMED.fullmatch(before + bracket + without_invisibles(rest).strip())
+        name, address = (named[1], named[2]) if named else ("", without_invisibles(text))
+        name = name.strip() if without_invisibles(name).strip() else ""
         is_quoted = name != unquote(name)
         if not is_quoted and re.search("@.*[,;]", name):
             raise ValueError("must be one address, not a list")
@@ -64,10 +67,16 @@ class Email(HumanChannel):
         message, settings = outgoing.content["message"], runtime.settings
         parts = {"Text": message["text"], "Html": message.get("html")}
         body = {part: {"Data": text, "Charset": "UTF-8"} for part, text in parts.items() if text}
+        email: dict[str, Any] = {"Subject": {"Data": _subject(message["title"]), "Charset": "UTF-8"}, "Body": body}
+        if url := message.get("unsubscribe_url"):  # as RFC 8058 asks
+            email["Headers"] = [
+                {"Name": "List-Unsubscribe", "Value": f"<{url}>"},
+                {"Name": "List-Unsubscribe-Post", "Value": "List-Unsubscribe=One-Click"},
+            ]
         request = {
             "FromEmailAddress": self.address(outgoing.options["sender"]),
             "Destination": {"ToAddresses": [outgoing.content["recipient"]]},
-            "Content": {"Simple": {"Subject": {"Data": _subject(message["title"]), "Charset": "UTF-8"}, "Body": body}},
+            "Content": {"Simple": email},
             "EmailTags": [
                 {"Name": "duework-id", "Value": outgoing.id},
                 {"Name": "duework-stack", "Value": settings.stack},

@@ -7,7 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from duework_core.channels import provider
-from duework_core.channels.channel import HumanChannel, Outgoing, Send
+from duework_core.channels.channel import HumanChannel, Outgoing, Send, without_invisibles
 from duework_core.domain.content import Content, Times
 from duework_core.domain.outcomes import Outcome, Result
 
@@ -40,6 +40,7 @@ _SENDER_NUMBER = re.compile(r"\+?[0-9]{5,14}")
 
 def in_e164(text: str, country: str | None = None) -> str:
     """Return a phone number in E.164 form. A number with no country code is read as dialled from `country`."""
+    text = without_invisibles(text)
     if _E164.fullmatch(text):
         return text
     import phonenumbers

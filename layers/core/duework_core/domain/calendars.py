@@ -1,16 +1,17 @@
 """Calendars: opening hours and closed days. Opening hours follow the wall clock."""
 
 import re
-import warnings
 from bisect import bisect_left
 from calendar import monthrange
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, time, timedelta
-from functools import lru_cache
+from statistics import mode
 from typing import Any
 from zoneinfo import ZoneInfo
 
+from duework_core.domain.public_holidays import PUBLIC, holidays_in
 from duework_core.domain.times import after, zone
 
 DAY = timedelta(days=1)
@@ -19,35 +20,59 @@ DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sun
 MAX_SEARCH_DAYS = 3660
 
 Span = tuple[datetime, datetime]  # the start is included, and the end is not
+# Opening and closing times, as offsets from midnight. A night shift closes after 24 hours.
+Shift = tuple[timedelta, timedelta]
 
 
 @dataclass(frozen=True)
 class Calendar:
     zone: ZoneInfo
-    # For each weekday, its opening and closing times as offsets from midnight. A night shift closes after 24 hours.
-    hours: tuple[tuple[tuple[timedelta, timedelta], ...], ...]
+    hours: tuple[tuple[Shift, ...], ...]  # by weekday
     holidays: str | None = None
     closed: frozenset[date] = frozenset()
     open: frozenset[date] = frozenset()
+    holiday_categories: tuple[str, ...] = PUBLIC
+    special_hours: Mapping[date, list[Shift]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, terms: dict[str, Any]) -> "Calendar":
         """Build a calendar from its definition, as the API takes it and the table stores it."""
-        week: list[list[tuple[timedelta, timedelta]]] = [[] for _ in DAYS]
+        week: list[list[Shift]] = [[] for _ in DAYS]
         for each in terms.get("hours", [{"days": "mon-sun", "from": "00:00", "to": "24:00"}]):
-            opens, closes = time_of_day(each["from"]), time_of_day(each["to"])
             for weekday in weekdays(each["days"]):
-                week[weekday].append((opens, closes if closes > opens else closes + DAY))
-        closed, open = (frozenset(map(date.fromisoformat, terms.get(name, []))) for name in ("closed", "open"))
-        return cls(zone(terms["timezone"]), tuple(map(tuple, week)), terms.get("holidays"), closed, open)
+                week[weekday].append(_shift(each))
+        special_hours: dict[date, list[Shift]] = defaultdict(list)
+        for each in terms.get("special_hours", []):
+            special_hours[date.fromisoformat(each["date"])].append(_shift(each))
+        return cls(
+            zone(terms["timezone"]),
+            tuple(map(tuple, week)),
+            holidays=terms.get("holidays"),
+            closed=frozenset(map(date.fromisoformat, terms.get("closed", []))),
+            open=frozenset(map(date.fromisoformat, terms.get("open", []))),
+            holiday_categories=tuple(terms.get("holiday_categories", PUBLIC)),
+            special_hours=dict(special_hours),
+        )
 
     def closure(self, day: date) -> str | None:
         """Return the name of the holiday or closure on this day, if any. A weekday with no hours is not a closure."""
-        holiday = holidays_in(self.holidays, day.year).get(day) if self.holidays and day not in self.open else None
+        if day in self.special_hours or day in self.open:
+            return None
+        holiday = holidays_in(self.holidays, day.year, self.holiday_categories).get(day) if self.holidays else None
         return holiday or ("Closed" if day in self.closed else None)
 
+    def shifts_on(self, day: date) -> Sequence[Shift]:
+        usual = self.hours[day.weekday()]
+        return self.special_hours.get(day) or (usual if usual and not self.closure(day) else ())
+
     def opens_on(self, day: date) -> bool:
-        return bool(self.hours[day.weekday()]) and not self.closure(day)
+        return bool(self.shifts_on(day))
+
+    @property
+    def usual_day_seconds(self) -> int:
+        """Return for how long it is open on most of its open weekdays."""
+        lengths = [sum((closes - opens for opens, closes in shifts), timedelta()) for shifts in self.hours if shifts]
+        return int(min(DAY, mode(lengths or [DAY])).total_seconds())
 
     def spans_of(self, day: date) -> list[Span]:
         """Return the open spans within this local day, including the rest of a night shift from the day before."""
@@ -55,9 +80,8 @@ class Calendar:
         midnight = datetime.combine(day, time(), UTC)
         shifts = []
         for began in (day - DAY, day):
-            if self.opens_on(began):
-                base = datetime.combine(began, time(), UTC)
-                shifts += [(base + opens, base + closes) for opens, closes in self.hours[began.weekday()]]
+            base = datetime.combine(began, time(), UTC)
+            shifts += [(base + opens, base + closes) for opens, closes in self.shifts_on(began)]
         within = [(max(opens, midnight), min(closes, midnight + DAY)) for opens, closes in shifts]
         spans = []
         for opens, closes in within:
@@ -81,6 +105,11 @@ class Calendar:
     def next_open(self, at: datetime) -> datetime | None:
         """Return the first open instant from `at` on, which is `at` itself if the calendar is open then."""
         return next((opens for opens, _ in self.spans_after(at)), None)
+
+
+def _shift(hours: dict[str, str]) -> Shift:
+    opens, closes = time_of_day(hours["from"]), time_of_day(hours["to"])
+    return opens, closes if closes > opens else closes + DAY
 
 
 def _to_instants(opens: datetime, closes: datetime, where: ZoneInfo) -> list[Span]:
@@ -131,7 +160,7 @@ def time_of_day(text: str) -> timedelta:
     """Parse a time such as "09:30" into an offset from midnight."""
     found = re.fullmatch(r"([01]?[0-9]|2[0-3]):([0-5][0-9])|(24):(00)", text)
     if not found:
-        raise ValueError("must be a time on the 24-hour clock, from 00:00 to 24:00")
+        raise ValueError("must be a whole minute on the 24-hour clock, from 00:00 to 24:00")
     return timedelta(hours=int(found[1] or found[3]), minutes=int(found[2] or 0))
 
 
@@ -150,18 +179,3 @@ def _weekday(text: str) -> int:
         if len(text.strip()) >= 3 and name.startswith(text.strip()):
             return number
     raise ValueError("must name days, as in mon-fri or sat,sun")
-
-
-@lru_cache(maxsize=1024)
-def holidays_in(code: str, year: int) -> dict[date, str]:
-    """Return the names of a year's public holidays by date, for a country such as DE or a subdivision such as DE-BY."""
-    import holidays  # slow to import, so only a calendar that names a country loads it
-
-    country, _, subdivision = code.partition("-")
-    try:
-        with warnings.catch_warnings(action="ignore"):  # it warns of years whose lunar holidays are not known yet
-            return dict(holidays.country_holidays(country, subdiv=subdivision or None, years=year, language="en_US"))
-    except NotImplementedError:
-        known = holidays.list_supported_countries().get(country)
-        parts = f"Its subdivisions are {', '.join(known) or 'none'}" if known is not None else "Write it as DE or DE-BY"
-        raise ValueError(f"no holidays are known for {code}. {parts}") from None

@@ -20,6 +20,7 @@ Times = Mapping[str, datetime | None]
 MAX_BYTES = 16 * 1024
 
 _PLACEHOLDER = re.compile(r"\{\{([^{}]*)\}\}")
+_PATTERNED_TIME = re.compile(r"\{\{\s*(due_at|expires_at|at)\s*:")
 _ONLY_ON = {"expires_at": "a reservation", "at": "a timer"}
 
 
@@ -59,6 +60,19 @@ def decode(text: str | None) -> Content:
     return dict(numbers.loads(text or "{}"))
 
 
+def has_time_pattern(text: str) -> bool:
+    """Say whether encoded content has a placeholder such as {{at:HH:mm}}."""
+    return _PATTERNED_TIME.search(text) is not None
+
+
+def has_unsubscribe_url(text: str) -> bool:
+    if '"unsubscribe_url"' not in text:  # which spares most rows the parsing
+        return False
+    content = decode(text)
+    holders = [content, content.get("fallback", {}), *content.get("steps", {}).values()]
+    return any("unsubscribe_url" in each.get("message", {}) for each in holders)
+
+
 def for_notice(content: Content) -> Content:
     """Return the content of a hold's notice, which has no message and no fallback."""
     return _without(content, "message", "fallback")
@@ -87,6 +101,8 @@ def render(content: Content, times: Times) -> Content:
         message = {"title": title and " ".join(title.split()), "text": text}
         if markup:
             message["html"] = markup
+        if url := content["message"].get("unsubscribe_url"):
+            message["unsubscribe_url"] = url
     return {"recipient": content.get("recipient"), "message": message, "payload": content.get("payload")}
 
 
@@ -107,10 +123,14 @@ def _substitute(field: str, content: Content, times: Times) -> str | None:
 
 def _value(field: str, name: str, content: Content, times: Times) -> str:
     """Return the text for the placeholder `name`, which is a time or a path into the payload."""
-    if at := times.get(name):
-        return at.astimezone(zone(content["message"].get("timezone", "UTC"))).strftime("%Y-%m-%d %H:%M %Z")
-    if name in _ONLY_ON:
-        raise ValueError(f"message.{field}: only {_ONLY_ON[name]} has {{{{{name}}}}}")
+    time_name, has_pattern, pattern = (part.strip() for part in name.partition(":"))
+    if at := times.get(time_name):
+        try:
+            return _time_as_text(at, pattern if has_pattern else None, content["message"])
+        except ValueError as error:
+            raise ValueError(f"message.{field}: {{{{{name[:64]}}}}} {error}") from None
+    if time_name in _ONLY_ON:
+        raise ValueError(f"message.{field}: only {_ONLY_ON[time_name]} has {{{{{time_name}}}}}")
     value: Any = {"payload": content.get("payload")}
     for part in name.split("."):
         if not isinstance(value, dict) or value.get(part) is None:
@@ -120,3 +140,12 @@ def _value(field: str, name: str, content: Content, times: Times) -> str:
             )
         value = value[part]
     return value if isinstance(value, str) else numbers.dumps(value)
+
+
+def _time_as_text(at: datetime, pattern: str | None, message: dict[str, str]) -> str:
+    where = zone(message.get("timezone", "UTC"))
+    if pattern is None:
+        return at.astimezone(where).strftime("%Y-%m-%d %H:%M %Z")
+    from duework_core.domain import time_patterns
+
+    return time_patterns.format_time(at, pattern, where, message.get("locale", "en-US"))

@@ -15,6 +15,7 @@ from cronsim import CronSim, CronSimError
 from duework_core.domain import foreign_cron
 from duework_core.domain.calendars import clock_change_between, has_too_short_month
 from duework_core.domain.times import END_OF_TIME, EPOCH
+from duework_core.domain.words import ordinal
 
 _MACROS = {
     "@hourly": "0 * * * *",
@@ -82,7 +83,8 @@ def _syntax_error(text: str) -> str | None:
 
 def explain(expression: str) -> str:
     """Describe the expression in English."""
-    return CronSim(parse(expression), EPOCH).explain()
+    words = CronSim(parse(expression), EPOCH).explain()
+    return re.sub(r"\b([0-9]+)th\b", lambda found: ordinal(int(found[1])), words)  # cronsim writes "31th"
 
 
 def occurrences(expression: str, zone: ZoneInfo, on_gap: str, since: datetime) -> Iterator[datetime]:

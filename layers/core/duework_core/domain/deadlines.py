@@ -10,6 +10,7 @@ from duework_core.domain.errors import Conflict, Invalid
 from duework_core.domain.times import END_OF_TIME, after, stamp
 
 MAX_PAUSES = 100
+_DAY_SECONDS = 86400
 _EARLIEST, _LATEST = datetime.min.replace(tzinfo=UTC), datetime.max.replace(tzinfo=UTC)
 
 
@@ -151,3 +152,14 @@ def _seconds_until(running: RunningTime, start: datetime, end: datetime) -> floa
         return running.seconds_between(start, end)
     except ValueError as error:
         raise Invalid(f"at: {error}.") from None
+
+
+def whole_day_warnings(calendar: Calendar | None, seconds_by_field: dict[str, float | None]) -> list[str]:
+    """Warn of each span of whole days on a calendar whose days are shorter, since only open time counts."""
+    day_seconds = calendar.usual_day_seconds if calendar else _DAY_SECONDS
+    return [
+        f"{field} is {abs(seconds) / 3600:g} open hours, which on this calendar is {abs(seconds) / day_seconds:.3g} "
+        f"working days. One working day is {day_seconds / 3600:g}h, or {day_seconds} seconds."
+        for field, seconds in seconds_by_field.items()
+        if seconds and seconds % _DAY_SECONDS == 0 and day_seconds < _DAY_SECONDS
+    ]

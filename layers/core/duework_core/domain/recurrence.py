@@ -7,7 +7,8 @@ from itertools import count, takewhile
 from typing import Any, TypedDict
 
 from duework_core.domain.business_days import BusinessDays, CalendarVersion
-from duework_core.domain.times import END_OF_TIME, MILLISECOND, stamp, zone
+from duework_core.domain.times import END_OF_TIME, MILLISECOND, zone
+from duework_core.domain.words import time_in_words
 
 
 class Schedule(TypedDict, total=False):
@@ -108,12 +109,13 @@ class Recurrence:
         return self._business_days().next_wake_at(since) if self.versions else self.first_after(since)
 
     def describe(self) -> str:
-        from duework_core.domain import cron, rrule
+        from duework_core.domain import cron, rrule_words
 
+        where = zone(self.timezone)
         if self.cron:
-            words = f"{cron.explain(self.cron)} ({self.timezone})"
+            words = cron.explain(self.cron)
         elif self.rrule and self.starts_at:
-            words = f"{rrule.explain(self.rrule, self.starts_at.astimezone(zone(self.timezone)))} ({self.timezone})"
+            words = rrule_words.explain(self.rrule, self.starts_at, where)
         else:
             seconds = self.every_seconds or 0
             units = ((86400, "day"), (3600, "hour"), (60, "minute"), (1, "second"))
@@ -123,7 +125,11 @@ class Recurrence:
             otherwise = "" if self.on_closed == "skip" else f", or else on the {self.on_closed} one"
             words += f", on open days of {self.calendar}{otherwise}"
         bounds = (("from", self.starts_at), ("until", self.ends_at))
-        return words + "".join(f", {word} {stamp(at)}" for word, at in bounds if at)
+        return (
+            words
+            + "".join(f", {word} {time_in_words(at.astimezone(where))}" for word, at in bounds if at)
+            + f" ({self.timezone})"
+        )
 
     def warnings(self) -> list[str]:
         """Return a sentence for each thing that it does and that its author may not expect."""
@@ -138,6 +144,9 @@ class Recurrence:
         start = self.starts_at and self.starts_at.astimezone(zone(self.timezone))
         if self.rrule and start and rrule.skips_short_months(self.rrule, start):
             found.append(short_months + "BYMONTHDAY=-1.")
+        if self.rrule and start and (idle := rrule.idle_exclusions(self.rrule, start, zone(self.timezone))):
+            when = f"{time_in_words(idle[0])} in {self.timezone}"
+            found.append(f"An EXDATE is on {when}, a time of day at which it never fires. Check the time and its zone.")
         if self.versions and (other := self.versions[-1].calendar.zone.key) != self.timezone:
             found.append(f"Its times and days are in {self.timezone}, though its calendar is in {other}.")
         return found

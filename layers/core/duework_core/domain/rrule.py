@@ -14,8 +14,10 @@ from zoneinfo import ZoneInfo
 from dateutil.relativedelta import relativedelta
 from dateutil.rrule import rrulestr
 
+from duework_core.domain import excluded_dates
 from duework_core.domain.calendars import DAY, DAYS, has_too_short_month
 from duework_core.domain.times import END_OF_TIME
+from duework_core.domain.times import zone as zone_of
 
 # A rule's parts by name, as in {"FREQ": "WEEKLY", "BYDAY": "TU"}.
 Parts = dict[str, str]
@@ -37,8 +39,9 @@ class _Limits(NamedTuple):
 
 
 MAX_PER_DAY = 96
-_UNITS = {"DAILY": "day", "WEEKLY": "week", "MONTHLY": "month", "YEARLY": "year"}
-_WEEKDAYS = [name[:2].upper() for name in DAYS]
+MAX_CHARACTERS = 512
+UNITS = {"DAILY": "day", "WEEKLY": "week", "MONTHLY": "month", "YEARLY": "year"}
+WEEKDAYS = [name[:2].upper() for name in DAYS]
 _NUMBERS = {
     "INTERVAL": _Limits(1, 1000, max_values=1),
     "COUNT": _Limits(1, 10_000, max_values=1),
@@ -65,9 +68,12 @@ _SHIFT_YEARS = 7600
 
 def parse(text: str) -> Parts:
     """Split a rule into its parts and validate them. Raise a ValueError that says what is wrong."""
-    text = text.strip().upper()
-    if "DTSTART" in text:
+    if "DTSTART" in text.upper():
         raise ValueError("give DTSTART as starts_at, and its TZID as timezone")
+    excluded_dates.parse(text, zone_of("UTC"))  # raises if one is malformed
+    text = excluded_dates.without_lines(text).strip().upper()
+    if len(text) > MAX_CHARACTERS:
+        raise ValueError(f"is longer than {MAX_CHARACTERS} characters, without its EXDATE lines")
     parts: Parts = {}
     for part in filter(None, map(str.strip, text.removeprefix("RRULE:").split(";"))):
         name, _, value = part.partition("=")
@@ -78,8 +84,8 @@ def parse(text: str) -> Parts:
         parts[name] = value.replace(" ", "")
     if parts.get("FREQ") in ("HOURLY", "MINUTELY", "SECONDLY"):
         raise ValueError("FREQ must be DAILY or longer. For a shorter one, use cron or every_seconds")
-    if parts.get("FREQ") not in _UNITS:
-        raise ValueError(f"FREQ must be one of {', '.join(_UNITS)}")
+    if parts.get("FREQ") not in UNITS:
+        raise ValueError(f"FREQ must be one of {', '.join(UNITS)}")
     _check_numbers(parts)
     _check_days(parts)
     if "UNTIL" in parts:
@@ -104,8 +110,8 @@ def _check_numbers(parts: Parts) -> None:
 
 
 def _check_days(parts: Parts) -> None:
-    if parts.get("WKST", "MO") not in _WEEKDAYS:
-        raise ValueError(f"WKST must be one of {', '.join(_WEEKDAYS)}")
+    if parts.get("WKST", "MO") not in WEEKDAYS:
+        raise ValueError(f"WKST must be one of {', '.join(WEEKDAYS)}")
     days = [
         re.fullmatch(r"([+-]?[1-9][0-9]?)?(MO|TU|WE|TH|FR|SA|SU)", day) for day in parts.get("BYDAY", "MO").split(",")
     ]
@@ -144,7 +150,7 @@ def _with_defaults(parts: Parts, start: datetime) -> Parts:
     implied = {"BYHOUR": start.hour, "BYMINUTE": start.minute, "BYSECOND": start.second, "INTERVAL": 1, "WKST": "MO"}
     if not parts.keys() & {"BYDAY", "BYMONTHDAY", "BYYEARDAY"}:
         if parts["FREQ"] == "WEEKLY" or "BYWEEKNO" in parts:
-            implied["BYDAY"] = _WEEKDAYS[start.weekday()]
+            implied["BYDAY"] = WEEKDAYS[start.weekday()]
         elif parts["FREQ"] == "MONTHLY":
             implied["BYMONTHDAY"] = start.day
         elif parts["FREQ"] == "YEARLY":
@@ -153,14 +159,17 @@ def _with_defaults(parts: Parts, start: datetime) -> Parts:
 
 
 def occurrences(text: str, zone: ZoneInfo, starts_at: datetime, since: datetime) -> Iterator[datetime]:
-    """Yield the rule's instants strictly after `since`, in order and without repeats."""
+    """Yield the rule's instants strictly after `since`, in order and without repeats.
+
+    One that an EXDATE excludes still counts toward COUNT.
+    """
     start = starts_at.astimezone(zone).replace(tzinfo=None)
     parts = _with_defaults(parse(text), start)
     count = int(parts["COUNT"]) if "COUNT" in parts else None
     # Only a rule with a COUNT has to be iterated from its start. Any other can begin a day before `since`.
     earliest = start if count else max(start, since.astimezone(zone).replace(tzinfo=None) - DAY)
     local_times = islice(_local_times(parts, start, earliest), count)
-    until = _until(parts, zone)
+    until, excluded = _until(parts, zone), excluded_dates.parse(text, zone)
     last = since
     for _, of_that_day in groupby(local_times, key=datetime.date):
         # With fold=0, a time that the clock skips keeps the offset from before the gap, and a time that the clock
@@ -168,7 +177,7 @@ def occurrences(text: str, zone: ZoneInfo, starts_at: datetime, since: datetime)
         for at in sorted(local.replace(tzinfo=zone, fold=0).astimezone(UTC) for local in of_that_day):
             if at > until:
                 return
-            if at > last:
+            if at > last and not excluded.has(at, zone):
                 yield at
                 last = at
 
@@ -197,29 +206,22 @@ def _skip_ahead(parts: Parts, first: datetime, limit: datetime) -> datetime:
 def _start_of_period(parts: Parts, local: datetime) -> datetime:
     """Return the start of the day, week, month or year that holds `local`, according to FREQ."""
     day = local.replace(hour=0, minute=0, second=0, microsecond=0)
-    into_week = (day.weekday() - _WEEKDAYS.index(parts["WKST"])) % 7
+    into_week = (day.weekday() - WEEKDAYS.index(parts["WKST"])) % 7
     starts = {"WEEKLY": day - into_week * DAY, "MONTHLY": day.replace(day=1), "YEARLY": day.replace(month=1, day=1)}
     return starts.get(parts["FREQ"], day)
 
 
-def explain(text: str, start: datetime) -> str:
-    """Describe the rule in English."""
-    parts = _with_defaults(parse(text), start)
-    unit, interval = _UNITS[parts["FREQ"]], int(parts["INTERVAL"])
-    words = [f"Every {unit}" if interval == 1 else f"Every {interval} {unit}s"]
-    prefixes = {"BYMONTH": "in month", "BYWEEKNO": "in week", "BYYEARDAY": "on year day", "BYMONTHDAY": "on day"}
-    words += [f"{prefix} {parts[name]}" for name, prefix in prefixes.items() if name in parts]
-    if "BYDAY" in parts:
-        words.append("on " + ", ".join(map(_day_in_words, parts["BYDAY"].split(","))))
-    hours, minutes = (sorted(map(int, parts[name].split(","))) for name in ("BYHOUR", "BYMINUTE"))
-    words.append("at " + ", ".join(f"{hour:02}:{minute:02}" for hour in hours for minute in minutes))
-    suffixes = {"BYSETPOS": ", only number {} of those", "COUNT": ", {} times", "UNTIL": ", up to {}"}
-    return " ".join(words) + "".join(suffix.format(parts[name]) for name, suffix in suffixes.items() if name in parts)
+def with_defaults(text: str, start: datetime) -> Parts:
+    """Return a rule's parts, with those that it takes from its local start."""
+    return _with_defaults(parse(text), start)
 
 
-def _day_in_words(day: str) -> str:
-    name, number = DAYS[_WEEKDAYS.index(day[-2:])].title(), int(day[:-2] or 0)
-    return {0: name, -1: f"the last {name}"}.get(number, f"{name} number {number}")
+def idle_exclusions(text: str, start: datetime, zone: ZoneInfo) -> list[datetime]:
+    """Return the local EXDATE times at which the rule never fires, whatever the day."""
+    parts = with_defaults(text, start)
+    hours, minutes = (set(map(int, parts[name].split(","))) for name in ("BYHOUR", "BYMINUTE"))
+    local_times = sorted(at.astimezone(zone) for at in excluded_dates.parse(text, zone).instants)
+    return [at for at in local_times if at.hour not in hours or at.minute not in minutes]
 
 
 def skips_short_months(text: str, start: datetime) -> bool:

@@ -11,9 +11,10 @@ MILLISECOND = timedelta(milliseconds=1)
 # Far enough from year 9999 that no later arithmetic overflows.
 END_OF_TIME = datetime(2200, 1, 1, tzinfo=UTC)
 
-# RFC 3339, with PostgreSQL's short offset and RFC 9557's zone and tags.
+# RFC 3339, with ISO 8601's basic form, PostgreSQL's short offset, and RFC 9557's zone and tags.
 _STAMP = re.compile(
-    r"(?P<time>\d{4}-\d\d-\d\d[Tt ]\d\d:\d\d(:\d\d(\.\d+)?)?(?P<offset>[Zz]|[+-]\d\d(:?\d\d)?)?)"
+    r"(?P<time>(\d{4}-\d\d-\d\d|\d{8})[Tt ](\d\d:\d\d(:\d\d([.,]\d+)?)?|\d{4}(\d\d([.,]\d+)?)?)"
+    r"(?P<offset>[Zz]|[+-]\d\d(:?\d\d)?)?)"
     r"(\[!?(?P<zone>[A-Za-z][\w/+-]*)\])?(\[[a-z_][\w-]*=[\w-]+\])*",
     re.ASCII,
 )
@@ -77,6 +78,12 @@ def read(text: str) -> datetime:
         if there.utcoffset() != at.utcoffset():
             raise ValueError(f"has the offset {match['offset']}, but {match['zone']} is at {there:%z} then")
     return from_millis(to_millis(at))
+
+
+def offset_of(text: str) -> timedelta | None:
+    """Return the UTC offset with which a valid time was written."""
+    match = _STAMP.fullmatch(text)
+    return datetime.fromisoformat(match["time"].upper()).utcoffset() if match else None
 
 
 @cache

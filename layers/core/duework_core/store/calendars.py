@@ -52,7 +52,7 @@ class StoredCalendar(Item):
         return super().is_valid() and bool(self.calendar())
 
     def derive(self) -> None:
-        self.format = 2
+        self.format = 3 if self.terms.keys() & {"special_hours", "holiday_categories"} else 2
         self.list_key = None if self.deleted else LIST
 
 

@@ -134,7 +134,10 @@ class Record(Retained):
     @property
     def needs_format_3(self) -> bool:
         """Say whether release 1.1 would misread it."""
-        return self.event_type is not None
+        if self.content_apart and self.format == 3:  # which was decided when its content was at hand
+            return True
+        text = self.content or ""
+        return self.event_type is not None or content.has_time_pattern(text) or content.has_unsubscribe_url(text)
 
     def derive(self) -> None:
         self.format = 3 if self.needs_format_3 else 2 if self.needs_format_2 else 1

@@ -174,6 +174,10 @@ class Rule(TimedOwner):
         is_new_schedule = self.schedule.keys() & {"rrule", "calendar"}
         return super().needs_format_2 or any((is_new_schedule, self.max_lateness_seconds, self.skip_millis))
 
+    @property
+    def needs_format_3(self) -> bool:
+        return super().needs_format_3 or "EXDATE" in str(self.schedule.get("rrule")).upper()
+
     def derive(self) -> None:
         super().derive()
         self.list_key = None if self.state == states.DELETED else self.LANE

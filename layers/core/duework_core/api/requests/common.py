@@ -1,7 +1,9 @@
 """The parts that many requests share."""
 
+import re
 from dataclasses import replace
 from typing import Annotated, Any, Literal
+from urllib.parse import urlsplit
 
 from pydantic import (
     AfterValidator,
@@ -33,11 +35,34 @@ class Request(BaseModel):
             raise ValueError(f"give either {first} or {second}")
 
 
+def _known_locale(tag: str) -> str:
+    from duework_core.domain import time_patterns
+
+    time_patterns.locale_of(tag)
+    return tag.replace("_", "-")
+
+
+def _fit_for_a_header(url: str) -> str:
+    """Take only the characters of RFC 3986, so that the URL can close no bracket and start no line."""
+    if not (
+        re.fullmatch(r"https://[\w.~:/?#\[\]@!$&'()*+,;=%-]+", url, re.ASCII | re.IGNORECASE) and urlsplit(url).hostname
+    ):
+        raise ValueError("must be one https:// URL, with other characters percent-encoded, and with no placeholder")
+    return url
+
+
 class Message(Request):
     title: str | None = Field(default=None, max_length=256)
     text: str | None = None
     html: str | None = Field(default=None, description="For email, beside the text. Placeholders are escaped.")
     timezone: Zone | None = Field(default=None, description="The zone that {{due_at}} and the other times show.")
+    locale: Annotated[str, Field(max_length=35), AfterValidator(_known_locale)] | None = Field(
+        default=None, description="The language of {{due_at:PATTERN}} and the other times. The default is en-US."
+    )
+    # SES takes a header of at most 870 characters.
+    unsubscribe_url: Annotated[str, Field(max_length=868), AfterValidator(_fit_for_a_header)] | None = Field(
+        default=None, description="An email gets the headers for a one-click unsubscribe, which is a POST to this URL."
+    )
 
 
 class Fallback(Request):

@@ -1,16 +1,18 @@
 """The bodies of requests about rules."""
 
-from typing import Literal, Self, cast
+from datetime import timedelta
+from typing import Any, Literal, Self, cast
 
 from pydantic import (
     Field,
+    ModelWrapValidatorHandler,
     field_validator,
     model_validator,
 )
 
 from duework_core.api.fields import TEN_YEARS_SECONDS, Name, Seconds, TimeIn, Zone
 from duework_core.api.requests.common import Bulk, Request, WithEventType
-from duework_core.domain import recurrence
+from duework_core.domain import recurrence, times
 from duework_core.domain.recurrence import Recurrence
 from duework_core.domain.times import EPOCH, zone
 
@@ -22,9 +24,21 @@ class Schedule(Request):
     starts_at: TimeIn | None = None
     ends_at: TimeIn | None = None
     on_gap: Literal["run", "skip"] = "run"
-    rrule: str | None = Field(default=None, max_length=512, description="RFC 5545. The local starts_at is DTSTART.")
+    rrule: str | None = Field(
+        default=None, max_length=20_000, description="RFC 5545, with any EXDATE lines. The local starts_at is DTSTART."
+    )
     calendar: Name | None = None
     on_closed: Literal["skip", "next", "previous"] | None = Field(default=None, description="skip if left out.")
+
+    _start_offset: timedelta | None = None  # as the caller wrote it
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _keep_start_offset(cls, given: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
+        schedule = validate(given)
+        if isinstance(given, dict) and schedule.starts_at:
+            schedule._start_offset = times.offset_of(str(given["starts_at"]))
+        return schedule
 
     @field_validator("cron")
     @classmethod
@@ -71,6 +85,19 @@ class Schedule(Request):
         if Recurrence.of(self.stored()).first_after(since) is None:
             raise ValueError("never fires: no time fits its fields, starts_at, ends_at and on_gap")
         return self
+
+    def warnings(self) -> list[str]:
+        """Warn if the request shows that its author thinks in local time, though it names no zone."""
+        from duework_core.domain import excluded_dates
+
+        named = [name for name in excluded_dates.zones_named(self.rrule or "") if name != "UTC"]
+        depends_on_zone = self.every_seconds is None or self.calendar
+        if "timezone" in self.model_fields_set or not depends_on_zone or not (named or self._start_offset):
+            return []
+        return [
+            "It has no timezone, so its days and times are read in UTC, whatever the offset of starts_at. "
+            f"For local time, add a timezone such as {named[0] if named else 'America/Los_Angeles'}."
+        ]
 
     def stored(self) -> recurrence.Schedule:
         return cast(recurrence.Schedule, self.model_dump(mode="json", exclude_none=True))

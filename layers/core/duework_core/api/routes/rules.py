@@ -25,7 +25,8 @@ QueryTime = Annotated[str | None, Query(max_length=64, description="RFC 3339, wi
 def put_rule(id: PathName, body: PutRule) -> Response[Rule]:
     """Create a rule, or give it a new revision. Reminders that it has made are left alone."""
     spec = RuleSpec(body.envelope(), body.schedule.stored(), body.catch_up, body.max_lateness_seconds)
-    return saved(rules.put(current.get(), id, spec))
+    rule, created = rules.put(current.get(), id, spec)
+    return saved((rule.model_copy(update={"warnings": body.schedule.warnings() + rule.warnings}), created))
 
 
 @router.get("/v1/rules")
@@ -97,4 +98,5 @@ def compare_occurrences(
 @router.post("/v1/schedules/preview")
 def preview_schedule(body: Preview) -> Occurrences:
     """A schedule in words, and its next occurrences."""
-    return rule_views.preview(current.get(), body.schedule.stored(), body.after, body.count)
+    preview = rule_views.preview(current.get(), body.schedule.stored(), body.after, body.count)
+    return preview.model_copy(update={"warnings": body.schedule.warnings() + preview.warnings})
