@@ -106,7 +106,7 @@ def test_interval_is_elapsed_time_from_starts_at():
     recurrence = Recurrence.of(schedule)
     assert recurrence.first_after(at("2020-01-01T00:00Z")) == at("2026-10-24T07:00Z")
     assert recurrence.first_after(at("2026-10-25T07:00Z")) == at("2026-10-26T07:00Z")
-    assert recurrence.describe() == "Every day, from 2026-10-24T07:00:00Z"
+    assert recurrence.describe() == "Every day, from Saturday 24 October 2026 at 09:00 (Europe/Berlin)"
 
 
 @pytest.mark.parametrize(("catch_up", "sent"), [("all", 1000), ("latest", 1), ("skip", 0)])
