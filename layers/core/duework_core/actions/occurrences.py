@@ -1,7 +1,10 @@
 """A rule's expected occurrences beside the reminders that it really made."""
 
-from collections.abc import Iterator, Sequence
-from datetime import datetime
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from functools import partial
 from itertools import chain, islice, takewhile
 from typing import Any
 
@@ -10,6 +13,7 @@ from duework_core.actions.call import Call
 from duework_core.actions.cursors import Millis, Paging
 from duework_core.actions.responses import Page
 from duework_core.domain import keys, rules, states
+from duework_core.domain.business_days import Displaced
 from duework_core.domain.errors import Conflict
 from duework_core.domain.times import END_OF_TIME, MILLISECOND, after, from_millis, stamp, to_millis
 from duework_core.sending import claims, rule_runs
@@ -39,41 +43,102 @@ _LEADS = {
 }
 
 
+@dataclass
+class _Owed:
+    """The times of a rule in some span, each with its revision."""
+
+    expected: dict[datetime, int] = field(default_factory=dict)
+    made_ahead: dict[datetime, int] = field(default_factory=dict)  # it may have made these just before an edit
+    displaced: dict[datetime, tuple[int, str, Displaced]] = field(default_factory=dict)  # with the calendar's name
+
+    @property
+    def times(self) -> list[datetime]:
+        return sorted(self.expected.keys() | self.displaced.keys())
+
+
 def compare(
-    call: Call, id: str, paging: Paging, *, since: datetime | None, until: datetime | None
+    call: Call,
+    id: str,
+    paging: Paging,
+    *,
+    since: datetime | None,
+    until: datetime | None,
+    newest_first: bool = False,
+    with_closed: bool = False,
 ) -> Page[responses.Occurrence]:
     """List a page of the occurrences that a rule should have made, each with what became of it."""
-    rule, now, listing = rule_views.require(call, id, even_deleted=True), call.now(), ("occurrences", id, since, until)
-    first = (
-        from_millis(cursors.decode(listing, paging.cursor, Millis))
-        if paging.cursor
-        else since or after(now, -7 * 86400)
-    )
-    expected, made_ahead = _expected(call, rule, first, until or now, paging.limit)
-    revisions = made_ahead | expected
+    rule, now = rule_views.require(call, id, even_deleted=True), call.now()
+    listing = ("occurrences", id, since, until, *(["desc"] if newest_first else []))
+    position = from_millis(cursors.decode(listing, paging.cursor, Millis)) if paging.cursor else None
+    owed_in = partial(_owed, call, rule, with_closed=with_closed)
+    if newest_first:
+        earliest, last = since or rule.created_at - MILLISECOND, position or until or now
+        first = _start_of_last(owed_in, paging.limit, earliest, last)
+        items = _explained(call, rule, owed_in(first, last, paging.limit), first)[::-1]
+        next_at = first if first > earliest else None
+    else:
+        first = position or since or after(now, -7 * 86400)
+        found = _explained(call, rule, owed_in(first, until or now, paging.limit), first, paging.limit + 1)
+        items = found[: paging.limit]
+        next_at = items[-1].at if found[paging.limit :] else None
+    next_cursor = cursors.encode(listing, to_millis(next_at)) if next_at else None
+    return Page[responses.Occurrence](items=items, next_cursor=next_cursor)
+
+
+def _start_of_last(
+    owed_in: Callable[[datetime, datetime, int], _Owed], count: int, earliest: datetime, last: datetime
+) -> datetime:
+    """Return the time after which the last `count` occurrences come. A schedule only runs forward, so this widens."""
+    first, span = last, timedelta(hours=1)
+    while first > earliest:
+        first, span = max(earliest, last - span), 4 * span
+        if len(times := owed_in(first, last, sys.maxsize - 1).times) > count:
+            return times[-count - 1]
+    return earliest
+
+
+def _explained(
+    call: Call, rule: Rule, owed: _Owed, since: datetime, limit: int | None = None
+) -> list[responses.Occurrence]:
+    revisions = owed.made_ahead | owed.expected
     made = {
         row.key: row
-        for row in lookups.reminders_by_key(call.runtime, (keys.occurrence_key(id, at) for at in revisions))
+        for row in lookups.reminders_by_key(call.runtime, (keys.occurrence_key(rule.id, at) for at in revisions))
     }
-    times = sorted(at for at in revisions if at in expected or keys.occurrence_key(id, at) in made)
-    recorded_since = after(first, -call.runtime.settings.look_ahead_seconds)
+    times = sorted({*owed.times, *(at for at in owed.made_ahead if keys.occurrence_key(rule.id, at) in made)})[:limit]
+    recorded_since = after(since, -call.runtime.settings.look_ahead_seconds)
     spans = [entry.facts for entry in _skips(rule, recorded_since, times[-1])] if times else []
     lanes = read_lanes(call.runtime, (row.destination for row in made.values()))
 
     def explain(at: datetime) -> responses.Occurrence:
-        key, revision = keys.occurrence_key(id, at), revisions[at]
+        key = keys.occurrence_key(rule.id, at)
         if reminder := made.get(key):
-            finding = _how_made(rule, reminder, was_expected=at in expected)
-            revision, state = reminder.rule_revision or revision, reminder.state
+            finding = _how_made(rule, reminder, was_expected=at in owed.expected)
+            revision, state = reminder.rule_revision or revisions[at], reminder.state
             why = _LEADS[finding] + reminder_views.view(call, reminder, lanes).why
-        else:
+        elif at in owed.expected:
             finding = _why_not_made(call, rule, at, spans)
-            state, why = None, _WHY[finding]
+            revision, state, why = revisions[at], None, _WHY[finding]
+        else:
+            return _on_a_closed_day(key, *owed.displaced[at])
         return responses.Occurrence(at=at, key=key, revision=revision, finding=finding, state=state, why=why)
 
-    shown, rest = times[: paging.limit], times[paging.limit :]
-    next_cursor = cursors.encode(listing, to_millis(shown[-1])) if rest else None
-    return Page[responses.Occurrence](items=[explain(at) for at in shown], next_cursor=next_cursor)
+    return [explain(at) for at in times]
+
+
+def _on_a_closed_day(key: str, revision: int, calendar: str, displaced: Displaced) -> responses.Occurrence:
+    at, landing, closure = displaced
+    holiday = f" ({closure})" if closure not in (None, "Closed") else ""
+    outcome = f"it runs at {stamp(landing)} instead" if landing else "it is skipped"
+    return responses.Occurrence(
+        at=at,
+        key=key,
+        revision=revision,
+        finding="moved" if landing else "closed",
+        moved_to=landing,
+        state=None,
+        why=f"{calendar} is closed on that day{holiday}, so {outcome}.",
+    )
 
 
 def backfill(call: Call, id: str, paging: Paging, *, since: datetime, until: datetime, dry_run: bool) -> Page[str]:
@@ -116,26 +181,26 @@ def _make(call: Call, id: str, times: list[datetime]) -> Sequence[Record]:
     return saved.made
 
 
-def _expected(
-    call: Call, rule: Rule, since: datetime, until: datetime, limit: int
-) -> tuple[dict[datetime, int], dict[datetime, int]]:
-    """Return the times that it owed, and those that it may have made just before an edit, each with its revision."""
-    look_ahead = call.runtime.settings.look_ahead_seconds
-    expected: dict[datetime, int] = {}
-    made_ahead: dict[datetime, int] = {}
+def _owed(call: Call, rule: Rule, since: datetime, until: datetime, limit: int, *, with_closed: bool) -> _Owed:
+    """Return a rule's times after `since`, up to `until`. It stops once it has more than `limit`."""
+    look_ahead, owed = call.runtime.settings.look_ahead_seconds, _Owed()
     for revision, replaced_at in _revisions(rule, after(since, -look_ahead)):
-        began_at = datetime.fromisoformat(revision["revised_at"])
-        if began_at > until or len(expected) > limit:
+        began_at, number = datetime.fromisoformat(revision["revised_at"]), revision["revision"]
+        if began_at > until or len(owed.times) > limit:
             break
         try:
             recurrence = rule_runs.recurrence_of(rule, since, revision["schedule"])
         except Conflict:  # nobody can say what it owed
             continue
-        last = min(until, after(replaced_at, look_ahead))
-        for at in islice(recurrence.after(max(since, began_at)), limit + 1):
-            if at <= last:
-                (expected if at <= replaced_at else made_ahead)[at] = revision["revision"]
-    return expected, made_ahead
+        first, last = max(since, began_at), min(until, after(replaced_at, look_ahead))
+        for at in islice(recurrence.after(first), limit + 1):
+            if at > last:
+                break
+            (owed.expected if at <= replaced_at else owed.made_ahead)[at] = number
+        if with_closed and recurrence.calendar:
+            displaced = islice(recurrence.displaced(first, min(until, replaced_at)), limit + 1)
+            owed.displaced |= {each.at: (number, recurrence.calendar, each) for each in displaced}
+    return owed
 
 
 def _how_made(rule: Rule, reminder: Reminder, *, was_expected: bool) -> str:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 
-from duework_core.actions import cursors, history, responses, views
+from duework_core.actions import cursors, history, reminder_effects, responses, views
 from duework_core.actions.call import Call
 from duework_core.actions.cursors import Millis, Paging
 from duework_core.actions.history import Period
@@ -13,7 +13,7 @@ from duework_core.actions.why import why
 from duework_core.domain import states
 from duework_core.domain.decision import Wait
 from duework_core.domain.errors import IndexNotReady, Invalid, NotFound
-from duework_core.domain.times import from_millis, to_millis
+from duework_core.domain.times import END_OF_TIME, from_millis, to_millis
 from duework_core.sending import decisions
 from duework_core.store import destinations, indexes, lookups, table
 from duework_core.store.destinations import EVERY_LANE
@@ -55,8 +55,8 @@ class Filters:
     def check(self) -> None:
         if self.due and self.state not in ("open", *states.OPEN):
             raise Invalid("due: is for open reminders, so pass state=open with it.")
-        if self.asks_for_history and not self.destination:
-            raise Invalid("destination: is required with since, until and order, which list one destination's history.")
+        if self.asks_for_history and not (self.destination or self.subject):
+            raise Invalid("destination: is required with since, until and order, unless there is a subject.")
         self.period.check()
 
     def may_match(self, row: IndexRow | Reminder) -> bool:
@@ -81,7 +81,8 @@ def view(call: Call, row: Reminder, lanes: Lanes | None = None) -> responses.Rem
     if not settings.retention.keeps_transport(row.ended_at, now):
         row = row.copy()
         row.remove_transport_details()
-    can_retry = row.state in (states.FAILED, states.UNKNOWN) and views.has_content(call, row) and not row.cancel_asked
+    actions = reminder_effects.of(call, row, lanes, now)
+    can_retry = "retry" in actions
     return responses.Reminder(
         **views.record_fields(row, views.content_of(call, row)),
         destination=row.destination,
@@ -91,6 +92,15 @@ def view(call: Call, row: Reminder, lanes: Lanes | None = None) -> responses.Rem
         reservation_id=row.reservation_id,
         rule_id=row.rule_id,
         timer_name=row.timer_name,
+        timer_step=row.timer_step,
+        timer_at=row.timer_at,
+        window_in_force=decisions.window_in_force(row, lanes) if row.state in states.OPEN else None,
+        actions=actions,
+        earlier_resolutions=[
+            responses.Resolution(at=from_millis(at), by=by, state=state, note=note)
+            for at, by, state, note in row.earlier_resolutions or []
+        ],
+        report_keys=row.report_keys or [],
         reason=row.reason,
         due_at=row.due_at,
         deliver_by=row.deliver_by,
@@ -108,7 +118,7 @@ def view(call: Call, row: Reminder, lanes: Lanes | None = None) -> responses.Rem
         fallback_for=views.as_dict(row.fallback_for),
         replay_of=views.as_dict(row.replay_of),
         report_of=views.as_dict(row.report_of),
-        receipt=responses.EmailReceipt(status=row.receipt[0], at=row.receipt[1]) if row.receipt else None,
+        receipt=views.receipt_of(row),
         why=why(settings, row, lanes, can_retry=can_retry, now=now),
     )
 
@@ -157,8 +167,8 @@ def _read_page(call: Call, paging: Paging, filters: Filters, now: datetime) -> t
     listing, state, name = filters.listing, filters.state, filters.destination
     if filters.key and not paging.cursor:
         return lookups.reminders_by_key(call.runtime, [filters.key]), None
-    if not filters.asks_for_history and filters.subject:
-        return _of_subject(call, listing, paging, filters.subject)
+    if filters.subject and not (filters.asks_for_history and name):
+        return _of_subject(call, listing, paging, filters.subject, newest_first=filters.order == "desc")
     if not filters.asks_for_history and state and state in ("open", *states.UNRESOLVED, states.FAILED):
         group = "open" if state in states.OPEN else state
         return of_group(call, listing, paging, name, group, now if filters.due else None)
@@ -176,7 +186,9 @@ def _of_table(call: Call, paging: Paging, filters: Filters) -> tuple[list[Remind
     return table.get_many(call.runtime, Reminder, (row.id for row in candidates)), next_cursor
 
 
-def _of_subject(call: Call, listing: object, paging: Paging, subject: str) -> tuple[list[Reminder], str | None]:
+def _of_subject(
+    call: Call, listing: object, paging: Paging, subject: str, *, newest_first: bool
+) -> tuple[list[Reminder], str | None]:
     """Read a page of a subject's reminders, by due time.
 
     The index has no such order, so each page reads them all. If there are more than MAX_SORTED, they come by id.
@@ -193,7 +205,7 @@ def _of_subject(call: Call, listing: object, paging: Paging, subject: str) -> tu
         return rows, inner and cursors.encode(listing, [None, inner])
 
     def position(row: Reminder) -> tuple[int, str]:
-        return to_millis(row.due_at), row.id
+        return to_millis(END_OF_TIME) - to_millis(row.due_at) if newest_first else to_millis(row.due_at), row.id
 
     rows = sorted(table.get_many(call.runtime, Reminder, (row.id for row in candidates)), key=position)
     rows = [row for row in rows if not past or position(row) > past]

@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from duework_core.actions import batches, checks, cursors, responses, views
+from duework_core.actions import batches, checks, cursors, reminder_effects, responses, views
 from duework_core.actions.call import Call
 from duework_core.actions.cursors import Millis, Paging
 from duework_core.actions.reminder_views import require, view
 from duework_core.actions.responses import Page
 from duework_core.domain import keys, reminders, states
 from duework_core.domain.content import Envelope
-from duework_core.domain.errors import Invalid, Refusal
+from duework_core.domain.errors import Conflict, Invalid, Refusal
 from duework_core.domain.times import after, to_millis
 from duework_core.sending import claims, endings
 from duework_core.store import lookups
@@ -88,11 +88,12 @@ def save_cancelled(call: Call, id: str) -> Reminder:
 
 
 @retry_lost_race
-def resolve(call: Call, id: str, state: str, note: str) -> responses.Reminder:
+def resolve(call: Call, id: str, state: str, note: str, expected_attempts: int | None) -> responses.Reminder:
     runtime, reminder, now = call.runtime, require(call, id), call.now()
     if (reminder.state, reminder.reason) == (state, "resolved"):
         return view(call, reminder)
     reminders.check_resolve(reminder.state)
+    reminders.check_attempt_count(reminder.attempt_count, expected_attempts)
     audit = call.audit("reminder.resolve", key=reminder.key, state=state, note=note)
     resolved = transitions.resolve(reminder, state, call.actor, note, now=now)
     change = endings.with_report_and_fallback(runtime, resolved, read_lanes(runtime, [reminder.destination]), now=now)
@@ -101,8 +102,10 @@ def resolve(call: Call, id: str, state: str, note: str) -> responses.Reminder:
     return view(call, saved.row)
 
 
-def retry(call: Call, id: str, *, allow_duplicate: bool) -> responses.Reminder:
-    reminder = _save_retried(call, id, allow_duplicate=allow_duplicate, now=call.now())
+def retry(call: Call, id: str, *, allow_duplicate: bool, expected_attempts: int | None) -> responses.Reminder:
+    reminder = _save_retried(
+        call, id, allow_duplicate=allow_duplicate, expected_attempts=expected_attempts, now=call.now()
+    )
     claims.hand_off(call.runtime, [reminder])
     return view(call, reminder)
 
@@ -115,13 +118,19 @@ def _check_retry(call: Call, reminder: Reminder, *, allow_duplicate: bool) -> No
         fallback_key=reminder.fallback_key,
         allow_duplicate=allow_duplicate,
     )
+    lanes = read_lanes(call.runtime, [reminder.destination])
+    if cause := reminder_effects.why_no_retry(call, reminder, lanes, call.now()):
+        raise Conflict("not_retryable", f"A retry would not be sent, because {cause}.", state=reminder.state)
 
 
 @retry_lost_race
-def _save_retried(call: Call, id: str, *, allow_duplicate: bool, now: datetime) -> Reminder:
+def _save_retried(
+    call: Call, id: str, *, allow_duplicate: bool, expected_attempts: int | None, now: datetime
+) -> Reminder:
     reminder = require(call, id)
+    reminders.check_attempt_count(reminder.attempt_count, expected_attempts)
     _check_retry(call, reminder, allow_duplicate=allow_duplicate)
-    audit = call.audit("reminder.retry", key=reminder.key, was=reminder.state)
+    audit = call.audit("reminder.retry", key=reminder.key, destination=reminder.destination, was=reminder.state)
     return save(call.runtime, transitions.retry(reminder, call.actor, now=now), audit)
 
 
@@ -132,6 +141,7 @@ def retry_all(
     paging: Paging,
     *,
     only: list[str] | None,
+    unchanged_since: datetime | None,
     allow_duplicate: bool,
     dry_run: bool,
 ) -> Page[str]:
@@ -155,11 +165,13 @@ def retry_all(
             _check_retry(call, row, allow_duplicate=allow_duplicate)
             if dry_run:
                 return row
-            return _save_retried(call, row.id, allow_duplicate=allow_duplicate, now=now)
+            return _save_retried(
+                call, row.id, allow_duplicate=allow_duplicate, expected_attempts=row.attempt_count, now=now
+            )
         except Refusal:
             return None
 
-    rows = [row for row in found if row.state == state]
+    rows = [row for row in found if row.state == state and not (unchanged_since and row.updated_at > unchanged_since)]
     if paging.cursor:  # one that fails again at once re-enters the index, and must not be met on a later page
         rows = [row for row in rows if not row.attempts_before_retry or to_millis(row.opened_at) < began]
     done = [row for row in runtime.threads.each(retried, rows) if row]

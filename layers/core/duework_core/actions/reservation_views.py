@@ -27,7 +27,17 @@ def view(call: Call, hold: Reservation) -> responses.Reservation:
         items=[dict(item) for item in hold.items],
         notify_on=hold.notify_on or [],
         ended_by=hold.ended_by,
+        actions=_actions(hold),
     )
+
+
+def _actions(hold: Reservation) -> dict[str, str]:
+    """Return a sentence for each of an operator's actions that applies, by its name."""
+    stock = "Its stock goes back to its pools. " if hold.shares else ""
+    untold = "No notice is sent, so its caller is not told."
+    if hold.state == states.HELD:
+        return {"cancel": stock + ("Its caller is sent a notice." if "cancelled" in (hold.notify_on or []) else untold)}
+    return {"release": f"The booking is undone for good. {stock}{untold}"} if hold.state == states.CONFIRMED else {}
 
 
 def require_and_expire_if_due(call: Call, id: str, now: datetime) -> Reservation:

@@ -21,6 +21,8 @@ def extensible(*values: str) -> Any:
 ReminderState = Annotated[str, extensible(*states.UNRESOLVED, *states.RESOLVED)]
 Channel = Annotated[str, extensible("webhook", "eventbridge", "sqs", "email", "sms")]
 TimerState = Annotated[str, extensible(*states.OF_A_TIMER)]
+TROUBLES = ("late", "unknown", "failing", "retrying", "paused", "failed", "throttled", "slow")  # worst first
+Actions = Annotated[dict[str, str], Field(description="The actions that apply now, each with what it would do.")]
 
 
 class Shape(BaseModel):
@@ -103,6 +105,13 @@ class Retry(Shape):
     by: str
 
 
+class Resolution(Shape):
+    at: Time
+    by: str | None
+    state: str
+    note: str | None
+
+
 class EmailReceipt(Shape):
     status: Annotated[str, extensible(*receipts.MOST_SEVERE_FIRST)]
     at: Time
@@ -116,6 +125,14 @@ class Reminder(Record):
     reservation_id: str | None
     rule_id: str | None
     timer_name: str | None = None
+    timer_step: str | None = None
+    timer_at: Time | None = Field(default=None, description="The timer's time, as this reminder names it.")
+    window_in_force: dict[str, str] | None = Field(
+        default=None, description="While it is open, its own window or else its destination's, with its timezone."
+    )
+    actions: Actions = {}
+    earlier_resolutions: list[Resolution] = Field(default=[], description="Those that a retry has since undone.")
+    report_keys: list[str] = Field(default=[], description="Of the reports of its endings.")
     reason: str | None
     due_at: Time
     deliver_by: Time | None
@@ -163,6 +180,7 @@ class Reservation(Record):
     items: list[dict[str, Any]] = Field(default=[], description="Each has `pool` and `quantity`.")
     notify_on: list[str] = []
     ended_by: str | None = Field(default=None, description="Who confirmed, cancelled or released it.")
+    actions: Actions = {}
 
 
 class Pool(Shape):
@@ -195,6 +213,9 @@ class Step(StepTime):
     recipient: str | None
     message: dict[str, str | None] | None
     state: Annotated[str, extensible(*states.UNRESOLVED, *states.RESOLVED, "skipped", "purged", "paused")]
+    reason: str | None = Field(default=None, description="Its reminder's, or `already_past` if it was skipped.")
+    receipt: EmailReceipt | None = None
+    fallback_key: str | None = None
 
 
 class Timer(Stored):
@@ -214,6 +235,7 @@ class Timer(Stored):
     calendar: str | None
     steps: list[Step]
     ended_by: str | None = Field(default=None, description="Who cancelled it.")
+    actions: Actions = {}
 
 
 class SavedTimer(Timer):
@@ -239,7 +261,7 @@ class Skipped(Shape):
 
 
 class Rule(Record):
-    state: Annotated[str, extensible(states.ACTIVE, states.PAUSED, states.RUN_OUT, states.UNREADABLE)]
+    state: Annotated[str, extensible(states.ACTIVE, states.PAUSED, states.RUN_OUT, states.DELETED, states.UNREADABLE)]
     event_type: str | None = None
     schedule: dict[str, Any]
     description: str
@@ -254,6 +276,7 @@ class Rule(Record):
     skips: list[Time] = Field(default=[], description="Coming occurrences that will be dropped.")
     max_lateness_seconds: int | None = None
     warnings: list[str] = []
+    ended_by: str | None = Field(default=None, description="Who deleted it.")
     open_reminders: list[str] = Field(description="At most 100.")
 
 
@@ -273,6 +296,7 @@ class Occurrence(Shape):
     key: str
     revision: int
     finding: str
+    moved_to: Time | None = Field(default=None, description="If its calendar is closed then, when it runs instead.")
     state: ReminderState | None = Field(description="The reminder's, if there is one.")
     why: str
 
@@ -317,6 +341,9 @@ class Age(Shape):
 class DestinationStatus(Age):
     name: str
     channel: Channel
+    troubles: list[Annotated[str, extensible(*TROUBLES)]] = Field(default=[], description="What is wrong, worst first.")
+    actions: Actions = {}
+    paused_by: str | None = Field(default=None, description="Who paused it by name.")
     rate_per_second: int
     backlog: int
     backlog_capped: bool
@@ -349,6 +376,10 @@ class Status(Age):
     destinations: list[DestinationStatus]
     destination_count: int | None = None
     destinations_capped: bool = Field(default=False, description="Only the worst off are listed, at most 100.")
+    troubled_left_out: int = Field(default=0, description="How many that are in trouble, or may be, are not listed.")
+    own_pauses: dict[str, str | None] = Field(
+        default={}, description="The destinations that were paused by name, and by whom. Resuming all lifts these too."
+    )
 
 
 class Switch(Shape):

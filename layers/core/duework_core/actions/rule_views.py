@@ -10,9 +10,9 @@ from duework_core.actions.cursors import Paging
 from duework_core.actions.responses import Page
 from duework_core.domain import rules, states
 from duework_core.domain.business_days import CalendarVersion
-from duework_core.domain.errors import NotFound
+from duework_core.domain.errors import Invalid, NotFound
 from duework_core.domain.recurrence import Recurrence, Schedule
-from duework_core.domain.times import MILLISECOND, zone
+from duework_core.domain.times import EPOCH, MILLISECOND, zone
 from duework_core.sending.rule_runs import recurrence_of
 from duework_core.store import entries, indexes, lookups, table
 from duework_core.store.lanes import read_lanes
@@ -28,16 +28,23 @@ def require(call: Call, id: str, *, even_deleted: bool = False) -> Rule:
     return rule
 
 
-def counting_its_pause(rule: Rule, now: datetime) -> Rule:
-    """Return the rule with the occurrences that its pause has passed over so far among its skipped ones."""
-    if not (rule.state == states.PAUSED and rule.has_idled(now) and rule.has_readable_schedule):
+def counting_its_pause(call: Call, rule: Rule, now: datetime) -> Rule:
+    """Return the rule with the occurrences that its pause has cost so far among its skipped ones."""
+    if rule.state != states.PAUSED or not rule.has_readable_schedule:
         return rule
-    return rule.having_passed(*rules.passed_over(recurrence_of(rule, rule.next_at), rule.next_at, now))
+    # The look-ahead had made these before the pause. Those of an earlier pause have been counted.
+    counted_until = datetime.fromisoformat(rule.last_skipped["last_at"]) if rule.last_skipped else EPOCH
+    made = lookups.reminders_by_key(call.runtime, rule.reminder_keys)
+    lost = sorted(each.due_at for each in made if each.reason == "rule_inactive" and each.due_at > counted_until)
+    if not rule.has_idled(now):
+        return rule.having_passed(lost, has_more=False)
+    passed, has_more = rules.passed_over(recurrence_of(rule, rule.next_at), rule.next_at, now)
+    return rule.having_passed(lost + passed, has_more)
 
 
 def view(call: Call, rule: Rule) -> responses.Rule:
     now = call.now()
-    rule = counting_its_pause(rule, now)
+    rule = counting_its_pause(call, rule, now)
     fields = views.record_fields(rule, views.content_of(call, rule))
     description, warnings, next_at = rules.UNREADABLE_SCHEDULE, [], None
     if rule.has_readable_schedule:
@@ -66,6 +73,7 @@ def view(call: Call, rule: Rule) -> responses.Rule:
         skips=[at for at in rule.skips if at > now],
         max_lateness_seconds=rule.max_lateness_seconds,
         warnings=warnings,
+        ended_by=rule.ended_by if rule.state == states.DELETED else None,
         open_reminders=[each.key for each in lookups.unresolved_occurrences(call.runtime, rule, MAX_OPEN_SHOWN)],
     )
 
@@ -76,11 +84,13 @@ def get(call: Call, id: str) -> responses.Rule:
     return view(call, rule)
 
 
-def find(call: Call, paging: Paging, *, subject: str | None) -> Page[responses.Rule]:
+def find(call: Call, paging: Paging, *, subject: str | None, deleted: bool) -> Page[responses.Rule]:
+    if deleted and not subject:
+        raise Invalid("include_deleted: needs a subject, since deleted rules are in no other list.")
     sources = indexes.of_subject(subject, Rule.pk_of("")) if subject else indexes.of_list(Rule.LANE)
     candidates, next_cursor = cursors.page(("rules", subject), sources, paging)
     found = table.get_many(call.runtime, Rule, (row.id for row in candidates))
-    items = views.each(call, partial(view, call), [rule for rule in found if rule.state != states.DELETED])
+    items = views.each(call, partial(view, call), [rule for rule in found if deleted or rule.state != states.DELETED])
     return Page[responses.Rule](items=items, next_cursor=next_cursor)
 
 

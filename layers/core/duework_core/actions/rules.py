@@ -64,7 +64,7 @@ def _save_revision(call: Call, rule: Rule, spec: RuleSpec, now: datetime) -> Rul
         next_at = rule.next_at
     else:
         history += _idle_span(call, rule, now)
-        rule = counting_its_pause(rule, now)
+        rule = counting_its_pause(call, rule, now)
         next_at = rules.first_run_at(recurrence_of(rule, now, spec.schedule), now)
     revised = rule.scheduled(next_at, now)
     if rule.state == states.PAUSED:
@@ -92,7 +92,7 @@ def resume(call: Call, id: str) -> responses.Rule:
     if rule.state == states.PAUSED:
         passed = _idle_span(call, rule, now)
         next_at = recurrence_of(rule, now).next_wake_at(now) if passed else rule.next_at
-        resumed = counting_its_pause(rule, now).scheduled(next_at, now)
+        resumed = counting_its_pause(call, rule, now).scheduled(next_at, now)
         rule = save(call.runtime, resumed, call.audit("rule.resume", rule=id), *passed)
     return view(call, _run_if_due(call, rule))
 
@@ -106,7 +106,7 @@ def save_deleted(call: Call, rule: Rule) -> Rule:
     now = call.now()
     passed = _idle_span(call, rule, now)
     next_at = recurrence_of(rule, now).next_wake_at(now) if passed and rule.has_readable_schedule else rule.next_at
-    return save(call.runtime, rule.deleted(next_at, now), call.audit("rule.delete", rule=rule.id), *passed)
+    return save(call.runtime, rule.deleted(next_at, now, call.actor), call.audit("rule.delete", rule=rule.id), *passed)
 
 
 @retry_lost_race

@@ -1,135 +1,98 @@
 """How the stack stands, and what operators have done to it."""
 
+from collections import defaultdict
 from datetime import datetime
-from math import ceil
 
 from duework_core import __version__
 from duework_core.actions import cursors, responses, views
 from duework_core.actions.call import Call
 from duework_core.actions.cursors import Paging
+from duework_core.actions.destination_status import Standing
 from duework_core.actions.responses import Page
-from duework_core.domain import states
-from duework_core.domain.times import seconds_between
+from duework_core.domain.times import after
 from duework_core.runtime.services import Runtime
-from duework_core.sending import active_shards, backlog, decisions
+from duework_core.sending import active_shards, backlog
 from duework_core.sending.backlog import Backlog
-from duework_core.store import counters, destinations, entries, indexes, table
-from duework_core.store.destinations import Destination
-from duework_core.store.items import Entry, Shard
+from duework_core.store import destinations, entries, table, trouble_notes
+from duework_core.store.items import Entry
 from duework_core.store.lanes import Lanes, read_lanes, read_lanes_page
 from duework_core.store.reservations import Reservation
 from duework_core.store.rules import Rule
+from duework_core.store.trouble_notes import TroubleNote
 
 MAX_LISTED = 100
 # The status must answer within the API's timeout, so it measures only the first of the active shards.
 MAX_MEASURED_SHARDS = 1000
+MAX_MEASURED_NOTES = 1000  # and of the destinations that may be in trouble
 
 
-def get(call: Call, prefix: str | None = None) -> responses.Status:
-    """Return the status. `prefix` chooses the listed destinations. The other figures are the whole stack's."""
+def get(call: Call, *, prefix: str | None, name: str | None, worst_first: bool) -> responses.Status:
+    """Return the status. `prefix` or `name` chooses the listed destinations. The other figures are the whole stack's."""
     runtime, now = call.runtime, call.now()
-    shards = [each.shard for each in active_shards.read(runtime, now=now)[:MAX_MEASURED_SHARDS]]
-    lanes, listed, is_capped = _choose_destinations(runtime, shards, prefix)
-    if prefix or not is_capped:
-        # Release 1.1 kept no wake note for the unknown outcomes of a destination with `pages: false`. Its shards may
-        # therefore be missing from the active ones, and those outcomes would go uncounted.
-        shards = list(dict.fromkeys([*shards, *lanes.shards_of(each.name for each in listed if each.pages_nobody)]))
-    backlogs = backlog.measure(runtime, shards, now=now)
 
-    def how_bad(name: str) -> tuple[float, ...]:
-        own = backlogs.get(name, Backlog())
-        return own.age_seconds, own.due.number, own.unknown.number, lanes.hints(name).health(now) != "healthy"
+    def is_asked_for(each: str) -> bool:
+        return each.startswith(prefix or "") and name in (None, each)
 
-    def is_in_trouble(name: str) -> bool:
-        """Say whether the destination counts toward the alarms, and is behind or unhealthy."""
-        return lanes.raises_alarms(name) and any(how_bad(name))
+    active = [each.shard for each in active_shards.read(runtime, now=now)[:MAX_MEASURED_SHARDS]]
+    notes = [note for note in trouble_notes.read() if is_asked_for(note.destination)]
+    notes, unmeasured = notes[:MAX_MEASURED_NOTES], notes[MAX_MEASURED_NOTES:]
+    names = [*(shard.lane for shard in active), *(note.destination for note in notes), *filter(None, [name])]
+    lanes, is_capped = _read_destinations(runtime, names, prefix)
+    candidates = [each for each in lanes.in_use() if is_asked_for(each.name)]
+    # Release 1.1 kept no wake note for the unknown outcomes of a destination with `pages: false`.
+    shards = list(dict.fromkeys([*active, *lanes.shards_of(each.name for each in candidates if each.pages_nobody)]))
+    backlogs = defaultdict(Backlog, backlog.measure(runtime, shards, now=now))
 
-    if is_capped:  # so that customers' dead endpoints cannot crowd out the one that is paging
-        listed.sort(key=lambda each: (is_in_trouble(each.name), how_bad(each.name)), reverse=True)
-    worst = max(filter(lanes.raises_alarms, backlogs), key=how_bad)
-    heads = [backlogs.get(name, Backlog()).due.oldest for name in (worst, *(each.name for each in listed[:MAX_LISTED]))]
-    key_by_pk = {
-        record.pk: record.overdue_key for record in table.records(runtime, [head.pk for head in heads if head])
-    }
+    standings = runtime.threads.each(
+        lambda each: Standing.measure(runtime, each, lanes, backlogs.get(each.name, Backlog()), now), candidates
+    )
+    _remove_stale_notes(runtime, notes, standings, lanes, now)
+    if is_capped or worst_first:
+        standings.sort(key=lambda each: (each.name == prefix, each.how_bad), reverse=True)
+    listed, left_out = standings[:MAX_LISTED], standings[MAX_LISTED:]
+    unmeasured_count = sum(note.destination not in lanes.destinations for note in unmeasured)
 
-    def oldest_due_key(own: Backlog) -> str | None:
-        return key_by_pk.get(own.due.oldest.pk) if own.due.oldest else None
-
-    def of_destination(destination: Destination) -> responses.DestinationStatus:
-        own = backlogs.get(destination.name, Backlog())
-        return _destination_status(runtime, destination, lanes, own, oldest_due_key(own), now)
-
+    worst = max(filter(lanes.raises_alarms, backlogs), key=lambda lane: backlogs[lane].age_seconds)
+    heads = {lane: backlogs[lane].due.oldest for lane in (worst, *(each.name for each in listed))}
+    rows = {row.pk: row for row in table.records(runtime, [head.pk for head in heads.values() if head])}
+    oldest_keys = {lane: rows[head.pk].overdue_key for lane, head in heads.items() if head and head.pk in rows}
     return responses.Status(
         paused=bool(lanes.stack_row.paused),
         last_pass_at=lanes.tick_state.last_pass_at,
         oldest_due_age_seconds=backlogs[worst].age_seconds,
-        oldest_due_key=oldest_due_key(backlogs[worst]),
+        oldest_due_key=oldest_keys.get(worst),
         restoring=lanes.is_restoring,
         version=__version__,
         now=now,
         allowed_lateness_seconds=runtime.settings.allowed_lateness_seconds,
         overdue_reservations=backlogs[Reservation.LANE].due.number,
         overdue_rules=backlogs[Rule.LANE].due.number,
-        destinations=runtime.threads.each(of_destination, listed[:MAX_LISTED]),
+        destinations=runtime.threads.each(lambda each: each.view(oldest_keys.get(each.name)), listed),
         destination_count=lanes.stack_row.destination_count if is_capped else len(lanes.in_use()),
-        destinations_capped=len(listed) > MAX_LISTED if prefix else is_capped,
+        destinations_capped=bool(left_out) if prefix or name else is_capped,
+        troubled_left_out=sum(bool(each.troubles) for each in left_out) + unmeasured_count,
+        own_pauses={each.name: each.destination.paused_by for each in standings if "paused" in each.troubles},
     )
 
 
-def _choose_destinations(
-    runtime: Runtime, active: list[Shard], prefix: str | None
-) -> tuple[Lanes, list[Destination], bool]:
-    """Return the lanes that were read, the destinations to list, and whether the stack has too many to list them all.
+def _read_destinations(runtime: Runtime, names: list[str], prefix: str | None) -> tuple[Lanes, bool]:
+    """Read all destinations, and say whether there are too many for that.
 
-    If it has, only those with an active shard are read, and the first that start with `prefix`.
+    If there are, only the named ones are read, and the first that start with `prefix`.
     """
-    lanes = read_lanes(runtime, (shard.lane for shard in active))
-    is_capped = (lanes.stack_row.destination_count or 0) > MAX_LISTED
-    if not is_capped:
-        lanes = read_lanes_page(runtime)[0]
-    elif prefix:
-        matching = destinations.names_from(prefix, MAX_LISTED + 1)
-        lanes = read_lanes(runtime, [*lanes.destinations, *lanes.damaged, *matching])
-    return lanes, [each for each in lanes.in_use() if each.name.startswith(prefix or "")], is_capped
+    if (read_lanes(runtime, []).stack_row.destination_count or 0) <= MAX_LISTED:
+        return read_lanes_page(runtime)[0], False
+    return read_lanes(runtime, [*names, *(destinations.names_from(prefix, MAX_LISTED + 1) if prefix else [])]), True
 
 
-def _destination_status(
-    runtime: Runtime, destination: Destination, lanes: Lanes, own: Backlog, oldest_due_key: str | None, now: datetime
-) -> responses.DestinationStatus:
-    name, hints = destination.name, lanes.hints(destination.name)
-    failed = indexes.count(runtime, lanes.shards_of([name]), states.FAILED)
-    troubles, health = counters.recent_troubles(name, now=now), hints.health(now)
-    wait = decisions.destination_wait(lanes, name, now=now)
-    wait_seconds = seconds_between(now, wait.until) if wait and wait.until else 0
-    is_throttled = hints.throttled_until and hints.throttled_until > now
-    return responses.DestinationStatus(
-        name=name,
-        channel=destination.channel,
-        paused=lanes.is_paused(name),
-        has_own_pause=lanes.has_own_pause(destination),
-        pages=lanes.raises_alarms(name),
-        rate_per_second=destination.rate_per_second,
-        last_pass_at=lanes.tick_state.last_pass_at,
-        oldest_due_age_seconds=own.age_seconds,
-        oldest_due_key=oldest_due_key,
-        backlog=own.due.number,
-        backlog_capped=own.due.capped,
-        failed=failed.number,
-        failed_capped=failed.capped,
-        unknown=own.unknown.number,
-        unknown_capped=own.unknown.capped,
-        drain_seconds=ceil(wait_seconds + own.due.number / destination.rate_per_second) if own.due.number else 0,
-        throttled_until=hints.throttled_until if is_throttled else None,
-        slow=hints.is_slow(now),
-        health=health,
-        health_since={"failing": hints.failing_since, "slow": hints.slow_since}.get(health),
-        last_answer=None if health == "healthy" else hints.last_answer,
-        next_try_at=hints.next_try_at(now),
-        throttled_last_hour=troubles.throttled,
-        rejected_last_hour=troubles.rejected,
-        unanswered_last_hour=troubles.unanswered,
-        last_trouble=troubles.last_reason,
-    )
+def _remove_stale_notes(
+    runtime: Runtime, notes: list[TroubleNote], standings: list[Standing], lanes: Lanes, now: datetime
+) -> None:
+    troubled = {each.name for each in standings if each.troubles} | lanes.damaged.keys()
+    # A note is written before its row, and is not written again within its minute.
+    settled = [note for note in notes if after(note.noted_at, active_shards.GRACE_SECONDS) <= now]
+    with runtime.best_effort("removing trouble notes"):
+        runtime.threads.each(trouble_notes.remove, [note for note in settled if note.destination not in troubled])
 
 
 def audit(call: Call, paging: Paging) -> Page[responses.AuditEntry]:

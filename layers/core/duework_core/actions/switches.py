@@ -6,6 +6,7 @@ from duework_core.actions.cursors import Paging
 from duework_core.actions.responses import Page
 from duework_core.domain.errors import Conflict
 from duework_core.sending import active_shards, pass_requests
+from duework_core.store import trouble_notes
 from duework_core.store.destinations import Destination, unannounced_shards
 from duework_core.store.items import Shard
 from duework_core.store.lanes import read_lanes
@@ -16,7 +17,13 @@ from duework_core.store.writes import retry_lost_race, save
 def pause(call: Call, name: str | None) -> responses.Switch:
     lanes = read_lanes(call.runtime, [name] if name else [])
     row = checks.destination(lanes, name) if name else lanes.stack_row
-    save(call.runtime, row.with_pause(True, lanes.stack_row.resume_count or 0), call.audit("pause", destination=name))
+    if name:
+        trouble_notes.note(call.runtime, name, now=call.now())
+    save(
+        call.runtime,
+        row.with_pause(True, lanes.stack_row.resume_count or 0, call.actor),
+        call.audit("pause", destination=name),
+    )
     return responses.Switch(destination=name, paused=True)
 
 

@@ -1,20 +1,26 @@
 """Reading timers, and showing each with the state of its steps."""
 
+from contextlib import suppress
 from datetime import datetime
 from functools import partial
 from typing import NamedTuple
 
-from duework_core.actions import cursors, responses, views
+from duework_core.actions import cursors, reminder_views, responses, views
 from duework_core.actions.call import Call
 from duework_core.actions.cursors import Paging
 from duework_core.actions.responses import Page
-from duework_core.domain import states
+from duework_core.domain import keys, states
 from duework_core.domain.deadlines import RunningTime
 from duework_core.domain.errors import Invalid, NotFound
 from duework_core.domain.timers import Step
 from duework_core.store import calendars, entries, indexes, lookups, table
+from duework_core.store.lanes import read_lanes
 from duework_core.store.lookups import TimerWithSteps
 from duework_core.store.timers import CHANGE, Timer
+from duework_core.store.writes import LostRace, save
+
+# Timers that are done stand among those that are set, so an empty page is followed by further reads.
+MAX_READS = 10
 
 
 def read(call: Call, name: str) -> TimerWithSteps | None:
@@ -46,6 +52,9 @@ def view(call: Call, found: TimerWithSteps) -> responses.Timer:
             destination=step.spec.destination or timer.destination,
             due_at=reminder.due_at if reminder and reminder.readable else due_at,
             state=reminder.state if reminder else _state_without_reminder(timer, step),
+            reason=reminder.reason if reminder else None if step.key or step.is_withdrawn else "already_past",
+            receipt=views.receipt_of(reminder) if reminder else None,
+            fallback_key=reminder.fallback_key if reminder else None,
         )
 
     return responses.Timer(
@@ -63,7 +72,24 @@ def view(call: Call, found: TimerWithSteps) -> responses.Timer:
         calendar=timer.calendar,
         steps=[step_view(step) for step in timer.steps],
         ended_by=timer.ended_by if timer.state == states.CANCELLED else None,
+        actions=_actions(timer, has_content=views.has_content(call, timer)),
     )
+
+
+def _actions(timer: Timer, *, has_content: bool) -> dict[str, str]:
+    """Return a sentence for each of an operator's actions that applies, by its name."""
+    actions = {}
+    if has_content and timer.state != states.CANCELLED:
+        actions["move"] = "Steps that were sent go again at their new times, if those are ahead."
+        if timer.countdown.has_start:
+            actions["move"] += " Its caller's next put undoes the move."
+    if timer.state == states.SET:
+        actions["pause"] = "Its clock stops, and no step starts until it is resumed."
+    if timer.state == states.PAUSED:
+        actions["resume"] = "It goes on with the time that it had left. No step that was sent goes again."
+    if timer.is_open:
+        actions["cancel"] = "Its steps that have not started are dropped."
+    return actions
 
 
 class _Times(NamedTuple):
@@ -109,14 +135,49 @@ def find(call: Call, paging: Paging, *, subject: str | None, state: str | None) 
         sources = indexes.of_list(Timer.list_key_of(states.SET), Timer.list_key_of(states.DONE))
     else:
         sources = indexes.of_list(*map(Timer.list_key_of, [state] if state else states.OF_A_TIMER))
-    candidates, next_cursor = cursors.page(("timers", subject, state), sources, paging)
-    rows = table.get_many(call.runtime, Timer, (each.id for each in candidates))
-    items = views.each(call, partial(view_of, call), [row for row in rows if subject in (None, row.subject)])
-    return Page[responses.Timer](items=[item for item in items if state in (None, item.state)], next_cursor=next_cursor)
+    items: list[responses.Timer] = []
+    cursor = paging.cursor
+    for _ in range(MAX_READS):
+        candidates, cursor = cursors.page(
+            ("timers", subject, state), sources, Paging(paging.limit - len(items), cursor)
+        )
+        rows = table.get_many(call.runtime, Timer, (each.id for each in candidates))
+        shown = views.each(
+            call, partial(_view_and_store_if_done, call), [row for row in rows if subject in (None, row.subject)]
+        )
+        items += [item for item in shown if state in (None, item.state)]
+        if cursor is None or items:
+            break
+    return Page[responses.Timer](items=items, next_cursor=cursor)
 
 
-def revisions(call: Call, name: str, paging: Paging) -> Page[responses.TimerRevision]:
-    timer = require(call, name).timer
-    found, next_cursor = cursors.page(("timer", name), entries.of_kind(timer.pk, CHANGE), paging)
+def _view_and_store_if_done(call: Call, timer: Timer) -> responses.Timer:
+    """Show a timer. One that is done is stored as such, so that it is not in the way of the next list of those set."""
+    found = lookups.timer_with_steps(call.runtime, timer)
+    if found.timer.changed_fields:
+        with suppress(LostRace):
+            save(call.runtime, found.timer)
+    return view(call, found)
+
+
+def revisions(call: Call, name: str, paging: Paging, *, newest_first: bool) -> Page[responses.TimerRevision]:
+    timer, listing = require(call, name).timer, ("timer", name, "desc") if newest_first else ("timer", name)
+    found, next_cursor = cursors.page(listing, entries.of_kind(timer.pk, CHANGE, newest_first=newest_first), paging)
     items = [responses.TimerRevision.model_validate(facts) for facts in views.facts(call, found)]
     return Page[responses.TimerRevision](items=items, next_cursor=next_cursor)
+
+
+def sent(call: Call, name: str, paging: Paging) -> Page[responses.Reminder]:
+    """List the reminders of a page of its revisions that have had an attempt, with their fallbacks, newest first."""
+    page = revisions(call, name, Paging(max(1, paging.limit // 2), paging.cursor), newest_first=True)
+    own_keys = [
+        step.key
+        for revision in page.items
+        for step in sorted(revision.steps, key=lambda step: step.due_at, reverse=True)
+        if revision.state != states.CANCELLED and step.key == keys.step_key(name, revision.revision, step.name)
+    ]
+    tried = [row for row in lookups.reminders_by_key(call.runtime, own_keys) if row.attempt_count or row.maybe_sent]
+    rows = lookups.reminders_by_key(call.runtime, (key for row in tried for key in (row.fallback_key, row.key) if key))
+    lanes = read_lanes(call.runtime, (row.destination for row in rows))
+    items = views.each(call, lambda row: reminder_views.view(call, row, lanes), rows)
+    return Page[responses.Reminder](items=items, next_cursor=page.next_cursor)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from datetime import datetime
 from typing import Any, TypedDict, TypeVar
 
+from duework_core.actions import responses
 from duework_core.actions.call import Call, is_transient
 from duework_core.domain import content
 from duework_core.domain.content import Content
@@ -11,6 +12,7 @@ from duework_core.domain.errors import unreadable
 from duework_core.store import table
 from duework_core.store.items import Entry
 from duework_core.store.record import Record
+from duework_core.store.reminders import Reminder
 
 R = TypeVar("R", bound=Record)
 V = TypeVar("V")
@@ -59,6 +61,10 @@ def record_fields(row: Record, parts: Content) -> RecordFields:
         ended_at=row.ended_at,
         erased_at=row.erased_at,
     )
+
+
+def receipt_of(reminder: Reminder) -> responses.EmailReceipt | None:
+    return responses.EmailReceipt(status=reminder.receipt[0], at=reminder.receipt[1]) if reminder.receipt else None
 
 
 def as_dict(stored: Mapping[str, Any] | None) -> dict[str, Any] | None:

@@ -17,9 +17,8 @@ _REASONS = {
     "rule_inactive": "its rule was paused or deleted",
     "window_closed": "its window was closed",
     "timer_changed": "its timer was changed",
-    "timer_paused": "its timer was paused. A resume makes the step again",
+    "timer_paused": "its timer was paused",
     "timer_cancelled": "its timer was cancelled",
-    "too_late": "its deliver_by time had passed",
     "rejected": "the destination rejected it",
     "retries_exhausted": "it reached the retry ceiling",
     "resolved": "an operator resolved it so",
@@ -42,7 +41,7 @@ def why(settings: Settings, reminder: Reminder, lanes: Lanes, *, can_retry: bool
 def _state_in_words(settings: Settings, reminder: Reminder, lanes: Lanes, *, can_retry: bool, now: datetime) -> str:
     state, count = reminder.state, reminder.attempt_count
     cause = f" ({reminder.last_reason})" if reminder.last_reason else ""
-    reason = _in_words(reminder, reminder.reason)
+    reason = reason_in_words(reminder, reminder.reason, at=reminder.ended_at or now)
     doubt = ", though an earlier attempt may have arrived" if reminder.maybe_sent else ""
     if state == states.DELIVERED:
         how = "An operator resolved it as delivered" if reminder.reason else f"Delivered on attempt {count}"
@@ -84,26 +83,49 @@ def _receipt_in_words(reminder: Reminder) -> str:
     return f"; {_RECEIPTS[status]} at {stamp(at)}{instead if reminder.fallback_key else ''}"
 
 
-def _in_words(reminder: Reminder, reason: str) -> str:
-    limits = (reminder.deliver_by, reminder.lapses_at)
-    ended_before_its_deadlines = reminder.ended_at and all(reminder.ended_at < at for at in limits if at)
-    if reason == "too_late" and ended_before_its_deadlines:
-        return "its window would have opened too late"
-    if reason == "too_late" and reminder.warns_of_timer and not reminder.deliver_by:
-        return "its timer's time had come"
-    return _REASONS.get(reason, reason)
+def reason_in_words(reminder: Reminder, reason: str, *, at: datetime) -> str:
+    """Say why the reminder ended, or would end, at this time."""
+    if reason != "too_late":
+        return _REASONS.get(reason, reason)
+    if reminder.deliver_by and reminder.deliver_by < at:
+        return "its deliver_by time had passed"
+    has_lapsed = reminder.lapses_at and reminder.lapses_at <= at
+    return "its timer's time had come" if has_lapsed else "its window would have opened too late"
+
+
+def _window_in_words(reminder: Reminder, lanes: Lanes) -> str:
+    window = decisions.window_in_force(reminder, lanes)
+    return f"its window ({window['calendar']}, in {window['timezone']})" if window else "its window"
+
+
+def _before_its_time(settings: Settings, reminder: Reminder, lanes: Lanes, until: datetime, now: datetime) -> str:
+    """Say when a reminder that is not due yet will be, and warn if it will then not be sent."""
+    window = _window_in_words(reminder, lanes)
+    if reminder.was_deferred_to(until):
+        opens_at = decisions.next_opening(reminder, lanes, now)
+        if opens_at and opens_at < until:
+            edit = "an edit has since opened it sooner, which does not move a reminder that waits"
+            return f"it waits until {stamp(until)}, when {window} was to open; {edit}"
+        return f"it waits for {window}, which opens at {stamp(until)}"
+    due = f"{'the next is' if reminder.attempt_count else 'it is due'} at {stamp(until)}"
+    then = decisions.decide(settings, reminder, lanes, now=until)
+    if not isinstance(then, Suppress):
+        return due
+    if then.reason == "window_closed":
+        return f"{due}, but {window} is closed then, so it will be skipped"
+    opens_at = decisions.next_opening(reminder, lanes, until)
+    cause = f"{window} opens only at {stamp(opens_at)}" if opens_at and opens_at > until else "its deadline comes first"
+    return f"{due}, but {cause}, so it will be too late to send"
 
 
 def _what_it_waits_for(settings: Settings, reminder: Reminder, lanes: Lanes, now: datetime) -> str:
     name, hints = reminder.destination, lanes.hints(reminder.destination)
     match decisions.decide(settings, reminder, lanes, now=now):
         case Suppress(reason):
-            return f"it will not be sent, because {_in_words(reminder, reason)}"
+            return f"it will not be sent, because {reason_in_words(reminder, reason, at=now)}"
         case Wait(until, "window"):
             opens = f"which opens at {stamp(until)}" if until else "whose calendar cannot be read or never opens"
-            return f"it waits for its window, {opens}"
-        case Wait(until, "not_due") if until and reminder.was_deferred_to(until):
-            return f"it waits for its window, which opens at {stamp(until)}"
+            return f"it waits for {_window_in_words(reminder, lanes)}, {opens}"
         case Wait(_, "failing"):
             since, answer, next_at = stamp(hints.failing_since), hints.last_answer, hints.next_try_at(now) or now
             tries = f"one of its waiting reminders is tried about {stamp(next_at)}, and a success frees the rest"
@@ -115,7 +137,7 @@ def _what_it_waits_for(settings: Settings, reminder: Reminder, lanes: Lanes, now
         case Wait(until, "throttled") if until:
             return f"{name} asked for a wait until {stamp(until)}"
         case Wait(until) if until:
-            return f"{'the next is' if reminder.attempt_count else 'it is due'} at {stamp(until)}"
+            return _before_its_time(settings, reminder, lanes, until, now)
     if name not in lanes.destinations:
         return f"{name} is unreadable, so it waits until an operator puts it again"
     if reminder.state == states.QUEUED and hints.is_slow(now):

@@ -1,7 +1,7 @@
 """What every route shares."""
 
 from contextvars import ContextVar
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 from aws_lambda_powertools.event_handler import Response
 from aws_lambda_powertools.event_handler.openapi.params import Path, Query
@@ -16,6 +16,7 @@ PathName = Annotated[str, Path(pattern=NAME_PATTERN)]
 QueryName = Annotated[str | None, Query(pattern=NAME_PATTERN)]
 QueryText = Annotated[str | None, Query(min_length=1, max_length=256)]
 QueryTime = Annotated[TimeIn | None, Query()]
+Order = Literal["asc", "desc"] | None
 Limit = Annotated[int, Query(ge=1, le=100)]
 Cursor = Annotated[str | None, Query(max_length=4096)]
 

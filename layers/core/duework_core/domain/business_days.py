@@ -9,7 +9,8 @@ import heapq
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
-from itertools import groupby, islice
+from itertools import groupby, islice, takewhile
+from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from duework_core.domain.calendars import DAY, Calendar
@@ -34,6 +35,14 @@ class CalendarVersion:
 
     calendar: Calendar
     until: datetime = END_OF_TIME
+
+
+class Displaced(NamedTuple):
+    """An occurrence that fell on a closed day."""
+
+    at: datetime
+    landing: datetime | None  # None if it is dropped
+    closure: str | None  # the name of the holiday, unless that weekday simply has no hours
 
 
 @dataclass(frozen=True)
@@ -86,6 +95,15 @@ class BusinessDays:
             earliest = min(earliest or possible, possible)
         if_unedited = next(self.after(since), None)
         return min(filter(None, [earliest, if_unedited]), default=None)
+
+    def displaced(self, since: datetime, until: datetime) -> Iterator[Displaced]:
+        """Yield the occurrences after `since`, up to `until`, that the calendar drops or moves."""
+        for day, of_that_day in groupby(takewhile(lambda at: at <= until, self.schedule(since)), key=self._day):
+            targets = [self._target(version.calendar, day) for version in self.versions]
+            closure = next(filter(None, (version.calendar.closure(day) for version in reversed(self.versions))), None)
+            for at in of_that_day:
+                if (landing := self._landing(at, targets)) != at:
+                    yield Displaced(at, landing, closure)
 
     def _earliest_possible_landing(self, at: datetime, since: datetime, reach_back: timedelta) -> datetime:
         """Return the first time after `since` to which any edit of the calendar could move this occurrence."""

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from itertools import count, takewhile
 from typing import Any, TypedDict
 
-from duework_core.domain.business_days import BusinessDays, CalendarVersion
+from duework_core.domain.business_days import BusinessDays, CalendarVersion, Displaced
 from duework_core.domain.times import END_OF_TIME, MILLISECOND, zone
 from duework_core.domain.words import time_in_words
 
@@ -100,6 +100,10 @@ class Recurrence:
         if not self.versions:
             return self._plain(since)
         return self._up_to_end(self._business_days().after(self._not_before_start(since)))
+
+    def displaced(self, since: datetime, until: datetime) -> Iterator[Displaced]:
+        """Yield the occurrences after `since`, up to `until`, that its calendar drops or moves."""
+        return self._business_days().displaced(since, until) if self.versions else iter(())
 
     def first_after(self, since: datetime) -> datetime | None:
         return next(self.after(since), None)

@@ -34,6 +34,12 @@ def check_duplicate(state: str, *, allow_duplicate: bool) -> None:
         raise Conflict("possible_duplicate", 'An unknown reminder may have been sent. Pass "allow_duplicate": true.')
 
 
+def check_attempt_count(count: int, expected: int | None) -> None:
+    if expected not in (None, count):
+        detail = f"The reminder has had {count} attempts, not {expected}, so someone has retried it. Look at it again."
+        raise Conflict("attempt_conflict", detail, attempt_count=count)
+
+
 def check_resolve(state: str) -> None:
     if state != states.UNKNOWN:
         raise Conflict("not_unknown", f"The reminder is {state}. Only an unknown one can be resolved.", state=state)

@@ -42,6 +42,21 @@ def window_of(reminder: Reminder, lanes: Lanes) -> dict[str, str] | None:
     return reminder.window or (destination.window if destination else None)
 
 
+def window_in_force(reminder: Reminder, lanes: Lanes) -> dict[str, str] | None:
+    """Return its window, with the zone that the calendar is read in."""
+    window, parsed = window_of(reminder, lanes), _window(reminder, lanes)
+    zone_name = parsed.calendar.zone.key if parsed and parsed.calendar else "UTC"
+    return window and {**window, "timezone": zone_name}
+
+
+def next_opening(reminder: Reminder, lanes: Lanes, at: datetime) -> datetime | None:
+    """Return the first time from `at` on at which its window is open, as the calendar is now."""
+    window = _window(reminder, lanes)
+    if window is None:
+        return at
+    return window.calendar.next_open(at) if window.calendar else None
+
+
 def _window(reminder: Reminder, lanes: Lanes) -> Window | None:
     window = window_of(reminder, lanes)
     if not window:

@@ -31,6 +31,8 @@ def with_report_and_fallback(
     if destination and (reports := destination.reports):
         for event in endings.to_report(events, reports["on"], is_report=reminder.is_report):
             made.append(_report(runtime, reminder, event, reports["destination"], lanes, now))
+            reminder = reminder.copy()
+            reminder.report_keys = [*(reminder.report_keys or []), made[-1].key][-transitions.ATTEMPTS_KEPT :]
     return Change(reminder, made)
 
 

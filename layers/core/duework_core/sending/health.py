@@ -11,7 +11,7 @@ from duework_core.runtime.services import Runtime
 from duework_core.sending import pass_requests
 from duework_core.sending.attempt import Sent
 from duework_core.sending.in_flight import SLOW_SECONDS
-from duework_core.store import counters
+from duework_core.store import counters, trouble_notes
 from duework_core.store.hints import DestinationState
 from duework_core.store.lanes import Lanes
 
@@ -27,10 +27,13 @@ def learn(runtime: Runtime, lanes: Lanes, name: str, attempt: Sent) -> None:
     hints, now, result = lanes.hints(name), runtime.now(), attempt.result
     if result.outcome == "throttled":
         hints.throttle(after(now, min(max(1, result.wait_seconds), runtime.settings.backoff_cap_seconds)))
+    was_failing = hints.failing_since is not None
     pass_times = [_judge_failure(hints, attempt, now), _judge_speed(hints, attempt, now)]
     if pass_at := min(filter(None, pass_times), default=None):
         follow_up = partial(pass_requests.follow_up, runtime, at=pass_at, min_delay_seconds=0)
         runtime.threads.each(follow_up, lanes.shards_of([name]))
+    if hints.failing_since and not was_failing:
+        trouble_notes.note(runtime, name, now=now)
     if result.outcome != "delivered":
         counters.count_trouble(name, result.outcome, _answer(attempt), now=now)
 

@@ -53,6 +53,7 @@ class Destination(Item):
     sealed_secrets = Json[dict[str, str] | None](attr_name="sv", null=True)  # by id
     shards = Count(attr_name="sh", default=1)  # the most that it has ever had
     paused = BooleanAttribute(attr_name="p", null=True)
+    paused_by = UnicodeAttribute(attr_name="pb", null=True)
     # Resuming all raises this on EVERY_LANE, which lifts each pause that was set under a lower one.
     resume_count = Count(attr_name="rs", null=True)
     deleted = BooleanAttribute(attr_name="x", null=True)
@@ -115,9 +116,9 @@ class Destination(Item):
         """Return the id and the sealed form of its own headers, if it has any."""
         return (self.headers_id, self.sealed_headers) if self.sealed_headers else None
 
-    def with_pause(self, paused: bool, resume_count: int | None) -> Self:
+    def with_pause(self, paused: bool, resume_count: int | None, by: str | None = None) -> Self:
         row = self.copy()
-        row.paused, row.resume_count = paused or None, resume_count
+        row.paused, row.resume_count, row.paused_by = paused or None, resume_count, by
         return row
 
     def as_deleted(self, now: datetime) -> Self:

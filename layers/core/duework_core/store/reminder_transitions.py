@@ -149,6 +149,9 @@ def retry(reminder: Reminder, actor: str, *, now: datetime) -> Reminder:
     """Open it again for an operator, with a fresh retry ceiling."""
     row = _moved(reminder, "retry", NextState(states.PENDING, next_attempt_at=max(now, reminder.due_at)), now)
     row.opened_at = now
+    if reminder.reason == "resolved":
+        undone = (to_millis(reminder.ended_at), reminder.ended_by, reminder.state, reminder.note)
+        row.earlier_resolutions = [*(reminder.earlier_resolutions or []), undone][-ATTEMPTS_KEPT:]
     row.attempts_before_retry = reminder.attempt_count
     row.first_attempt_at = row.window_wait_seconds = row.ended_by = row.note = None
     row.retries = [*(reminder.retries or []), (to_millis(now), actor)][-ATTEMPTS_KEPT:]

@@ -62,6 +62,9 @@ class Reminder(Record):
     maybe_sent = BooleanAttribute(attr_name="ms", null=True)
     possible_duplicate = BooleanAttribute(attr_name="pd", null=True)
     note = UnicodeAttribute(attr_name="nt", null=True)  # of the operator who resolved it
+    # Those that a retry has undone: when, who, as what, and the note.
+    earlier_resolutions = Json[list[tuple[int, str | None, str, str | None]] | None](attr_name="nr", null=True)
+    report_keys = Json[list[str] | None](attr_name="rk", null=True)
     fallback_key = UnicodeAttribute(attr_name="fk", null=True)  # once its fallback is made
     fallback_for = Json[Reference | None](attr_name="ff", null=True)  # if it is a fallback
     report_of = Json[Ending | None](attr_name="ro", null=True)  # if it is a report

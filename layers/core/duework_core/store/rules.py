@@ -148,8 +148,9 @@ class Rule(TimedOwner):
         rule.state, rule.updated_at = states.PAUSED, now
         return rule
 
-    def deleted(self, next_at: datetime | None, now: datetime) -> Self:
+    def deleted(self, next_at: datetime | None, now: datetime, by: str | None = None) -> Self:
         rule = self.copy()
+        rule.ended_by = by
         rule.state, rule.next_at, rule.ended_at, rule.updated_at = states.DELETED, next_at, self.ended_at or now, now
         return rule
 

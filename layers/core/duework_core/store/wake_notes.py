@@ -37,11 +37,16 @@ def minute_of(at: datetime) -> int:
 def announce(runtime: Runtime, shard: Shard, at: datetime) -> None:
     """Put the shard on the list from `at` on, unless this process has already done so for that minute."""
     note = WakeNote.of(shard, minute_of(at))
-    if note.sk not in runtime.announced:
+    save_once(runtime, note, note.sk)
+
+
+def save_once(runtime: Runtime, note: Item, name: str) -> None:
+    """Save a note, unless this process remembers that it has saved one under this name."""
+    if name not in runtime.announced:
         note.save()
         if len(runtime.announced) > _MAX_REMEMBERED:
             runtime.announced.clear()
-        runtime.announced.add(note.sk)
+        runtime.announced.add(name)
 
 
 def up_to(partition: int, at: datetime) -> Iterator[WakeNote]:

@@ -1,6 +1,6 @@
 """The one way to write rows: together, and each on condition that its version is still the one that was read.
 
-A save has two stages. First it announces the rows, with purge markers and wake notes. Those are separate writes, since
+A save has two stages. First it announces the rows, with purge markers and notes. Those are separate writes, since
 a transaction would double their price, and one that is left without its row only causes a needless look. Then it
 commits the rows themselves, all or none.
 """
@@ -16,10 +16,11 @@ from pynamodb.expressions.condition import Condition
 from pynamodb.expressions.update import Action
 from pynamodb.transactions import TransactWrite
 
+from duework_core.domain import states
 from duework_core.domain.times import after
 from duework_core.runtime.services import Runtime
 from duework_core.runtime.telemetry import aws_code
-from duework_core.store import binding, table, wake_notes
+from duework_core.store import binding, table, trouble_notes, wake_notes
 from duework_core.store.items import MAIN, ContentItem, IndexRow, Item, Marker, Retained, Shard, lane_of
 from duework_core.store.record import Change, Record
 
@@ -142,12 +143,14 @@ def _writes_for(item: Item, write_id: str, *, now: datetime) -> list[_Write]:
 
 
 def _announce(runtime: Runtime, write: _Write) -> None:
-    """Tell the purge of a row that ends, and passes of one that moves in an index. No crash can then hide either."""
+    """Tell the purge of a row that ends, passes of one that moves in an index, and the status of one that fails."""
     row, changed = write.item, write.item.changed_fields
     if isinstance(row, Retained) and row.ended_at and (write.verb == "save" or "ended_at" in changed):
         mark_for_purge(row, row.ended_at + runtime.settings.retention.shortest)
     if isinstance(row, Record) and (partition := row.open_key or row.due_key):
         indexed_by = {"due_key", "open_key", "open_at" if row.open_key else "wake_at"}
+        if "state" in changed and row.state in (states.FAILED, states.UNKNOWN):
+            trouble_notes.note(runtime, row.destination, now=runtime.now())
         if changed & indexed_by:
             shard = Shard(lane_of(partition), row.shard)
             wake_notes.announce(runtime, shard, max(row.open_at or row.wake_at, runtime.now()))

@@ -53,11 +53,17 @@ class Target(Request):
         return self.id or keys.reminder_id(self.key or "")
 
 
-class Retry(Target):
+class Decided(Target):
+    expected_attempt_count: int | None = Field(
+        default=None, strict=True, ge=0, description="Refuse if it has had another attempt since you looked at it."
+    )
+
+
+class Retry(Decided):
     allow_duplicate: Flag = False
 
 
-class Resolve(Target):
+class Resolve(Decided):
     state: Literal["delivered", "failed"]
     note: Text
 
@@ -68,6 +74,7 @@ class RetryAll(Bulk):
     keys: list[Annotated[str, Field(min_length=1)]] | None = Field(
         default=None, max_length=100, description="Only these, such as the ones that a dry run listed."
     )
+    unchanged_since: TimeIn | None = Field(default=None, description="Leave out those that have changed after this.")
     allow_duplicate: Flag = False
 
 

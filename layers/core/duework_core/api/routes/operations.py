@@ -13,9 +13,9 @@ router = Router()
 
 
 @router.get("/v1/status")
-def get_status(prefix: QueryName = None) -> Status:
-    """The age of the oldest due work, and each destination's backlog, or of those whose names start with `prefix`."""
-    return status.get(current.get(), prefix)
+def get_status(prefix: QueryName = None, destination: QueryName = None, worst_first: bool = False) -> Status:
+    """The age of the oldest due work, and how each destination stands: all, one, or those that start with `prefix`."""
+    return status.get(current.get(), prefix=prefix, name=destination, worst_first=worst_first)
 
 
 @router.post("/v1/pause")

@@ -15,6 +15,7 @@ from duework_core.api import batches
 from duework_core.api.call import (
     Cursor,
     Limit,
+    Order,
     PathName,
     QueryName,
     QueryText,
@@ -60,7 +61,7 @@ def list_reminders(
     due: bool = False,
     since: QueryTime = None,
     until: QueryTime = None,
-    order: Literal["asc", "desc"] | None = None,
+    order: Order = None,
     limit: Limit = 100,
     cursor: Cursor = None,
 ) -> Page[Reminder]:
@@ -88,7 +89,12 @@ def cancel_reminder(body: Target) -> Response[Reminder]:
 @router.post("/v1/reminders/retry")
 def retry_reminder(body: Retry) -> Reminder:
     """Send a failed or unknown reminder again, under the same id."""
-    return reminders.retry(current.get(), body.reminder_id(), allow_duplicate=body.allow_duplicate)
+    return reminders.retry(
+        current.get(),
+        body.reminder_id(),
+        allow_duplicate=body.allow_duplicate,
+        expected_attempts=body.expected_attempt_count,
+    )
 
 
 @router.post("/v1/reminders/retry-all")
@@ -101,6 +107,7 @@ def retry_all(body: RetryAll) -> Page[str]:
         body.state,
         paging,
         only=body.keys,
+        unchanged_since=body.unchanged_since,
         allow_duplicate=body.allow_duplicate,
         dry_run=body.dry_run,
     )
@@ -116,4 +123,4 @@ def replay_reminders(body: Replay) -> responses.Replay:
 @router.post("/v1/reminders/resolve")
 def resolve_reminder(body: Resolve) -> Reminder:
     """Settle an unknown reminder as delivered or failed."""
-    return reminders.resolve(current.get(), body.reminder_id(), body.state, body.note)
+    return reminders.resolve(current.get(), body.reminder_id(), body.state, body.note, body.expected_attempt_count)

@@ -12,7 +12,7 @@ from duework_core.actions.cursors import Paging
 from duework_core.actions.responses import Occurrence, Occurrences, Page, Revision, Rule
 from duework_core.actions.rules import RuleSpec
 from duework_core.api import fields
-from duework_core.api.call import Cursor, Limit, PathName, QueryText, current, replies, saved
+from duework_core.api.call import Cursor, Limit, Order, PathName, QueryText, current, replies, saved
 from duework_core.api.requests.rules import Backfill, Preview, PutRule, Skip
 from duework_core.domain.errors import Invalid
 
@@ -30,9 +30,11 @@ def put_rule(id: PathName, body: PutRule) -> Response[Rule]:
 
 
 @router.get("/v1/rules")
-def list_rules(subject: QueryText = None, limit: Limit = 100, cursor: Cursor = None) -> Page[Rule]:
-    """List rules."""
-    return rule_views.find(current.get(), Paging(limit, cursor), subject=subject)
+def list_rules(
+    subject: QueryText = None, include_deleted: bool = False, limit: Limit = 100, cursor: Cursor = None
+) -> Page[Rule]:
+    """List rules. Those of a subject can include the deleted ones."""
+    return rule_views.find(current.get(), Paging(limit, cursor), subject=subject, deleted=include_deleted)
 
 
 @router.get("/v1/rules/<id>")
@@ -88,11 +90,29 @@ def _time(text: str | None) -> datetime | None:
 
 @router.get("/v1/rules/<id>/occurrences")
 def compare_occurrences(
-    id: PathName, since: QueryTime = None, until: QueryTime = None, limit: Limit = 100, cursor: Cursor = None
+    id: PathName,
+    since: QueryTime = None,
+    until: QueryTime = None,
+    order: Order = None,
+    include_closed: bool = False,
+    limit: Limit = 100,
+    cursor: Cursor = None,
 ) -> Page[Occurrence]:
-    """Set what a rule should have made after `since` (7 days ago) up to `until` (now) beside what it made."""
+    """Set what a rule should have made after `since` (7 days ago) up to `until` (now) beside what it made.
+
+    With order=desc the newest comes first, and `since` is by default its creation. `include_closed` adds the times that
+    its calendar drops or moves.
+    """
     paging = Paging(limit, cursor)
-    return occurrences.compare(current.get(), id, paging, since=_time(since), until=_time(until))
+    return occurrences.compare(
+        current.get(),
+        id,
+        paging,
+        since=_time(since),
+        until=_time(until),
+        newest_first=order == "desc",
+        with_closed=include_closed,
+    )
 
 
 @router.post("/v1/schedules/preview")

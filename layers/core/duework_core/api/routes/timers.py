@@ -9,11 +9,11 @@ from duework_core.actions import timer_views, timers
 from duework_core.actions.batches import run_each
 from duework_core.actions.call import Call
 from duework_core.actions.cursors import Paging
-from duework_core.actions.responses import BatchResults, Page, SavedTimer, Timer, TimerRevision
+from duework_core.actions.responses import BatchResults, Page, Reminder, SavedTimer, Timer, TimerRevision
 from duework_core.actions.timer_revisions import TimerSpec
 from duework_core.actions.timers import Move, Timing
 from duework_core.api import batches
-from duework_core.api.call import Cursor, Limit, PathName, QueryText, current, replies, saved
+from duework_core.api.call import Cursor, Limit, Order, PathName, QueryText, current, replies, saved
 from duework_core.api.requests.timers import MoveTimer, NamedTimer, PauseOrResume, PutTimer, Sequenced, TimerBatch
 from duework_core.domain.deadlines import Pause
 from duework_core.domain.timers import Numbered, StepSpec
@@ -90,6 +90,14 @@ def get_timer(name: PathName) -> Timer:
 
 
 @router.get("/v1/timers/<name>/revisions")
-def list_timer_revisions(name: PathName, limit: Limit = 100, cursor: Cursor = None) -> Page[TimerRevision]:
-    """List a timer's changes and cancels, oldest first. They hold no content."""
-    return timer_views.revisions(current.get(), name, Paging(limit, cursor))
+def list_timer_revisions(
+    name: PathName, order: Order = None, limit: Limit = 100, cursor: Cursor = None
+) -> Page[TimerRevision]:
+    """List a timer's changes and cancels, by default oldest first. They hold no content."""
+    return timer_views.revisions(current.get(), name, Paging(limit, cursor), newest_first=order == "desc")
+
+
+@router.get("/v1/timers/<name>/sent")
+def list_timer_sent(name: PathName, limit: Limit = 100, cursor: Cursor = None) -> Page[Reminder]:
+    """List what a timer has tried to send under any revision, newest first. An empty page may have a next one."""
+    return timer_views.sent(current.get(), name, Paging(limit, cursor))
