@@ -170,8 +170,9 @@ def test_each_attempt_logs_one_line(world, shop):
     assert (second["outcome"], second.get("next_attempt_at")) == ("delivered", None)
 
 
-def test_requests_do_not_grow_with_each_attempt(world, shop):
-    sizes = []
+def test_requests_do_not_grow_with_each_attempt(new_world):
+    world, sizes = new_world(shortcuts=False), []
+    world.webhook()
     world.before(calls("deliver", "PutItem"), lambda call: sizes.append(len(str(call.headers))), times=1000)
     for n in range(8):
         world.remind(f"k{n}")

@@ -21,6 +21,7 @@ from duework_core.channels import http
 from duework_core.domain import keys
 from duework_core.domain.times import after, seconds_between
 from duework_core.runtime.telemetry import METRICS
+from tests.support.shortcuts import direct_dynamodb, reuse_clients
 
 START = datetime.fromisoformat("2026-10-24T14:00:00Z")
 
@@ -149,7 +150,7 @@ def calls(function=None, *operations, containing="", service=None):
 
 
 class World(LocalStack):
-    def __init__(self, *, start=START, seed=0, aws_seconds=0.0, every_tick=False, **settings):
+    def __init__(self, *, start=START, seed=0, aws_seconds=0.0, every_tick=False, shortcuts=True, **settings):
         self.logs, self.metrics, self.messages = [], [], []
         super().__init__(SkewedClock(start), random=Random(seed), on_line=self._take_line, **settings)
         self.aws_seconds = aws_seconds
@@ -169,6 +170,9 @@ class World(LocalStack):
         backoff = SimpleNamespace(sleep=lambda seconds: self.clock.sleep(0.05))
         self._patches.enter_context(mock.patch("botocore.endpoint.time", backoff))
         self._patch_powertools_clock()
+        if shortcuts:
+            reuse_clients(self.runtime)
+            self._patches.enter_context(direct_dynamodb(self.emulator))
 
     def __exit__(self, error_type=None, *_):
         self._patches.close()
