@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from calendar import monthrange
 from datetime import date, datetime, timedelta
+from functools import cache
 from itertools import islice, takewhile
 
 import pytest
@@ -15,7 +16,7 @@ from duework_core.domain.business_days import MAX_DROPPED_DAYS, MAX_MOVE_DAYS, C
 from duework_core.domain.calendars import Calendar
 from duework_core.domain.recurrence import Recurrence
 from duework_core.domain.times import stamp, zone
-from tests.unit.test_recurrence import CHANGES
+from tests.unit.test_recurrence import CHANGES, wall
 
 MINUTE, DAY = timedelta(minutes=1), timedelta(days=1)
 NAMES = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
@@ -27,22 +28,23 @@ OFFICE = {
 at = datetime.fromisoformat
 
 
+@cache
 def minutes_around(day, days):
     first = at(f"{day}T00:00Z") - days * DAY
     return [first + n * MINUTE for n in range(2 * days * 1440)]
 
 
-def wall(instant, timezone):
-    return instant.astimezone(zone(timezone)).replace(tzinfo=None, fold=0)
-
-
 def is_open(time, shifts, closed):
-    minute = time.hour * 60 + time.minute
-    return any(
-        day.weekday() in days and day not in closed and opens <= minute + late < closes + 1440 * (closes < opens)
-        for days, opens, closes in shifts
-        for day, late in ((time.date(), 0), (time.date() - DAY, 1440))
-    )
+    minute, today = time.hour * 60 + time.minute, time.date()
+    for day, late in ((today, 0), (today - DAY, 1440)):
+        for days, opens, closes in shifts:
+            if (
+                opens <= minute + late < closes + 1440 * (closes < opens)
+                and day.weekday() in days
+                and day not in closed
+            ):
+                return True
+    return False
 
 
 TIMES = st.sampled_from([0, 30, 60, 90, 120, 150, 165, 180, 225, 540, 1020, 1380, 1410])
@@ -140,8 +142,8 @@ def test_rrule_agrees_with_the_oracle(change, freq, interval, days, hours, minut
     start = (at(f"{day}T12:00") - age_days * DAY).replace(tzinfo=zone(timezone))
 
     def is_wanted(time):
-        is_day = matches(time.date(), start.date(), freq, interval, days)
-        return time.hour in hours and time.minute in minutes and is_day and time >= start.replace(tzinfo=None)
+        is_time = time.hour in hours and time.minute in minutes and time >= start.replace(tzinfo=None)
+        return is_time and matches(time.date(), start.date(), freq, interval, days)
 
     every, expected = minutes_around(day, 2), set()
     latest = wall(every[0], timezone) - MINUTE

@@ -1,4 +1,5 @@
 from datetime import datetime, timedelta
+from functools import cache
 from itertools import islice, pairwise, takewhile
 
 import pytest
@@ -60,20 +61,27 @@ def field(size, interesting):
     return stars | lists.map(lambda values: (",".join(map(str, sorted(values))), values))
 
 
+@cache
+def minutes_between(start, end):
+    return [start + n * MINUTE for n in range((end - start) // MINUTE + 1)]
+
+
+@cache
+def wall(instant, timezone):
+    return instant.astimezone(zone(timezone)).replace(tzinfo=None, fold=0)
+
+
 def oracle(timezone, minutes, hours, days, on_gap, start, end):
     """Wakes each minute and looks at the wall clock, as a cron daemon does."""
-
-    def wall(instant):
-        return instant.astimezone(zone(timezone)).replace(tzinfo=None, fold=0)
 
     def matches(time):
         return time.minute in minutes[1] and time.hour in hours[1] and time.isoweekday() % 7 in days[1]
 
     fixed = "*" not in minutes[0] + hours[0]
-    latest, shifts = wall(start), 0
-    for earlier, instant in pairwise(start + n * MINUTE for n in range((end - start) // MINUTE + 1)):
-        now = wall(instant)
-        shifts += now - wall(earlier) != MINUTE
+    latest, shifts = wall(start, timezone), 0
+    for earlier, instant in pairwise(minutes_between(start, end)):
+        now = wall(instant, timezone)
+        shifts += now - wall(earlier, timezone) != MINUTE
         skipped = [latest + n * MINUTE for n in range(1, (now - latest) // MINUTE)] if on_gap == "run" else []
         if (now > latest and any(map(matches, [*skipped, now]))) if fixed else matches(now):
             yield instant
