@@ -11,6 +11,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import copy, deepcopy
 from functools import lru_cache
 from itertools import islice
 from typing import Any
@@ -98,6 +99,9 @@ class Dynamo:
     def __getattr__(self, name: str) -> Any:
         return getattr(self._backend, name)
 
+    def add_table(self, name: str, definition: Wire) -> None:
+        self._run("CreateTable", {"TableName": name, **deepcopy(definition)})
+
     def answer(self, operation: str, request: Wire) -> tuple[int, str]:
         """Run one request, and return the reply's status and JSON body."""
         parts, writes = request.get("TransactItems", []), writes_of(operation, request)
@@ -167,7 +171,7 @@ class Dynamo:
 
     @contextmanager
     def _only_rows_of(self, parts: list[Wire]) -> Iterator[None]:
-        """Hide the rows that a transaction does not name, so that moto does not copy the whole table."""
+        """Hide the rows that a transaction does not name, so that moto's backup for a rollback is small."""
         tables = self._backend.tables
         table = tables[self._table]
         keys = [each.get("Key") or each["Item"] for part in parts for each in part.values()]
@@ -175,9 +179,17 @@ class Dynamo:
         for pk, sk in ((DynamoType(key["pk"]), DynamoType(key["sk"])) for key in keys):
             if sk in all_rows.get(pk, {}):
                 table.items[pk][sk] = all_rows[pk].pop(sk)
+
+        def backup(memo: dict[int, Any]) -> Any:
+            copied = copy(table)  # a transaction changes neither the schema nor the indexes' definitions
+            copied.items = deepcopy(table.items, memo)
+            return copied
+
+        table.__deepcopy__ = backup
         try:
             yield
         finally:
+            del table.__deepcopy__
             for pk, rows in tables[self._table].items.items():
                 all_rows[pk].update(rows)
             table.items, tables[self._table] = all_rows, table

@@ -5,6 +5,7 @@ import os
 import threading
 from dataclasses import dataclass
 from email.utils import parseaddr
+from functools import cache
 from random import Random
 from typing import Any
 from urllib.parse import unquote
@@ -32,6 +33,7 @@ Reply = tuple[int, dict[str, str], bytes]
 
 _JSON = {"Content-Type": "application/x-amz-json-1.0"}
 RECEIPT_DELAY_SECONDS = 2
+_backends_of = cache(get_backend)  # moto goes through the import system for each look-up
 
 
 @dataclass(frozen=True)
@@ -77,8 +79,8 @@ class Emulator:
         urls = (*settings.work_queue_urls, settings.pass_queue_url)
         self.queues = {url: Queue(visibility) for url in urls}
         self._sqs = Sqs(self.queues, self.persistence, self.changed)
-        self._create_resources()
         self.dynamo = Dynamo(self.backend("dynamodb"), settings.table)
+        self._create_resources()
 
     def _restore(self, snapshot: Snapshot) -> None:
         if snapshot.saved_at and isinstance(self.clock, ManualClock):
@@ -107,17 +109,14 @@ class Emulator:
         return self._batch_sizes.randint(1, limit)
 
     def backend(self, service: Any) -> Any:
-        return get_backend(service)[self._account]["aws" if service == "s3" else REGION]
+        return _backends_of(service)[self._account]["aws" if service == "s3" else REGION]
 
     def _create_resources(self) -> None:
         for service in ("dynamodb", "ssm", "s3", "events"):
             self.backend(service).reset()
         reset_model_data()  # moto keeps every object that it ever made, for its dashboard
-        for name, table in (
-            (self.settings.table, resources.TABLE),
-            (self.settings.idempotency_table, resources.IDEMPOTENCY_TABLE),
-        ):
-            self._ask_moto_json("dynamodb", "DynamoDB_20120810.CreateTable", {"TableName": name, **table})
+        self.dynamo.add_table(self.settings.table, resources.TABLE)
+        self.dynamo.add_table(self.settings.idempotency_table, resources.IDEMPOTENCY_TABLE)
         self.backend("s3").create_bucket(self.settings.archive_bucket, REGION)
         self.backend("events").create_event_bus(self.settings.event_bus)
 
