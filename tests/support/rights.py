@@ -65,11 +65,16 @@ def needed(call, settings):
     return [(action, names[table] + index) for table in request.get("RequestItems") or [request["TableName"]]]
 
 
+@cache
+def _grants_allowing(function, action, resource):
+    return {right for right in granted(function) if right[0] == action and fnmatch(resource, right[1])}
+
+
 def grants_used(function, call, settings):
     """Return the grants that allow this call, and fail if the role would refuse it."""
     used = set()
     for action, resource in needed(call, settings):
-        allowing = {right for right in granted(function) if right[0] == action and fnmatch(resource, right[1])}
+        allowing = _grants_allowing(function, action, resource)
         assert allowing, f"the {function} role does not allow {action} on {resource}"
         used |= allowing
     return used

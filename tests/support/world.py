@@ -62,7 +62,8 @@ class SkewedClock(ManualClock):
         super().sleep_until(after(at, -running.get().skew_seconds) if running.get() else at)
 
     def sleep(self, seconds):
-        self.sleep_until(after(self.now(), seconds))
+        if seconds:
+            self.sleep_until(after(self.now(), seconds))
 
 
 @dataclass
