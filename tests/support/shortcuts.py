@@ -40,7 +40,8 @@ def direct_dynamodb(emulator):
     """Send the first try of each DynamoDB call straight to the emulator, without building an HTTP request.
 
     If that try does not succeed, botocore makes the call and gets the same outcome as its own first try. So botocore
-    still parses each error and decides each retry, and the emulator sees each try once. Binary values are not supported.
+    still parses each error and decides each retry, and the emulator sees each try once.
+    Binary values, which duework does not store, are not supported.
     """
     client, answer = binding.connection().client, emulator.answer
     through_botocore = client._make_api_call
