@@ -2,23 +2,28 @@
 
 import math
 from contextlib import suppress
-from functools import partial
 
 from botocore.exceptions import ClientError
 
 from duework_core.runtime.aws import TRIES
 from tests.simulation import run
+from tests.simulation.faults import FAULTS, FaultyWorld
 from tests.support.world import World, aws_error, calls
 
 
 def test_history_with_faults_is_the_same_without_the_shortcuts(monkeypatch):
-    for seed in range(20):
-        fired, history = run.simulate(seed)
-        if fired["throttle"] and fired["lost response"]:
-            break
+    def simulate(shortcuts):
+        def new_world(*arguments, **options):
+            world = FaultyWorld(*arguments, shortcuts=shortcuts, **options)
+            world.rates |= {name: FAULTS[name] for name in ("throttle", "lost response")}
+            return world
+
+        monkeypatch.setattr(run, "FaultyWorld", new_world)
+        return run.simulate(1)
+
+    fired, history = simulate(shortcuts=True)
     assert fired["throttle"] and fired["lost response"]
-    monkeypatch.setattr(run, "FaultyWorld", partial(run.FaultyWorld, shortcuts=False))
-    assert run.simulate(seed) == (fired, history)
+    assert simulate(shortcuts=False) == (fired, history)
 
 
 def test_world_that_used_up_its_retries_leaves_the_next_one_its_own():
