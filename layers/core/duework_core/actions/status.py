@@ -27,7 +27,7 @@ MAX_MEASURED_NOTES = 1000  # and of the destinations that may be in trouble
 
 
 def get(call: Call, *, prefix: str | None, name: str | None, worst_first: bool) -> responses.Status:
-    """Return the status. `prefix` or `name` chooses the listed destinations. The other figures are the whole stack's."""
+    """Return the status. `prefix` or `name` chooses the destinations to list. The rest is of the whole stack."""
     runtime, now = call.runtime, call.now()
 
     def is_asked_for(each: str) -> bool:
