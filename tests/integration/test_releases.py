@@ -7,6 +7,7 @@ import pytest
 
 from duework_core import __version__
 from tests.releases import story, surface
+from tests.releases.comparing import has_all_of
 from tests.support.template import ROOT
 
 # Wrong results of a release that have been put right.
@@ -33,15 +34,6 @@ def release(request):
     """A release's pin, with today's version number wherever it gave its own."""
     text = re.sub(r'("(?:version|value)": )"\d+\.\d+\.\d+"', rf'\1"{__version__}"', request.param.read_text())
     return json.loads(text) | {"old defaults": OLD_DEFAULTS.get(request.param.stem, {})}
-
-
-def has_all_of(old, new):
-    """Say whether a default is the old one. An object in it may have gained optional fields."""
-    if isinstance(old, dict) and isinstance(new, dict):
-        return old.items() <= new.items()
-    if isinstance(old, list) and isinstance(new, list):
-        return len(old) == len(new) and all(map(has_all_of, old, new))
-    return old == new
 
 
 def admits_as_much(then, now):

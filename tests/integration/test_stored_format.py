@@ -9,6 +9,7 @@ import pytest
 from duework_core.domain import states
 from tests.formats.record import SECRET
 from tests.integration.test_channels import verifies
+from tests.releases.comparing import has_all_of
 from tests.support.template import ROOT
 from tests.support.world import Endpoint
 
@@ -43,8 +44,8 @@ def test_snapshot_has_every_state(snapshot):
 def test_everything_reads_as_it_did(world, snapshot):
     today = {family: world.items(f"/v1/{family}") for family in dict(snapshot["views"])}
     for family, view in snapshot["views"]:
-        view.pop("why", None)  # its wording may improve
-        assert any(view.items() <= item.items() for item in today[family]), view
+        view = {name: value for name, value in view.items() if name not in ("why", "description")}  # words may improve
+        assert any(has_all_of(view, item) for item in today[family]), view
 
 
 def test_old_requests_are_still_recognised(world, snapshot):
