@@ -22,7 +22,7 @@ class Context:
         return self.remaining_millis
 
 
-def http(method: str, target: str, body: bytes, now: datetime) -> Event:
+def http(method: str, target: str, body: bytes, now: datetime, traceparent: str | None = None) -> Event:
     path, _, query = target.partition("?")
     parameters = {name: ",".join(values) for name, values in parse_qs(query, keep_blank_values=True).items()}
     return {
@@ -30,7 +30,7 @@ def http(method: str, target: str, body: bytes, now: datetime) -> Event:
         "routeKey": "ANY /v1/{proxy+}",
         "rawPath": path,
         "rawQueryString": query,
-        "headers": {"content-type": "application/json"},
+        "headers": {"content-type": "application/json"} | ({"traceparent": traceparent} if traceparent else {}),
         **({"queryStringParameters": parameters} if parameters else {}),
         "requestContext": {
             "accountId": ACCOUNT,

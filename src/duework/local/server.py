@@ -54,7 +54,9 @@ def serve_api(stack: LocalStack, port: int = 0, *, host: str = LOOPBACK, token: 
             return _add_scripted_answer(stack, request.get_data())
         if route == ("GET", "/dev/outbox"):
             return _json({"items": stack.emulator.outbox, "next_cursor": None})
-        reply = stack.request(request.method, target_of(request), request.get_data())
+        reply = stack.request(
+            request.method, target_of(request), request.get_data(), request.headers.get("traceparent")
+        )
         return Response(reply["body"] or b"", reply["statusCode"], reply["headers"])
 
     return LoopbackServer(respond, port, host=host, any_name=bool(token))

@@ -101,9 +101,9 @@ class LocalStack:
         except RuntimeError:
             return None
 
-    def request(self, method: str, target: str, body: bytes = b"") -> dict[str, Any]:
+    def request(self, method: str, target: str, body: bytes = b"", traceparent: str | None = None) -> dict[str, Any]:
         with self._api_lock:
-            event = events.http(method, target, body, self.clock.now())
+            event = events.http(method, target, body, self.clock.now(), traceparent)
             return dict(HANDLERS["api"](self.runtime, event, events.Context(29_000)))
 
     def reset(self) -> None:

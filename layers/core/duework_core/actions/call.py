@@ -16,6 +16,7 @@ from duework_core.store.writes import LostRace
 class Call:
     runtime: Runtime
     actor: str
+    traceparent: str | None = None
 
     def now(self) -> datetime:
         return self.runtime.now()

@@ -10,7 +10,7 @@ from duework_core.actions.cursors import Millis, Paging
 from duework_core.actions.history import Period
 from duework_core.actions.responses import Page
 from duework_core.actions.why import why
-from duework_core.domain import states
+from duework_core.domain import states, traces
 from duework_core.domain.decision import Wait
 from duework_core.domain.errors import IndexNotReady, Invalid, NotFound
 from duework_core.domain.times import END_OF_TIME, from_millis, to_millis
@@ -92,6 +92,7 @@ def view(call: Call, row: Reminder, lanes: Lanes | None = None) -> responses.Rem
         reservation_id=row.reservation_id,
         rule_id=row.rule_id,
         timer_name=row.timer_name,
+        trace_id=traces.trace_id(row.traceparent),
         timer_step=row.timer_step,
         timer_at=row.timer_at,
         window_in_force=decisions.window_in_force(row, lanes) if row.state in states.OPEN else None,

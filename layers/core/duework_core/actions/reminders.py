@@ -42,7 +42,7 @@ def _save_once(call: Call, spec: ReminderSpec, lanes: Lanes) -> tuple[Reminder, 
         reminder = Reminder.new(
             spec.key, lanes, type=states.DUE, destination=envelope.destination, due_at=due_at, now=now
         )
-        reminder.set_envelope(envelope)
+        reminder.set_envelope(envelope, call.traceparent)
         reminder.deliver_by = spec.deliver_by
         return save(call.runtime, reminder)
 

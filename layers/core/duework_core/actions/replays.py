@@ -108,6 +108,6 @@ class _Page:
         rendered, body = event.of(first, self.channel, views.content_of(self.call, first))
         new = Reminder.new(key, self.lanes, type=states.DUE, destination=first.destination, due_at=now, now=now)
         new.replay_of = Reference(id=first.id, key=first.key)
-        new.subject, new.event_type = first.subject, event.type_of(first)
+        new.subject, new.event_type, new.traceparent = first.subject, event.type_of(first), first.traceparent
         new.content = numbers.dumps(rendered | {"body": body})
         return new

@@ -67,7 +67,7 @@ def _save_new(call: Call, id: str, spec: HoldSpec) -> Reservation:
     warning_times = holds.warning_times(expires_at, spec.remind_before_seconds)
     checks.check_times_in_words(lanes, envelope, ({"due_at": at, "expires_at": expires_at} for at in warning_times))
     hold = Reservation.new(id, lanes, expires_at=expires_at, now=now)
-    hold.set_envelope(envelope)
+    hold.set_envelope(envelope, call.traceparent)
     hold.expiry_destination, hold.remind_before_seconds = notices_to, spec.remind_before_seconds
     hold.notify_on = sorted(set(spec.notify_on)) or None
     hold.stored_shares, updates = _exchange_stock(call, [], spec.items)

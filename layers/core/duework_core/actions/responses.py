@@ -125,6 +125,7 @@ class Reminder(Record):
     reservation_id: str | None
     rule_id: str | None
     timer_name: str | None = None
+    trace_id: str | None = Field(default=None, description="From the `traceparent` of the request that made it.")
     timer_step: str | None = None
     timer_at: Time | None = Field(default=None, description="The timer's time, as this reminder names it.")
     window_in_force: dict[str, str] | None = Field(

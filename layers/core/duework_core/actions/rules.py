@@ -69,7 +69,7 @@ def _save_revision(call: Call, rule: Rule, spec: RuleSpec, now: datetime) -> Rul
     revised = rule.scheduled(next_at, now)
     if rule.state == states.PAUSED:
         revised = revised.paused(now)
-    revised.set_envelope(spec.envelope)
+    revised.set_envelope(spec.envelope, call.traceparent)
     revised.schedule, revised.catch_up = spec.schedule, spec.catch_up
     revised.max_lateness_seconds = spec.max_lateness_seconds
     revised.revision, revised.revised_at, revised.revised_by = rule.revision + 1, now, call.actor

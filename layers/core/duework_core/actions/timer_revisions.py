@@ -60,7 +60,7 @@ class Revising:
         """Save the timer with this countdown as a new revision. Return None if that would change nothing."""
         timer, spec = self.found.timer, self.spec
         wanted = timer.with_number(self.request, self.call.runtime.settings.retention, self.now)
-        wanted.set_envelope(spec.envelope)
+        wanted.set_envelope(spec.envelope, self.call.traceparent)
         wanted.max_lateness_seconds, wanted.calendar = spec.max_lateness_seconds, spec.calendar
         wanted.at, times = countdown.times(self.calendar, {step.name: step.offset_seconds for step in spec.steps})
         plan = self._plan(wanted.at, times, countdown, only_pauses=only_pauses)

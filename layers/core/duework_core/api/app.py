@@ -26,7 +26,7 @@ from duework_core.api.routes import (
     subjects,
     timers,
 )
-from duework_core.domain import numbers
+from duework_core.domain import numbers, traces
 from duework_core.domain.errors import Forbidden, Invalid, NotFound, Refusal
 from duework_core.domain.keys import compact
 from duework_core.runtime.services import Runtime
@@ -75,7 +75,7 @@ def handle(runtime: Runtime, event: dict[str, Any], context: Any) -> dict[str, A
     """Answer one event from API Gateway."""
     identity = (event["requestContext"].get("authorizer") or {}).get("iam") or {}
     actor = identity.get("userArn") or ""
-    current.set(Call(runtime, actor))
+    current.set(Call(runtime, actor, traces.parse((event.get("headers") or {}).get("traceparent"))))
     with runtime.invocation():
         try:
             if not actor:  # the route's authorizer is off, or something other than the API invoked the function

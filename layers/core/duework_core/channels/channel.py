@@ -31,6 +31,7 @@ class Outgoing:
     event_id: str  # by which a receiver recognises a repeat. It differs from `id` only for a replay.
     type: str
     subject: str | None
+    traceparent: str | None
     content: Content  # with its placeholders filled in
     body: str  # the whole event, the same on every attempt
     options: Mapping[str, Any]  # the destination's own fields, such as its url

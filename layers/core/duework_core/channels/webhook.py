@@ -65,6 +65,8 @@ class Webhook(Channel):
             return Result("retryable", "secret_unavailable")
         url, body, settings = outgoing.options["url"], outgoing.body.encode(), runtime.settings
         headers = custom_headers | _standard_headers(outgoing.event_id, body, secrets)
+        if outgoing.traceparent and "traceparent" not in map(str.lower, headers):  # two of them would void both
+            headers["traceparent"] = outgoing.traceparent
 
         def post() -> Result:
             try:

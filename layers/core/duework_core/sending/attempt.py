@@ -6,7 +6,7 @@ from functools import partial
 
 from duework_core.channels import CHANNELS
 from duework_core.channels.channel import Outgoing, Send
-from duework_core.domain import content, states
+from duework_core.domain import content, states, traces
 from duework_core.domain.decision import Suppress, Wait
 from duework_core.domain.outcomes import Result
 from duework_core.domain.times import after, seconds_between, stamp
@@ -129,6 +129,7 @@ def _prepare(runtime: Runtime, destination: Destination, reminder: Reminder, tex
         event_id=reminder.event_id,
         type=event.type_of(reminder),
         subject=reminder.subject,
+        traceparent=reminder.traceparent,
         content=rendered,
         body=body,
         options=destination.options,
@@ -150,6 +151,7 @@ def _log_and_count(
             "key": started.key,
             "subject": started.subject,
             "destination": started.destination,
+            **({"trace_id": traces.trace_id(started.traceparent)} if started.traceparent else {}),
             "attempt": started.attempt_count,
             "outcome": result.outcome,
             "reason": result.reason,

@@ -64,7 +64,7 @@ def _fallback(runtime: Runtime, first: Reminder, text: str, now: datetime) -> Re
     fallback.content = numbers.dumps(content.for_fallback(content.decode(text)))
     fallback.fallback_for = Reference(id=first.id, key=first.key)
     fallback.subject, fallback.window, fallback.deliver_by = first.subject, first.window, first.deliver_by
-    fallback.event_type = first.event_type
+    fallback.event_type, fallback.traceparent = first.event_type, first.traceparent
     fallback.inherit_owner(first)
     return fallback
 
@@ -72,7 +72,7 @@ def _fallback(runtime: Runtime, first: Reminder, text: str, now: datetime) -> Re
 def _report(runtime: Runtime, ended: Reminder, event: str, destination: str, lanes: Lanes, now: datetime) -> Reminder:
     key = keys.follower_key("report", ended.id, runtime.token())
     report = Reminder.new(key, lanes, type=f"reminder.{event}", destination=destination, due_at=now, now=now)
-    report.subject, report.content = ended.subject, "{}"
+    report.subject, report.traceparent, report.content = ended.subject, ended.traceparent, "{}"
     report.report_of = Ending(
         id=ended.id,
         key=ended.key,

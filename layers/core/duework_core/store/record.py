@@ -33,6 +33,7 @@ class Record(Retained):
     fallback_to = UnicodeAttribute(attr_name="fb", null=True)  # the rest of its fallback is content
     window = Json[dict[str, str] | None](attr_name="wn", null=True)
     event_type = UnicodeAttribute(attr_name="et", null=True)  # what receivers are told in place of its type
+    traceparent = UnicodeAttribute(attr_name="tp", null=True)  # of the request that made it, or last changed it
     created_at = Instant(attr_name="ca")
     updated_at = Instant(attr_name="ua")
     erased_at = Instant(attr_name="er", null=True)
@@ -76,7 +77,7 @@ class Record(Retained):
         self.content = text
         self.content_apart = None  # a save moves it out again if it is large
 
-    def set_envelope(self, envelope: Envelope) -> None:
+    def set_envelope(self, envelope: Envelope, traceparent: str | None) -> None:
         """Take on where a caller's request says to send, and what."""
         self.destination = envelope.destination
         self.subject = envelope.subject
@@ -84,6 +85,7 @@ class Record(Retained):
         self.fallback_to = envelope.fallback_to
         self.window = envelope.window
         self.event_type = envelope.event_type
+        self.traceparent = traceparent or self.traceparent
         self.set_content(content.encode(envelope.content))
 
     def remove_transport_details(self) -> None:

@@ -104,11 +104,12 @@ class Reminder(Record):
         return cls.pk_of(keys.reminder_id(key))
 
     def inherit_envelope(self, owner: Record) -> None:
-        """Take on the subject, window, fallback and event type of the owner that makes this reminder."""
+        """Take on the subject, window, fallback, event type and trace of the owner that makes this reminder."""
         self.subject = owner.subject
         self.window = owner.window
         self.fallback_to = owner.fallback_to
         self.event_type = owner.event_type
+        self.traceparent = owner.traceparent
 
     def inherit_owner(self, first: "Reminder") -> None:
         """Take on the owner of the reminder that this one stands in for, so that the owner can stop both."""

@@ -133,7 +133,7 @@ class Reservation(TimedOwner):
         is_warning = type == states.EXPIRING
         destination = self.destination if is_warning else self.expiry_destination
         reminder = Reminder.new(key, lanes, type=type, destination=destination, due_at=due_at, now=now)
-        reminder.subject = self.subject
+        reminder.subject, reminder.traceparent = self.subject, self.traceparent
         if is_warning:
             reminder.inherit_envelope(self)
         reminder.reservation_id = self.id
