@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from duework.errors import Conflict, DueworkError, Forbidden, Invalid, NotFound, TooLarge, Unavailable
+from duework.errors import Conflict, DueworkError, DueworkWarning, Forbidden, Invalid, NotFound, TooLarge, Unavailable
 
 if TYPE_CHECKING:
     from duework.client import Client
@@ -15,6 +15,7 @@ __all__ = [
     "Conflict",
     "Destination",
     "DueworkError",
+    "DueworkWarning",
     "Forbidden",
     "Invalid",
     "NotFound",

@@ -1,7 +1,9 @@
 """The client, which has one method for each route and takes times as aware datetimes or RFC 3339 text."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+import warnings
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import date, datetime
 from itertools import islice
 from typing import TYPE_CHECKING, Any, Literal, Self, TypedDict, Unpack
@@ -9,7 +11,7 @@ from urllib.parse import quote, urlencode
 
 from pydantic_core import to_json
 
-from duework.errors import error_for
+from duework.errors import DueworkWarning, error_for
 from duework.transport import Transport, new_session, url_of_stack
 from duework_core.actions import responses as shapes
 from duework_core.channels import CHANNELS
@@ -52,6 +54,13 @@ def _without_none(fields: Mapping[str, Any]) -> dict[str, Any]:
 def _deduplicate(items: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:
     """Return each record once, as the last page that listed it gave it."""
     return list({(item["kind"], item["id"]): item for item in items}.values())
+
+
+def _whole_receipt(pages: list[dict[str, Any]]) -> dict[str, Any]:
+    """Join the pages of an erasure. Each names only its own unreadable rows as not reached."""
+    items = _deduplicate(item for page in pages for item in page["items"])
+    not_reached = dict.fromkeys(place for page in pages for place in page["not_reached"])
+    return pages[-1] | {"items": items, "not_reached": list(not_reached)}
 
 
 def _path(family: str, name: str, action: str = "") -> str:
@@ -105,9 +114,14 @@ class Client:
         raise error_for(response.status, code, f"{self.url} answered {response.status}: {text}")
 
     def _pages(self, method: str, path: str, /, **fields: Any) -> Iterator[dict[str, Any]]:
-        cursor = None
+        """Iterate over the pages of a list or a bulk action, and issue each of their warnings once."""
+        cursor, warned = None, set()
         while True:
             page = self._call(method, path, cursor=cursor, **fields)
+            for warning in page.pop("warnings", ()):
+                if warning not in warned:
+                    warned.add(warning)
+                    warnings.warn(warning, DueworkWarning, stacklevel=4)  # the caller's loop over a list
             yield page
             if not (cursor := page["next_cursor"]):
                 return
@@ -176,6 +190,20 @@ class Client:
         path = _path("destinations", name, "rotate-secret")
         return str(self._call("POST", path, repeatable=secret is not None, secret=secret)["secret"])
 
+    def erase_destination(
+        self, name: str, *, dry_run: bool = False, on_page: Callable[[shapes.DestinationReceipt], object] | None = None
+    ) -> shapes.DestinationReceipt:
+        """End a destination's reminders, timers, rules and holds, and remove their content for good.
+
+        This walks the table, which is slow when that is large. `on_page` is called with each page, to show progress.
+        """
+        pages = []
+        for page in self._pages("POST", _path("destinations", name, "erase"), dry_run=dry_run):
+            pages.append(page)
+            if on_page:
+                on_page(shapes.DestinationReceipt(**page))
+        return shapes.DestinationReceipt(**_whole_receipt(pages))
+
     def create_reminder(
         self,
         key: str,
@@ -184,12 +212,13 @@ class Client:
         due_at: When | None = None,
         delay_seconds: float | None = None,
         deliver_by: When | None = None,
+        event_type: str | None = None,
         **content: Unpack[Content],
     ) -> shapes.Reminder:
         """Create a reminder that is due at `due_at`, or after `delay_seconds`. The same call again is safe."""
-        times: dict[str, Any] = {"due_at": due_at, "delay_seconds": delay_seconds, "deliver_by": deliver_by}
-        created = self._call("POST", "/v1/reminders", key=key, destination=destination, **times, **content)
-        return shapes.Reminder(**created)
+        fields: dict[str, Any] = {"key": key, "destination": destination, "event_type": event_type}
+        fields |= {"due_at": due_at, "delay_seconds": delay_seconds, "deliver_by": deliver_by}
+        return shapes.Reminder(**self._call("POST", "/v1/reminders", **fields, **content))
 
     def create_reminders(self, items: Iterable[Mapping[str, Any]]) -> list[shapes.BatchResult]:
         """Create any number of reminders, 100 to a request. A refused one does not raise: see its result's `status`."""
@@ -206,11 +235,22 @@ class Client:
         raise error_for(404, "not_found", f"There is no reminder with the key {key!r}.")
 
     def list_reminders(
-        self, *, subject: str | None = None, state: str | None = None, destination: str | None = None, due: bool = False
+        self,
+        *,
+        subject: str | None = None,
+        state: str | None = None,
+        destination: str | None = None,
+        due: bool = False,
+        since: When | None = None,
+        until: When | None = None,
+        order: Literal["asc", "desc"] | None = None,
     ) -> Iterator[shapes.Reminder]:
-        """Iterate over the reminders that match. With `state="open"`, `due` narrows them to the backlog."""
+        """Iterate over the reminders that match. With `state="open"`, `due` narrows them to the backlog.
+
+        `since`, `until` and `order` give a destination's history by due time, up to but not including `until`.
+        """
         filters: dict[str, Any] = {"subject": subject, "state": state, "destination": destination, "due": due or None}
-        items = self._items("GET", "/v1/reminders", **filters)
+        items = self._items("GET", "/v1/reminders", since=since, until=until, order=order, **filters)
         return (shapes.Reminder(**item) for item in items)
 
     def cancel_reminder(self, key: str | None = None, *, id: str | None = None) -> shapes.Reminder:
@@ -244,6 +284,17 @@ class Client:
             retried += self._items("POST", "/v1/reminders/retry-all", repeatable=dry_run, keys=batch, **fields)
         return retried
 
+    def replay_reminders(
+        self, destination: str, *, key: str, since: When | None = None, until: When | None = None, dry_run: bool = False
+    ) -> shapes.Replay:
+        """Send a destination's delivered reminders again, each with its first body and id. Each `key` sends once."""
+        fields: dict[str, Any] = {"key": key, "destination": destination, "since": since, "until": until}
+        items, left_out = [], Counter[str]()
+        for page in self._pages("POST", "/v1/reminders/replay", dry_run=dry_run, **fields):
+            items += page["items"]
+            left_out.update(page["left_out"])
+        return shapes.Replay(items=items, left_out=left_out)
+
     def resolve_reminder(
         self, key: str | None = None, *, id: str | None = None, state: Literal["delivered", "failed"], note: str
     ) -> shapes.Reminder:
@@ -264,11 +315,12 @@ class Client:
         sequence: int | None = None,
         max_lateness_seconds: int | None = None,
         calendar: str | None = None,
+        event_type: str | None = None,
         **content: Unpack[Content],
     ) -> shapes.SavedTimer:
         """Set or change a timer. Raises Conflict (`stale_sequence`) if the timer has had a higher `sequence`."""
         fields: dict[str, Any] = {"destination": destination, "at": at, "delay_seconds": delay_seconds}
-        fields |= {"started_at": started_at, "pauses": pauses, "restart": restart or None}
+        fields |= {"started_at": started_at, "pauses": pauses, "restart": restart or None, "event_type": event_type}
         fields |= {"steps": steps, "sequence": sequence, "max_lateness_seconds": max_lateness_seconds}
         return shapes.SavedTimer(**self._call("PUT", _path("timers", name), calendar=calendar, **fields, **content))
 
@@ -414,11 +466,12 @@ class Client:
         schedule: Mapping[str, Any],
         catch_up: str = "latest",
         max_lateness_seconds: int | None = None,
+        event_type: str | None = None,
         **content: Unpack[Content],
     ) -> shapes.Rule:
         """Create a recurring rule, or replace it with a new revision."""
         fields: dict[str, Any] = {"destination": destination, "schedule": schedule, "catch_up": catch_up}
-        fields["max_lateness_seconds"] = max_lateness_seconds
+        fields |= {"max_lateness_seconds": max_lateness_seconds, "event_type": event_type}
         return shapes.Rule(**self._call("PUT", _path("rules", id), **fields, **content))
 
     def get_rule(self, id: str) -> shapes.Rule:
@@ -518,9 +571,7 @@ class Client:
     def erase_subject(self, subject: str, *, dry_run: bool = False) -> shapes.Receipt:
         """End a subject's open records, and remove the content of all its records for good."""
         pages = list(self._pages("POST", "/v1/subjects/erase", subject=subject, dry_run=dry_run))
-        receipt = pages[-1]
-        receipt["items"] = _deduplicate(item for page in pages for item in page["items"])
-        return shapes.Receipt(**receipt)
+        return shapes.Receipt(**_whole_receipt(pages))
 
     def list_audit(self) -> Iterator[shapes.AuditEntry]:
         """Iterate over operator actions and purge summaries, newest first."""

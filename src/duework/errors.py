@@ -1,4 +1,4 @@
-"""The exceptions that the client raises."""
+"""The exceptions that the client raises, and the warning that it issues."""
 
 from typing import Any
 
@@ -39,6 +39,10 @@ class Invalid(DueworkError):
 
 class Unavailable(DueworkError):
     """There was no answer, or a 429 or 5xx, even after the retries. The request may have taken effect."""
+
+
+class DueworkWarning(UserWarning):
+    """The service has warned about a list or a bulk action, such as that a list is not in order."""
 
 
 _BY_STATUS = {403: Forbidden, 404: NotFound, 409: Conflict, 413: TooLarge, 422: Invalid, 429: Unavailable}

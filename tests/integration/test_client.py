@@ -1,3 +1,4 @@
+import json
 from contextlib import closing
 from datetime import datetime, timedelta
 
@@ -11,6 +12,13 @@ import duework
 from duework.loopback import LoopbackServer, problem, target_of
 
 PAGE = Response('{"items": [], "next_cursor": null}', content_type="application/json")
+
+
+def pages(*bodies):
+    """Return replies that follow one another as the pages of one list."""
+    cursors = [*["more"] * (len(bodies) - 1), None]
+    whole = [{"items": [], "next_cursor": cursor} | body for body, cursor in zip(bodies, cursors, strict=True)]
+    return [Response(json.dumps(body), content_type="application/json") for body in whole]
 
 
 @pytest.fixture
@@ -115,6 +123,45 @@ def test_batch_of_timers_has_a_result_for_each_in_order(duework_sandbox):
     items = [{"name": to, "destination": to, "at": duework_sandbox.now} for to in ("nowhere", "shop")]
     refused, saved = duework_sandbox.client.put_timers(items)
     assert (refused.status, refused.code, saved.status, saved.name) == (422, "invalid", 201, "shop")
+
+
+def test_warning_on_every_page_is_issued_once_at_the_callers_line(scripted):
+    url, replies, _ = scripted
+    replies += pages({"warnings": ["It is in no order."]}, {"warnings": ["It is in no order."]})
+    with pytest.warns(duework.DueworkWarning) as issued:
+        list(duework.Client(url).list_reminders())
+    assert [(str(each.message), each.filename) for each in issued] == [("It is in no order.", __file__)]
+
+
+def test_replay_sums_what_its_pages_leave_out(scripted):
+    url, replies, _ = scripted
+    item = {"id": "i", "key": "k", "due_at": "2026-10-24T14:00:00Z", "replay_key": "r"}
+    replies += pages({"items": [item], "left_out": {"purged": 2}}, {"left_out": {"purged": 1, "erased": 1}})
+    replay = duework.Client(url).replay_reminders("shop", key="again")
+    assert ([each.key for each in replay.items], replay.left_out) == (["k"], {"purged": 3, "erased": 1})
+
+
+def test_receipt_keeps_what_an_earlier_page_did_not_reach(scripted):
+    url, replies, _ = scripted
+    item = {"kind": "timer", "id": "t", "key": "t", "state": "unreadable", "in_flight": False}
+    page, seen = {"destination": "shop", "erased_at": None, "items": [item]}, []
+    replies += pages(page | {"not_reached": ["Backups.", "The timer t."]}, page | {"not_reached": ["Backups."]})
+    receipt = duework.Client(url).erase_destination("shop", on_page=seen.append)
+    assert (len(seen), len(receipt.items), receipt.not_reached) == (2, 1, ["Backups.", "The timer t."])
+
+
+def test_receiver_verifies_events_of_the_callers_own_types_and_ignores_their_replays(duework_sandbox):
+    client, receiver, start = duework_sandbox.client, duework_sandbox.webhook("shop"), duework_sandbox.now
+    client.create_reminder("k", destination="shop", delay_seconds=1, event_type="order.shipped")
+    client.put_timer("t", destination="shop", delay_seconds=2, event_type="sla.breached")
+    client.put_rule("r", destination="shop", schedule={"cron": "1 * * * *"}, event_type="digest.due")
+    duework_sandbox.advance(60)
+    history = client.list_reminders(destination="shop", since=start, until=duework_sandbox.now, order="desc")
+    assert [each.event_type for each in history] == ["sla.breached", "order.shipped"]
+    client.replay_reminders("shop", key="again", since=start)
+    duework_sandbox.advance(1)
+    assert [event["type"] for event in receiver.events] == ["order.shipped", "sla.breached", "digest.due"]
+    assert len(receiver.deliveries) == 6
 
 
 def test_gateway_refusal_is_forbidden(scripted):
