@@ -32,8 +32,14 @@ async function gathered<T>(items: AsyncIterable<T>): Promise<T[]> {
   return all;
 }
 
-/** A subject's record can be listed on two pages. The later one stands. */
+/** A record can be listed on two pages. The later one stands. */
 const distinct = (touched: Item<"cancel_subject">[]) => [...new Map(touched.map((each) => [`${each.kind} ${each.id}`, each])).values()];
+
+/** Joins the pages of an erasure. Each names only its own unreadable rows as not reached. */
+function wholeReceipt<Page extends Reply<"erase_subject"> | Reply<"erase_destination">>(pages: Page[]): Page {
+  const not_reached = [...new Set(pages.flatMap((page) => page.not_reached))];
+  return { ...pages.at(-1)!, items: distinct(pages.flatMap((page) => page.items)), not_reached };
+}
 
 /** One method a route, with the route's own field names. `list…` methods fetch pages as you iterate. */
 export class Client {
@@ -58,12 +64,19 @@ export class Client {
     return reply as Reply<Op>;
   }
 
+  /** Emits each warning of the pages once, as a process warning with the name DueworkWarning. */
   async *#pages<Op extends Operation>(operation: Op, fields: object = {}, call: Call = {}): AsyncGenerator<Reply<Op>> {
     let cursor: string | null | undefined;
+    const warned = new Set<string>();
     do {
       const page = await this.#call(operation, { ...fields, cursor }, call);
+      const { warnings = [], next_cursor } = page as { warnings?: string[]; next_cursor: string | null };
+      for (const warning of warnings) {
+        if (!warned.has(warning)) process.emitWarning(warning, "DueworkWarning");
+        warned.add(warning);
+      }
       yield page;
-      cursor = (page as { next_cursor: string | null }).next_cursor;
+      cursor = next_cursor;
     } while (cursor);
   }
 
@@ -94,6 +107,7 @@ export class Client {
     throw errorFor({ status: 404, code: "not_found", detail: `There is no reminder with the key ${JSON.stringify(of)}.` });
   }
 
+  /** `since`, `until` and `order` give a destination's history by due time, up to but not including `until`. */
   listReminders(filters?: Input<"list_reminders">) {
     return this.#items("list_reminders", filters);
   }
@@ -115,6 +129,14 @@ export class Client {
       for await (const key of this.#items("retry_all", asked, { isRepeatable: Boolean(fields.dry_run) })) retried.push(key);
     }
     return retried;
+  }
+
+  /** Sends a destination's delivered reminders again, each with its first body and id. Each `key` sends once. */
+  async replayReminders(destination: string, fields: Omit<Input<"replay_reminders">, "destination">) {
+    const pages = await gathered(this.#pages("replay_reminders", { ...fields, destination }));
+    const left_out: Record<string, number> = {};
+    for (const [reason, count] of pages.flatMap((page) => Object.entries(page.left_out))) left_out[reason] = (left_out[reason] ?? 0) + count;
+    return { items: pages.flatMap((page) => page.items), left_out };
   }
 
   resolveReminder(of: Target, fields: Pick<Input<"resolve_reminder">, "state" | "note">) {
@@ -315,6 +337,11 @@ export class Client {
     return (await this.#call("rotate_secret", fields, { name, isRepeatable: Boolean(fields.secret) })).secret;
   }
 
+  /** Ends its reminders, timers, rules and holds, and removes their content for good. This walks the table. */
+  async eraseDestination(name: string, fields?: Pick<Input<"erase_destination">, "dry_run">) {
+    return wholeReceipt(await gathered(this.#pages("erase_destination", fields, { name })));
+  }
+
   // Operations. With no destination, each is for all of them.
 
   status(filters?: Input<"get_status">) {
@@ -338,8 +365,7 @@ export class Client {
   }
 
   async eraseSubject(subject: string, fields?: Pick<Input<"erase_subject">, "dry_run">) {
-    const pages = await gathered(this.#pages("erase_subject", { ...fields, subject }));
-    return { ...pages.at(-1)!, items: distinct(pages.flatMap((page) => page.items)) };
+    return wholeReceipt(await gathered(this.#pages("erase_subject", { ...fields, subject })));
   }
 
   listAudit() {

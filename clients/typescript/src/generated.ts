@@ -55,6 +55,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/destinations/{name}/erase": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** End and erase a page of a destination's reminders, timers, rules and holds. Complete when next_cursor is null. */
+        post: operations["erase_destination"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/reminders/{id}": {
         parameters: {
             query?: never;
@@ -476,7 +493,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** List reminders. A page may be short, or empty, and still have a next one. */
+        /** List reminders, or with since, until or order a destination's history. An empty page may have a next one. */
         get: operations["list_reminders"];
         put?: never;
         /** Create a reminder. The same request again is safe. */
@@ -549,6 +566,23 @@ export interface paths {
         put?: never;
         /** Retry a page of a destination's failed or unknown reminders. Those that cannot be retried are passed over. */
         post: operations["retry_all"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/reminders/replay": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Send a page of a destination's delivered reminders again, each with its first body and id. */
+        post: operations["replay_reminders"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1455,6 +1489,11 @@ export interface components {
                     [key: string]: unknown;
                 } | null;
                 fallback?: components["schemas"]["Fallback"] | null;
+                /**
+                 * Event Type
+                 * @description Your own name for the event. It replaces `type` in what is sent.
+                 */
+                event_type?: string | null;
                 /** Key */
                 key: string;
                 /** Due At */
@@ -1490,6 +1529,21 @@ export interface components {
         BatchResults: {
             /** Items */
             items: components["schemas"]["BatchResult"][];
+        };
+        /** Bulk */
+        Bulk: {
+            /**
+             * Dry Run
+             * @default false
+             */
+            dry_run?: boolean;
+            /**
+             * Limit
+             * @default 100
+             */
+            limit?: number;
+            /** Cursor */
+            cursor?: string | null;
         };
         /** Calendar */
         Calendar: {
@@ -1587,6 +1641,24 @@ export interface components {
             created_at: string;
             /** Updated At */
             updated_at: string;
+        };
+        /** DestinationReceipt */
+        DestinationReceipt: {
+            /** Items */
+            items: components["schemas"]["Touched"][];
+            /** Next Cursor */
+            next_cursor: string | null;
+            /**
+             * Warnings
+             * @default []
+             */
+            warnings: string[];
+            /** Destination */
+            destination: string;
+            /** Erased At */
+            erased_at: string | null;
+            /** Not Reached */
+            not_reached: string[];
         };
         /** DestinationStatus */
         DestinationStatus: {
@@ -1765,6 +1837,11 @@ export interface components {
                 [key: string]: unknown;
             } | null;
             fallback?: components["schemas"]["Fallback"] | null;
+            /**
+             * Event Type
+             * @description Your own name for the event. It replaces `type` in what is sent.
+             */
+            event_type?: string | null;
             /** Key */
             key: string;
             /** Due At */
@@ -1871,6 +1948,11 @@ export interface components {
             items: components["schemas"]["AuditEntry"][];
             /** Next Cursor */
             next_cursor: string | null;
+            /**
+             * Warnings
+             * @default []
+             */
+            warnings: string[];
         };
         /** Page[Calendar] */
         Page_Calendar_: {
@@ -1878,6 +1960,11 @@ export interface components {
             items: components["schemas"]["Calendar"][];
             /** Next Cursor */
             next_cursor: string | null;
+            /**
+             * Warnings
+             * @default []
+             */
+            warnings: string[];
         };
         /** Page[Destination] */
         Page_Destination_: {
@@ -1885,6 +1972,11 @@ export interface components {
             items: components["schemas"]["Destination"][];
             /** Next Cursor */
             next_cursor: string | null;
+            /**
+             * Warnings
+             * @default []
+             */
+            warnings: string[];
         };
         /** Page[Occurrence] */
         Page_Occurrence_: {
@@ -1892,6 +1984,11 @@ export interface components {
             items: components["schemas"]["Occurrence"][];
             /** Next Cursor */
             next_cursor: string | null;
+            /**
+             * Warnings
+             * @default []
+             */
+            warnings: string[];
         };
         /** Page[Pool] */
         Page_Pool_: {
@@ -1899,6 +1996,11 @@ export interface components {
             items: components["schemas"]["Pool"][];
             /** Next Cursor */
             next_cursor: string | null;
+            /**
+             * Warnings
+             * @default []
+             */
+            warnings: string[];
         };
         /** Page[Reminder] */
         Page_Reminder_: {
@@ -1906,6 +2008,11 @@ export interface components {
             items: components["schemas"]["Reminder"][];
             /** Next Cursor */
             next_cursor: string | null;
+            /**
+             * Warnings
+             * @default []
+             */
+            warnings: string[];
         };
         /** Page[Reservation] */
         Page_Reservation_: {
@@ -1913,6 +2020,11 @@ export interface components {
             items: components["schemas"]["Reservation"][];
             /** Next Cursor */
             next_cursor: string | null;
+            /**
+             * Warnings
+             * @default []
+             */
+            warnings: string[];
         };
         /** Page[Revision] */
         Page_Revision_: {
@@ -1920,6 +2032,11 @@ export interface components {
             items: components["schemas"]["Revision"][];
             /** Next Cursor */
             next_cursor: string | null;
+            /**
+             * Warnings
+             * @default []
+             */
+            warnings: string[];
         };
         /** Page[Rule] */
         Page_Rule_: {
@@ -1927,6 +2044,11 @@ export interface components {
             items: components["schemas"]["Rule"][];
             /** Next Cursor */
             next_cursor: string | null;
+            /**
+             * Warnings
+             * @default []
+             */
+            warnings: string[];
         };
         /** Page[TimerRevision] */
         Page_TimerRevision_: {
@@ -1934,6 +2056,11 @@ export interface components {
             items: components["schemas"]["TimerRevision"][];
             /** Next Cursor */
             next_cursor: string | null;
+            /**
+             * Warnings
+             * @default []
+             */
+            warnings: string[];
         };
         /** Page[Timer] */
         Page_Timer_: {
@@ -1941,6 +2068,11 @@ export interface components {
             items: components["schemas"]["Timer"][];
             /** Next Cursor */
             next_cursor: string | null;
+            /**
+             * Warnings
+             * @default []
+             */
+            warnings: string[];
         };
         /** Page[Touched] */
         Page_Touched_: {
@@ -1948,6 +2080,11 @@ export interface components {
             items: components["schemas"]["Touched"][];
             /** Next Cursor */
             next_cursor: string | null;
+            /**
+             * Warnings
+             * @default []
+             */
+            warnings: string[];
         };
         /** Page[dict[str, Any]] */
         Page_dict_str__Any__: {
@@ -1957,6 +2094,11 @@ export interface components {
             }[];
             /** Next Cursor */
             next_cursor: string | null;
+            /**
+             * Warnings
+             * @default []
+             */
+            warnings: string[];
         };
         /** Page[str] */
         Page_str_: {
@@ -1964,6 +2106,11 @@ export interface components {
             items: string[];
             /** Next Cursor */
             next_cursor: string | null;
+            /**
+             * Warnings
+             * @default []
+             */
+            warnings: string[];
         };
         /** Pause */
         Pause: {
@@ -2132,6 +2279,11 @@ export interface components {
                 [key: string]: unknown;
             } | null;
             fallback?: components["schemas"]["Fallback"] | null;
+            /**
+             * Event Type
+             * @description Your own name for the event. It replaces `type` in what is sent.
+             */
+            event_type?: string | null;
             schedule: components["schemas"]["Schedule"];
             /**
              * Catch Up
@@ -2162,6 +2314,11 @@ export interface components {
                 [key: string]: unknown;
             } | null;
             fallback?: components["schemas"]["Fallback"] | null;
+            /**
+             * Event Type
+             * @description Your own name for the event. It replaces `type` in what is sent.
+             */
+            event_type?: string | null;
             /** At */
             at?: string | null;
             /** Delay Seconds */
@@ -2210,6 +2367,11 @@ export interface components {
             items: components["schemas"]["Touched"][];
             /** Next Cursor */
             next_cursor: string | null;
+            /**
+             * Warnings
+             * @default []
+             */
+            warnings: string[];
             /** Subject */
             subject: string;
             /** Erased At */
@@ -2257,6 +2419,11 @@ export interface components {
             key: string;
             /** Type */
             type: "reminder.due" | "timer.due" | "reservation.expiring" | "reservation.expired" | "reservation.confirmed" | "reservation.cancelled" | "reminder.failed" | "reminder.unknown" | "reminder.bounced" | "reminder.delivered" | "reminder.suppressed" | "reminder.complained" | (string & {});
+            /**
+             * Event Type
+             * @description What its receiver is told in place of `type`.
+             */
+            event_type: string | null;
             /** Reservation Id */
             reservation_id: string | null;
             /** Rule Id */
@@ -2315,6 +2482,13 @@ export interface components {
                 [key: string]: string;
             } | null;
             /**
+             * Replay Of
+             * @description If it is a replay, the first one's id and key.
+             */
+            replay_of: {
+                [key: string]: string;
+            } | null;
+            /**
              * Report Of
              * @description If it is a report, the ending that it tells.
              */
@@ -2325,6 +2499,68 @@ export interface components {
             receipt: components["schemas"]["EmailReceipt"] | null;
             /** Why */
             why: string;
+        };
+        /** Replay */
+        "Replay-Input": {
+            /**
+             * Dry Run
+             * @default false
+             */
+            dry_run?: boolean;
+            /**
+             * Limit
+             * @default 100
+             */
+            limit?: number;
+            /** Cursor */
+            cursor?: string | null;
+            /**
+             * Key
+             * @description Names this replay. Under one key, each reminder is sent again only once.
+             */
+            key: string;
+            /** Destination */
+            destination: string;
+            /** Since */
+            since?: string | null;
+            /** Until */
+            until?: string | null;
+        };
+        /** Replay */
+        "Replay-Output": {
+            /** Items */
+            items: components["schemas"]["Replayed"][];
+            /** Next Cursor */
+            next_cursor: string | null;
+            /**
+             * Warnings
+             * @default []
+             */
+            warnings: string[];
+            /**
+             * Left Out
+             * @description How many of this page's reminders are not sent again, by reason: not_delivered, purged, erased, is_replay, key_taken or unreadable.
+             */
+            left_out: {
+                [key: string]: number;
+            };
+        };
+        /**
+         * Replayed
+         * @description A reminder that a replay sends again.
+         */
+        Replayed: {
+            /** Id */
+            id: string;
+            /** Key */
+            key: string;
+            /** Due At */
+            due_at: string;
+            /**
+             * Replay Key
+             * @description The key of the new reminder.
+             */
+            replay_key: string;
         };
         /** Reports */
         Reports: {
@@ -2482,6 +2718,8 @@ export interface components {
             destination: string;
             /** Subject */
             subject: string | null;
+            /** Event Type */
+            event_type: string | null;
             /** Schedule */
             schedule: {
                 [key: string]: unknown;
@@ -2530,6 +2768,8 @@ export interface components {
             erased_at: string | null;
             /** Destination */
             destination: string;
+            /** Event Type */
+            event_type: string | null;
             /** Schedule */
             schedule: {
                 [key: string]: unknown;
@@ -2663,6 +2903,8 @@ export interface components {
              * @description Null, like `at`, if it was cancelled before it was ever set.
              */
             destination: string | null;
+            /** Event Type */
+            event_type: string | null;
             /**
              * At
              * @description While it is paused, the time that it would have if it were resumed now.
@@ -2961,6 +3203,8 @@ export interface components {
              * @description Null, like `at`, if it was cancelled before it was ever set.
              */
             destination: string | null;
+            /** Event Type */
+            event_type: string | null;
             /**
              * At
              * @description While it is paused, the time that it would have if it were resumed now.
@@ -3019,6 +3263,11 @@ export interface components {
                     [key: string]: unknown;
                 } | null;
                 fallback?: components["schemas"]["Fallback"] | null;
+                /**
+                 * Event Type
+                 * @description Your own name for the event. It replaces `type` in what is sent.
+                 */
+                event_type?: string | null;
                 /** At */
                 at?: string | null;
                 /** Delay Seconds */
@@ -3758,6 +4007,59 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["NewSecret"];
+                };
+            };
+            /** @description A problem */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    erase_destination: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Bulk"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["DestinationReceipt"];
                 };
             };
             /** @description A problem */
@@ -5367,6 +5669,9 @@ export interface operations {
                 state?: ("open" | "pending" | "queued" | "sending" | "delivered" | "failed" | "unknown" | "cancelled" | "suppressed") | null;
                 destination?: string | null;
                 due?: boolean;
+                since?: string | null;
+                until?: string | null;
+                order?: ("asc" | "desc") | null;
                 limit?: number;
                 cursor?: string | null;
             };
@@ -5656,6 +5961,57 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Page_str_"];
+                };
+            };
+            /** @description A problem */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    replay_reminders: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Replay-Input"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Replay-Output"];
                 };
             };
             /** @description A problem */
@@ -6676,6 +7032,7 @@ export const ROUTES = {
     put_destination: ["PUT", "/v1/destinations/{name}"],
     delete_destination: ["DELETE", "/v1/destinations/{name}"],
     rotate_secret: ["POST", "/v1/destinations/{name}/rotate-secret"],
+    erase_destination: ["POST", "/v1/destinations/{name}/erase"],
     get_reminder: ["GET", "/v1/reminders/{id}"],
     get_reservation: ["GET", "/v1/reservations/{id}"],
     update_reservation: ["PATCH", "/v1/reservations/{id}"],
@@ -6712,6 +7069,7 @@ export const ROUTES = {
     cancel_reminder: ["POST", "/v1/reminders/cancel"],
     retry_reminder: ["POST", "/v1/reminders/retry"],
     retry_all: ["POST", "/v1/reminders/retry-all"],
+    replay_reminders: ["POST", "/v1/reminders/replay"],
     resolve_reminder: ["POST", "/v1/reminders/resolve"],
     list_reservations: ["GET", "/v1/reservations"],
     create_reservation: ["POST", "/v1/reservations"],

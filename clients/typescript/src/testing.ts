@@ -17,15 +17,15 @@ export interface SandboxOptions {
   command?: string[];
 }
 
-export interface Receiver {
+export interface Receiver<Own = never> {
   /** What it accepted, once for each id. */
-  events: DueworkEvent[];
+  events: DueworkEvent<Own>[];
   /** Refuse the next requests. */
   fail(status?: number, times?: number): void;
 }
 
 /** Which fields it has depends on its channel. */
-export interface Sent {
+export interface Sent<Own = never> {
   at: string;
   channel: "email" | "sms" | "eventbridge" | "sqs";
   sender?: string;
@@ -34,9 +34,9 @@ export interface Sent {
   text?: string;
   html?: string;
   /** Of a bus event. */
-  detail?: DueworkEvent;
+  detail?: DueworkEvent<Own>;
   /** Of a queue's message. */
-  body?: DueworkEvent;
+  body?: DueworkEvent<Own>;
 }
 
 export class Sandbox {
@@ -82,8 +82,8 @@ export class Sandbox {
   }
 
   /** The emails, texts, queue messages and bus events sent. */
-  async outbox(): Promise<Sent[]> {
-    return ((await this.#transport.send("GET", "/dev/outbox", undefined, true)) as { items: Sent[] }).items;
+  async outbox<Own = never>(): Promise<Sent<Own>[]> {
+    return ((await this.#transport.send("GET", "/dev/outbox", undefined, true)) as { items: Sent<Own>[] }).items;
   }
 
   /** Has the next emails or texts to `recipient` end so. */
@@ -91,8 +91,8 @@ export class Sandbox {
     await this.#post("/dev/answers", { recipient, outcome, times });
   }
 
-  /** Starts a receiver that verifies signatures, and creates a destination that sends to it. */
-  async webhook(name: string): Promise<Receiver> {
+  /** Starts a receiver that verifies signatures, and creates a destination that sends to it. `Own` lists your own event types. */
+  async webhook<Own = never>(name: string): Promise<Receiver<Own>> {
     const secret = `whsec_${randomBytes(24).toString("base64")}`;
     const events: DueworkEvent[] = [];
     const refusals: number[] = [];

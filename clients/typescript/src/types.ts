@@ -18,8 +18,13 @@ export type DueEvent = Shapes["DueEvent"];
 export type ReportEvent = Shapes["ReportEvent"];
 export type ReservationEvent = Shapes["ReservationEvent"];
 export type TimerEvent = Shapes["TimerEvent"];
-/** A later release may add types, so give a `switch` on `type` a default. */
-export type DueworkEvent = DueEvent | ReportEvent | ReservationEvent | TimerEvent;
+/** The event of a reminder, rule or timer that has an `event_type`. Only a timer's has `data.timer`. */
+export type OwnEvent<Own> = Own extends string ? Omit<DueEvent, "type"> & { type: Own; data: Partial<Pick<TimerEvent["data"], "timer">> } : never;
+/**
+ * `Own` lists your own event types. It is opt-in, because a `type` that could be any string would stop a comparison from narrowing `data`.
+ * A later release may add types, so give a `switch` on `type` a default.
+ */
+export type DueworkEvent<Own = never> = DueEvent | ReportEvent | ReservationEvent | TimerEvent | OwnEvent<Own>;
 
 export type Operation = keyof typeof ROUTES;
 

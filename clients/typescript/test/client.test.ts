@@ -5,7 +5,7 @@ import { once } from "node:events";
 import { createServer, type RequestListener } from "node:http";
 import type { AddressInfo } from "node:net";
 import { after, beforeEach, test, type TestContext } from "node:test";
-import { Client, Conflict, Forbidden, Invalid, NotFound, Unavailable, verifyWebhook, WebhookVerificationError } from "duework";
+import { Client, Conflict, type DueworkEvent, Forbidden, Invalid, NotFound, Unavailable, verifyWebhook, WebhookVerificationError } from "duework";
 import { Sandbox } from "duework/testing";
 
 const sandbox = await Sandbox.start();
@@ -96,6 +96,50 @@ test("lists and bulk actions run to their last page", async () => {
   await sandbox.advance(5);
   assert.equal((await sandbox.outbox()).length, 115);
   assert.equal((await client.eraseSubject("é & co")).items.length, 120);
+});
+
+test("a destination's history is listed, replayed once and erased", async () => {
+  await client.putDestination("bus", { channel: "eventbridge" });
+  const since = await sandbox.advance(0);
+  await client.createReminders([0, 1, 2, 3].map((n) => ({ key: `k${n}`, destination: "bus", delay_seconds: n + 1, payload: { n } })));
+  for (const key of ["k0", "k3"]) await client.cancelReminder(key);
+  const until = await sandbox.advance(5);
+  assert.deepEqual((await all(client.listReminders({ destination: "bus", since, until, order: "desc" }))).map((each) => each.key), ["k3", "k2", "k1", "k0"]);
+  for (const dry_run of [true, false, false]) {
+    const { items, left_out } = await client.replayReminders("bus", { key: "again", since, until, dry_run, limit: 1 });
+    assert.deepEqual([items.map((each) => each.key), left_out], [["k1", "k2"], { not_delivered: 2 }]);
+    await sandbox.advance(1);
+    assert.equal((await sandbox.outbox()).length, dry_run ? 2 : 4);
+  }
+  assert.equal((await client.eraseDestination("bus", { dry_run: true })).erased_at, null);
+  assert.equal((await client.eraseDestination("bus")).items.length, 6);
+  assert.equal((await client.getReminder("k1")).payload, null);
+});
+
+test("an event may have the caller's own type, and duework's own types still narrow", async () => {
+  const desk = await sandbox.webhook<"order.shipped" | "sla.breached">("desk");
+  await client.createReminders([{ key: "k", destination: "desk", delay_seconds: 0, event_type: "order.shipped" }]);
+  await client.putTimer("named", { destination: "desk", delay_seconds: 1, event_type: "sla.breached" });
+  await client.putTimer("plain", { destination: "desk", delay_seconds: 2 });
+  await sandbox.advance(2);
+  const names = desk.events.map((event) => (event.type === "timer.due" ? event.data.timer.name : event.type === "sla.breached" ? event.data.timer?.name : event.type));
+  assert.deepEqual(names, ["order.shipped", "named", "plain"]);
+
+  // Code that lists no types of its own compiles as it did before there were any.
+  const verify = (body: string): DueworkEvent => verifyWebhook(body, {}, `whsec_${"A".repeat(32)}`);
+  const stepOf = (event: ReturnType<typeof verifyWebhook>) => event.type === "timer.due" && event.data.timer.step;
+  // @ts-expect-error: no event has this type
+  assert.throws(() => stepOf(verify("{}")) || verifyWebhook("{}", {}, "").type === "timer.dew", WebhookVerificationError);
+});
+
+test("a warning on every page of a list is emitted once", async (t) => {
+  const url = await serve(t, (request, response) => {
+    const page = { items: [{ key: "k" }], next_cursor: request.url!.includes("cursor") ? null : "more", warnings: ["It is in no order."] };
+    response.writeHead(200, { "Content-Type": "application/json" }).end(JSON.stringify(page));
+  });
+  const emitted = t.mock.method(process, "emitWarning", () => {});
+  assert.equal((await all(new Client(url).listReminders())).length, 2);
+  assert.deepEqual(emitted.mock.calls.map((call) => call.arguments), [["It is in no order.", "DueworkWarning"]]);
 });
 
 test("bad input is refused, by the compiler where it can be", async () => {
