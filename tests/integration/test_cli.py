@@ -34,6 +34,7 @@ def test_every_route_is_reachable_with_json(cli, duework_sandbox, monkeypatch, t
         destinations get d
         destinations list
         destinations rotate-secret d
+        destinations erase d --yes
         destinations delete d
         reminders create k --to shop --in 10m --subject s --text Hi --payload '{{"a": 1}}'
         reminders get --id {duework_sandbox.client.get_reminder("u").id}
@@ -42,6 +43,7 @@ def test_every_route_is_reachable_with_json(cli, duework_sandbox, monkeypatch, t
         reminders retry u --allow-duplicate
         reminders resolve v delivered --note seen
         reminders retry-all shop
+        reminders replay shop --since 2026-10-24T00:00Z --yes
         reservations create h --to shop --in 1h --remind-before 5m --remind-before 1m
         pools put p --capacity 3
         import {tmp_path}/pools.csv --as pools

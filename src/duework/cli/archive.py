@@ -1,10 +1,9 @@
 """The `duework archive` commands."""
 
-import csv
 import json
 import sys
 from datetime import datetime
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -21,12 +20,6 @@ COLUMNS = (
 )
 
 
-def _cell(value: Any) -> str:
-    """Return a value as a CSV cell. Text that starts like a formula is escaped, or a spreadsheet would run it."""
-    text = output.safe("" if value is None else str(value))
-    return "'" + text if text.lstrip().startswith(("=", "+", "-", "@")) else text
-
-
 @command(app)
 def export(
     service: Service,
@@ -40,10 +33,7 @@ def export(
     days = {"since": since and since.date(), "until": until and until.date()}
     lines = service.client.search_archive(key=key, subject=subject, **days)
     if as_csv:
-        # Quoted throughout, or a spreadsheet that splits at semicolons would find a formula inside a cell.
-        writer = csv.writer(sys.stdout, quoting=csv.QUOTE_ALL)
-        writer.writerow(COLUMNS)
-        writer.writerows([_cell(line.get(name)) for name in COLUMNS] for line in lines)
+        output.as_csv(COLUMNS, (map(line.get, COLUMNS) for line in lines))
     else:
         sys.stdout.writelines(json.dumps(line) + "\n" for line in lines)
 

@@ -3,6 +3,7 @@
 import inspect
 import os
 import sys
+import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -110,7 +111,9 @@ def command(app: typer.Typer, name: str | None = None) -> Callable[[Callable[...
             global_url, global_stack, global_json = context.obj  # those given before the command's name
             service = Service(url or global_url, stack or global_stack, json or global_json)
             try:
-                function(service, **arguments)
+                with warnings.catch_warnings(action="always", category=errors.DueworkWarning):
+                    warnings.showwarning = lambda message, *_, **__: output.warn(str(message))
+                    function(service, **arguments)
             except BrokenPipeError:
                 raise
             except (errors.DueworkError, BotoCoreError, ValueError, OSError) as caught:

@@ -1,13 +1,17 @@
 """The `duework destinations` commands."""
 
+from collections import Counter
 from functools import partial
 from typing import Annotated, Literal
 
 import typer
 
-from duework.cli import options, output
-from duework.cli.command import Limit, Service, command, put_and_report_changes
+from duework.cli import history, options, output
+from duework.cli.command import DryRun, Limit, Service, Yes, command, confirm, put_and_report_changes
+from duework.client import Client
+from duework_core.actions.responses import DestinationReceipt
 from duework_core.channels import CHANNELS
+from duework_core.domain.times import stamp
 
 app = typer.Typer(help="The ways out: webhooks, email, SMS, queues and the event bus.", no_args_is_help=True)
 
@@ -82,6 +86,47 @@ def list_(service: Service, limit: Limit = 0) -> None:
     """List destinations."""
     found = output.first(service.client.list_destinations(), limit)
     service.show(found, output.columns("name", "channel", "rate_per_second", "on_unknown", "paused"))
+
+
+command(app)(history.history)
+
+
+def _erase_with_progress(client: Client, name: str, *, dry_run: bool) -> DestinationReceipt:
+    verb, counts = "Counting" if dry_run else "Erasing", Counter[str]()
+    output.note(f"{verb} the records of {name}. This walks the table, which is slow when that is large.")
+    with output.progress() as progress:
+        task = progress.add_task(verb, total=None)
+
+        def on_page(page: DestinationReceipt) -> None:
+            counts.update(page=1, record=len(page.items))
+            so_far = ", ".join(output.counted(count, noun) for noun, count in counts.items())
+            progress.update(task, description=f"{verb}: {so_far}")
+
+        return client.erase_destination(name, dry_run=dry_run, on_page=on_page)
+
+
+def _count_by_kind(receipt: DestinationReceipt) -> str:
+    kinds = Counter(each.kind for each in receipt.items)
+    return ", ".join(output.counted(count, kind) for kind, count in sorted(kinds.items())) or "no records"
+
+
+def _show_receipt(receipt: DestinationReceipt) -> None:
+    what = f"{_count_by_kind(receipt)} of {receipt.destination}"
+    output.say(f"Erased {what} at {stamp(receipt.erased_at)}." if receipt.erased_at else f"Would erase {what}.")
+    for each in receipt.items:
+        if each.in_flight:
+            output.say(f"An attempt of {each.key} had started, and may still arrive.")
+    for place in receipt.not_reached:
+        output.say(f"Not reached: {place}")
+
+
+@command(app)
+def erase(service: Service, name: str, dry_run: DryRun = False, yes: Yes = False) -> None:
+    """End a destination's reminders, timers, rules and holds, and remove their content for good. Pause it first."""
+    if not (dry_run or yes):
+        found = _erase_with_progress(service.client, name, dry_run=True)
+        confirm(f"Erase {_count_by_kind(found)} of {name}? It cannot be undone.", yes)
+    service.show(_erase_with_progress(service.client, name, dry_run=dry_run), _show_receipt)
 
 
 @command(app)

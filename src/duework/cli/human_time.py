@@ -37,8 +37,10 @@ def instant(text: str, timezone: str | None, order: DateOrder | None = None) -> 
 def _parse_informal(text: str, timezone: str | None, order: DateOrder | None) -> datetime:
     if given := _OFFSET.fullmatch(text):
         offset = f"{given[2]}{given[3]:0>2}{given[4] or '00'}" if given[2] else "Z"
-        return _parse_wall_time(given[1], order).replace(tzinfo=datetime.strptime(offset, "%z").tzinfo).astimezone(UTC)
-    wall = _parse_wall_time(text, order)
+        return parse_wall_time(given[1], order).replace(tzinfo=datetime.strptime(offset, "%z").tzinfo).astimezone(UTC)
+    if not has_time_of_day(text):
+        raise ValueError(f"{text!r} has no time of day. Write it as 2026-10-23 17:00")
+    wall = parse_wall_time(text, order)
     if timezone is None:
         raise ValueError(f"{text!r} has no time zone. Pass --timezone, or add an offset such as +02:00")
     first, second = (wall.replace(tzinfo=zone(timezone), fold=fold).astimezone(UTC) for fold in (0, 1))
@@ -49,12 +51,18 @@ def _parse_informal(text: str, timezone: str | None, order: DateOrder | None) ->
     return first
 
 
-def _parse_wall_time(text: str, order: DateOrder | None) -> datetime:
+def has_time_of_day(text: str) -> bool:
+    return bool(re.search(r"\d:\d\d|\d ?[ap]\.?m|\dT\d", text, re.I))
+
+
+def has_year(text: str) -> bool:
+    return bool(re.search(r"(?<![\d:])\d{4}", text))
+
+
+def parse_wall_time(text: str, order: DateOrder | None) -> datetime:
     """Return the local date and time in `text`, without a zone."""
     year_first = re.match(r"\d{4}", text)
-    if not re.search(r"\d:\d\d|\d ?[ap]\.?m|\dT\d", text, re.I):
-        raise ValueError(f"{text!r} has no time of day. Write it as 2026-10-23 17:00")
-    if not re.search(r"(?<![\d:])\d{4}", text):
+    if not has_year(text):
         raise ValueError(f"{text!r} has no four-digit year. Write it as 2026-10-23 17:00")
     if order is None and re.match(r"\d\d?\. ?\d\d?\.", text):  # nobody writes month.day.year
         order = "day-first"

@@ -17,7 +17,7 @@ from duework_core.domain.content import Content, Times
 from duework_core.domain.times import EPOCH
 
 Row = dict[str, Any]
-_SENDING_COLUMNS = ("destination", "delay_seconds", "subject", "recipient", "timezone", "payload")
+_SENDING_COLUMNS = ("destination", "delay_seconds", "event_type", "subject", "recipient", "timezone", "payload")
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,6 @@ from typing import IO, Annotated, Any, Literal
 
 import typer
 from pydantic import ValidationError
-from rich.console import Console
-from rich.progress import Progress
 
 from duework.cli import human_time, options, output
 from duework.cli.command import REFUSED, DryRun, Service, command
@@ -50,6 +48,7 @@ def import_(
     step: options.Steps = None,
     send_if_past: options.SendIfPast = None,
     calendar: options.Calendar = None,
+    event_type: options.EventType = None,
     title: options.Title = None,
     text: options.Text = None,
     html: options.Html = None,
@@ -66,6 +65,7 @@ def import_(
     kind, message = KINDS[as_], options.content(None, None, title, text, html, None, None)["message"]
     given: dict[str, Any] = {"destination": destination, "steps": options.steps(step, send_if_past), "message": message}
     given |= {"calendar": calendar, "window": options.window(window, window_timezone, when_closed)}
+    given["event_type"] = event_type
     defaults = {name: value for name, value in given.items() if value}
     if as_ == "pools" and (defaults or lead):
         raise ValueError("A pool has only a name and a capacity. Leave out the options that say what to send.")
@@ -90,11 +90,7 @@ def import_(
         except NotFound:
             return None
 
-    stderr = Console(stderr=True)
-    with (
-        tempfile.TemporaryFile("w+", encoding="utf-8") as checked,
-        Progress(console=stderr, transient=True, disable=not stderr.is_terminal, redirect_stdout=False) as progress,
-    ):
+    with tempfile.TemporaryFile("w+", encoding="utf-8") as checked, output.progress() as progress:
         task = progress.add_task("Checking", total=None)
         total = _check_file(file, reader, channel_of, checked, now=status.now)
         checked.seek(0)

@@ -118,12 +118,16 @@ def _show_history(reminder: Reminder) -> None:
         output.say(f"The operator's note: {reminder.note}")
     if reminder.fallback_for:
         output.say(f"It is the fallback for {reminder.fallback_for['key']}.")
+    if reminder.replay_of:
+        first = reminder.replay_of
+        output.say(f"Its receiver sees the id {first['id']}: see `duework why {first['key']}`.")
     if reminder.report_of:
         output.say(f"It reports that {reminder.report_of['key']} ended as {reminder.type.partition('.')[2]}.")
     if reminder.timer_name:
         output.say(f"It is a step of a timer: see `duework why {reminder.timer_name}`.")
     output.say()
-    history = [(reminder.created_at, f"created as {reminder.type} for {reminder.destination}, id {reminder.id}")]
+    type = reminder.event_type or reminder.type
+    history = [(reminder.created_at, f"created as {type} for {reminder.destination}, id {reminder.id}")]
     ended_early = reminder.ended_at and reminder.ended_at < reminder.due_at
     history.append((reminder.due_at, "would have been due" if ended_early else "due"))
     history += [(retry.at, f"retried by {retry.by}") for retry in reminder.retries]

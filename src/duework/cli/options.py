@@ -14,6 +14,7 @@ To = Annotated[str, typer.Option("--destination", "--to", help="The destination'
 At = Annotated[str | None, typer.Option("--at", help="A time, as in '2026-10-23 17:00' with --timezone.")]
 In = Annotated[str | None, typer.Option("--in", help="A span from now, as in 10m or 1h30m.")]
 Timezone = Annotated[str | None, typer.Option("--timezone", help="An IANA zone, as in Europe/Berlin.")]
+EventType = Annotated[str | None, typer.Option(help="Your own name for the event, as in order.shipped.")]
 Subject = Annotated[str | None, typer.Option(help="What it is about, as in ticket-4821.")]
 Recipient = Annotated[str | None, typer.Option(help="An email address or phone number.")]
 Title = Annotated[str | None, typer.Option(help="The message's title.")]

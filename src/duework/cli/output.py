@@ -1,13 +1,16 @@
 """Prints to the terminal, and never lets a caller's text act as markup or as a control sequence."""
 
+import csv
 import json
 import re
+import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import islice
 from typing import Any, TypeVar
 
 from pydantic_core import to_jsonable_python
 from rich.console import Console
+from rich.progress import Progress
 from rich.table import Table
 from rich.text import Text
 
@@ -43,11 +46,31 @@ def warnings(reply: object, prefix: str = "") -> None:
 
 
 def note(text: str) -> None:
-    _console(stderr=True).print(text, soft_wrap=True)
+    _console(stderr=True).print(safe(text), soft_wrap=True)
 
 
 def as_json(data: Any) -> None:
     print(json.dumps(to_jsonable_python(data), indent=2))
+
+
+def _cell(value: Any) -> str:
+    """Return a value as a CSV cell. Text that starts like a formula is escaped, or a spreadsheet would run it."""
+    text = safe("" if value is None else str(value))
+    return "'" + text if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
+def as_csv(headers: Sequence[str], rows: Iterable[Iterable[Any]]) -> None:
+    """Write each row as it comes, so that an export of any length takes the same memory."""
+    # Quoted throughout, or a spreadsheet that splits at semicolons would find a formula inside a cell.
+    writer = csv.writer(sys.stdout, quoting=csv.QUOTE_ALL)
+    writer.writerow(headers)
+    writer.writerows(map(_cell, row) for row in rows)
+
+
+def progress() -> Progress:
+    """Return a display of progress, which shows only if standard error is a terminal."""
+    stderr = Console(stderr=True)
+    return Progress(console=stderr, transient=True, disable=not stderr.is_terminal, redirect_stdout=False)
 
 
 def format_value(value: Any) -> str:

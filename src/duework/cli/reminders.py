@@ -4,11 +4,11 @@ from typing import Annotated, Literal
 
 import typer
 
-from duework.cli import options, output
+from duework.cli import history, options, output
 from duework.cli.command import DryRun, Limit, Service, Yes, command, confirm
 from duework_core.actions.responses import Reminder
 
-app = typer.Typer(help="Create, find, cancel and retry reminders.", no_args_is_help=True)
+app = typer.Typer(help="Create, find, cancel, retry and replay reminders.", no_args_is_help=True)
 
 ById = Annotated[bool, typer.Option("--id", help="KEY is the reminder's id.")]
 AllowDuplicate = Annotated[bool, typer.Option("--allow-duplicate", help="Also one that may have been sent.")]
@@ -32,6 +32,7 @@ def create(
     in_: options.In = None,
     timezone: options.Timezone = None,
     deliver_by: Annotated[str | None, typer.Option(help="Do not send it after this time.")] = None,
+    event_type: options.EventType = None,
     subject: options.Subject = None,
     recipient: options.Recipient = None,
     title: options.Title = None,
@@ -52,6 +53,7 @@ def create(
         due_at=options.when(at, timezone),
         delay_seconds=options.seconds(in_),
         deliver_by=options.when(deliver_by, timezone),
+        event_type=event_type,
         fallback=options.fallback(fallback_to, fallback_recipient),
         window=options.window(window, window_timezone, when_closed),
         **options.content(subject, recipient, title, text, html, payload, timezone),
@@ -108,6 +110,9 @@ def retry_all(
         confirm(f"Retry {output.counted(len(keys), f'{state} reminder')} of {destination}?", yes)
         keys = service.client.retry_all(destination, state=state, allow_duplicate=allow_duplicate, keys=keys)
     service.show(keys, output.keys("Would retry" if dry_run else "Retried"))
+
+
+command(app)(history.replay)
 
 
 @command(app)

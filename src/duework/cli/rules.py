@@ -55,6 +55,7 @@ def put(
     on_closed: OnClosed = None,
     catch_up: Literal["latest", "all", "skip"] = "latest",
     max_lateness: options.MaxLateness = None,
+    event_type: options.EventType = None,
     subject: options.Subject = None,
     recipient: options.Recipient = None,
     title: options.Title = None,
@@ -85,11 +86,13 @@ def put(
         ),
         catch_up=catch_up,
         max_lateness_seconds=options.seconds(max_lateness),
+        event_type=event_type,
         fallback=options.fallback(fallback_to, fallback_recipient),
         window=options.window(window, window_timezone, when_closed),
         **options.content(subject, recipient, title, text, html, payload, timezone),
     )
-    names = ("destination", "schedule", "catch_up", "subject", "recipient", "message", "payload", "fallback", "window")
+    names: tuple[str, ...] = ("destination", "schedule", "catch_up", "event_type", "subject", "recipient", "message")
+    names += ("payload", "fallback", "window")
     service.show(put_and_report_changes(partial(service.client.get_rule, id), save, *names), _show_summary)
 
 
