@@ -11,6 +11,7 @@ export const unchanged = (text) => partly(`Nothing changed. ${text}`);
 /**
  * A button. `prepare` may read the service, and gives what to tell the operator; or a result, if there is nothing to ask.
  * `run` gets the field's value and what `prepare` gave, and returns a result.
+ * The last argument of each is a function that shows progress. In `prepare` it throws once the operator has gone back.
  */
 export function action(label, target, { detail, prepare = async () => ({ detail }), field, run }, shown = label) {
   const title = `${label} ${target}`;
@@ -41,7 +42,12 @@ async function converse(title, prepare, field, run) {
   dialog.replaceChildren(form);
   dialog.showModal();
 
-  const plan = await prepare().catch((problem) => ({ tone: "bad", text: `Nothing was done. ${problem.message}` }));
+  function tellWhileOpen(text) {
+    if (!dialog.open || !form.isConnected) throw new Error("The dialog was closed.");
+    words.textContent = text;
+  }
+
+  const plan = await prepare(tellWhileOpen).catch((problem) => ({ tone: "bad", text: `Nothing was done. ${problem.message}` }));
   if (plan.tone) return end(plan);
   words.textContent = plan.detail;
   confirm.hidden = false;
@@ -54,7 +60,7 @@ async function converse(title, prepare, field, run) {
     setBusy(true);
     say({ tone: "quiet", text: "Working…" });
     try {
-      const outcome = await run(input?.value.trim(), plan);
+      const outcome = await run(input?.value.trim(), plan, (text) => say({ tone: "quiet", text }));
       setBusy(false);
       end(outcome);
     } catch (problem) {

@@ -15,6 +15,9 @@ const SENTENCES = {
     : ["Saved the destination ", destination(details.destination), `, setting ${details.changed.join(", ").replaceAll("_", " ")}`],
   "destination.rotate_secret": (details) => ["Rotated the secret of ", destination(details.destination)],
   "destination.delete": (details) => `Deleted the destination ${details.destination}`,
+  "destination.erase": (details) => ["Erased the work of ", destination(details.destination)],
+  "reminder.replay": ({ destination: name, replay, since, until }) =>
+    ["Replayed the reminders of ", destination(name), since && [" from ", time(since)], until && [" up to ", time(until)], ", as ", el("bdi", {}, replay)],
   "reminder.retry": ({ key, was }) => [`Retried the ${was} reminder `, keyLink(key)],
   "reminder.cancel": ({ key }) => ["Cancelled the unknown reminder ", keyLink(key)],
   "reminder.resolve": ({ key, state, note }) => ["Resolved ", keyLink(key), ` as ${state}: “`, el("bdi", {}, note), "”"],

@@ -1,5 +1,6 @@
 import { action, actions, done, unchanged } from "./action.js";
 import { get, pathOf, post } from "./api.js";
+import { historySections } from "./history.js";
 import { badge, facts, figure, heading, link, listing, nameLink, number, quiet, section } from "./parts.js";
 import { span, time } from "./times.js";
 
@@ -98,7 +99,8 @@ export const destinationColumns = (status) => ({
   "": (each) => actions(!status.paused && switchFor(each), setRate(each)),
 });
 
-export async function destinationView({ name }, screen) {
+export async function destinationView(route, screen) {
+  const { name } = route;
   const destination = await screen.find(pathOf("destinations", name));
   if (!destination) return [section(`There is no destination “${name}”.`)];
   const status = await screen.get("status", { prefix: name });
@@ -117,5 +119,6 @@ export async function destinationView({ name }, screen) {
       "Next try": items[0]?.next_try_at && time(items[0].next_try_at),
     })),
     listing("Now", { items }, destinationColumns(status), lists(name)),
+    await historySections(route, screen, destination),
   ];
 }

@@ -15,6 +15,7 @@ export const number = (count) => count.toLocaleString("en");
 export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 export const figure = (text, className = "") => el("span", { className: `figure ${className}` }, text);
 export const quiet = (...children) => el("div", { className: "quiet" }, children);
+export const warningLines = (warnings) => warnings.map((warning) => el("p", { className: "warn" }, warning));
 export const stacked = (nodes) => nodes.map((node) => el("div", {}, node));
 export const by = (actor) => (actor ? ` by ${actor}` : "");
 
@@ -37,10 +38,10 @@ export function table(headings, rows) {
 }
 
 /** A list that `Screen.list` read. `columns` gives each heading's cell. */
-export function listing(title, { items, more }, columns, ...extras) {
+export function listing(title, { items, more, warnings = [] }, columns, ...extras) {
   const rows = items.map((item) => Object.values(columns).map((cell) => cell(item)));
   const none = el("p", {}, more ? "None so far, but the table has not been searched to its end." : "None.");
-  return section(bar(el("h2", {}, title), extras), items.length ? table(Object.keys(columns), rows) : none, more);
+  return section(bar(el("h2", {}, title), extras), warningLines(warnings), items.length ? table(Object.keys(columns), rows) : none, more);
 }
 
 /** Those without a value are left out. */

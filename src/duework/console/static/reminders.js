@@ -78,8 +78,9 @@ function retryAll(destination, state) {
 }
 
 /** How it is tied to other reminders. */
-export const relations = ({ fallback_for, fallback_key, report_of }) => [
+export const relations = ({ fallback_for, fallback_key, replay_of, report_of }) => [
   fallback_for && quiet("Fallback for ", keyLink(fallback_for.key)),
+  replay_of && quiet("Replay of ", keyLink(replay_of.key)),
   report_of && quiet("Report on ", keyLink(report_of.key)),
   fallback_key && quiet("Fell back to ", keyLink(fallback_key)),
 ];
@@ -95,9 +96,9 @@ export const reminderColumns = {
 
 export async function remindersView(route, screen) {
   const { destination, state = "open", due } = route;
-  if (!INDEXED.includes(state)) screen.costly();
+  if (!INDEXED.includes(state) && !destination) screen.costly();
   const found = await screen.list("reminders", { destination, state, due });
-  const order = INDEXED.includes(state) ? "longest due first" : "in no order";
+  const order = INDEXED.includes(state) ? "longest due first" : destination && !found.warnings.length ? "oldest first" : "in no order";
   const title = `${destination ?? "Reminders"}: ${due ? "backlog" : state}, ${order}`;
   const bulk = destination && ["failed", "unknown"].includes(state) && found.items.length > 0 && retryAll(destination, state);
   return [listing(title, found, reminderColumns, choices(route, "state", [...INDEXED, "delivered", "cancelled", "suppressed"]), bulk)];
@@ -136,7 +137,7 @@ export async function reminderView({ key }, screen) {
       el("p", { className: "lead" }, sentence(reminder.why)),
       relations(reminder),
       facts({
-        Sends: [`${reminder.type} to `, nameLink("destination", reminder.destination)],
+        Sends: [`${reminder.event_type ?? reminder.type} to `, nameLink("destination", reminder.destination)],
         Id: reminder.id,
         Subject: subject && nameLink("subject", subject),
         "Made by": owner && [`${owner[0]} `, nameLink(...owner)],

@@ -1,6 +1,6 @@
 import { action, done, unchanged } from "./action.js";
 import { get, pathOf, post } from "./api.js";
-import { badge, bar, content, el, facts, heading, keyLink, listing, nameLink, number, quiet, section } from "./parts.js";
+import { badge, bar, content, el, facts, heading, keyLink, listing, nameLink, number, quiet, section, warningLines } from "./parts.js";
 import { sentence, time, timeAlsoIn } from "./times.js";
 
 function pauseOrResume({ id, state }) {
@@ -41,10 +41,11 @@ export async function ruleView({ name }, screen) {
   return [
     section(bar(heading(name, rule.state), pauseOrResume(rule)),
       el("p", { className: "lead" }, rule.description),
-      rule.warnings.map((warning) => el("p", { className: "warn" }, warning)),
+      warningLines(rule.warnings),
       facts({
         "Next run": inBothZones(rule, rule.next_at),
         Destination: nameLink("destination", rule.destination),
+        "Event type": rule.event_type,
         Calendar: rule.schedule.calendar && nameLink("calendar", rule.schedule.calendar),
         Subject: rule.subject && nameLink("subject", rule.subject),
         Skipped: skipped(rule),

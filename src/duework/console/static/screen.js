@@ -54,15 +54,16 @@ export class Screen {
     this.#isCostly = true;
   }
 
-  /** The items that the operator has asked to see, and a button if there may be more. `fold` may join items. */
+  /** The items that the operator has asked to see, their warnings, and a button if there may be more. `fold` may join items. */
   async list(path, query = {}, fold = (items) => items) {
     const name = JSON.stringify([path, query]);
     const depth = this.#depths.get(name) ?? 1;
-    const found = new Map();
+    const [found, warnings] = [new Map(), new Set()];
     let cursor, items, requests = 0;
     do {
       const page = await this.get(path, { ...query, limit: PAGE, cursor });
       for (const item of page.items) found.set(item.id ?? item.name ?? found.size, item);
+      for (const warning of page.warnings ?? []) warnings.add(warning);
       cursor = page.next_cursor;
       items = fold([...found.values()]);
     } while (cursor && items.length < depth * PAGE && ++requests < depth * MAX_REQUESTS_PER_PAGE);
@@ -71,7 +72,7 @@ export class Screen {
       this.#depths.set(name, depth + 1);
       this.reload();
     };
-    return { items, more: cursor && el("button", { onclick, value: depth }, items.length ? "Show more" : "Search further") };
+    return { items, warnings: [...warnings], more: cursor && el("button", { onclick, value: depth }, items.length ? "Show more" : "Search further") };
   }
 
   /** What is being read now may be from before an action, so another read follows it. */

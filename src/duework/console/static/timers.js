@@ -72,6 +72,7 @@ export async function timerView({ name }, screen) {
       Paused: timer.pauses?.length > 0 && stacked(timer.pauses.map(({ from, to }) => (to ? [time(from), " to ", time(to)] : ["since ", time(from)]))),
       Subject: timer.subject && nameLink("subject", timer.subject),
       "Counts open time of": timer.calendar && nameLink("calendar", timer.calendar),
+      "Event type": timer.event_type,
       Sequence: timer.sequence,
       "Cancelled by": timer.ended_by,
     })),

@@ -16,6 +16,12 @@ function format(at, timeZone) {
 export const timeText = (at, zone = localStorage.utc ? "UTC" : undefined) => format(at, zone);
 export const time = (at, zone) => (at ? el("time", { dateTime: at, title: format(at, "UTC") }, timeText(at, zone)) : "–");
 
+export const zoneName = () => (localStorage.utc ? "UTC" : Intl.DateTimeFormat().resolvedOptions().timeZone);
+
+/** These convert to and from the value of a datetime-local input, which is in the zone that times are shown in. */
+export const toInput = (at) => (at ? timeText(at).slice(0, 19).replace(" ", "T") : "");
+export const fromInput = (value) => value && new Date(localStorage.utc ? `${value}Z` : value).toISOString();
+
 /** In the viewer's zone, and in the thing's own if that reads differently. */
 export function timeAlsoIn(at, zone) {
   const differs = at && zone && timeText(at, zone) !== timeText(at);
