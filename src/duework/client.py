@@ -258,11 +258,17 @@ class Client:
         return shapes.Reminder(**self._call("POST", "/v1/reminders/cancel", key=key, id=id))
 
     def retry_reminder(
-        self, key: str | None = None, *, id: str | None = None, allow_duplicate: bool = False
+        self,
+        key: str | None = None,
+        *,
+        id: str | None = None,
+        allow_duplicate: bool = False,
+        expected_attempt_count: int | None = None,
     ) -> shapes.Reminder:
         """Send a failed or unknown reminder again. One that may have been sent needs `allow_duplicate`."""
         path = "/v1/reminders/retry"
-        retried = self._call("POST", path, repeatable=False, key=key, id=id, allow_duplicate=allow_duplicate)
+        fields = {"allow_duplicate": allow_duplicate, "expected_attempt_count": expected_attempt_count}
+        retried = self._call("POST", path, repeatable=False, key=key, id=id, **fields)
         return shapes.Reminder(**retried)
 
     def retry_all(
@@ -296,10 +302,17 @@ class Client:
         return shapes.Replay(items=items, left_out=left_out)
 
     def resolve_reminder(
-        self, key: str | None = None, *, id: str | None = None, state: Literal["delivered", "failed"], note: str
+        self,
+        key: str | None = None,
+        *,
+        id: str | None = None,
+        state: Literal["delivered", "failed"],
+        note: str,
+        expected_attempt_count: int | None = None,
     ) -> shapes.Reminder:
         """Record that an unknown reminder was delivered or failed, with a `note` on how you know."""
-        return shapes.Reminder(**self._call("POST", "/v1/reminders/resolve", key=key, id=id, state=state, note=note))
+        fields: dict[str, Any] = {"state": state, "note": note, "expected_attempt_count": expected_attempt_count}
+        return shapes.Reminder(**self._call("POST", "/v1/reminders/resolve", key=key, id=id, **fields))
 
     def put_timer(
         self,
@@ -368,9 +381,16 @@ class Client:
         """Iterate over the timers that match."""
         return (shapes.Timer(**item) for item in self._items("GET", "/v1/timers", subject=subject, state=state))
 
-    def list_timer_revisions(self, name: str) -> Iterator[shapes.TimerRevision]:
+    def list_timer_revisions(
+        self, name: str, *, order: Literal["asc", "desc"] | None = None
+    ) -> Iterator[shapes.TimerRevision]:
         """Iterate over a timer's changes: who made each, when, and what changed."""
-        return (shapes.TimerRevision(**item) for item in self._items("GET", _path("timers", name, "revisions")))
+        items = self._items("GET", _path("timers", name, "revisions"), order=order)
+        return (shapes.TimerRevision(**item) for item in items)
+
+    def list_timer_sent(self, name: str) -> Iterator[shapes.Reminder]:
+        """Iterate over what a timer has tried to send under any of its revisions, newest first."""
+        return (shapes.Reminder(**item) for item in self._items("GET", _path("timers", name, "sent")))
 
     def create_reservation(
         self,
@@ -478,9 +498,10 @@ class Client:
         """Return a rule, with its state and next occurrence."""
         return shapes.Rule(**self._call("GET", _path("rules", id)))
 
-    def list_rules(self, *, subject: str | None = None) -> Iterator[shapes.Rule]:
-        """Iterate over all rules, or those of one subject."""
-        return (shapes.Rule(**item) for item in self._items("GET", "/v1/rules", subject=subject))
+    def list_rules(self, *, subject: str | None = None, include_deleted: bool = False) -> Iterator[shapes.Rule]:
+        """Iterate over all rules, or those of one subject, which can include the deleted ones."""
+        items = self._items("GET", "/v1/rules", subject=subject, include_deleted=include_deleted or None)
+        return (shapes.Rule(**item) for item in items)
 
     def pause_rule(self, id: str) -> shapes.Rule:
         """Stop a rule from making reminders until it is resumed."""
@@ -507,10 +528,23 @@ class Client:
         return (shapes.Revision(**item) for item in self._items("GET", _path("rules", id, "revisions")))
 
     def list_occurrences(
-        self, id: str, *, since: When | None = None, until: When | None = None
+        self,
+        id: str,
+        *,
+        since: When | None = None,
+        until: When | None = None,
+        order: Literal["asc", "desc"] | None = None,
+        include_closed: bool = False,
     ) -> Iterator[shapes.Occurrence]:
         """Iterate over a rule's expected occurrences, each compared with the reminder that it made."""
-        items = self._items("GET", _path("rules", id, "occurrences"), since=since, until=until)
+        items = self._items(
+            "GET",
+            _path("rules", id, "occurrences"),
+            since=since,
+            until=until,
+            order=order,
+            include_closed=include_closed or None,
+        )
         return (shapes.Occurrence(**item) for item in items)
 
     def preview_schedule(
@@ -529,14 +563,19 @@ class Client:
         holidays: str | None = None,
         closed: Iterable[date | str] | None = None,
         open: Iterable[date | str] | None = None,
+        special_hours: Iterable[Mapping[str, date | str]] | None = None,
+        holiday_categories: Iterable[str] | None = None,
     ) -> shapes.Calendar:
         """Create or replace a calendar of opening hours and closed days."""
         fields: dict[str, Any] = {"hours": hours, "holidays": holidays, "closed": closed, "open": open}
+        fields |= {"special_hours": special_hours, "holiday_categories": holiday_categories}
         return shapes.Calendar(**self._call("PUT", _path("calendars", name), timezone=timezone, **fields))
 
-    def get_calendar(self, name: str) -> shapes.Calendar:
-        """Return a calendar, with whether it is open now and the closed days of the coming year."""
-        return shapes.Calendar(**self._call("GET", _path("calendars", name)))
+    def get_calendar(
+        self, name: str, *, since: date | str | None = None, until: date | str | None = None
+    ) -> shapes.Calendar:
+        """Return a calendar, with its closed days from `since` to `until`, both included, or else in the coming year."""
+        return shapes.Calendar(**self._call("GET", _path("calendars", name), since=since, until=until))
 
     def list_calendars(self) -> Iterator[shapes.Calendar]:
         """Iterate over all calendars."""
@@ -546,9 +585,12 @@ class Client:
         """Delete a calendar. Anything that still names it goes on using its last form."""
         self._call("DELETE", _path("calendars", name), repeatable=False)
 
-    def status(self, *, prefix: str | None = None) -> shapes.Status:
+    def status(
+        self, *, prefix: str | None = None, destination: str | None = None, worst_first: bool = False
+    ) -> shapes.Status:
         """Return the age of the oldest due work, and each destination's backlog. `prefix` filters them by name."""
-        return shapes.Status(**self._call("GET", "/v1/status", prefix=prefix))
+        found = self._call("GET", "/v1/status", prefix=prefix, destination=destination, worst_first=worst_first or None)
+        return shapes.Status(**found)
 
     def pause(self, destination: str | None = None) -> shapes.Switch:
         """Stop sending to one destination, or to all. Holds still expire."""

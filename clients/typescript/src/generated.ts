@@ -7,7 +7,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Get a calendar, with its coming closed days. */
+        /** Get a calendar, with its closed days from `since` to `until`, both included, or else in the coming year. */
         get: operations["get_calendar"];
         /** Create or replace a calendar. */
         put: operations["put_calendar"];
@@ -339,7 +339,12 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Set what a rule should have made after `since` (7 days ago) up to `until` (now) beside what it made. */
+        /**
+         * Set what a rule should have made after `since` (7 days ago) up to `until` (now) beside what it made.
+         *
+         *     With order=desc the newest comes first, and `since` is by default its creation. `include_closed` adds the times that
+         *     its calendar drops or moves.
+         */
         get: operations["compare_occurrences"];
         put?: never;
         post?: never;
@@ -442,8 +447,25 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** List a timer's changes and cancels, oldest first. They hold no content. */
+        /** List a timer's changes and cancels, by default oldest first. They hold no content. */
         get: operations["list_timer_revisions"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/timers/{name}/sent": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List what a timer has tried to send under any revision, newest first. An empty page may have a next one. */
+        get: operations["list_timer_sent"];
         put?: never;
         post?: never;
         delete?: never;
@@ -665,7 +687,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** List rules. */
+        /** List rules. Those of a subject can include the deleted ones. */
         get: operations["list_rules"];
         put?: never;
         post?: never;
@@ -733,7 +755,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** The age of the oldest due work, and each destination's backlog, or of those whose names start with `prefix`. */
+        /** The age of the oldest due work, and how each destination stands: all, one, or those that start with `prefix`. */
         get: operations["get_status"];
         put?: never;
         post?: never;
@@ -788,6 +810,23 @@ export interface paths {
         put?: never;
         /** Change the rate of one destination, or of a page of them. */
         post: operations["set_rate"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/restore/finish": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Settle a page of what the old stack may have sent. The last page ends the restore, and work goes out again. */
+        post: operations["finish_restore"];
         delete?: never;
         options?: never;
         head?: never;
@@ -915,6 +954,7 @@ export interface webhooks {
                     "webhook-id": string;
                     "webhook-timestamp": string;
                     "webhook-signature": string;
+                    traceparent?: string;
                 };
                 path?: never;
                 cookie?: never;
@@ -957,6 +997,7 @@ export interface webhooks {
                     "webhook-id": string;
                     "webhook-timestamp": string;
                     "webhook-signature": string;
+                    traceparent?: string;
                 };
                 path?: never;
                 cookie?: never;
@@ -999,6 +1040,7 @@ export interface webhooks {
                     "webhook-id": string;
                     "webhook-timestamp": string;
                     "webhook-signature": string;
+                    traceparent?: string;
                 };
                 path?: never;
                 cookie?: never;
@@ -1041,6 +1083,7 @@ export interface webhooks {
                     "webhook-id": string;
                     "webhook-timestamp": string;
                     "webhook-signature": string;
+                    traceparent?: string;
                 };
                 path?: never;
                 cookie?: never;
@@ -1083,6 +1126,7 @@ export interface webhooks {
                     "webhook-id": string;
                     "webhook-timestamp": string;
                     "webhook-signature": string;
+                    traceparent?: string;
                 };
                 path?: never;
                 cookie?: never;
@@ -1125,6 +1169,7 @@ export interface webhooks {
                     "webhook-id": string;
                     "webhook-timestamp": string;
                     "webhook-signature": string;
+                    traceparent?: string;
                 };
                 path?: never;
                 cookie?: never;
@@ -1167,6 +1212,7 @@ export interface webhooks {
                     "webhook-id": string;
                     "webhook-timestamp": string;
                     "webhook-signature": string;
+                    traceparent?: string;
                 };
                 path?: never;
                 cookie?: never;
@@ -1209,6 +1255,7 @@ export interface webhooks {
                     "webhook-id": string;
                     "webhook-timestamp": string;
                     "webhook-signature": string;
+                    traceparent?: string;
                 };
                 path?: never;
                 cookie?: never;
@@ -1251,6 +1298,7 @@ export interface webhooks {
                     "webhook-id": string;
                     "webhook-timestamp": string;
                     "webhook-signature": string;
+                    traceparent?: string;
                 };
                 path?: never;
                 cookie?: never;
@@ -1293,6 +1341,7 @@ export interface webhooks {
                     "webhook-id": string;
                     "webhook-timestamp": string;
                     "webhook-signature": string;
+                    traceparent?: string;
                 };
                 path?: never;
                 cookie?: never;
@@ -1335,6 +1384,7 @@ export interface webhooks {
                     "webhook-id": string;
                     "webhook-timestamp": string;
                     "webhook-signature": string;
+                    traceparent?: string;
                 };
                 path?: never;
                 cookie?: never;
@@ -1377,6 +1427,7 @@ export interface webhooks {
                     "webhook-id": string;
                     "webhook-timestamp": string;
                     "webhook-signature": string;
+                    traceparent?: string;
                 };
                 path?: never;
                 cookie?: never;
@@ -1561,6 +1612,21 @@ export interface components {
             closed: string[];
             /** Open */
             open: string[];
+            /**
+             * Special Hours
+             * @description Each has `date`, `from` and `to`.
+             * @default []
+             */
+            special_hours: {
+                [key: string]: string;
+            }[];
+            /**
+             * Holiday Categories
+             * @default [
+             *       "public"
+             *     ]
+             */
+            holiday_categories: string[];
             /** Created At */
             created_at: string;
             /** Updated At */
@@ -1574,9 +1640,15 @@ export interface components {
             next_open_at: string | null;
             /**
              * Closed Days
-             * @description Holidays and closed dates in the coming year.
+             * @description Holidays and closed dates, by default in the coming year.
              */
             closed_days: components["schemas"]["ClosedDay"][];
+            /**
+             * Warnings
+             * @description It is left out if there are none.
+             * @default []
+             */
+            warnings?: string[];
         };
         /** Cancel */
         Cancel: {
@@ -1650,9 +1722,10 @@ export interface components {
             next_cursor: string | null;
             /**
              * Warnings
+             * @description It is left out if there are none.
              * @default []
              */
-            warnings: string[];
+            warnings?: string[];
             /** Destination */
             destination: string;
             /** Erased At */
@@ -1674,6 +1747,25 @@ export interface components {
             name: string;
             /** Channel */
             channel: "webhook" | "eventbridge" | "sqs" | "email" | "sms" | (string & {});
+            /**
+             * Troubles
+             * @description What is wrong, worst first.
+             * @default []
+             */
+            troubles: ("late" | "unknown" | "failing" | "retrying" | "paused" | "failed" | "throttled" | "slow" | (string & {}))[];
+            /**
+             * Actions
+             * @description The actions that apply now, each with what it would do.
+             * @default {}
+             */
+            actions: {
+                [key: string]: string;
+            };
+            /**
+             * Paused By
+             * @description Who paused it by name.
+             */
+            paused_by: string | null;
             /** Rate Per Second */
             rate_per_second: number;
             /** Backlog */
@@ -1768,8 +1860,6 @@ export interface components {
         };
         /** Hours */
         Hours: {
-            /** Days */
-            days: string;
             /** From */
             from: string;
             /**
@@ -1777,6 +1867,8 @@ export interface components {
              * @description Not included. Earlier than `from` for a night shift.
              */
             to: string;
+            /** Days */
+            days: string;
         };
         /** Item */
         Item: {
@@ -1801,6 +1893,16 @@ export interface components {
              * @description The zone that {{due_at}} and the other times show.
              */
             timezone?: string | null;
+            /**
+             * Locale
+             * @description The language of {{due_at:PATTERN}} and the other times. The default is en-US.
+             */
+            locale?: string | null;
+            /**
+             * Unsubscribe Url
+             * @description An email gets the headers for a one-click unsubscribe, which is a POST to this URL.
+             */
+            unsubscribe_url?: string | null;
         };
         /** MoveTimer */
         MoveTimer: {
@@ -1850,6 +1952,32 @@ export interface components {
             delay_seconds?: number | null;
             /** Deliver By */
             deliver_by?: string | null;
+        };
+        /** NewReplay */
+        NewReplay: {
+            /**
+             * Dry Run
+             * @default false
+             */
+            dry_run?: boolean;
+            /**
+             * Limit
+             * @default 100
+             */
+            limit?: number;
+            /** Cursor */
+            cursor?: string | null;
+            /**
+             * Key
+             * @description Names this replay. Under one key, each reminder is sent again only once.
+             */
+            key: string;
+            /** Destination */
+            destination: string;
+            /** Since */
+            since?: string | null;
+            /** Until */
+            until?: string | null;
         };
         /** NewReservation */
         NewReservation: {
@@ -1912,6 +2040,11 @@ export interface components {
             /** Finding */
             finding: string;
             /**
+             * Moved To
+             * @description If its calendar is closed then, when it runs instead.
+             */
+            moved_to: string | null;
+            /**
              * State
              * @description The reminder's, if there is one.
              */
@@ -1950,9 +2083,10 @@ export interface components {
             next_cursor: string | null;
             /**
              * Warnings
+             * @description It is left out if there are none.
              * @default []
              */
-            warnings: string[];
+            warnings?: string[];
         };
         /** Page[Calendar] */
         Page_Calendar_: {
@@ -1962,9 +2096,10 @@ export interface components {
             next_cursor: string | null;
             /**
              * Warnings
+             * @description It is left out if there are none.
              * @default []
              */
-            warnings: string[];
+            warnings?: string[];
         };
         /** Page[Destination] */
         Page_Destination_: {
@@ -1974,9 +2109,10 @@ export interface components {
             next_cursor: string | null;
             /**
              * Warnings
+             * @description It is left out if there are none.
              * @default []
              */
-            warnings: string[];
+            warnings?: string[];
         };
         /** Page[Occurrence] */
         Page_Occurrence_: {
@@ -1986,9 +2122,10 @@ export interface components {
             next_cursor: string | null;
             /**
              * Warnings
+             * @description It is left out if there are none.
              * @default []
              */
-            warnings: string[];
+            warnings?: string[];
         };
         /** Page[Pool] */
         Page_Pool_: {
@@ -1998,9 +2135,10 @@ export interface components {
             next_cursor: string | null;
             /**
              * Warnings
+             * @description It is left out if there are none.
              * @default []
              */
-            warnings: string[];
+            warnings?: string[];
         };
         /** Page[Reminder] */
         Page_Reminder_: {
@@ -2010,9 +2148,10 @@ export interface components {
             next_cursor: string | null;
             /**
              * Warnings
+             * @description It is left out if there are none.
              * @default []
              */
-            warnings: string[];
+            warnings?: string[];
         };
         /** Page[Reservation] */
         Page_Reservation_: {
@@ -2022,9 +2161,10 @@ export interface components {
             next_cursor: string | null;
             /**
              * Warnings
+             * @description It is left out if there are none.
              * @default []
              */
-            warnings: string[];
+            warnings?: string[];
         };
         /** Page[Revision] */
         Page_Revision_: {
@@ -2034,9 +2174,10 @@ export interface components {
             next_cursor: string | null;
             /**
              * Warnings
+             * @description It is left out if there are none.
              * @default []
              */
-            warnings: string[];
+            warnings?: string[];
         };
         /** Page[Rule] */
         Page_Rule_: {
@@ -2046,9 +2187,10 @@ export interface components {
             next_cursor: string | null;
             /**
              * Warnings
+             * @description It is left out if there are none.
              * @default []
              */
-            warnings: string[];
+            warnings?: string[];
         };
         /** Page[TimerRevision] */
         Page_TimerRevision_: {
@@ -2058,9 +2200,10 @@ export interface components {
             next_cursor: string | null;
             /**
              * Warnings
+             * @description It is left out if there are none.
              * @default []
              */
-            warnings: string[];
+            warnings?: string[];
         };
         /** Page[Timer] */
         Page_Timer_: {
@@ -2070,9 +2213,10 @@ export interface components {
             next_cursor: string | null;
             /**
              * Warnings
+             * @description It is left out if there are none.
              * @default []
              */
-            warnings: string[];
+            warnings?: string[];
         };
         /** Page[Touched] */
         Page_Touched_: {
@@ -2082,9 +2226,10 @@ export interface components {
             next_cursor: string | null;
             /**
              * Warnings
+             * @description It is left out if there are none.
              * @default []
              */
-            warnings: string[];
+            warnings?: string[];
         };
         /** Page[dict[str, Any]] */
         Page_dict_str__Any__: {
@@ -2096,9 +2241,10 @@ export interface components {
             next_cursor: string | null;
             /**
              * Warnings
+             * @description It is left out if there are none.
              * @default []
              */
-            warnings: string[];
+            warnings?: string[];
         };
         /** Page[str] */
         Page_str_: {
@@ -2108,9 +2254,10 @@ export interface components {
             next_cursor: string | null;
             /**
              * Warnings
+             * @description It is left out if there are none.
              * @default []
              */
-            warnings: string[];
+            warnings?: string[];
         };
         /** Pause */
         Pause: {
@@ -2221,6 +2368,20 @@ export interface components {
              * @default []
              */
             open?: string[];
+            /**
+             * Special Hours
+             * @description They replace that date's usual hours, even on a holiday.
+             * @default []
+             */
+            special_hours?: components["schemas"]["SpecialHours"][];
+            /**
+             * Holiday Categories
+             * @description As the Python package `holidays` names them.
+             * @default [
+             *       "public"
+             *     ]
+             */
+            holiday_categories?: string[];
         };
         /** PutDestination */
         PutDestination: {
@@ -2369,9 +2530,10 @@ export interface components {
             next_cursor: string | null;
             /**
              * Warnings
+             * @description It is left out if there are none.
              * @default []
              */
-            warnings: string[];
+            warnings?: string[];
             /** Subject */
             subject: string;
             /** Erased At */
@@ -2430,6 +2592,45 @@ export interface components {
             rule_id: string | null;
             /** Timer Name */
             timer_name: string | null;
+            /**
+             * Trace Id
+             * @description From the `traceparent` of the request that made it.
+             */
+            trace_id: string | null;
+            /** Timer Step */
+            timer_step: string | null;
+            /**
+             * Timer At
+             * @description The timer's time, as this reminder names it.
+             */
+            timer_at: string | null;
+            /**
+             * Window In Force
+             * @description While it is open, its own window or else its destination's, with its timezone.
+             */
+            window_in_force: {
+                [key: string]: string;
+            } | null;
+            /**
+             * Actions
+             * @description The actions that apply now, each with what it would do.
+             * @default {}
+             */
+            actions: {
+                [key: string]: string;
+            };
+            /**
+             * Earlier Resolutions
+             * @description Those that a retry has since undone.
+             * @default []
+             */
+            earlier_resolutions: components["schemas"]["Resolution"][];
+            /**
+             * Report Keys
+             * @description Of the reports of its endings.
+             * @default []
+             */
+            report_keys: string[];
             /** Reason */
             reason: string | null;
             /** Due At */
@@ -2501,42 +2702,17 @@ export interface components {
             why: string;
         };
         /** Replay */
-        "Replay-Input": {
-            /**
-             * Dry Run
-             * @default false
-             */
-            dry_run?: boolean;
-            /**
-             * Limit
-             * @default 100
-             */
-            limit?: number;
-            /** Cursor */
-            cursor?: string | null;
-            /**
-             * Key
-             * @description Names this replay. Under one key, each reminder is sent again only once.
-             */
-            key: string;
-            /** Destination */
-            destination: string;
-            /** Since */
-            since?: string | null;
-            /** Until */
-            until?: string | null;
-        };
-        /** Replay */
-        "Replay-Output": {
+        Replay: {
             /** Items */
             items: components["schemas"]["Replayed"][];
             /** Next Cursor */
             next_cursor: string | null;
             /**
              * Warnings
+             * @description It is left out if there are none.
              * @default []
              */
-            warnings: string[];
+            warnings?: string[];
             /**
              * Left Out
              * @description How many of this page's reminders are not sent again, by reason: not_delivered, purged, erased, is_replay, key_taken or unreadable.
@@ -2640,6 +2816,25 @@ export interface components {
              * @description Who confirmed, cancelled or released it.
              */
             ended_by: string | null;
+            /**
+             * Actions
+             * @description The actions that apply now, each with what it would do.
+             * @default {}
+             */
+            actions: {
+                [key: string]: string;
+            };
+        };
+        /** Resolution */
+        Resolution: {
+            /** At */
+            at: string;
+            /** By */
+            by: string | null;
+            /** State */
+            state: string;
+            /** Note */
+            note: string | null;
         };
         /** Resolve */
         Resolve: {
@@ -2648,6 +2843,11 @@ export interface components {
             /** Id */
             id?: string | null;
             /**
+             * Expected Attempt Count
+             * @description Refuse if it has had another attempt since you looked at it.
+             */
+            expected_attempt_count?: number | null;
+            /**
              * State
              * @enum {string}
              */
@@ -2655,12 +2855,37 @@ export interface components {
             /** Note */
             note: string;
         };
+        /** RestoreFinish */
+        RestoreFinish: {
+            /** Items */
+            items: components["schemas"]["Settled"][];
+            /** Next Cursor */
+            next_cursor: string | null;
+            /**
+             * Warnings
+             * @description It is left out if there are none.
+             * @default []
+             */
+            warnings?: string[];
+            /**
+             * Restoring
+             * @description It becomes false with the last page.
+             */
+            restoring: boolean;
+            /** Ran Until */
+            ran_until: string | null;
+        };
         /** Retry */
         "Retry-Input": {
             /** Key */
             key?: string | null;
             /** Id */
             id?: string | null;
+            /**
+             * Expected Attempt Count
+             * @description Refuse if it has had another attempt since you looked at it.
+             */
+            expected_attempt_count?: number | null;
             /**
              * Allow Duplicate
              * @default false
@@ -2701,6 +2926,11 @@ export interface components {
              */
             keys?: string[] | null;
             /**
+             * Unchanged Since
+             * @description Leave out those that have changed after this.
+             */
+            unchanged_since?: string | null;
+            /**
              * Allow Duplicate
              * @default false
              */
@@ -2737,7 +2967,7 @@ export interface components {
             /** Id */
             id: string;
             /** State */
-            state: "active" | "paused" | "ended" | "unreadable" | (string & {});
+            state: "active" | "paused" | "ended" | "deleted" | "unreadable" | (string & {});
             /** Subject */
             subject: string | null;
             /** Recipient */
@@ -2808,6 +3038,11 @@ export interface components {
              * @default []
              */
             warnings: string[];
+            /**
+             * Ended By
+             * @description Who deleted it.
+             */
+            ended_by: string | null;
             /**
              * Open Reminders
              * @description At most 100.
@@ -2940,6 +3175,14 @@ export interface components {
              * @description Who cancelled it.
              */
             ended_by: string | null;
+            /**
+             * Actions
+             * @description The actions that apply now, each with what it would do.
+             * @default {}
+             */
+            actions: {
+                [key: string]: string;
+            };
             /** Result */
             result: "created" | "moved" | "changed" | "paused" | "resumed" | "cancelled" | "unchanged" | (string & {});
             /**
@@ -2972,7 +3215,7 @@ export interface components {
             on_gap?: "run" | "skip";
             /**
              * Rrule
-             * @description RFC 5545. The local starts_at is DTSTART.
+             * @description RFC 5545, with any EXDATE lines. The local starts_at is DTSTART.
              */
             rrule?: string | null;
             /** Calendar */
@@ -3011,6 +3254,25 @@ export interface components {
             /** Cursor */
             cursor?: string | null;
         };
+        /**
+         * Settled
+         * @description What finishing a restore does to one reminder, hold or rule.
+         */
+        Settled: {
+            /** Kind */
+            kind: string;
+            /** Id */
+            id: string;
+            /** Key */
+            key: string;
+            /** Destination */
+            destination: string;
+            /**
+             * Action
+             * @description `resend` and `park` are for a reminder that the old stack may have sent.
+             */
+            action: "send" | "resend" | "park" | "cancel" | "expire" | "skip" | (string & {});
+        };
         /** Skip */
         Skip: {
             /**
@@ -3028,6 +3290,21 @@ export interface components {
             /** Count */
             count: number;
         };
+        /** SpecialHours */
+        SpecialHours: {
+            /** From */
+            from: string;
+            /**
+             * To
+             * @description Not included. Earlier than `from` for a night shift.
+             */
+            to: string;
+            /**
+             * Date
+             * Format: date
+             */
+            date: string;
+        };
         /** Status */
         Status: {
             /** Paused */
@@ -3044,6 +3321,12 @@ export interface components {
              * @default 1.0.0
              */
             version: string;
+            /**
+             * Restoring
+             * @description Nothing is sent or expires until the restore is finished.
+             * @default false
+             */
+            restoring: boolean;
             /** Now */
             now: string;
             /** Allowed Lateness Seconds */
@@ -3062,6 +3345,20 @@ export interface components {
              * @default false
              */
             destinations_capped: boolean;
+            /**
+             * Troubled Left Out
+             * @description How many that are in trouble, or may be, are not listed.
+             * @default 0
+             */
+            troubled_left_out: number;
+            /**
+             * Own Pauses
+             * @description The destinations that were paused by name, and by whom. Resuming all lifts these too.
+             * @default {}
+             */
+            own_pauses: {
+                [key: string]: string | null;
+            };
         };
         /** Step */
         "Step-Input": {
@@ -3113,6 +3410,14 @@ export interface components {
             } | null;
             /** State */
             state: "pending" | "queued" | "sending" | "unknown" | "delivered" | "failed" | "cancelled" | "suppressed" | "skipped" | "purged" | "paused" | (string & {});
+            /**
+             * Reason
+             * @description Its reminder's, or `already_past` if it was skipped.
+             */
+            reason: string | null;
+            receipt: components["schemas"]["EmailReceipt"] | null;
+            /** Fallback Key */
+            fallback_key: string | null;
         };
         /** StepTime */
         StepTime: {
@@ -3240,6 +3545,14 @@ export interface components {
              * @description Who cancelled it.
              */
             ended_by: string | null;
+            /**
+             * Actions
+             * @description The actions that apply now, each with what it would do.
+             * @default {}
+             */
+            actions: {
+                [key: string]: string;
+            };
         };
         /** TimerBatch */
         TimerBatch: {
@@ -3671,7 +3984,10 @@ export type $defs = Record<string, never>;
 export interface operations {
     get_calendar: {
         parameters: {
-            query?: never;
+            query?: {
+                since?: string | null;
+                until?: string | null;
+            };
             header?: never;
             path: {
                 name: string;
@@ -5137,6 +5453,8 @@ export interface operations {
                 since?: string | null;
                 /** @description RFC 3339, with an offset. */
                 until?: string | null;
+                order?: ("asc" | "desc") | null;
+                include_closed?: boolean;
                 limit?: number;
                 cursor?: string | null;
             };
@@ -5512,6 +5830,7 @@ export interface operations {
     list_timer_revisions: {
         parameters: {
             query?: {
+                order?: ("asc" | "desc") | null;
                 limit?: number;
                 cursor?: string | null;
             };
@@ -5530,6 +5849,58 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Page_TimerRevision_"];
+                };
+            };
+            /** @description A problem */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_timer_sent: {
+        parameters: {
+            query?: {
+                limit?: number;
+                cursor?: string | null;
+            };
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_Reminder_"];
                 };
             };
             /** @description A problem */
@@ -6001,7 +6372,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["Replay-Input"];
+                "application/json": components["schemas"]["NewReplay"];
             };
         };
         responses: {
@@ -6011,7 +6382,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["Replay-Output"];
+                    "application/json": components["schemas"]["Replay"];
                 };
             };
             /** @description A problem */
@@ -6313,6 +6684,7 @@ export interface operations {
         parameters: {
             query?: {
                 subject?: string | null;
+                include_deleted?: boolean;
                 limit?: number;
                 cursor?: string | null;
             };
@@ -6518,6 +6890,8 @@ export interface operations {
         parameters: {
             query?: {
                 prefix?: string | null;
+                destination?: string | null;
+                worst_first?: boolean;
             };
             header?: never;
             path?: never;
@@ -6685,6 +7059,57 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Page_Destination_"];
+                };
+            };
+            /** @description A problem */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    finish_restore: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Bulk"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RestoreFinish"];
                 };
             };
             /** @description A problem */
@@ -7061,6 +7486,7 @@ export const ROUTES = {
     resume_timer: ["POST", "/v1/timers/{name}/resume"],
     cancel_timer: ["POST", "/v1/timers/{name}/cancel"],
     list_timer_revisions: ["GET", "/v1/timers/{name}/revisions"],
+    list_timer_sent: ["GET", "/v1/timers/{name}/sent"],
     list_calendars: ["GET", "/v1/calendars"],
     list_destinations: ["GET", "/v1/destinations"],
     list_reminders: ["GET", "/v1/reminders"],
@@ -7083,6 +7509,7 @@ export const ROUTES = {
     pause: ["POST", "/v1/pause"],
     resume: ["POST", "/v1/resume"],
     set_rate: ["POST", "/v1/rate"],
+    finish_restore: ["POST", "/v1/restore/finish"],
     list_audit: ["GET", "/v1/audit"],
     cancel_subject: ["POST", "/v1/subjects/cancel"],
     erase_subject: ["POST", "/v1/subjects/erase"],

@@ -21,7 +21,9 @@ def extensible(*values: str) -> Any:
 ReminderState = Annotated[str, extensible(*states.UNRESOLVED, *states.RESOLVED)]
 Channel = Annotated[str, extensible("webhook", "eventbridge", "sqs", "email", "sms")]
 TimerState = Annotated[str, extensible(*states.OF_A_TIMER)]
+LEFT_OUT_IF_EMPTY = "It is left out if there are none."
 TROUBLES = ("late", "unknown", "failing", "retrying", "paused", "failed", "throttled", "slow")  # worst first
+WarningsIfAny = Annotated[list[str], Field(exclude_if=lambda warnings: not warnings, description=LEFT_OUT_IF_EMPTY)]
 Actions = Annotated[dict[str, str], Field(description="The actions that apply now, each with what it would do.")]
 
 
@@ -40,7 +42,7 @@ class ProblemDetails(Shape):
 class Page(Shape, Generic[T]):
     items: list[T]
     next_cursor: str | None = None
-    warnings: list[str] = Field(default=[], exclude_if=lambda warnings: not warnings)
+    warnings: WarningsIfAny = []
 
 
 class Destination(Shape):
@@ -329,7 +331,7 @@ class Calendar(Shape):
     is_open: bool
     next_open_at: Time | None = Field(description="Now, if it is open.")
     closed_days: list[ClosedDay] = Field(description="Holidays and closed dates, by default in the coming year.")
-    warnings: list[str] = Field(default=[], exclude_if=lambda warnings: not warnings)
+    warnings: WarningsIfAny = []
 
 
 class Age(Shape):

@@ -7,7 +7,7 @@ from aws_lambda_powertools.event_handler import APIGatewayHttpResolver
 from pydantic.json_schema import models_json_schema
 
 from duework_core import __version__
-from duework_core.actions.responses import ProblemDetails
+from duework_core.actions.responses import LEFT_OUT_IF_EMPTY, ProblemDetails
 from duework_core.api import route_table
 
 _SIGV4 = {
@@ -42,12 +42,15 @@ def document(app: APIGatewayHttpResolver) -> dict[str, Any]:
 def _require_response_fields(shapes: dict[str, Any]) -> None:
     """Mark the fields of each response as required. Their defaults are only for clients, and the API sends them all.
 
-    The exceptions are the fields of a BatchResult, and a SavedDestination's secret.
+    The exceptions are the fields of a BatchResult, a SavedDestination's secret, and lists that say so.
     """
     for name, shape in shapes.items():
         is_response = shape.get("additionalProperties")  # requests forbid unknown fields, and responses allow them
         if is_response and name != "BatchResult":
             optional = {"secret"} if name == "SavedDestination" else set()
+            optional |= {
+                field for field, each in shape["properties"].items() if each.get("description") == LEFT_OUT_IF_EMPTY
+            }
             shape["required"] = [field for field in shape["properties"] if field not in optional]
 
 
@@ -63,6 +66,7 @@ def _webhooks(shapes: dict[str, Any]) -> dict[str, Any]:
         {"name": f"webhook-{name}", "in": "header", "required": True, "schema": {"type": "string"}}
         for name in ("id", "timestamp", "signature")
     ]
+    headers.append({"name": "traceparent", "in": "header", "required": False, "schema": {"type": "string"}})
     return {
         type: {
             "post": {

@@ -78,7 +78,7 @@ class RetryAll(Bulk):
     allow_duplicate: Flag = False
 
 
-class Replay(Bulk):
+class NewReplay(Bulk):
     key: ShortText = Field(description="Names this replay. Under one key, each reminder is sent again only once.")
     destination: Name
     since: TimeIn | None = None

@@ -5,12 +5,12 @@ from typing import Literal
 from aws_lambda_powertools.event_handler import Response
 from aws_lambda_powertools.event_handler.api_gateway import Router
 
-from duework_core.actions import reminder_views, reminders, replays, responses
+from duework_core.actions import reminder_views, reminders, replays
 from duework_core.actions.cursors import Paging
 from duework_core.actions.history import Period
 from duework_core.actions.reminder_views import Filters
 from duework_core.actions.reminders import ReminderSpec
-from duework_core.actions.responses import BatchResults, Page, Reminder
+from duework_core.actions.responses import BatchResults, Page, Reminder, Replay
 from duework_core.api import batches
 from duework_core.api.call import (
     Cursor,
@@ -25,7 +25,7 @@ from duework_core.api.call import (
     reply,
     saved,
 )
-from duework_core.api.requests.reminders import Batch, NewReminder, Replay, Resolve, Retry, RetryAll, Target
+from duework_core.api.requests.reminders import Batch, NewReminder, NewReplay, Resolve, Retry, RetryAll, Target
 from duework_core.domain import states
 
 router = Router()
@@ -114,7 +114,7 @@ def retry_all(body: RetryAll) -> Page[str]:
 
 
 @router.post("/v1/reminders/replay")
-def replay_reminders(body: Replay) -> responses.Replay:
+def replay_reminders(body: NewReplay) -> Replay:
     """Send a page of a destination's delivered reminders again, each with its first body and id."""
     period, paging = Period(body.since, body.until), Paging(body.limit, body.cursor)
     return replays.replay(current.get(), body.key, body.destination, period, paging, dry_run=body.dry_run)
