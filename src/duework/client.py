@@ -574,7 +574,7 @@ class Client:
     def get_calendar(
         self, name: str, *, since: date | str | None = None, until: date | str | None = None
     ) -> shapes.Calendar:
-        """Return a calendar, with its closed days from `since` to `until`, both included, or else in the coming year."""
+        """Return a calendar, with its closed days from `since` to `until`, both included, or in the coming year."""
         return shapes.Calendar(**self._call("GET", _path("calendars", name), since=since, until=until))
 
     def list_calendars(self) -> Iterator[shapes.Calendar]:
