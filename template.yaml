@@ -170,6 +170,11 @@ Parameters:
     Type: Number
     Default: 30
     AllowedValues: [7, 14, 30, 90, 180, 400]
+  KeepFirstReleaseNames:
+    Description: Set to true when you upgrade a stack straight from release 1.0, and leave it so. Otherwise the producer policy is replaced.
+    Type: String
+    Default: "false"
+    AllowedValues: ["true", "false"]
 
 Rules:
   AtLeastTwoWorkers:
@@ -190,6 +195,7 @@ Conditions:
   SetsPassWorkers: !Not [!Equals [!Ref PassWorkers, "0"]]
   SetsDeepQueueMessages: !Not [!Equals [!Ref DeepQueueMessages, "0"]]
   ArchiveExpires: !Not [!Equals [!Ref ArchiveDays, "0"]]
+  KeepsFirstReleaseNames: !Equals [!Ref KeepFirstReleaseNames, "true"]
 
 Mappings:
   ByPeak:
@@ -460,9 +466,12 @@ Resources:
         Tick:
           Type: ScheduleV2
           Properties:
-            Name: !Sub  # not the stack's name, which under a parent stack is too long for a schedule
-              - duework-tick-${Id}
-              - Id: !Select [2, !Split [/, !Ref AWS::StackId]]
+            Name: !If
+              - KeepsFirstReleaseNames
+              - !Sub ${AWS::StackName}-tick
+              - !Sub  # not the stack's name, which under a parent stack is too long for a schedule
+                - duework-tick-${Id}
+                - Id: !Select [2, !Split [/, !Ref AWS::StackId]]
             ScheduleExpression: rate(1 minute)
             RetryPolicy: {MaximumRetryAttempts: 0, MaximumEventAgeInSeconds: 60}
         Passes:
@@ -594,7 +603,10 @@ Resources:
   ProducerPolicy:
     Type: AWS::IAM::ManagedPolicy
     Properties:
-      Description: Create, read and cancel reminders, timers, reservations and rules
+      Description: !If  # a change of this text replaces the policy, whose ARN callers hold
+        - KeepsFirstReleaseNames
+        - Create, read and cancel reminders, reservations and rules
+        - Create, read and cancel reminders, timers, reservations and rules
       PolicyDocument:
         Version: "2012-10-17"
         Statement:
@@ -1150,9 +1162,12 @@ Outputs:
   Version:
     Value: 1.2.0
   ScheduleName:
-    Value: !Sub
-      - duework-tick-${Id}
-      - Id: !Select [2, !Split [/, !Ref AWS::StackId]]
+    Value: !If
+      - KeepsFirstReleaseNames
+      - !Sub ${AWS::StackName}-tick
+      - !Sub
+        - duework-tick-${Id}
+        - Id: !Select [2, !Split [/, !Ref AWS::StackId]]
   ApiUrl:
     Description: Give this to callers.
     Value: !GetAtt Api.ApiEndpoint

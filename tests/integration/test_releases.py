@@ -99,6 +99,8 @@ def test_nothing_that_was_released_has_gone_or_narrowed(release, duework_sandbox
     today = json.loads(json.dumps(surface.of(duework_sandbox)))
     for name, default in release["old defaults"].items():
         today[f"stack takes {name}"]["default"] = default
+    # A stack that had this output has never set KeepFirstReleaseNames.
+    today["output ScheduleName"]["value"] = today["output ScheduleName"]["value"]["Fn::If"][2]
     assert breaks(release["surface"], today) == []
 
 

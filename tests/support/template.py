@@ -15,13 +15,13 @@ class NoManagedPolicies:
         return {}
 
 
-def source():
-    return yaml_parse((ROOT / "template.yaml").read_text())
+def source(path="template.yaml"):
+    return yaml_parse((ROOT / path).read_text())
 
 
 @cache
-def translated():
-    template = source()
+def translated(path="template.yaml"):
+    template = source(path)
     del template["Globals"]["Function"]["CodeUri"]
     for resource in template["Resources"].values():
         field = {"AWS::Serverless::Function": "CodeUri", "AWS::Serverless::LayerVersion": "ContentUri"}

@@ -1,0 +1,913 @@
+AWSTemplateFormatVersion: "2010-09-09"
+Transform: AWS::Serverless-2016-10-31
+Description: duework, reminders and expiring holds
+
+Metadata:
+  cfn-lint:
+    config:
+      ignore_checks: [W1033]  # judges the empty default of SecurityGroupIds, which InVpc keeps from use
+
+Parameters:
+  AlarmEmail:
+    Description: An address to subscribe to the alarm topic. Leave it empty to subscribe your pager yourself.
+    Type: String
+    Default: ""
+  EmailEnabled:
+    Description: Gives the stack the right to send email through SES.
+    Type: String
+    Default: "false"
+    AllowedValues: ["true", "false"]
+  SmsEnabled:
+    Description: Gives the stack the right to send SMS through SNS.
+    Type: String
+    Default: "false"
+    AllowedValues: ["true", "false"]
+  PrivateRanges:
+    Description: Private CIDR ranges that webhooks may reach, separated by commas.
+    Type: String
+    Default: ""
+    AllowedPattern: "([0-9a-fA-F.:]+/[0-9]+(, ?)?)*"
+  SubnetIds:
+    Description: Subnets for the deliver function, separated by commas, if receivers are inside a VPC.
+    Type: String
+    Default: ""
+  SecurityGroupIds:
+    Description: Security groups for the deliver function, with SubnetIds.
+    Type: String
+    Default: ""
+  AllowedLatenessSeconds:
+    Description: The oldest-due age that pages, and how late a rule's occurrence may be before it is missed.
+    Type: Number
+    Default: 120
+    MinValue: 60
+  LookAheadSeconds:
+    Description: How far ahead a pass claims. Longer than the longest gap between two ticks.
+    Type: Number
+    Default: 150
+    MinValue: 121
+    MaxValue: 300
+  PageSize:
+    Description: Rows that a pass reads at a time.
+    Type: Number
+    Default: 100
+    MinValue: 1
+    MaxValue: 100
+  ClaimsPerPass:
+    Description: The most rows that one pass claims.
+    Type: Number
+    Default: 1000
+    MinValue: 1
+  DeepQueueMessages:
+    Description: Messages waiting in a queue at which claims into it stop.
+    Type: Number
+    Default: 1000
+    MinValue: 1
+  Workers:
+    Description: Deliver functions at once on the main queue.
+    Type: Number
+    Default: 3
+    MinValue: 2
+    MaxValue: 1000
+  SlowWorkers:
+    Description: Deliver functions at once on the slow queue.
+    Type: Number
+    Default: 2
+    MinValue: 2
+    MaxValue: 1000
+  PassWorkers:
+    Description: Follow-up passes at once.
+    Type: Number
+    Default: 2
+    MinValue: 2
+    MaxValue: 1000
+  MemoryMegabytes:
+    Description: Each function's memory, which sets its share of a CPU. 1769 is a whole one.
+    Type: Number
+    Default: 1024
+    MinValue: 256
+    MaxValue: 3008
+  AttemptDeadlineSeconds:
+    Description: The total time for one attempt. At least 15 below FunctionTimeoutSeconds.
+    Type: Number
+    Default: 15
+    MinValue: 1
+  FunctionTimeoutSeconds:
+    Description: The deliver function's timeout. At least 10 below LeaseSeconds.
+    Type: Number
+    Default: 60
+    AllowedValues: [30, 60, 120]
+  LeaseSeconds:
+    Description: How long claimed work is left alone before a pass claims it again.
+    Type: Number
+    Default: 120
+    MinValue: 40
+  BackoffBaseSeconds:
+    Description: The longest wait after a first attempt. It doubles with each one.
+    Type: Number
+    Default: 5
+    MinValue: 1
+  BackoffCapSeconds:
+    Description: The longest wait between attempts, and the longest Retry-After that is obeyed.
+    Type: Number
+    Default: 900
+    MinValue: 1
+  RetryMaxAttempts:
+    Description: Attempts after which a reminder fails.
+    Type: Number
+    Default: 100
+    MinValue: 1
+  RetryMaxSeconds:
+    Description: Time from the first attempt after which a reminder fails.
+    Type: Number
+    Default: 86400
+    MinValue: 1
+  ContentDays:
+    Description: Days that recipient, message and payload are kept after the end.
+    Type: Number
+    Default: 7
+    MinValue: 1
+  TransportDays:
+    Description: Days that attempt details are kept after the end.
+    Type: Number
+    Default: 7
+    MinValue: 1
+  OutcomeDays:
+    Description: Days that an outcome stays in the table and its key deduplicates. No fewer than the two above.
+    Type: Number
+    Default: 400
+    MinValue: 1
+  ArchiveDays:
+    Description: Days that the archive keeps an object. 0 keeps it for good.
+    Type: Number
+    Default: 0
+    MinValue: 0
+  LogDays:
+    Description: Days that logs are kept.
+    Type: Number
+    Default: 30
+    AllowedValues: [7, 14, 30, 90, 180, 400]
+
+Conditions:
+  HasAlarmEmail: !Not [!Equals [!Ref AlarmEmail, ""]]
+  SendsEmail: !Equals [!Ref EmailEnabled, "true"]
+  SendsSms: !Equals [!Ref SmsEnabled, "true"]
+  InVpc: !Not [!Equals [!Ref SubnetIds, ""]]
+  ArchiveExpires: !Not [!Equals [!Ref ArchiveDays, "0"]]
+
+Mappings:
+  ByTimeout:
+    "30": {Visibility: 180}
+    "60": {Visibility: 360}
+    "120": {Visibility: 720}
+
+Globals:
+  Function:
+    Runtime: python3.13
+    Architectures: [arm64]
+    MemorySize: !Ref MemoryMegabytes
+    CodeUri: functions/
+    Handler: app.handler
+    Layers: [!Ref CoreLayer]
+    Environment:
+      Variables:
+        DUEWORK_ENDPOINT_URL: ""  # `sam local invoke` overrides only a variable that is declared
+        DUEWORK_STACK: !Ref AWS::StackName
+        DUEWORK_TABLE: !Ref Table
+        DUEWORK_IDEMPOTENCY_TABLE: !Ref IdempotencyTable
+        DUEWORK_QUEUE_URL: !Ref WorkQueue
+        DUEWORK_SLOW_QUEUE_URL: !Ref SlowQueue
+        DUEWORK_PASS_QUEUE_URL: !Ref PassQueue
+        DUEWORK_ARCHIVE_BUCKET: !Ref Archive
+        DUEWORK_EVENT_BUS: !Ref EventBus
+        DUEWORK_EMAIL_ENABLED: !Ref EmailEnabled
+        DUEWORK_SMS_ENABLED: !Ref SmsEnabled
+        DUEWORK_PRIVATE_RANGES: !Ref PrivateRanges
+        DUEWORK_ALLOWED_LATENESS_SECONDS: !Ref AllowedLatenessSeconds
+        DUEWORK_LOOK_AHEAD_SECONDS: !Ref LookAheadSeconds
+        DUEWORK_PAGE_SIZE: !Ref PageSize
+        DUEWORK_CLAIMS_PER_PASS: !Ref ClaimsPerPass
+        DUEWORK_DEEP_QUEUE_MESSAGES: !Ref DeepQueueMessages
+        DUEWORK_WORKERS: !Ref Workers
+        DUEWORK_SLOW_WORKERS: !Ref SlowWorkers
+        DUEWORK_PASS_WORKERS: !Ref PassWorkers
+        DUEWORK_ATTEMPT_DEADLINE_SECONDS: !Ref AttemptDeadlineSeconds
+        DUEWORK_FUNCTION_TIMEOUT_SECONDS: !Ref FunctionTimeoutSeconds
+        DUEWORK_LEASE_SECONDS: !Ref LeaseSeconds
+        DUEWORK_BACKOFF_BASE_SECONDS: !Ref BackoffBaseSeconds
+        DUEWORK_BACKOFF_CAP_SECONDS: !Ref BackoffCapSeconds
+        DUEWORK_RETRY_MAX_ATTEMPTS: !Ref RetryMaxAttempts
+        DUEWORK_RETRY_MAX_SECONDS: !Ref RetryMaxSeconds
+        DUEWORK_CONTENT_DAYS: !Ref ContentDays
+        DUEWORK_TRANSPORT_DAYS: !Ref TransportDays
+        DUEWORK_OUTCOME_DAYS: !Ref OutcomeDays
+
+Resources:
+  # ---------------------------------------------------------------- Data, which outlives the stack
+  Table:
+    Type: AWS::DynamoDB::Table
+    DeletionPolicy: Retain
+    UpdateReplacePolicy: Retain
+    Properties:
+      BillingMode: PAY_PER_REQUEST
+      KeySchema: [{AttributeName: pk, KeyType: HASH}, {AttributeName: sk, KeyType: RANGE}]
+      AttributeDefinitions:
+        - {AttributeName: pk, AttributeType: S}
+        - {AttributeName: sk, AttributeType: S}
+        - {AttributeName: dk, AttributeType: S}
+        - {AttributeName: wa, AttributeType: "N"}
+        - {AttributeName: ok, AttributeType: S}
+        - {AttributeName: oa, AttributeType: "N"}
+        - {AttributeName: su, AttributeType: S}
+        - {AttributeName: lk, AttributeType: S}
+      GlobalSecondaryIndexes:
+        - IndexName: due
+          KeySchema: [{AttributeName: dk, KeyType: HASH}, {AttributeName: wa, KeyType: RANGE}]
+          Projection: {ProjectionType: KEYS_ONLY}
+        - IndexName: open
+          KeySchema: [{AttributeName: ok, KeyType: HASH}, {AttributeName: oa, KeyType: RANGE}]
+          Projection: {ProjectionType: KEYS_ONLY}
+        - IndexName: subject
+          KeySchema: [{AttributeName: su, KeyType: HASH}, {AttributeName: pk, KeyType: RANGE}]
+          Projection: {ProjectionType: KEYS_ONLY}
+        - IndexName: list
+          KeySchema: [{AttributeName: lk, KeyType: HASH}, {AttributeName: pk, KeyType: RANGE}]
+          Projection: {ProjectionType: KEYS_ONLY}
+      TimeToLiveSpecification: {AttributeName: ttl, Enabled: true}
+      StreamSpecification: {StreamViewType: KEYS_ONLY}
+      PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}
+
+  IdempotencyTable:
+    Type: AWS::DynamoDB::Table
+    DeletionPolicy: Retain
+    UpdateReplacePolicy: Retain
+    Properties:
+      BillingMode: PAY_PER_REQUEST
+      KeySchema: [{AttributeName: id, KeyType: HASH}]
+      AttributeDefinitions: [{AttributeName: id, AttributeType: S}]
+      TimeToLiveSpecification: {AttributeName: expiration, Enabled: true}
+      PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}
+
+  Archive:
+    Type: AWS::S3::Bucket
+    DeletionPolicy: Retain
+    UpdateReplacePolicy: Retain
+    Properties:
+      BucketEncryption:
+        ServerSideEncryptionConfiguration: [{ServerSideEncryptionByDefault: {SSEAlgorithm: AES256}}]
+      PublicAccessBlockConfiguration:
+        {BlockPublicAcls: true, BlockPublicPolicy: true, IgnorePublicAcls: true, RestrictPublicBuckets: true}
+      LifecycleConfiguration:
+        Rules:
+          - Status: Enabled
+            Transitions: [{StorageClass: INTELLIGENT_TIERING, TransitionInDays: 0}]
+            ExpirationInDays: !If [ArchiveExpires, !Ref ArchiveDays, !Ref AWS::NoValue]
+
+  ArchivePolicy:
+    Type: AWS::S3::BucketPolicy
+    Properties:
+      Bucket: !Ref Archive
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Deny
+            Principal: "*"
+            Action: s3:*
+            Resource: [!GetAtt Archive.Arn, !Sub "${Archive.Arn}/*"]
+            Condition: {Bool: {aws:SecureTransport: "false"}}
+
+  PurgeFailures:
+    Type: AWS::S3::Bucket
+    DeletionPolicy: Retain
+    UpdateReplacePolicy: Retain
+    Properties:
+      BucketEncryption:
+        ServerSideEncryptionConfiguration: [{ServerSideEncryptionByDefault: {SSEAlgorithm: AES256}}]
+      PublicAccessBlockConfiguration:
+        {BlockPublicAcls: true, BlockPublicPolicy: true, IgnorePublicAcls: true, RestrictPublicBuckets: true}
+      LifecycleConfiguration:
+        Rules: [{Status: Enabled, ExpirationInDays: 30}]
+
+  # ---------------------------------------------------------------- Queues and the bus
+  WorkQueue:
+    Type: AWS::SQS::Queue
+    Properties:
+      VisibilityTimeout: !FindInMap [ByTimeout, !Ref FunctionTimeoutSeconds, Visibility]
+      RedrivePolicy: {deadLetterTargetArn: !GetAtt DeadLetters.Arn, maxReceiveCount: 5}
+
+  SlowQueue:
+    Type: AWS::SQS::Queue
+    Properties:
+      VisibilityTimeout: !FindInMap [ByTimeout, !Ref FunctionTimeoutSeconds, Visibility]
+      RedrivePolicy: {deadLetterTargetArn: !GetAtt DeadLetters.Arn, maxReceiveCount: 5}
+
+  PassQueue:
+    Type: AWS::SQS::Queue
+    Properties:
+      VisibilityTimeout: 360
+      MessageRetentionPeriod: 120  # by then a tick has done what the message asked
+
+  DeadLetters:
+    Type: AWS::SQS::Queue
+    Properties:
+      MessageRetentionPeriod: 1209600
+
+  EventBus:
+    Type: AWS::Events::EventBus
+    Properties:
+      Name: !Sub ${AWS::StackName}-events
+
+  # ---------------------------------------------------------------- Code
+  CoreLayer:
+    Type: AWS::Serverless::LayerVersion
+    Metadata: {BuildMethod: makefile, BuildArchitecture: arm64}
+    Properties:
+      LayerName: !Sub ${AWS::StackName}-core
+      ContentUri: layers/core/
+      CompatibleRuntimes: [python3.13]
+      CompatibleArchitectures: [arm64]
+      RetentionPolicy: Delete
+
+  ApiFunction:
+    Type: AWS::Serverless::Function
+    Metadata: {BuildMethod: makefile}
+    Properties:
+      Timeout: 29
+      Role: !GetAtt ApiRole.Arn
+      LoggingConfig: {LogGroup: !Ref ApiLogs}
+
+  ReconcileFunction:
+    Type: AWS::Serverless::Function
+    Metadata: {BuildMethod: makefile}
+    Properties:
+      Timeout: 60
+      Role: !GetAtt ReconcileRole.Arn
+      LoggingConfig: {LogGroup: !Ref ReconcileLogs}
+      EventInvokeConfig: {MaximumRetryAttempts: 0, MaximumEventAgeInSeconds: 60}  # the next tick is the retry
+      Events:
+        Tick:
+          Type: ScheduleV2
+          Properties:
+            Name: !Sub ${AWS::StackName}-tick
+            ScheduleExpression: rate(1 minute)
+            RetryPolicy: {MaximumRetryAttempts: 0, MaximumEventAgeInSeconds: 60}
+        Passes:
+          Type: SQS
+          Properties:
+            Queue: !GetAtt PassQueue.Arn
+            BatchSize: 1
+            ScalingConfig: {MaximumConcurrency: !Ref PassWorkers}
+
+  DeliverFunction:
+    Type: AWS::Serverless::Function
+    Metadata: {BuildMethod: makefile}
+    Properties:
+      Timeout: !Ref FunctionTimeoutSeconds
+      Role: !GetAtt DeliverRole.Arn
+      LoggingConfig: {LogGroup: !Ref DeliverLogs}
+      VpcConfig: !If
+        - InVpc
+        - {SubnetIds: !Split [",", !Ref SubnetIds], SecurityGroupIds: !Split [",", !Ref SecurityGroupIds]}
+        - !Ref AWS::NoValue
+      Events:
+        Work:
+          Type: SQS
+          Properties:
+            Queue: !GetAtt WorkQueue.Arn
+            BatchSize: 10
+            FunctionResponseTypes: [ReportBatchItemFailures]
+            ScalingConfig: {MaximumConcurrency: !Ref Workers}
+        Slow:
+          Type: SQS
+          Properties:
+            Queue: !GetAtt SlowQueue.Arn
+            BatchSize: 10
+            FunctionResponseTypes: [ReportBatchItemFailures]
+            ScalingConfig: {MaximumConcurrency: !Ref SlowWorkers}
+
+  PurgeFunction:
+    Type: AWS::Serverless::Function
+    Metadata: {BuildMethod: makefile}
+    Properties:
+      Timeout: 120
+      Role: !GetAtt PurgeRole.Arn
+      LoggingConfig: {LogGroup: !Ref PurgeLogs}
+      Events:
+        Removals:
+          Type: DynamoDB
+          Properties:
+            Stream: !GetAtt Table.StreamArn
+            StartingPosition: TRIM_HORIZON
+            BatchSize: 500
+            MaximumBatchingWindowInSeconds: 300
+            MaximumRetryAttempts: 10
+            BisectBatchOnFunctionError: true
+            FunctionResponseTypes: [ReportBatchItemFailures]
+            DestinationConfig: {OnFailure: {Destination: !GetAtt PurgeFailures.Arn}}
+            FilterCriteria:
+              Filters:
+                - Pattern: >-
+                    {"eventName": ["REMOVE"],
+                    "userIdentity": {"type": ["Service"], "principalId": ["dynamodb.amazonaws.com"]},
+                    "dynamodb": {"Keys": {"sk": {"S": [{"prefix": "purge#"}]}}}}
+
+  ApiLogs:
+    Type: AWS::Logs::LogGroup
+    Properties: {RetentionInDays: !Ref LogDays}
+
+  ReconcileLogs:
+    Type: AWS::Logs::LogGroup
+    Properties: {RetentionInDays: !Ref LogDays}
+
+  DeliverLogs:
+    Type: AWS::Logs::LogGroup
+    Properties: {RetentionInDays: !Ref LogDays}
+
+  PurgeLogs:
+    Type: AWS::Logs::LogGroup
+    Properties: {RetentionInDays: !Ref LogDays}
+
+  # ---------------------------------------------------------------- The API: one route, behind IAM
+  Api:
+    Type: AWS::ApiGatewayV2::Api
+    Properties: {Name: !Ref AWS::StackName, ProtocolType: HTTP}
+
+  ApiIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties:
+      ApiId: !Ref Api
+      IntegrationType: AWS_PROXY
+      IntegrationUri: !GetAtt ApiFunction.Arn
+      PayloadFormatVersion: "2.0"
+
+  ApiRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref Api
+      RouteKey: ANY /v1/{proxy+}
+      AuthorizationType: AWS_IAM
+      Target: !Sub integrations/${ApiIntegration}
+
+  ApiStage:
+    Type: AWS::ApiGatewayV2::Stage
+    Properties: {ApiId: !Ref Api, StageName: $default, AutoDeploy: true}
+
+  ApiPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      FunctionName: !Ref ApiFunction
+      Action: lambda:InvokeFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*
+
+  ProducerPolicy:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      Description: Create, read and cancel reminders, reservations and rules
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: execute-api:Invoke
+            Resource:
+              - !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/$default/GET/v1/reminders*
+              - !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/$default/POST/v1/reminders
+              - !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/$default/POST/v1/reminders/batch
+              - !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/$default/POST/v1/reminders/cancel
+              - !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/$default/GET/v1/reservations*
+              - !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/$default/POST/v1/reservations*
+              - !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/$default/GET/v1/rules*
+              - !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/$default/PUT/v1/rules/*
+              - !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/$default/POST/v1/rules/*
+              - !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/$default/DELETE/v1/rules/*
+              - !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/$default/POST/v1/schedules/preview
+              - !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/$default/POST/v1/subjects/cancel
+              - !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/$default/GET/v1/openapi.json
+
+  ViewerPolicy:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      Description: Read everything, content included, and change nothing
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: execute-api:Invoke
+            Resource:
+              - !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/$default/GET/v1/*
+              - !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/$default/POST/v1/schedules/preview
+
+  OperatorPolicy:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      Description: Every route
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: execute-api:Invoke
+            Resource:
+              - !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/$default/*
+
+  # ---------------------------------------------------------------- A role for each function
+  ApiRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement: [{Effect: Allow, Action: sts:AssumeRole, Principal: {Service: lambda.amazonaws.com}}]
+      Policies:
+        - PolicyName: api
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: [logs:CreateLogStream, logs:PutLogEvents]
+                Resource: !GetAtt ApiLogs.Arn
+              - Effect: Allow
+                Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:PutItem, dynamodb:UpdateItem]
+                Resource: !GetAtt Table.Arn
+              - Effect: Allow
+                Action: [dynamodb:DeleteItem, dynamodb:Query, dynamodb:Scan]
+                Resource: !GetAtt Table.Arn
+              - Effect: Allow
+                Action: dynamodb:Query
+                Resource: !Sub ${Table.Arn}/index/*
+              - Effect: Allow
+                Action: sqs:SendMessage
+                Resource: [!GetAtt WorkQueue.Arn, !GetAtt SlowQueue.Arn, !GetAtt PassQueue.Arn]
+              - Effect: Allow
+                Action: [ssm:GetParameter, ssm:PutParameter, ssm:DeleteParameters]
+                Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/duework/${AWS::StackName}/*
+              - Effect: Allow
+                Action: s3:ListBucket
+                Resource: !GetAtt Archive.Arn
+              - Effect: Allow
+                Action: s3:GetObject
+                Resource: !Sub ${Archive.Arn}/outcomes/*
+
+  ReconcileRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement: [{Effect: Allow, Action: sts:AssumeRole, Principal: {Service: lambda.amazonaws.com}}]
+      Policies:
+        - PolicyName: reconcile
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: [logs:CreateLogStream, logs:PutLogEvents]
+                Resource: !GetAtt ReconcileLogs.Arn
+              - Effect: Allow
+                Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:PutItem, dynamodb:UpdateItem]
+                Resource: !GetAtt Table.Arn
+              - Effect: Allow
+                Action: dynamodb:Query
+                Resource: [!GetAtt Table.Arn, !Sub "${Table.Arn}/index/due", !Sub "${Table.Arn}/index/open"]
+              - Effect: Allow
+                Action: [sqs:SendMessage, sqs:GetQueueAttributes]
+                Resource: [!GetAtt WorkQueue.Arn, !GetAtt SlowQueue.Arn, !GetAtt PassQueue.Arn]
+              - Effect: Allow
+                Action: [sqs:ReceiveMessage, sqs:DeleteMessage]
+                Resource: !GetAtt PassQueue.Arn
+
+  DeliverRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement: [{Effect: Allow, Action: sts:AssumeRole, Principal: {Service: lambda.amazonaws.com}}]
+      Policies:
+        - PolicyName: deliver
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: [logs:CreateLogStream, logs:PutLogEvents]
+                Resource: !GetAtt DeliverLogs.Arn
+              - Effect: Allow
+                Action:
+                  [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:PutItem, dynamodb:UpdateItem, dynamodb:ConditionCheckItem]
+                Resource: !GetAtt Table.Arn
+              - Effect: Allow
+                Action: [dynamodb:GetItem, dynamodb:PutItem, dynamodb:UpdateItem, dynamodb:DeleteItem]
+                Resource: !GetAtt IdempotencyTable.Arn
+              - Effect: Allow
+                Action: [sqs:SendMessage, sqs:ReceiveMessage, sqs:DeleteMessage, sqs:GetQueueAttributes]
+                Resource: [!GetAtt WorkQueue.Arn, !GetAtt SlowQueue.Arn]
+              - Effect: Allow
+                Action: ssm:GetParameter
+                Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/duework/${AWS::StackName}/*
+              - Effect: Allow
+                Action: events:PutEvents
+                Resource: !GetAtt EventBus.Arn
+              - !If
+                - SendsEmail
+                - Effect: Allow
+                  Action: ses:SendEmail
+                  Resource:  # an identity may have a default configuration set
+                    - !Sub arn:${AWS::Partition}:ses:${AWS::Region}:${AWS::AccountId}:identity/*
+                    - !Sub arn:${AWS::Partition}:ses:${AWS::Region}:${AWS::AccountId}:configuration-set/*
+                - !Ref AWS::NoValue
+              - !If
+                - SendsSms
+                - Effect: Allow
+                  Action: sns:Publish
+                  NotResource: !Sub arn:${AWS::Partition}:sns:*:*:*  # a phone number has no ARN; topics do
+                - !Ref AWS::NoValue
+      ManagedPolicyArns: !If
+        - InVpc
+        - [!Sub "arn:${AWS::Partition}:iam::aws:policy/service-role/AWSLambdaVPCAccessExecutionRole"]
+        - !Ref AWS::NoValue
+
+  PurgeRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement: [{Effect: Allow, Action: sts:AssumeRole, Principal: {Service: lambda.amazonaws.com}}]
+      Policies:
+        - PolicyName: purge
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: [logs:CreateLogStream, logs:PutLogEvents]
+                Resource: !GetAtt PurgeLogs.Arn
+              - Effect: Allow
+                Action:
+                  [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:PutItem, dynamodb:UpdateItem, dynamodb:DeleteItem]
+                Resource: !GetAtt Table.Arn
+              - Effect: Allow
+                Action: [dynamodb:DescribeStream, dynamodb:GetRecords, dynamodb:GetShardIterator]
+                Resource: !GetAtt Table.StreamArn
+              - Effect: Allow
+                Action: dynamodb:ListStreams
+                Resource: "*"
+              - Effect: Allow
+                Action: s3:PutObject
+                Resource: [!Sub "${Archive.Arn}/outcomes/*", !Sub "${PurgeFailures.Arn}/*"]
+              - Effect: Allow
+                Action: s3:ListBucket
+                Resource: !GetAtt PurgeFailures.Arn
+
+  # ---------------------------------------------------------------- Alarms
+  AlarmTopic:
+    Type: AWS::SNS::Topic  # not encrypted: an alarm cannot publish to a topic under alias/aws/sns
+
+  AlarmSubscription:
+    Type: AWS::SNS::Subscription
+    Condition: HasAlarmEmail
+    Properties: {TopicArn: !Ref AlarmTopic, Protocol: email, Endpoint: !Ref AlarmEmail}
+
+  OldestDueAgeAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: Due work is late, or no pass is running. See docs/runbook.md#oldest-due-age
+      Namespace: duework
+      MetricName: OldestDueAge
+      Dimensions: [{Name: service, Value: !Ref AWS::StackName}]
+      Statistic: Maximum
+      Period: 60
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: !Ref AllowedLatenessSeconds
+      EvaluationPeriods: 3  # a minute can pass with no tick, so one missing point must not page
+      TreatMissingData: breaching
+      AlarmActions: [!Ref AlarmTopic]
+      OKActions: [!Ref AlarmTopic]
+
+  LeasesAndFailuresAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: Leases run out while attempts fail. See docs/runbook.md#leases-and-failures
+      Metrics:
+        - {Id: result, Expression: "IF(FILL(leases,0) > 0, FILL(rejected,0) + FILL(unknown,0) + FILL(errors,0), 0)"}
+        - Id: leases
+          ReturnData: false
+          MetricStat:
+            Metric:
+              Namespace: duework
+              MetricName: LeaseExpirations
+              Dimensions: [{Name: service, Value: !Ref AWS::StackName}]
+            Stat: Sum
+            Period: 300
+        - Id: rejected
+          ReturnData: false
+          MetricStat:
+            Metric:
+              Namespace: duework
+              MetricName: RetriesRejected
+              Dimensions: [{Name: service, Value: !Ref AWS::StackName}]
+            Stat: Sum
+            Period: 300
+        - Id: unknown
+          ReturnData: false
+          MetricStat:
+            Metric:
+              Namespace: duework
+              MetricName: UnknownOutcomes
+              Dimensions: [{Name: service, Value: !Ref AWS::StackName}]
+            Stat: Sum
+            Period: 300
+        - Id: errors
+          ReturnData: false
+          MetricStat:
+            Metric:
+              Namespace: duework
+              MetricName: Errors
+              Dimensions: [{Name: service, Value: !Ref AWS::StackName}]
+            Stat: Sum
+            Period: 300
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      EvaluationPeriods: 3
+      DatapointsToAlarm: 2
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref AlarmTopic]
+
+  UnknownOutcomesAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: Reminders wait for a person. See docs/runbook.md#unknown-outcomes
+      Namespace: duework
+      MetricName: UnknownWaiting
+      Dimensions: [{Name: service, Value: !Ref AWS::StackName}]
+      Statistic: Maximum
+      Period: 300
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      EvaluationPeriods: 1
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref AlarmTopic]
+
+  FailedNoticeAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: An expiry notice failed, so stock may still be held. See docs/runbook.md#failed-expiry-notice
+      Namespace: duework
+      MetricName: FailedNotices
+      Dimensions: [{Name: service, Value: !Ref AWS::StackName}]
+      Statistic: Sum
+      Period: 300
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      EvaluationPeriods: 1
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref AlarmTopic]
+
+  DeadLettersAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: A message kept crashing a worker. See docs/runbook.md#dead-letters
+      Namespace: AWS/SQS
+      MetricName: ApproximateNumberOfMessagesVisible
+      Dimensions: [{Name: QueueName, Value: !GetAtt DeadLetters.QueueName}]
+      Statistic: Maximum
+      Period: 300
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      EvaluationPeriods: 1
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref AlarmTopic]
+
+  QueueAgeAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: Workers are not keeping up. See docs/runbook.md#queue-age
+      Namespace: AWS/SQS
+      MetricName: ApproximateAgeOfOldestMessage
+      Dimensions: [{Name: QueueName, Value: !GetAtt WorkQueue.QueueName}]
+      Statistic: Maximum
+      Period: 300
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 600
+      EvaluationPeriods: 2
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref AlarmTopic]
+
+  PurgeFailuresAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: Some records were not purged. See docs/runbook.md#purge-failures
+      Namespace: duework
+      MetricName: PurgeFailures
+      Dimensions: [{Name: service, Value: !Ref AWS::StackName}]
+      Statistic: Sum
+      Period: 300
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      EvaluationPeriods: 1
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref AlarmTopic]
+
+  PurgeCrashesAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: The purge function failed. See docs/runbook.md#purge-failures
+      Namespace: AWS/Lambda
+      MetricName: Errors
+      Dimensions: [{Name: FunctionName, Value: !Ref PurgeFunction}]
+      Statistic: Sum
+      Period: 300
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      EvaluationPeriods: 1
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref AlarmTopic]
+
+  PurgeLagAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: The purge is hours behind a stream that keeps 24. See docs/runbook.md#purge-lag
+      Namespace: AWS/Lambda
+      MetricName: IteratorAge
+      Dimensions: [{Name: FunctionName, Value: !Ref PurgeFunction}]
+      Statistic: Maximum
+      Period: 300
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 21600000
+      EvaluationPeriods: 1
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref AlarmTopic]
+
+  Dashboard:
+    Type: AWS::CloudWatch::Dashboard
+    Properties:
+      DashboardBody: !Sub |
+        {"widgets": [
+          {"type": "metric", "width": 24, "height": 6, "properties": {
+            "title": "Oldest due age, seconds", "region": "${AWS::Region}", "stat": "Maximum", "period": 60,
+            "annotations": {"horizontal": [{"label": "allowed", "value": ${AllowedLatenessSeconds}}]},
+            "metrics": [
+              ["duework", "OldestDueAge", "service", "${AWS::StackName}"]]}},
+          {"type": "metric", "width": 8, "height": 6, "properties": {
+            "title": "Waiting", "region": "${AWS::Region}", "stat": "Maximum", "period": 60,
+            "metrics": [
+              ["duework", "DueCount", "service", "${AWS::StackName}"],
+              ["duework", "UnknownWaiting", "service", "${AWS::StackName}"]]}},
+          {"type": "metric", "width": 8, "height": 6, "properties": {
+            "title": "Attempts", "region": "${AWS::Region}", "stat": "Sum", "period": 60,
+            "metrics": [
+              ["duework", "Delivered", "service", "${AWS::StackName}"],
+              ["duework", "RetriesThrottled", "service", "${AWS::StackName}"],
+              ["duework", "RetriesRejected", "service", "${AWS::StackName}"],
+              ["duework", "UnknownOutcomes", "service", "${AWS::StackName}"],
+              ["duework", "TerminalFailures", "service", "${AWS::StackName}"],
+              ["duework", "FailedNotices", "service", "${AWS::StackName}"]]}},
+          {"type": "metric", "width": 8, "height": 6, "properties": {
+            "title": "Longest, seconds", "region": "${AWS::Region}", "stat": "Maximum", "period": 60,
+            "metrics": [
+              ["duework", "Lateness", "service", "${AWS::StackName}"],
+              ["duework", "RetryAge", "service", "${AWS::StackName}"],
+              ["duework", "LeaseAge", "service", "${AWS::StackName}"]]}},
+          {"type": "metric", "width": 6, "height": 6, "properties": {
+            "title": "Leases, races and errors", "region": "${AWS::Region}", "stat": "Sum", "period": 60,
+            "metrics": [
+              ["duework", "LeaseExpirations", "service", "${AWS::StackName}"],
+              ["duework", "ClaimConflicts", "service", "${AWS::StackName}"],
+              ["duework", "TransitionConflicts", "service", "${AWS::StackName}"],
+              ["duework", "Errors", "service", "${AWS::StackName}"]]}},
+          {"type": "metric", "width": 6, "height": 6, "properties": {
+            "title": "Most sends for one key", "region": "${AWS::Region}", "stat": "Maximum", "period": 60,
+            "metrics": [
+              ["duework", "SendsPerKey", "service", "${AWS::StackName}"]]}},
+          {"type": "metric", "width": 6, "height": 6, "properties": {
+            "title": "Queues", "region": "${AWS::Region}", "stat": "Maximum", "period": 60,
+            "metrics": [
+              ["AWS/SQS", "ApproximateNumberOfMessagesVisible", "QueueName", "${WorkQueue.QueueName}"],
+              ["AWS/SQS", "ApproximateNumberOfMessagesVisible", "QueueName", "${SlowQueue.QueueName}"],
+              ["AWS/SQS", "ApproximateNumberOfMessagesVisible", "QueueName", "${DeadLetters.QueueName}"]]}},
+          {"type": "metric", "width": 6, "height": 6, "properties": {
+            "title": "Retention", "region": "${AWS::Region}", "stat": "Sum", "period": 60,
+            "metrics": [
+              ["duework", "Purged", "service", "${AWS::StackName}"],
+              ["duework", "PurgeFailures", "service", "${AWS::StackName}"],
+              ["duework", "ArchiveLookupFailures", "service", "${AWS::StackName}"]]}}
+        ]}
+
+Outputs:
+  ApiUrl:
+    Description: Give this to callers.
+    Value: !GetAtt Api.ApiEndpoint
+  ProducerPolicyArn:
+    Value: !Ref ProducerPolicy
+    Export: {Name: !Sub "${AWS::StackName}-ProducerPolicyArn"}
+  ViewerPolicyArn:
+    Value: !Ref ViewerPolicy
+    Export: {Name: !Sub "${AWS::StackName}-ViewerPolicyArn"}
+  OperatorPolicyArn:
+    Value: !Ref OperatorPolicy
+    Export: {Name: !Sub "${AWS::StackName}-OperatorPolicyArn"}
+  AlarmTopicArn:
+    Value: !Ref AlarmTopic
+  DashboardName:
+    Value: !Ref Dashboard
+  EventBusName:
+    Value: !Ref EventBus
+  TableName:
+    Value: !Ref Table
+  ArchiveBucket:
+    Value: !Ref Archive
+  DeadLettersUrl:
+    Value: !Ref DeadLetters
