@@ -95,7 +95,7 @@ Parameters:
     MinValue: 0
     MaxValue: 1000
   ApiRequestsPerSecond:
-    Description: Beyond this the API answers 429. Lower it in an account with little Lambda concurrency.
+    Description: Beyond this the API answers 429. Lower it in an account with little Lambda concurrency. Any value but the default is also the burst limit, and must be within the account's burst quota.
     Type: Number
     Default: 2000
     MinValue: 1
@@ -188,6 +188,7 @@ Conditions:
   MakesConfigurationSet: !And [!Condition SendsEmail, !Equals [!Ref EmailConfigurationSet, ""]]
   SendsToQueues: !Not [!Equals [!Ref QueueArns, ""]]
   CapsApi: !Not [!Equals [!Ref ApiConcurrency, "0"]]
+  HasDefaultApiRate: !Equals [!Ref ApiRequestsPerSecond, "2000"]
   SendsSms: !Equals [!Ref SmsEnabled, "true"]
   InVpc: !Not [!Equals [!Ref SubnetIds, ""]]
   SetsWorkers: !Not [!Equals [!Ref Workers, "0"]]
@@ -590,7 +591,8 @@ Resources:
       StageName: $default
       AutoDeploy: true
       DefaultRouteSettings:
-        {ThrottlingRateLimit: !Ref ApiRequestsPerSecond, ThrottlingBurstLimit: !Ref ApiRequestsPerSecond}
+        ThrottlingRateLimit: !Ref ApiRequestsPerSecond
+        ThrottlingBurstLimit: !If [HasDefaultApiRate, 1250, !Ref ApiRequestsPerSecond]  # 13 regions have a quota of 1,250
 
   ApiPermission:
     Type: AWS::Lambda::Permission

@@ -222,6 +222,15 @@ def test_alarms_and_dashboard_use_real_metrics_and_lead_with_age():
     assert (shown[0], set(shown)) == ("OldestDueAge", set(METRICS))
 
 
+def test_default_throttle_is_within_every_regions_quota_and_a_low_rate_has_no_larger_burst():
+    def rate_and_burst(**given):
+        throttle = properties("ApiStage")["DefaultRouteSettings"]
+        return [template.resolved(throttle[f"Throttling{name}Limit"], **given) for name in ("Rate", "Burst")]
+
+    assert rate_and_burst() == [2000, 1250]  # the lowest default quotas are 2,500 and 1,250
+    assert rate_and_burst(ApiRequestsPerSecond=10) == [10, 10]
+
+
 def routes_of(policy):
     [statement] = properties(f"{policy}Policy")["PolicyDocument"]["Statement"]
     patterns = [each["Fn::Sub"].partition("/$default/")[2] for each in statement["Resource"]]
