@@ -31,11 +31,15 @@ Parameters:
     Type: String
     Default: ""
     AllowedPattern: "(arn:[a-z-]+:sqs:[a-z0-9-]+:[0-9]{12}:[A-Za-z0-9_.*-]+(,(?=a)|$))*"
+    MaxLength: 2500
+    ConstraintDescription: must be queue ARNs separated by commas, in at most 2,500 characters, because Lambda holds 4 KB of environment variables in all. Use * in a name to cover many queues.
   PrivateRanges:
     Description: Private CIDR ranges that webhooks may reach, separated by commas.
     Type: String
     Default: ""
     AllowedPattern: "([0-9a-fA-F.:]+/[0-9]+(, ?)?)*"
+    MaxLength: 2500
+    ConstraintDescription: must be CIDR ranges separated by commas, in at most 2,500 characters, because Lambda holds 4 KB of environment variables in all. Use fewer and wider ranges.
   SubnetIds:
     Description: Subnets for the deliver function, separated by commas, if receivers are inside a VPC.
     Type: String

@@ -231,6 +231,36 @@ def test_default_throttle_is_within_every_regions_quota_and_a_low_rate_has_no_la
     assert rate_and_burst(ApiRequestsPerSecond=10) == [10, 10]
 
 
+def room_for_lists(stack, **given):
+    """Return the bytes that the rest of the environment leaves. Lambda measures the variables as compact JSON."""
+
+    def generated(resource, limit):
+        return f"{stack}-{resource}-{'X' * 13}"[:limit]
+
+    names = {"AWS::StackName": stack, "EventBus": f"{stack}-events", "Archive": generated("Archive", 63)}
+    names |= {name: generated(name, 255) for name in of_type("AWS::DynamoDB::Table")}
+    account = "https://sqs.cn-northwest-1.amazonaws.com.cn/123456789012"
+    names |= {name: f"{account}/{generated(name, 80)}" for name in of_type("AWS::SQS::Queue")}
+    return 4096 - len(json.dumps(template.environment(**names, **given), separators=(",", ":")))
+
+
+@pytest.mark.parametrize("name", ["QueueArns", "PrivateRanges"])
+def test_list_is_refused_only_near_the_length_at_which_no_stack_could_hold_it(name):
+    parameter = template.source()["Parameters"][name]
+    assert 0.9 * room_for_lists("x") <= parameter["MaxLength"] <= room_for_lists("x" * 20)
+    assert all(words in parameter["ConstraintDescription"] for words in (f"{parameter['MaxLength']:,}", "4 KB"))
+
+
+def test_largest_environment_leaves_the_lists_the_room_that_the_manual_promises():
+    parameters = template.source()["Parameters"]
+    numbers = {
+        name: max(each.get("AllowedValues", [each.get("MaxValue", 999_999)]))
+        for name, each in parameters.items()
+        if each["Type"] == "Number"
+    }
+    assert room_for_lists("x" * 128, EmailConfigurationSet="x" * 64, **numbers) >= 1750
+
+
 def routes_of(policy):
     [statement] = properties(f"{policy}Policy")["PolicyDocument"]["Statement"]
     patterns = [each["Fn::Sub"].partition("/$default/")[2] for each in statement["Resource"]]
