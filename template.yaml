@@ -788,10 +788,24 @@ Resources:
                   Resource: !Split [",", !Ref QueueArns]
                 - !Ref AWS::NoValue
               - !If
+                - SendsToQueues
+                - Effect: Allow  # for an encrypted queue. A key in another account must also allow this role.
+                  Action: [kms:GenerateDataKey, kms:Decrypt]
+                  Resource: !Sub arn:${AWS::Partition}:kms:${AWS::Region}:*:key/*
+                  Condition: {StringEquals: {kms:ViaService: !Sub "sqs.${AWS::Region}.amazonaws.com"}}
+                - !Ref AWS::NoValue
+              - !If
                 - SendsSms
                 - Effect: Allow
                   Action: sns:Publish
                   NotResource: !Sub arn:${AWS::Partition}:sns:*:*:*  # a phone number has no ARN; topics do
+                - !Ref AWS::NoValue
+              - !If
+                - SendsSms
+                - Effect: Allow  # SNS sends a text through AWS End User Messaging, as the caller
+                  Action: sms-voice:SendTextMessage
+                  Resource: "*"
+                  Condition: {StringEquals: {aws:CalledViaLast: sns.amazonaws.com}}
                 - !Ref AWS::NoValue
       ManagedPolicyArns: !If
         - InVpc
@@ -1186,6 +1200,9 @@ Outputs:
   OperatorPolicyArn:
     Value: !Ref OperatorPolicy
     Export: {Name: !Sub "${AWS::StackName}-OperatorPolicyArn"}
+  DeliverRoleArn:
+    Description: Give this to the owner of a queue or a KMS key in another account.
+    Value: !GetAtt DeliverRole.Arn
   AlarmTopicArn:
     Value: !Ref AlarmTopic
   DashboardName:

@@ -6,11 +6,12 @@ from duework_core.channels.http import Answer
 from tests.support import rights
 from tests.support.world import HANG, calls, lose_response
 
-# Used by Lambda on the function's behalf, or by Powertools when DynamoDB returns no item with a refusal.
+# Used by Lambda, SQS or SNS on the function's behalf, or by Powertools when DynamoDB returns no item with a refusal.
 NOT_OUR_CALLS = {
     "api": set(),
     "reconcile": {(f"sqs:{verb}", "PassQueue") for verb in ("ReceiveMessage", "DeleteMessage", "GetQueueAttributes")},
     "deliver": {("dynamodb:GetItem", "IdempotencyTable"), ("ses:SendEmail", "configuration-set/*")}
+    | {("kms:GenerateDataKey", "*:key/*"), ("kms:Decrypt", "*:key/*"), ("sms-voice:SendTextMessage", "*")}
     | {
         (f"sqs:{verb}", queue)
         for verb in ("GetQueueAttributes",)

@@ -51,9 +51,25 @@ def test_function_runs_on_its_own_role_and_reserves_nothing(name):
 def test_sending_rights_come_only_with_their_parameter():
     [policy] = properties("DeliverRole")["Policies"]
     statements = policy["PolicyDocument"]["Statement"]
-    conditional = {each["Fn::If"][0]: each["Fn::If"][1]["Action"] for each in statements if "Fn::If" in each}
-    assert conditional == {"SendsEmail": "ses:SendEmail", "SendsSms": "sns:Publish", "SendsToQueues": "sqs:SendMessage"}
-    assert not re.search('"(ses|sns):', json.dumps([each for each in statements if "Fn::If" not in each]))
+    conditional = [each["Fn::If"] for each in statements if "Fn::If" in each]
+    assert [
+        (condition, statement["Action"], statement.get("Condition")) for condition, statement, _ in conditional
+    ] == [
+        ("SendsEmail", "ses:SendEmail", None),
+        ("SendsToQueues", "sqs:SendMessage", None),
+        (
+            "SendsToQueues",
+            ["kms:GenerateDataKey", "kms:Decrypt"],
+            {"StringEquals": {"kms:ViaService": {"Fn::Sub": "sqs.${AWS::Region}.amazonaws.com"}}},
+        ),
+        ("SendsSms", "sns:Publish", None),
+        ("SendsSms", "sms-voice:SendTextMessage", {"StringEquals": {"aws:CalledViaLast": "sns.amazonaws.com"}}),
+    ]
+    assert not re.search('"(ses|sns|kms|sms-voice):', json.dumps([each for each in statements if "Fn::If" not in each]))
+
+
+def test_owner_of_a_queue_can_be_told_which_role_sends():
+    assert template.source()["Outputs"]["DeliverRoleArn"]["Value"] == properties("DeliverFunction")["Role"]
 
 
 def test_data_outlives_the_stack_and_is_private():
