@@ -78,7 +78,8 @@ class Transport:
             read=None if repeatable else 0,
             other=0,
             allowed_methods=None,
-            status_forcelist=(429, 502, 503, 504) if repeatable else (429,),
+            # API Gateway answers 500 by itself when Lambda refuses to run the function.
+            status_forcelist=(429, 500, 502, 503, 504) if repeatable else (429,),
             respect_retry_after_header=repeatable,
             backoff_factor=0.2,
             backoff_jitter=0.2,

@@ -99,6 +99,16 @@ def test_safe_request_is_retried_and_an_unsafe_one_is_not(scripted):
     assert len(requests) == 4
 
 
+def test_gateways_own_500_is_retried_only_where_that_is_safe(scripted):
+    url, replies, requests = scripted
+    throttled = Response('{"message": "Internal server error"}', 500, content_type="application/json")
+    replies += [throttled, PAGE, throttled]
+    assert list(duework.Client(url).list_rules()) == []
+    with pytest.raises(duework.Unavailable):
+        duework.Client(url).rotate_secret("shop")
+    assert len(requests) == 3
+
+
 @pytest.mark.parametrize(
     ("fields", "tries"), [({"by_seconds": 60}, 1), ({"by_seconds": 60, "sequence": 0}, 2), ({"delay_seconds": 60}, 2)]
 )

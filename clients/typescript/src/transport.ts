@@ -103,5 +103,6 @@ const codeOf = (error: Error) => (error.cause as { code?: string } | undefined)?
 
 function mayTryAgain(answer: Answer | Error, isRepeatable: boolean): boolean {
   if (answer instanceof Error) return isRepeatable || NEVER_ARRIVED.includes(codeOf(answer) ?? "");
-  return (isRepeatable ? [429, 502, 503, 504] : [429]).includes(answer.response.status);
+  // API Gateway answers 500 by itself when Lambda refuses to run the function.
+  return (isRepeatable ? [429, 500, 502, 503, 504] : [429]).includes(answer.response.status);
 }

@@ -136,6 +136,17 @@ test("only what is safe to repeat is sent again after a lost answer", async (t) 
   assert.equal(seen.length, 9);
 });
 
+test("a 500 of the gateway is retried only where that is safe", async (t) => {
+  let requests = 0;
+  const url = await serve(t, (_, response) => {
+    const [status, body] = ++requests === 2 ? [200, { state: "held" }] : [500, { message: "Internal server error" }];
+    response.writeHead(status, { "Content-Type": "application/json" }).end(JSON.stringify(body));
+  });
+  assert.equal((await new Client(url).createReservation("h", { destination: "shop" })).state, "held");
+  await assert.rejects(new Client(url).retryReminder("k"), Unavailable);
+  assert.equal(requests, 3);
+});
+
 test("a gateway that checks SigV4 takes its signature, and no other", async () => {
   const [url, region] = [process.env.GATEWAY_URL!, "us-east-1"];
   const signed = new Client(url, { region, credentials: async () => ({ accessKeyId: "testing", secretAccessKey: "testing", sessionToken: "s" }) });
