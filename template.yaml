@@ -419,10 +419,11 @@ Resources:
               type: $.detail.bounce.bounceType
               subtype: $.detail.bounce.bounceSubType
               action: $.detail.bounce.bouncedRecipients[0].action
+              complaint: $.detail.complaint.complaintSubType
               at: $.time
             InputTemplate: >-
               {"format": 1, "kind": "receipt", "hops": 0, "id": "<id>", "event": "<event>",
-              "bounce": "<type>/<subtype>/<action>", "at": "<at>"}
+              "bounce": "<type>/<subtype>/<action>", "complaint": "<complaint>", "at": "<at>"}
 
   ReceiptPolicy:
     Type: AWS::SQS::QueuePolicy

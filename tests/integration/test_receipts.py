@@ -14,7 +14,8 @@ from tests.support.world import aws_error, calls, lose_response
 DAY = 86400
 EVENTS = {
     "delivery": {"eventType": "Delivery"},
-    "complaint": {"eventType": "Complaint"},
+    "complaint": {"eventType": "Complaint", "complaint": {"complaintSubType": None}},
+    "suppressed": {"eventType": "Complaint", "complaint": {"complaintSubType": "OnAccountSuppressionList"}},
     "bounce": {
         "eventType": "Bounce",
         "bounce": {"bounceType": "Permanent", "bounceSubType": "General", "bouncedRecipients": [{"action": "failed"}]},
@@ -105,6 +106,25 @@ def test_bounce_before_the_finish_takes_effect_with_it(world, app, answer_is_los
     world.advance(10)
     assert (world.reminder()["state"], told(world, app)) == ("delivered", (["reminder.bounced"], 1))
     assert re.search("but it bounced at .* fallback to sms has the key fallback/", world.reminder()["why"])
+
+
+@pytest.mark.parametrize(("name", "status", "texts"), [("suppressed", "bounced", 1), ("complaint", "complained", 0)])
+def test_complaint_falls_back_only_if_the_email_was_never_sent(world, app, name, status, texts):
+    mail(world)
+    world.advance(1)
+    hear(world, name)
+    world.advance(5)
+    assert (world.reminder()["receipt"]["status"], told(world, app)) == (status, ([f"reminder.{status}"], texts))
+
+
+def test_receipt_that_an_earlier_releases_rule_wrote_is_read(world, app):
+    mail(world)
+    world.advance(1)
+    message = json.loads(through_the_rule("complaint", world.reminder()["id"], stamp(world.now)))
+    del message["complaint"]
+    world.emulator.queues[world.settings.queue_url].send(json.dumps(message), world.now)
+    world.advance(5)
+    assert world.reminder()["receipt"]["status"] == "complained"
 
 
 def test_receipt_settles_an_unknown_outcome(world, app):

@@ -117,7 +117,7 @@ class Worker:
         runtime = self.runtime
         try:
             receipt = queues.parse(Receipt, message.body)
-            if status := receipts.status_of(receipt.event, receipt.bounce):
+            if status := receipts.status_of(receipt.event, receipt.bounce, receipt.complaint):
                 change = email_receipts.store(runtime, receipt.id, status, times.read(receipt.at), now=runtime.now())
                 if change:
                     runtime.log.info("receipt", extra={"id": change.row.id, "key": change.row.key, "status": status})

@@ -33,6 +33,7 @@ class Receipt:
     event: str
     bounce: str
     at: str
+    complaint: str = ""  # its subtype. Earlier releases leave it out.
 
 
 @dataclass(frozen=True)
