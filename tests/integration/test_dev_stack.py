@@ -145,10 +145,17 @@ def test_aws_port_answers_a_call_or_refuses_it_clearly(world):
         assert world.settings.event_bus in str(call("events", "list_event_buses")["EventBuses"])
         assert world.settings.table in call("dynamodb", "list_tables")["TableNames"]
         assert call("sns", "list_topics")["Topics"] == []
+        # A tick deletes its wake notes in a batch, and its sweep is a filtered scan.
+        rows = [{"pk": {"S": name}, "sk": {"S": "main"}} for name in ("a", "b")]
+        writes = {world.settings.table: [{"PutRequest": {"Item": row}} for row in rows]}
+        call("dynamodb", "batch_write_item", RequestItems=writes)
+        only_b = {"FilterExpression": "pk = :b", "ExpressionAttributeValues": {":b": {"S": "b"}}}
+        assert call("dynamodb", "scan", TableName=world.settings.table, **only_b)["Items"] == rows[1:]
         for service, operation, arguments in (
             ("sqs", "list_queues", {}),
             ("sqs", "receive_message", {"QueueUrl": "http://127.0.0.1:0/other"}),
             ("dynamodb", "delete_table", {"TableName": world.settings.table}),
+            ("dynamodb", "query", {"TableName": world.settings.table, "KeyConditionExpression": "pk = :b", **only_b}),
             ("sns", "create_topic", {"Name": "t"}),
             ("sts", "get_caller_identity", {}),
             ("s3", "delete_bucket", {"Bucket": world.settings.archive_bucket}),
