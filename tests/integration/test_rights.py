@@ -2,9 +2,9 @@
 
 import pytest
 
-from duework_core.channels.http import Answer
 from tests.support import rights
-from tests.support.world import HANG, calls, lose_response
+from tests.support.every_right import use_every_right
+from tests.support.world import calls
 
 # Used by Lambda, SQS or SNS on the function's behalf, or by Powertools when DynamoDB returns no item with a refusal.
 NOT_OUR_CALLS = {
@@ -23,44 +23,7 @@ NOT_OUR_CALLS = {
 
 
 def test_each_role_allows_nothing_that_its_function_never_needs(new_world, grants_used):
-    world = new_world(claims_per_pass=1)
-    shop, large = world.webhook(), {"payload": {"a": "x" * 2000}}
-    world.post("/v1/destinations/shop/rotate-secret")
-    world.put("/v1/destinations/mail", channel="email", sender="a@example.com")
-    world.put("/v1/destinations/sms", channel="sms")
-    world.put("/v1/destinations/bus", channel="eventbridge")
-    world.put("/v1/destinations/queue", channel="sqs", queue_url=world.settings.queue_url + "-theirs")
-    world.remind("queue", 0, "queue")
-    world.remind("mail", 200, "mail", recipient="a@example.com", message={"text": "Hi"})
-    world.remind("sms", 200, "sms", recipient="+12025550123", message={"text": "Hi"})
-    world.remind("bus", 0, "bus", subject="s", **large)
-    world.rule(cron="@hourly", **large)
-    world.hold(**large)
-    shop.script += [Answer(500), HANG]
-    shop.seconds = 2
-    world.webhook("busy", rate_per_second=300, seconds=0.5).script += [502] * 10
-    world.remind_many(60, 0, "busy")
-    world.runtime.secrets.parameter.cache_clear()  # on AWS, the functions share no cache
-    world.remind("slow")
-    world.remind("claimed when slow", 250)
-    world.advance(30)
-    world.remind_many(40, prefix="handed off when slow")
-    world.webhook("crawls", seconds=2)
-    world.remind("found slow", 0, "crawls")
-    world.advance(5)
-    world.remind("known to be slow", 0, "crawls")
-    for n in range(25):
-        world.hold(f"h{n}", "bus", hold_seconds=1)
-    world.advance(3600)
-    world.post("/v1/resume", destination="shop")
-    world.tamper("lanes", "shop", sv=None)  # as release 1.0 stored it
-    world.post("/v1/subjects/erase", subject="s")
-    world.call("DELETE", "/v1/rules/r")
-    world.call("DELETE", "/v1/destinations/shop")
-    world.after(calls("purge", "UpdateItem"), lose_response)
-    world.advance(9 * 86400)
-    world.post("/v1/retention/sweep")
-    world.get("/v1/archive")
+    use_every_right(new_world(claims_per_pass=1))
     for function, theirs in NOT_OUR_CALLS.items():
         ours = {right for right in rights.granted(function) if not right[0].startswith("logs:")}
         assert ours - grants_used[function] == theirs, function
