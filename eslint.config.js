@@ -5,5 +5,5 @@ export default [
   { ignores: [".*/", "**/dist/", "clients/"] },
   js.configs.recommended,
   { files: ["src/duework/console/**"], languageOptions: { globals: globals.browser } },
-  { files: ["examples/**"], languageOptions: { globals: globals.node } },
+  { files: ["examples/**", "tests/**"], languageOptions: { globals: globals.node } },
 ];
