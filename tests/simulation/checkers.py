@@ -134,14 +134,14 @@ def g6_a_hold_ends_once_and_an_expiry_has_one_notice(run):
     for write in run.writes:
         old, new = write.before, write.after
         if new["pk"].startswith("reservation#") and old and old["s"] != new["s"]:
-            assert old["s"] == "held", write
-            assert new["s"] == "expired" or int(new["ea"]) < int(new["xa"]), write
+            assert old["s"] == ("confirmed" if new["s"] == "released" else "held"), write
+            assert new["s"] in ("expired", "released") or int(new["ea"]) < int(new["xa"]), write
     for id, hold in ((pk.partition("#")[2], row) for pk, row in run.last.items() if pk.startswith("reservation#")):
         notice = run.reminders.get(f"reservation-{id}-expiry", {})
         assert (hold["s"] == "expired") == bool(notice) and notice.get("s") not in ("cancelled", "suppressed"), hold
         about_it = (each for each in run.exchanges if each.path.split("/")[2:4] == ["reservations", id])
         told = {each.reply.get("state") for each in about_it if each.reply}
-        assert told <= {None, "held", hold["s"]}, told
+        assert told <= {None, "held", hold["s"], "confirmed" if hold["s"] == "released" else None}, told
 
 
 def g7_doubt_is_recorded_and_follows_the_policy(run):
