@@ -6,7 +6,7 @@ overlap. One that wrote nothing must be explained by some state that its timer h
 
 import json
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from itertools import product
 
@@ -121,6 +121,11 @@ def _row_agrees(row, timer):
     return stored == (state, *(None if each is None else str(each) for each in expected))
 
 
+def _outlived(row, end):
+    """Say whether a warning's row was written after the end that it was made to warn of."""
+    return int(row["da"]) < int(row[end]) <= int(row["ua"])
+
+
 class Follower:
     """Follows one timer through the record, and raises where the product and the model part."""
 
@@ -182,7 +187,8 @@ class Follower:
         self.cases[f"{verb}: {'changed' if is_changed else 'only the sequence'}"] += 1
         if is_changed and timer.is_set:
             self.changed_since = millis(asked.began_at)
-            self.cases["a change counted on an edited calendar"] += bool(before.closed) and timer.closed != before.closed
+            is_same_put = verb == "put" and replace(before, closed=timer.closed).appearance() == timer.appearance()
+            self.cases["the same put moved a step after a calendar edit"] += is_same_put
             self.events = {name: self._event_after(name, before, verb, now) for name in timer.steps}
 
     def _event_after(self, name, before, verb, now):
@@ -227,10 +233,12 @@ class Follower:
             is_after_at = is_too_late and self.timer.at() <= int(row["ua"])
             assert not is_after_at, ("a warning started after its timer's time", write.at, row)
             reminder.attempted_until = FOREVER
+            kind = "fallback" if reminder.is_fallback else "warning"
+            self.cases[f"a timer's {kind} outlived the time that it warned of"] += _outlived(row, "ta")
         elif reminder.attempted_until == FOREVER and "ao" not in row:
             reminder.attempted_until = millis(write.at)
         if row["s"] == "suppressed" and old.get("s") != "suppressed":
-            self.cases[f"suppressed as {row['r']}"] += 1
+            self.cases[f"suppressed as {row['r']}" + " between attempts" * bool(int(row["n"]))] += 1
             if row["r"] == "too_late":
                 assert is_too_late or not is_current, ("a step was dropped before it was too late", write.at, row)
 
@@ -241,6 +249,8 @@ class Follower:
         event = self.events[row["ts"]]
         assert self.timer.is_running and event.is_owed, ("a step was made that is not owed", write.at, row)
         assert not any(each.is_spent for each in event.reminders), ("a step was made again", write.at, row)
+        was_purged = any(float(each.row.get("ttl", FOREVER)) * SECOND < int(row["ca"]) for each in event.reminders[-1:])
+        self.cases["a step was made again after its withdrawn reminder was purged"] += was_purged
         event.reminders.append(Reminder(row, event, write.at, write.at))
         return event.reminders[-1]
 
@@ -289,6 +299,8 @@ class Follower:
                 said = answer(timer, _verb(asked), asked.body, now=now, closed=closed, has_content=has_content)
                 if said == (told, timer):
                     self.cases[f"answered {told.replace('ok', 'unchanged')}"] += 1
+                    is_old = now > stored.content_until + (OUTCOME_DAYS - CONTENT_DAYS) * DAY and timer.is_set
+                    self.cases["a sequence outlived its timer's last change"] += is_old and told == "stale_sequence"
                     return
         raise AssertionError("the model does not give this answer", asked, states)
 
@@ -326,7 +338,9 @@ def timers_follow_the_model(run, cases):
         follower.check_arrivals(run.world.endpoints["https://desk.example.com/hook"].requests)
 
 
-def a_holds_warning_is_kept_until_the_hold_ends(run):
+def a_holds_warning_is_kept_until_the_hold_ends(run, cases):
+    warnings = [write.after for write in run.starts if write.after["t"] == "reservation.expiring"]
+    cases["a hold's warning outlived the time that it warned of"] += sum(_outlived(row, "xa") for row in warnings)
     for write in run.writes:
         if write.after.get("r") == "reservation_not_held" and write.before["s"] != "suppressed":
             row, hold = write.after, write.others
@@ -357,7 +371,7 @@ def check(world, exchanges):
     """Raise if the history breaks a guarantee. Return how often each case came up."""
     run, cases = checkers.Run(world, exchanges), Counter()
     timers_follow_the_model(run, cases)
-    a_holds_warning_is_kept_until_the_hold_ends(run)
+    a_holds_warning_is_kept_until_the_hold_ends(run, cases)
     a_release_is_answered_by_the_state_of_its_hold(run, cases)
     checkers.g6_a_hold_ends_once_and_an_expiry_has_one_notice(run)
     checkers.g14_a_pool_is_never_oversold_and_says_what_its_reservations_say(run)

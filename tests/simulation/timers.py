@@ -5,13 +5,13 @@ and reordered, an operator edits the calendar, and the usual faults strike. `tim
 """
 
 import contextvars
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import partial
 from random import Random
 
 from duework_core.channels.http import Answer
-from duework_core.domain.times import after, stamp
+from duework_core.domain.times import after, seconds_between, stamp
 from tests.simulation import timer_checkers
 from tests.simulation.callers import Callers
 from tests.simulation.checkers import millis
@@ -28,9 +28,10 @@ HABITS = {
     "ticket": {"start": 5, "pause": 3, "resume": 3, "again": 2, "move": 1, "cancel": 0.5},
     "heartbeat": {"restart": 4, "delay": 2, "again": 3, "pause": 1, "resume": 1},
     "appointment": {"at": 6, "again": 3, "move": 1, "cancel": 1},
+    "slipping": {"postpone": 8, "again": 1},
     "snoozer": {"at": 1, "delay": 1, "move": 4, "pause": 2, "resume": 2, "cancel": 1},
     "renewal": {"far": 1, "cancel": 1.5},
-    "echo": {"at": 1, "again": 8},
+    "echo": {"at": 1, "start": 1, "again": 12},
     "anything": dict.fromkeys(["start", "restart", "delay", "at", "again", "move", "pause", "resume", "cancel"], 1),
 }
 
@@ -107,20 +108,19 @@ class TimerCaller:
     fallback: dict | None
     sequence: int = 0
     last_put: dict | None = None
+    has_paused: bool = False
     sent: list = field(default_factory=list)
 
     def request(self, spell_at, now_seconds):
         """Return the method, path and body of its next request, which is written `now_seconds` into a spell."""
         dice, path = self.dice, f"/v1/timers/{self.name}"
-        [verb] = dice.choices(list(self.habit), list(self.habit.values()))
-        while not self.last_put and verb in ("again", "move", "pause", "resume"):
-            [verb] = dice.choices(list(self.habit), list(self.habit.values()))
+        verb = self._next_verb()
         self.sequence += 1
         number = {"sequence": self.sequence} if dice.random() < self.numbered_share else {}
         if verb == "cancel":
             return "POST", f"{path}/cancel", number
         if verb in ("pause", "resume"):
-            when = dice.choice([None, None, now_seconds, now_seconds - 45, now_seconds + 100])
+            when = dice.choice([None] * 3 + [now_seconds] * 3 + [now_seconds - 45, now_seconds + 100])
             return "POST", f"{path}/{verb}", number | ({} if when is None else {"at": stamp(after(spell_at, when))})
         if verb == "move":
             moves = [
@@ -132,19 +132,32 @@ class TimerCaller:
         if verb != "again":
             content = {"destination": "desk", "subject": self.name, "payload": {MARK: dice.choice([1, 1, 2])}}
             options = {"calendar": self.calendar, "fallback": self.fallback}
-            self.last_put = content | options | self._timing(verb, spell_at)
+            self.last_put = content | options | self._timing(verb, spell_at, now_seconds)
         return "PUT", path, number | self.last_put
 
-    def _timing(self, verb, spell_at):
-        dice, minutes = self.dice, self.dice.choice([2, 3, 5, 7])
+    def _next_verb(self):
+        """Choose by its habit. It begins with a put, and mostly pauses and resumes by turns."""
+        weights = dict(self.habit)
+        if not self.last_put:
+            weights |= dict.fromkeys(["again", "move", "pause", "resume"], 0)
+        elif "pause" in weights:
+            weights["resume"] *= 3 if self.has_paused else 0.1
+            weights["pause"] *= 0.2 if self.has_paused else 1.5
+        [verb] = self.dice.choices(list(weights), list(weights.values()))
+        self.has_paused = verb == "pause" or (self.has_paused and verb in ("start", "again", "move"))
+        return verb
+
+    def _timing(self, verb, spell_at, now_seconds):
+        dice = self.dice
+        minutes = now_seconds // 60 + 2 if verb == "postpone" else dice.choice([2, 3, 5, 7])
         # The first kind of warning stays one minute after the start, wherever the deadline is.
-        warning = {"name": "warn", "offset_seconds": dice.choice([60 - 60 * minutes] * 3 + [-60])}
+        warning = {"name": "warn", "offset_seconds": -60 if dice.random() < 0.15 else 60 - 60 * minutes}
         warning |= dice.choice([{}, {}, {"if_past": "send"}])
         late = [{"name": "late", "offset_seconds": 60}] * dice.choice([0, 1, 1])
         steps = [warning, {"name": "due"}, *late]
         if verb == "far":
             return {"at": stamp(after(START, (SPELLS - 1) * SPELLS_APART_SECONDS + 300)), "steps": [{"name": "due"}]}
-        if verb == "at":
+        if verb in ("at", "postpone"):
             return {"at": stamp(after(spell_at, 60 * minutes)), "steps": steps}
         timing = {"delay_seconds": 60 * minutes, "steps": steps}
         if verb == "start":
@@ -155,10 +168,21 @@ class TimerCaller:
         return timing | ({"restart": True} if verb == "restart" else {})
 
 
+def _items(dice):
+    return [{"pool": pool, "quantity": dice.randint(1, 2)} for pool in dice.choice(["a", "ab", "ba"])]
+
+
+def _hold_times(minutes):
+    """Return an end for a hold, with a warning that is always one minute into the history."""
+    return {"expires_at": stamp(after(START, 60 * minutes)), "remind_before_seconds": [60 * minutes - 60]}
+
+
 class History:
-    def __init__(self, world):
-        self.world, self.dice, self.callers = world, world.dice, RecordingCallers(world)
-        dice, self.down_until = self.dice, START
+    """What callers and the operator do. It has its own dice, so that a change of the product leaves its plan alone."""
+
+    def __init__(self, world, seed):
+        self.world, self.dice, self.callers = world, Random(f"callers {seed}"), RecordingCallers(world)
+        dice, self.spell_at, self.down_until = self.dice, START, START
         for name in ("desk", "pager"):
             world.destination(name, on_unknown="retry", rate_per_second=5, seconds=0.1).answer = self.answer
         for pool in "ab":
@@ -169,23 +193,28 @@ class History:
                 HABITS[name],
                 dice,
                 numbered_share=dice.choice([1, 1, 0.7, 0]),
-                calendar=dice.choice(["c", "c", None]),
+                calendar=None if name == "slipping" else dice.choice(["c", "c", "c", None]),
                 fallback=dice.choice([None, {"destination": "pager"}]),
             )
             for name in dice.sample(list(HABITS), 3)
         }
-        self.refuses_warnings = dice.random() < 0.3
+        self.refuses_warnings = dice.random() < 0.4
+        self.interference = dice.choice([0, 0.1, 0.3])
         self.last_looked = {}
         world.race = self.race
         self.edit_calendar()
 
     def answer(self, request):
-        """Keep warnings and their fallbacks in their retries for a while, so that changes find them there."""
-        event = request.event
-        is_warning = event["type"] == "reservation.expiring" or event["data"].get("timer", {}).get("step") == "warn"
-        if is_warning and self.refuses_warnings and event["data"].get("fallback_for") is None:
+        """Keep warnings and their fallbacks in their retries for a while, and change some timers during an attempt."""
+        world, data = self.world, request.event["data"]
+        timer = data.get("timer") or {}
+        if timer and world.faulty and world.dice.random() < self.interference:
+            self.interfere(timer["name"])
+        is_warning = timer.get("step") == "warn" or request.event["type"] == "reservation.expiring"
+        if is_warning and self.refuses_warnings and not data.get("fallback_for"):
             return Answer(400)
-        return Answer(503) if is_warning and self.world.now < self.down_until else self.world.faulty_answer(request)
+        answer = world.faulty_answer(request)
+        return Answer(503) if is_warning and answer == 204 and world.now < self.down_until else answer
 
     def edit_calendar(self):
         """Close the same few minutes of each hour in which a spell falls."""
@@ -202,9 +231,9 @@ class History:
         self.world.calendars.append((millis(self.world.now), closed))
 
     def plan_timers(self, spell):
-        dice, spell_at = self.dice, self.world.now
+        dice, spell_at = self.dice, self.spell_at
         for timer in self.timers.values():
-            count = dice.randint(2, 7) if spell == 0 else dice.choice([0, 1, 1, 2, 4])
+            count = dice.randint(3, 7) if spell == 0 else dice.choice([0, 1, 1, 2, 4])
             times = sorted(dice.randrange(0, 330, 15) for _ in range(count))
             earlier = list(timer.sent)
             for seconds in [0, *times[1:]] if spell == 0 else times:
@@ -220,9 +249,9 @@ class History:
         for id in "gh":
             if spell == 0:
                 fields = {"destination": "desk", "fallback": dice.choice([None, {"destination": "pager"}])}
-                create = partial(call, "/v1/reservations", id=id, items=self.items(), **fields, **self.hold_times(2))
+                create = partial(call, "/v1/reservations", id=id, items=_items(dice), **fields, **_hold_times(2))
                 self.callers.at(0, create)
-                patch = partial(call, f"/v1/reservations/{id}", "PATCH", **self.hold_times(dice.choice([3, 6])))
+                patch = partial(call, f"/v1/reservations/{id}", "PATCH", **_hold_times(dice.choice([3, 6])))
                 self.callers.at(dice.uniform(40, 120), patch)
                 self.callers.at(dice.uniform(10, 400), partial(call, f"/v1/reservations/{id}/confirm"))
             if dice.random() < 0.4:
@@ -230,25 +259,29 @@ class History:
                 for _ in range(dice.randint(1, 3)):  # at once, so that they race each other
                     self.callers.at(seconds, partial(call, f"/v1/reservations/{id}/release"))
 
-    def items(self):
-        return [{"pool": pool, "quantity": self.dice.randint(1, 2)} for pool in self.dice.choice(["a", "ab", "ba"])]
-
-    def hold_times(self, minutes):
-        """Return an end for a hold, with a warning that is always one minute into the history."""
-        return {"expires_at": stamp(after(START, 60 * minutes)), "remind_before_seconds": [60 * minutes - 60]}
+    def interfere(self, name):
+        """Repeat a recent request about a timer, or send a new one without a sequence."""
+        world, path = self.world, f"/v1/timers/{name}"
+        if world.dice.random() < 0.4:
+            asked = world.dice.choice([each for each in self.callers.exchanges if each.path.startswith(path)][-3:])
+            self.callers.call(asked.path, asked.method, **asked.body)
+        else:
+            caller = replace(self.timers[name], dice=world.dice, numbered_share=0)
+            method, path, body = caller.request(self.spell_at, int(seconds_between(self.spell_at, world.now)))
+            self.callers.call(path, method, **body)
 
     def race(self, pk):
         """Act on the owner of the very row that a function is about to write."""
-        row, call, choose = self.world.row(pk=pk) or {}, self.callers.call, self.dice.choice
+        row, call, choose = self.world.row(pk=pk) or {}, self.callers.call, self.world.dice.choice
         kind, _, id = pk.partition("#")
         if name := id if kind == "timer" else row.get("ti"):
-            choose(self.timers[name].sent[-4:])()
+            self.interfere(name)
         elif id := id if kind == "reservation" else row.get("hi"):
             path = f"/v1/reservations/{id}"
             acts = [
                 *(partial(call, f"{path}/{verb}") for verb in ("confirm", "release", "release", "cancel")),
-                partial(call, path, "PATCH", items=self.items()),
-                partial(call, path, "PATCH", **self.hold_times(choose([3, 6]))),
+                partial(call, path, "PATCH", items=_items(self.world.dice)),
+                partial(call, path, "PATCH", **_hold_times(choose([3, 6]))),
                 partial(call, "/v1/pools/a/adjust", key=choose("xyz"), by=choose([-1, 1])),
             ]
             choose(acts)()
@@ -264,7 +297,8 @@ class History:
 
     def run_spell(self, spell):
         world, dice = self.world, self.dice
-        self.down_until = after(world.now, dice.choice([0, 200, 280]))
+        self.spell_at = world.now
+        self.down_until = after(world.now, dice.choice([0, 140, 200, 280]))
         self.plan_timers(spell)
         self.plan_holds(spell)
         for _ in range(SPELL_MINUTES):
@@ -272,7 +306,7 @@ class History:
             world.advance(60)
             world.faulty = False
             self.look()
-            if dice.random() < 0.2:
+            if dice.random() < 0.35:
                 self.edit_calendar()
         world.advance(3000)
         self.last_looked.clear()
@@ -286,7 +320,7 @@ def simulate(seed):
     """Return how often each case came up. A broken guarantee raises, with the history in a note."""
     with RecordingWorld(seed) as world:
         try:
-            history = History(world)
+            history = History(world, seed)
             for spell in range(SPELLS):
                 if spell:
                     world.advance(spell * SPELLS_APART_SECONDS - world.seconds_since_start(world.now), outage=True)
