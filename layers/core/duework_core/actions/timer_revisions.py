@@ -86,8 +86,9 @@ class Revising:
         plan = []
         for spec in self.spec.steps:
             wanted = Step(spec, times[spec.name])
-            earlier = earlier_by_name.get(spec.name, wanted)
-            plan.append(plan_step(wanted, earlier, self.found.status_of(earlier), change))
+            earlier = self.found.with_true_sent_key(earlier_by_name.get(spec.name, wanted))
+            status, is_in_flight = self.found.status_of(earlier), self.found.is_in_flight(earlier)
+            plan.append(plan_step(wanted, earlier, status, change, is_in_flight=is_in_flight))
         return plan
 
     def _check(self, wanted: Timer) -> None:

@@ -20,7 +20,7 @@ def status_of(state: str, reason: str | None, *, has_started: bool, maybe_sent: 
         return "spent"
     if state in states.OPEN:
         return "retrying" if has_started else "owed"
-    return "none" if reason == "timer_cancelled" else "spent"
+    return "none" if reason in ("timer_cancelled", "timer_changed", "timer_paused") else "spent"
 
 
 def fate(due_at: datetime, at: datetime, earlier: Status, *, now: datetime) -> Fate:

@@ -72,15 +72,18 @@ class TimerChange:
     is_paused: bool = False
 
 
-def plan_step(wanted: Step, earlier: Step, status: steps.Status, change: TimerChange) -> tuple[Step, steps.Fate]:
+def plan_step(
+    wanted: Step, earlier: Step, status: steps.Status, change: TimerChange, *, is_in_flight: bool
+) -> tuple[Step, steps.Fate]:
     """Decide what becomes of a step, given the earlier one of its name. One that is kept comes back with its key."""
     has_same_offset = earlier.spec.offset_seconds == wanted.spec.offset_seconds
     is_same = earlier.due_at == wanted.due_at or (change.is_recount and has_same_offset)
     must_not_repeat = change.has_start and wanted.due_at <= change.now
+    sent_key = earlier.sent_key
     if not is_same and not (must_not_repeat and status in ("retrying", "spent")):
-        sent_key, status = earlier.key if status == "spent" else earlier.sent_key, "none"
-    else:
-        sent_key = earlier.sent_key
+        if status == "spent" and not (is_in_flight and sent_key):  # an attempt in flight may yet fail
+            sent_key = earlier.key
+        status = "none"
     if status == "none" and must_not_repeat and sent_key:
         return replace(wanted, key=sent_key), "keep"
     if status == "retrying" and change.is_paused:

@@ -1,7 +1,7 @@
 """Reads that find reminders by their keys, or by way of their owner."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from duework_core.domain import holds, keys, states, steps
 from duework_core.domain.timers import Step, status_without_reminder
@@ -41,7 +41,7 @@ def unresolved_occurrences(runtime: Runtime, rule: Rule, limit: int) -> list[Rem
 @dataclass(frozen=True)
 class TimerWithSteps:
     timer: Timer  # done, if all of its reminders have ended
-    reminders: dict[str, Reminder]  # of its steps, by key. Some may be unreadable.
+    reminders: dict[str, Reminder]  # by each step's key and sent_key. Some may be unreadable.
 
     def status_of(self, step: Step) -> steps.Status:
         if reminder := self.reminders.get(step.key or ""):
@@ -50,12 +50,23 @@ class TimerWithSteps:
         cancelled_at = self.timer.ended_at if state == states.CANCELLED else None
         return status_without_reminder(step, is_paused=state == states.PAUSED, cancelled_at=cancelled_at)
 
+    def is_in_flight(self, step: Step) -> bool:
+        reminder = self.reminders.get(step.key or "")
+        return bool(reminder and reminder.attempt_open)
+
+    def with_true_sent_key(self, step: Step) -> Step:
+        """Return the step without its `sent_key`, if that names an attempt that was in flight and has since failed."""
+        reminder = self.reminders.get(step.sent_key or "")
+        return replace(step, sent_key=None) if reminder and reminder.step_status != "spent" else step
+
 
 def timer_with_steps(runtime: Runtime, timer: Timer) -> TimerWithSteps:
-    key_by_pk = {Reminder.pk_of_key(key): key for key in timer.reminder_keys}
+    sent_keys = [step.sent_key for step in timer.steps if step.sent_key]
+    key_by_pk = {Reminder.pk_of_key(key): key for key in (*timer.reminder_keys, *sent_keys)}
     rows = [row for row in table.records(runtime, list(key_by_pk)) if isinstance(row, Reminder)]
-    fallbacks = reminders_by_key(runtime, (row.fallback_key for row in rows if row.fallback_key))
-    return TimerWithSteps(timer.with_derived_state([*rows, *fallbacks]), {key_by_pk[row.pk]: row for row in rows})
+    current = [row for row in rows if key_by_pk[row.pk] in timer.reminder_keys]
+    fallbacks = reminders_by_key(runtime, (row.fallback_key for row in current if row.fallback_key))
+    return TimerWithSteps(timer.with_derived_state([*current, *fallbacks]), {key_by_pk[row.pk]: row for row in rows})
 
 
 def first_unresolved(runtime: Runtime, shards: list[Shard]) -> Reminder | None:
