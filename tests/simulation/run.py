@@ -1,4 +1,4 @@
-"""`python -m tests.simulation.run COUNT [FIRST [large|emails|timers]]` runs seeds on every core, and prints failures."""
+"""`python -m tests.simulation.run COUNT [FIRST [large|emails|timers]]` runs seeds, and prints any that fail."""
 
 import gc
 import sys

@@ -72,12 +72,18 @@ class Event:
     step: str
     due: int
     is_owed: bool = False  # or else it is a warning that was set too late
-    earlier: "Event | None" = None  # the last one of its step that was sent, on a timer with started_at
+    earlier: list = field(default_factory=list)  # its step's events, newest first, on a timer with started_at
     reminders: list = field(default_factory=list)  # without their fallbacks
+    under_way_since: float = FOREVER
+
+    @property
+    def is_spent(self):
+        return any(each.is_spent for each in self.reminders)
 
     @property
     def is_sent(self):
-        return any(each.is_spent or each.attempted_until == FOREVER for each in self.reminders)
+        """Say whether it is spent, or has an attempt in flight."""
+        return self.is_spent or any(each.attempted_until == FOREVER for each in self.reminders)
 
     @property
     def is_under_way(self):
@@ -91,6 +97,16 @@ class Stored:
     timer: Timer = field(default_factory=Timer)
     content_until: float = FOREVER
     kept_until: float = FOREVER
+    events: dict = field(default_factory=dict, repr=False)  # by step
+
+    def is_left_alone_by(self, timer, until):
+        """Say whether `timer` is the same, apart from the times of steps that were under way by `until`."""
+        own = self.timer
+        if replace(timer, closed=own.closed).appearance() != own.appearance():
+            return False
+        waiting = [name for name, event in self.events.items() if event.under_way_since > until]
+        has_same_times = timer.at() == own.at() and all(timer.due(name) == own.due(name) for name in waiting)
+        return has_same_times and timer.sequence == own.sequence
 
     def forms(self, now):
         """Return each form in which a request may find it, and whether it then has its content."""
@@ -178,10 +194,11 @@ class Follower:
         fitting = [each for each in fitting if is_revised == (each.appearance() != before.appearance())] or fitting
         assert fitting, ("the model does not come to this row", asked, row, before, answers)
         # The calendar may have been edited meanwhile, and then the steps' times show which form was read.
-        dues = {step["name"]: step["due"] for step in json.loads(row["st"])}
+        kept_keys = {step["key"] for step in json.loads(old.get("st", "[]"))} - {None}
+        dues = {step["name"]: step["due"] for step in json.loads(row["st"]) if step["key"] not in kept_keys}
         timer = max(fitting, key=lambda each: sum(each.due(name) == dues.get(name) for name in each.steps))
         is_changed = timer.appearance() != before.appearance()
-        content_until = now + CONTENT_DAYS * DAY if is_changed and timer.is_set else self.stored.content_until
+        content_until = now + CONTENT_DAYS * DAY if is_revised and timer.is_set else self.stored.content_until
         kept_until = now + OUTCOME_DAYS * DAY if timer != before else self.stored.kept_until
         self.states.append((millis(write.at), Stored(timer, content_until, kept_until)))
         self.cases[f"{verb}: {'changed' if is_changed else 'only the sequence'}"] += 1
@@ -190,6 +207,7 @@ class Follower:
             is_same_put = verb == "put" and replace(before, closed=timer.closed).appearance() == timer.appearance()
             self.cases["the same put moved a step after a calendar edit"] += is_same_put
             self.events = {name: self._event_after(name, before, verb, now) for name in timer.steps}
+        self.stored.events.update(self.events)
 
     def _event_after(self, name, before, verb, now):
         """Return the event that a step stands for after a change: the one that it had, an earlier one or a new one."""
@@ -200,18 +218,19 @@ class Follower:
         is_recount = is_recount and (verb in ("pause", "resume") or has_same_terms or timer.at() == before.at())
         must_not_repeat = timer.has_started_at and due <= now
         if not (event and (event.due == due or is_recount or (must_not_repeat and event.is_under_way))):
-            event = Event(name, due, earlier=event and (event if event.is_sent else event.earlier))
+            event = Event(name, due, earlier=[event, *event.earlier] if event else [])
             self.all_events.append(event)
         if not timer.has_started_at:
-            event.earlier = None
+            event.earlier = []
         if event.is_under_way:
             self.cases["a step that was under way outlived a change"] += 1
             return event
         event.due, event.is_owed = due, event.is_owed and before.is_set
-        if must_not_repeat and not event.is_owed and event.earlier and event.earlier.is_sent:
+        sent = [each for each in event.earlier if each.is_spent] or [each for each in event.earlier if each.is_sent]
+        if must_not_repeat and not event.is_owed and sent:
             self.cases["a step that was sent moved away and back into the past"] += 1
-            event.earlier.due = due
-            return event.earlier
+            sent[0].due = due
+            return sent[0]
         is_sent_late = timer.steps[name].get("if_past") == "send" and now < timer.at()
         event.is_owed = event.is_owed or timer.offset(name) >= 0 or due >= now or is_sent_late
         self.cases["a warning was set after its time"] += timer.offset(name) < 0 and due < now and is_sent_late
@@ -223,6 +242,8 @@ class Follower:
             self.reminders[row["pk"]] = self._new_reminder(write)
         reminder = self.reminders[row["pk"]]
         reminder.row, reminder.written_at = row, write.at
+        if int(row["n"]) or reminder.is_spent:
+            reminder.event.under_way_since = min(reminder.event.under_way_since, millis(write.at))
         is_current = self.timer.is_set and self.events.get(row["ts"]) is reminder.event
         is_too_late = is_current and self.timer.is_running and self.timer.offset(row["ts"]) < 0
         is_too_late = is_too_late and self.timer.at() <= now
@@ -248,7 +269,7 @@ class Follower:
             return Reminder(row, self.reminders[f"reminder#{json.loads(row['ff'])['id']}"].event, write.at, write.at)
         event = self.events[row["ts"]]
         assert self.timer.is_running and event.is_owed, ("a step was made that is not owed", write.at, row)
-        assert not any(each.is_spent for each in event.reminders), ("a step was made again", write.at, row)
+        assert not event.is_spent, ("a step was made again", write.at, row)
         was_purged = any(float(each.row.get("ttl", FOREVER)) * SECOND < int(row["ca"]) for each in event.reminders[-1:])
         self.cases["a step was made again after its withdrawn reminder was purged"] += was_purged
         event.reminders.append(Reminder(row, event, write.at, write.at))
@@ -296,8 +317,8 @@ class Follower:
         states = _during(self.states, asked)
         for stored, closed, now in product(states, _during(self.calendars, asked), times):
             for timer, has_content in stored.forms(now):
-                said = answer(timer, _verb(asked), asked.body, now=now, closed=closed, has_content=has_content)
-                if said == (told, timer):
+                said, after = answer(timer, _verb(asked), asked.body, now=now, closed=closed, has_content=has_content)
+                if said == told and (after == timer or stored.is_left_alone_by(after, millis(asked.ended_at))):
                     self.cases[f"answered {told.replace('ok', 'unchanged')}"] += 1
                     is_old = now > stored.content_until + (OUTCOME_DAYS - CONTENT_DAYS) * DAY and timer.is_set
                     self.cases["a sequence outlived its timer's last change"] += is_old and told == "stale_sequence"
