@@ -1,7 +1,7 @@
 """Takes out one safeguard at a time, in a copy of the code, and expects its named test to fail.
 
 A mutant quotes an expression or a statement, and is matched by its syntax tree, so formatting does not matter.
-The scheduler's mutants name a history instead. With --simulation, the first small histories judge all the others.
+Those of the scheduler and of timers name a history instead. With --simulation, the first histories judge the others.
 """
 
 import ast
@@ -402,7 +402,53 @@ SCHEDULER_MUTANTS = {
     "permits are counted": ("large 41", "store/counters.py", "self.rate - (row.permits - wanted)", "self.rate"),
     "a wake note is written": ("large 41", "store/wake_notes.py", "note.save()", "None"),
 }
-MUTANTS |= SCHEDULER_MUTANTS
+
+# Faults of timers, which a history of timers must catch.
+TIMER_MUTANTS = {
+    "a warning in its retries follows its timer to a later time": (
+        "timers 2",
+        "actions/replacement.py",
+        "each.lapses_at != allowed[each.first_id]",
+        "False",
+    ),
+    "a warning's fallback follows its owner to a later time": (
+        "timers 19",
+        "actions/replacement.py",
+        "[each.fallback_key for each in kept if each.fallback_key]",
+        "[]",
+    ),
+    "a warning in its retries follows its hold to a later time": (
+        "timers 2",
+        "actions/reservations.py",
+        "dict.fromkeys(allowed, expires_at)",
+        "dict.fromkeys(allowed, hold.expires_at)",
+    ),
+    "a timer's withdrawn step is not taken for a sent one once it is purged": (
+        "timers 29",
+        "domain/timers.py",
+        "'owed' if is_paused else 'none'",
+        "'owed' if is_paused else 'spent' if step.key else 'none'",
+    ),
+    "a timer's sequence is kept for the outcome period from when it was stored": (
+        "timers 6",
+        "store/timers.py",
+        "max(self.ttl, retention.removal_at(now))",
+        "self.ttl",
+    ),
+    "the same put counts a timer on its calendar as it is now": (
+        "timers 2",
+        "actions/timers.py",
+        "is_same_put and not views.has_content(call, timer)",
+        "is_same_put",
+    ),
+    "no step starts while its timer is paused": (
+        "timers 5",
+        "domain/timers.py",
+        "status == 'retrying' and change.is_paused",
+        "False",
+    ),
+}
+MUTANTS |= SCHEDULER_MUTANTS | TIMER_MUTANTS
 
 
 def _shape(node):

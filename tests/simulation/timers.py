@@ -30,7 +30,7 @@ HABITS = {
     "appointment": {"at": 6, "again": 3, "move": 1, "cancel": 1},
     "slipping": {"postpone": 8, "again": 1},
     "snoozer": {"at": 1, "delay": 1, "move": 4, "pause": 2, "resume": 2, "cancel": 1},
-    "renewal": {"far": 1, "cancel": 1.5},
+    "renewal": {"far": 3, "cancel": 1},
     "echo": {"at": 1, "start": 1, "again": 12},
     "anything": dict.fromkeys(["start", "restart", "delay", "at", "again", "move", "pause", "resume", "cancel"], 1),
 }
@@ -114,7 +114,7 @@ class TimerCaller:
     def request(self, spell_at, now_seconds):
         """Return the method, path and body of its next request, which is written `now_seconds` into a spell."""
         dice, path = self.dice, f"/v1/timers/{self.name}"
-        verb = self._next_verb()
+        verb = self._next_verb(spell_at)
         self.sequence += 1
         number = {"sequence": self.sequence} if dice.random() < self.numbered_share else {}
         if verb == "cancel":
@@ -135,11 +135,13 @@ class TimerCaller:
             self.last_put = content | options | self._timing(verb, spell_at, now_seconds)
         return "PUT", path, number | self.last_put
 
-    def _next_verb(self):
+    def _next_verb(self, spell_at):
         """Choose by its habit. It begins with a put, and mostly pauses and resumes by turns."""
         weights = dict(self.habit)
         if not self.last_put:
             weights |= dict.fromkeys(["again", "move", "pause", "resume"], 0)
+        elif "far" in weights and seconds_between(START, spell_at) < 2 * SPELLS_APART_SECONDS:
+            weights["far"] *= 0.03  # so that it stays cancelled until its reminder has been purged
         elif "pause" in weights:
             weights["resume"] *= 3 if self.has_paused else 0.1
             weights["pause"] *= 0.2 if self.has_paused else 1.5
