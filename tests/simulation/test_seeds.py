@@ -4,7 +4,7 @@ import subprocess
 import sys
 from collections import Counter
 
-from tests.simulation import emails
+from tests.simulation import emails, timers
 from tests.simulation.faults import FAULTS
 from tests.simulation.run import simulate
 
@@ -16,6 +16,15 @@ def test_guarantees_hold_and_every_kind_of_fault_fires():
 
 def test_receipts_are_told_once_under_faults():
     assert set(sum(map(emails.simulate, range(5)), Counter())) == {"before", "after"}
+
+
+def test_timers_follow_their_model_past_the_retention():
+    cases = timers.simulate(19)
+    assert {
+        "resume: changed",
+        "a timer was forgotten and set again",
+        "a booking was released after it was archived",
+    } <= set(cases)
 
 
 def test_one_seed_replays_one_history_in_any_process():
