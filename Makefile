@@ -59,6 +59,17 @@ node-test: .venv/.dev npm-package
 deploy-test: .tools/sam .tools/ministack .tools/ric
 	$(BIN)/pytest tests/deploy
 
+.PHONY: arm64-test iam-test
+arm64-test: .venv/.dev .tools/sam .tools/arm64/.installed
+	$(BIN)/pytest tests/arm64
+
+.tools/arm64/.installed: tests/arm64/install
+	$< $(@D)
+	@touch $@
+
+iam-test: .venv/.dev node_modules/.installed
+	$(BIN)/pytest tests/iam
+
 mutants: .venv/.dev
 	$(BIN)/python -m tests.mutants
 
