@@ -5,7 +5,7 @@ SEEDS ?= 2000
 FIRST ?= 0
 FUNCTION ?= reconcile
 
-.PHONY: demo dev test lint lint-js long-test fuzz-test browser-test node-test deploy-test mutants soak soak-large reach bench invoke package npm-package typescript lock
+.PHONY: demo dev test lint lint-js long-test fuzz-test browser-test node-test deploy-test mutants soak soak-large soak-timers reach bench invoke package npm-package typescript lock
 
 demo: .venv/.local
 	@$(BIN)/duework demo
@@ -59,6 +59,17 @@ node-test: .venv/.dev npm-package
 deploy-test: .tools/sam .tools/ministack .tools/ric
 	$(BIN)/pytest tests/deploy
 
+.PHONY: arm64-test iam-test
+arm64-test: .venv/.dev .tools/sam .tools/arm64/.installed
+	$(BIN)/pytest tests/arm64
+
+.tools/arm64/.installed: tests/arm64/install
+	$< $(@D)
+	@touch $@
+
+iam-test: .venv/.dev node_modules/.installed
+	$(BIN)/pytest tests/iam
+
 mutants: .venv/.dev
 	$(BIN)/python -m tests.mutants
 
@@ -68,6 +79,10 @@ soak: .venv/.dev
 soak-large: SEEDS = 200
 soak-large: .venv/.dev
 	$(BIN)/python -m tests.simulation.run $(SEEDS) $(FIRST) large
+
+soak-timers: SEEDS = 200
+soak-timers: .venv/.dev
+	$(BIN)/python -m tests.simulation.run $(SEEDS) $(FIRST) timers
 
 reach: .venv/.dev
 	$(BIN)/coverage erase

@@ -31,11 +31,15 @@ Parameters:
     Type: String
     Default: ""
     AllowedPattern: "(arn:[a-z-]+:sqs:[a-z0-9-]+:[0-9]{12}:[A-Za-z0-9_.*-]+(,(?=a)|$))*"
+    MaxLength: 2500
+    ConstraintDescription: must be queue ARNs separated by commas, in at most 2,500 characters, because Lambda holds 4 KB of environment variables in all. Use * in a name to cover many queues.
   PrivateRanges:
     Description: Private CIDR ranges that webhooks may reach, separated by commas.
     Type: String
     Default: ""
     AllowedPattern: "([0-9a-fA-F.:]+/[0-9]+(, ?)?)*"
+    MaxLength: 2500
+    ConstraintDescription: must be CIDR ranges separated by commas, in at most 2,500 characters, because Lambda holds 4 KB of environment variables in all. Use fewer and wider ranges.
   SubnetIds:
     Description: Subnets for the deliver function, separated by commas, if receivers are inside a VPC.
     Type: String
@@ -95,7 +99,7 @@ Parameters:
     MinValue: 0
     MaxValue: 1000
   ApiRequestsPerSecond:
-    Description: Beyond this the API answers 429. Lower it in an account with little Lambda concurrency.
+    Description: Beyond this the API answers 429. Lower it in an account with little Lambda concurrency. Any value but the default is also the burst limit, and must be within the account's burst quota.
     Type: Number
     Default: 2000
     MinValue: 1
@@ -170,6 +174,11 @@ Parameters:
     Type: Number
     Default: 30
     AllowedValues: [7, 14, 30, 90, 180, 400]
+  KeepFirstReleaseNames:
+    Description: Set to true when you upgrade a stack straight from release 1.0, and leave it so. Otherwise the producer policy is replaced.
+    Type: String
+    Default: "false"
+    AllowedValues: ["true", "false"]
 
 Rules:
   AtLeastTwoWorkers:
@@ -183,6 +192,7 @@ Conditions:
   MakesConfigurationSet: !And [!Condition SendsEmail, !Equals [!Ref EmailConfigurationSet, ""]]
   SendsToQueues: !Not [!Equals [!Ref QueueArns, ""]]
   CapsApi: !Not [!Equals [!Ref ApiConcurrency, "0"]]
+  HasDefaultApiRate: !Equals [!Ref ApiRequestsPerSecond, "2000"]
   SendsSms: !Equals [!Ref SmsEnabled, "true"]
   InVpc: !Not [!Equals [!Ref SubnetIds, ""]]
   SetsWorkers: !Not [!Equals [!Ref Workers, "0"]]
@@ -190,6 +200,7 @@ Conditions:
   SetsPassWorkers: !Not [!Equals [!Ref PassWorkers, "0"]]
   SetsDeepQueueMessages: !Not [!Equals [!Ref DeepQueueMessages, "0"]]
   ArchiveExpires: !Not [!Equals [!Ref ArchiveDays, "0"]]
+  KeepsFirstReleaseNames: !Equals [!Ref KeepFirstReleaseNames, "true"]
 
 Mappings:
   ByPeak:
@@ -408,10 +419,11 @@ Resources:
               type: $.detail.bounce.bounceType
               subtype: $.detail.bounce.bounceSubType
               action: $.detail.bounce.bouncedRecipients[0].action
+              complaint: $.detail.complaint.complaintSubType
               at: $.time
             InputTemplate: >-
               {"format": 1, "kind": "receipt", "hops": 0, "id": "<id>", "event": "<event>",
-              "bounce": "<type>/<subtype>/<action>", "at": "<at>"}
+              "bounce": "<type>/<subtype>/<action>", "complaint": "<complaint>", "at": "<at>"}
 
   ReceiptPolicy:
     Type: AWS::SQS::QueuePolicy
@@ -460,9 +472,12 @@ Resources:
         Tick:
           Type: ScheduleV2
           Properties:
-            Name: !Sub  # not the stack's name, which under a parent stack is too long for a schedule
-              - duework-tick-${Id}
-              - Id: !Select [2, !Split [/, !Ref AWS::StackId]]
+            Name: !If
+              - KeepsFirstReleaseNames
+              - !Sub ${AWS::StackName}-tick
+              - !Sub  # not the stack's name, which under a parent stack is too long for a schedule
+                - duework-tick-${Id}
+                - Id: !Select [2, !Split [/, !Ref AWS::StackId]]
             ScheduleExpression: rate(1 minute)
             RetryPolicy: {MaximumRetryAttempts: 0, MaximumEventAgeInSeconds: 60}
         Passes:
@@ -581,7 +596,8 @@ Resources:
       StageName: $default
       AutoDeploy: true
       DefaultRouteSettings:
-        {ThrottlingRateLimit: !Ref ApiRequestsPerSecond, ThrottlingBurstLimit: !Ref ApiRequestsPerSecond}
+        ThrottlingRateLimit: !Ref ApiRequestsPerSecond
+        ThrottlingBurstLimit: !If [HasDefaultApiRate, 1250, !Ref ApiRequestsPerSecond]  # 13 regions have a quota of 1,250
 
   ApiPermission:
     Type: AWS::Lambda::Permission
@@ -594,7 +610,10 @@ Resources:
   ProducerPolicy:
     Type: AWS::IAM::ManagedPolicy
     Properties:
-      Description: Create, read and cancel reminders, timers, reservations and rules
+      Description: !If  # a change of this text replaces the policy, whose ARN callers hold
+        - KeepsFirstReleaseNames
+        - Create, read and cancel reminders, reservations and rules
+        - Create, read and cancel reminders, timers, reservations and rules
       PolicyDocument:
         Version: "2012-10-17"
         Statement:
@@ -770,10 +789,24 @@ Resources:
                   Resource: !Split [",", !Ref QueueArns]
                 - !Ref AWS::NoValue
               - !If
+                - SendsToQueues
+                - Effect: Allow  # for an encrypted queue. A key in another account must also allow this role.
+                  Action: [kms:GenerateDataKey, kms:Decrypt]
+                  Resource: !Sub arn:${AWS::Partition}:kms:${AWS::Region}:*:key/*
+                  Condition: {StringEquals: {kms:ViaService: !Sub "sqs.${AWS::Region}.amazonaws.com"}}
+                - !Ref AWS::NoValue
+              - !If
                 - SendsSms
                 - Effect: Allow
                   Action: sns:Publish
                   NotResource: !Sub arn:${AWS::Partition}:sns:*:*:*  # a phone number has no ARN; topics do
+                - !Ref AWS::NoValue
+              - !If
+                - SendsSms
+                - Effect: Allow  # SNS sends a text through AWS End User Messaging, as the caller
+                  Action: sms-voice:SendTextMessage
+                  Resource: "*"
+                  Condition: {StringEquals: {aws:CalledViaLast: sns.amazonaws.com}}
                 - !Ref AWS::NoValue
       ManagedPolicyArns: !If
         - InVpc
@@ -1150,9 +1183,12 @@ Outputs:
   Version:
     Value: 1.2.0
   ScheduleName:
-    Value: !Sub
-      - duework-tick-${Id}
-      - Id: !Select [2, !Split [/, !Ref AWS::StackId]]
+    Value: !If
+      - KeepsFirstReleaseNames
+      - !Sub ${AWS::StackName}-tick
+      - !Sub
+        - duework-tick-${Id}
+        - Id: !Select [2, !Split [/, !Ref AWS::StackId]]
   ApiUrl:
     Description: Give this to callers.
     Value: !GetAtt Api.ApiEndpoint
@@ -1165,6 +1201,9 @@ Outputs:
   OperatorPolicyArn:
     Value: !Ref OperatorPolicy
     Export: {Name: !Sub "${AWS::StackName}-OperatorPolicyArn"}
+  DeliverRoleArn:
+    Description: Give this to the owner of a queue or a KMS key in another account.
+    Value: !GetAtt DeliverRole.Arn
   AlarmTopicArn:
     Value: !Ref AlarmTopic
   DashboardName:

@@ -51,9 +51,25 @@ def test_function_runs_on_its_own_role_and_reserves_nothing(name):
 def test_sending_rights_come_only_with_their_parameter():
     [policy] = properties("DeliverRole")["Policies"]
     statements = policy["PolicyDocument"]["Statement"]
-    conditional = {each["Fn::If"][0]: each["Fn::If"][1]["Action"] for each in statements if "Fn::If" in each}
-    assert conditional == {"SendsEmail": "ses:SendEmail", "SendsSms": "sns:Publish", "SendsToQueues": "sqs:SendMessage"}
-    assert not re.search('"(ses|sns):', json.dumps([each for each in statements if "Fn::If" not in each]))
+    conditional = [each["Fn::If"] for each in statements if "Fn::If" in each]
+    assert [
+        (condition, statement["Action"], statement.get("Condition")) for condition, statement, _ in conditional
+    ] == [
+        ("SendsEmail", "ses:SendEmail", None),
+        ("SendsToQueues", "sqs:SendMessage", None),
+        (
+            "SendsToQueues",
+            ["kms:GenerateDataKey", "kms:Decrypt"],
+            {"StringEquals": {"kms:ViaService": {"Fn::Sub": "sqs.${AWS::Region}.amazonaws.com"}}},
+        ),
+        ("SendsSms", "sns:Publish", None),
+        ("SendsSms", "sms-voice:SendTextMessage", {"StringEquals": {"aws:CalledViaLast": "sns.amazonaws.com"}}),
+    ]
+    assert not re.search('"(ses|sns|kms|sms-voice):', json.dumps([each for each in statements if "Fn::If" not in each]))
+
+
+def test_owner_of_a_queue_can_be_told_which_role_sends():
+    assert template.source()["Outputs"]["DeliverRoleArn"]["Value"] == properties("DeliverFunction")["Role"]
 
 
 def test_data_outlives_the_stack_and_is_private():
@@ -222,6 +238,45 @@ def test_alarms_and_dashboard_use_real_metrics_and_lead_with_age():
     assert (shown[0], set(shown)) == ("OldestDueAge", set(METRICS))
 
 
+def test_default_throttle_is_within_every_regions_quota_and_a_low_rate_has_no_larger_burst():
+    def rate_and_burst(**given):
+        throttle = properties("ApiStage")["DefaultRouteSettings"]
+        return [template.resolved(throttle[f"Throttling{name}Limit"], **given) for name in ("Rate", "Burst")]
+
+    assert rate_and_burst() == [2000, 1250]  # the lowest default quotas are 2,500 and 1,250
+    assert rate_and_burst(ApiRequestsPerSecond=10) == [10, 10]
+
+
+def room_for_lists(stack, **given):
+    """Return the bytes that the rest of the environment leaves. Lambda measures the variables as compact JSON."""
+
+    def generated(resource, limit):
+        return f"{stack}-{resource}-{'X' * 13}"[:limit]
+
+    names = {"AWS::StackName": stack, "EventBus": f"{stack}-events", "Archive": generated("Archive", 63)}
+    names |= {name: generated(name, 255) for name in of_type("AWS::DynamoDB::Table")}
+    account = "https://sqs.cn-northwest-1.amazonaws.com.cn/123456789012"
+    names |= {name: f"{account}/{generated(name, 80)}" for name in of_type("AWS::SQS::Queue")}
+    return 4096 - len(json.dumps(template.environment(**names, **given), separators=(",", ":")))
+
+
+@pytest.mark.parametrize("name", ["QueueArns", "PrivateRanges"])
+def test_list_is_refused_only_near_the_length_at_which_no_stack_could_hold_it(name):
+    parameter = template.source()["Parameters"][name]
+    assert 0.9 * room_for_lists("x") <= parameter["MaxLength"] <= room_for_lists("x" * 20)
+    assert all(words in parameter["ConstraintDescription"] for words in (f"{parameter['MaxLength']:,}", "4 KB"))
+
+
+def test_largest_environment_leaves_the_lists_the_room_that_the_manual_promises():
+    parameters = template.source()["Parameters"]
+    numbers = {
+        name: max(each.get("AllowedValues", [each.get("MaxValue", 999_999)]))
+        for name, each in parameters.items()
+        if each["Type"] == "Number"
+    }
+    assert room_for_lists("x" * 128, EmailConfigurationSet="x" * 64, **numbers) >= 1750
+
+
 def routes_of(policy):
     [statement] = properties(f"{policy}Policy")["PolicyDocument"]["Statement"]
     patterns = [each["Fn::Sub"].partition("/$default/")[2] for each in statement["Resource"]]
@@ -238,4 +293,5 @@ def test_three_policies_divide_the_routes():
         *("retry_reminder", "retry_all", "resolve_reminder", "pause", "resume", "set_rate", "erase_subject"),
         *("put_pool", "put_pools", "adjust_pool", "delete_pool"),
         *("put_calendar", "delete_calendar", "get_status", "list_audit", "search_archive", "sweep"),
+        *("erase_destination", "replay_reminders", "finish_restore"),
     }
