@@ -11,8 +11,10 @@ def status_of(event: str, bounce: str, complaint: str) -> str | None:
     """Return the receipt status for an SES event, or None if the event is to be ignored.
 
     `bounce` is "type/subtype/action". SES reports an out-of-office reply as a general transient bounce whose action is
-    not "failed", and that must not count as a bounce. `complaint` is a complaint's subtype. SES also reports a complaint
-    when it did not send an email because of an earlier one, and that must count as a bounce, so that it falls back.
+    not "failed", and that must not count as a bounce.
+
+    `complaint` is a complaint's subtype. SES also reports a complaint when it did not send an email because of an
+    earlier one. That must count as a bounce, so that the email falls back.
     """
     if complaint == "OnAccountSuppressionList":
         return BOUNCED
