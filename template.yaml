@@ -1021,6 +1021,24 @@ Resources:
       TreatMissingData: notBreaching
       AlarmActions: [!Ref AlarmTopic]
 
+  IndexThrottlesAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: An index is throttled, which pushes back on writes to the table. See docs/runbook.md#index-throttles
+      Metrics:
+        - Id: throttles
+          ReturnData: true
+          Period: 60
+          Expression: !Sub >-
+            SELECT SUM(WriteThrottleEvents) FROM SCHEMA("AWS/DynamoDB", GlobalSecondaryIndexName, TableName)
+            WHERE TableName = '${Table}'
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      EvaluationPeriods: 5
+      DatapointsToAlarm: 3  # DynamoDB splits a hot partition by itself, so a short burst must not page
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref AlarmTopic]
+
   RunawayAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties:

@@ -29,7 +29,8 @@ def is_listening(port):
 def adapted(build):
     """The three places where ministack differs from AWS so much that the template must give way."""
     template = yaml_parse((build / "template.yaml").read_text())
-    for alarm in ("LeasesAndFailuresAlarm", "HasStartedAlarm", "OldestDueAgePage", "RunawayAlarm"):  # no metric math
+    with_metric_math = ("LeasesAndFailuresAlarm", "HasStartedAlarm", "RunawayAlarm", "IndexThrottlesAlarm")
+    for alarm in (*with_metric_math, "OldestDueAgePage"):
         template["Resources"].pop(alarm, None)
     del template["Resources"]["ArchivePolicy"]  # it speaks plain HTTP, which this policy refuses
     for role in ("ApiRole", "ReconcileRole", "DeliverRole"):

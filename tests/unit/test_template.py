@@ -277,6 +277,14 @@ def test_largest_environment_leaves_the_lists_the_room_that_the_manual_promises(
     assert room_for_lists("x" * 128, EmailConfigurationSet="x" * 64, **numbers) >= 1750
 
 
+def test_one_query_watches_write_throttles_on_every_index_of_the_table():
+    [query] = properties("IndexThrottlesAlarm")["Metrics"]
+    assert template.resolved(query["Expression"], Table="ours") == (
+        'SELECT SUM(WriteThrottleEvents) FROM SCHEMA("AWS/DynamoDB", GlobalSecondaryIndexName, TableName) '
+        "WHERE TableName = 'ours'"
+    )
+
+
 def routes_of(policy):
     [statement] = properties(f"{policy}Policy")["PolicyDocument"]["Statement"]
     patterns = [each["Fn::Sub"].partition("/$default/")[2] for each in statement["Resource"]]
