@@ -22,6 +22,18 @@ def test_ten_that_hang_together_delay_no_neighbour(world):
     assert shown(world, "d0")["health"] == "failing"
 
 
+def test_polls_that_miss_do_not_hold_a_neighbour_behind_a_backlog(world):
+    queue, misses = world.emulator.queues[world.settings.queue_url], []
+
+    def poll(now, limit, original=queue.poll):
+        batch = original(now, limit)
+        misses.append(not batch and queue.depth(now) > 0)
+        return batch
+
+    queue.poll = poll
+    assert crowds.hanging(world)["seconds late"] <= 2 and any(misses)
+
+
 def test_four_that_crawl_are_marked_slow_and_keep_their_rate(world):
     figures = crowds.troubled_together(world, 4, 60, seconds=4.5, rate=3)
     assert figures["seconds late"] <= 17 and figures["once they are known"] <= 2

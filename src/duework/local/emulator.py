@@ -33,6 +33,8 @@ Reply = tuple[int, dict[str, str], bytes]
 
 _JSON = {"Content-Type": "application/x-amz-json-1.0"}
 RECEIPT_DELAY_SECONDS = 2
+# The share of short polls that miss whatever is waiting. AWS gives no figure, so this is an assumption.
+EMPTY_POLL_SHARE = 0.5
 _backends_of = cache(get_backend)  # moto goes through the import system for each look-up
 
 
@@ -108,6 +110,10 @@ class Emulator:
         """Pick a random batch size up to `limit`, because SQS and Lambda's pollers may return fewer than asked for."""
         return self._batch_sizes.randint(1, limit)
 
+    def _poll_size(self, limit: int) -> int:
+        """Pick how many messages a short poll finds. It asks only some of SQS's servers, so that may be none."""
+        return 0 if self._batch_sizes.random() < EMPTY_POLL_SHARE else self.batch_size(limit)
+
     def backend(self, service: Any) -> Any:
         return _backends_of(service)[self._account]["aws" if service == "s3" else REGION]
 
@@ -130,7 +136,7 @@ class Emulator:
                 return json_reply(200, {"MessageId": str(len(self.outbox))})
             if call.service == "sqs":
                 status, body = self._sqs.answer(
-                    call.operation, json.loads(call.body), self.clock.now(), self.batch_size
+                    call.operation, json.loads(call.body), self.clock.now(), self._poll_size
                 )
                 return json_reply(status, body)
             if is_provider_send(call):

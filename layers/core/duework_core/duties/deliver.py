@@ -21,6 +21,9 @@ from duework_core.store.hints import DestinationState
 
 # Between looks at the queue: while it has messages, and once it has none.
 EAGER_SECONDS, IDLE_SECONDS = 0.03, 0.2
+# A short poll can miss messages, and a pause after each miss would let a backlog hold up the healthy work behind it.
+# So a queue that had messages counts as empty only after this many empty polls in a row.
+EMPTY_AFTER_POLLS = 5
 
 
 def handle(runtime: Runtime, event: dict[str, Any], context: Any) -> dict[str, Any]:
@@ -44,6 +47,7 @@ class Worker:
         self.batches = WaitGroup(runtime.threads)
         self.failed: set[str] = set()  # the ids of messages
         self.found_slow: set[str] = set()
+        self.empty_polls = EMPTY_AFTER_POLLS  # in a row
         # An attempt is never cut short, so the last must begin in time to run to its deadline.
         spare_seconds = settings.function_timeout_seconds - settings.attempt_deadline_seconds
         self.takes_until = after(runtime.now(), spare_seconds - AROUND_AN_ATTEMPT_SECONDS)
@@ -64,7 +68,9 @@ class Worker:
             return EAGER_SECONDS
         messages = runtime.try_or_none("taking more", partial(runtime.queues.receive, self.url))
         if not messages:
-            return IDLE_SECONDS
+            self.empty_polls += 1
+            return 0 if self.empty_polls < EMPTY_AFTER_POLLS else IDLE_SECONDS
+        self.empty_polls = 0
         self._begin(messages)
         return 0
 

@@ -87,7 +87,8 @@ class Queues:
     def receive(self, url: str) -> list[Message]:
         """Receive up to one batch, with a short poll.
 
-        A long poll could keep a worker that has finished alive, and billed, for another second.
+        It can return nothing from a queue that has messages, so the caller must keep polling. A long poll could keep a
+        worker that has finished alive, and billed, for another second.
         """
         answer = self._aws.client("sqs").receive_message(QueueUrl=url, MaxNumberOfMessages=BATCH_SIZE)
         return [Message(each["MessageId"], each["Body"], each["ReceiptHandle"]) for each in answer.get("Messages", [])]
