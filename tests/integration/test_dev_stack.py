@@ -4,6 +4,7 @@ import re
 import sqlite3
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 
@@ -18,12 +19,14 @@ from duework.cli import app
 from duework.local import resources
 from duework.local.disk import FILE, Disk, UnusableFolder
 from duework.local.server import serve_api, serve_aws
+from duework.local.stack import LocalStack
 from duework_core.channels import addresses
+from duework_core.runtime.clock import Clock
 from tests.formats import record_folder
 from tests.formats.record import SECRET
 from tests.integration.test_channels import verifies
 from tests.support.template import ROOT
-from tests.support.world import Endpoint, World
+from tests.support.world import Endpoint, World, writes_state
 
 CLOCK = ("--clock", "2026-10-24T14:00:00Z")
 
@@ -94,6 +97,88 @@ def test_folder_that_cannot_be_used_is_refused_and_left_alone(tmp_path):
         with pytest.raises(UnusableFolder, match="cannot be used"):
             Disk(folder)
     assert (tmp_path / FILE).read_text() == "a shopping list" * 100
+
+
+def fill(disk):
+    """Leave SQLite no new pages, which it reports as it does a full disk. Small changes still fit."""
+    disk._db.execute("PRAGMA max_page_count = 1")
+
+
+def make_room(disk):
+    disk._db.executescript("PRAGMA max_page_count = 1000000; PRAGMA query_only = OFF")
+
+
+def refusal(api, method, path, **body):
+    reply = urllib3.request(method, api.url + path, json=body or None, retries=False)
+    assert (reply.status, reply.json()["code"]) == (503, "unavailable")
+    return reply.json()["detail"]
+
+
+def test_disk_that_fills_during_a_create_shows_nothing_unsaved_and_loses_nothing(tmp_path):
+    large = {"destination": "bus", "delay_seconds": 60, "payload": {"text": "x" * 7000}}
+    with World(disk=(disk := Disk(tmp_path))) as world, closing(serve_api(world)) as api:
+        world.expected.add("UnusableFolder")
+        client, began_at = Client(api.url, retries=0), world.now
+        client.put_destination("bus", channel="eventbridge")
+        client.create_reminder("before", destination="bus", delay_seconds=60)
+        fill(disk)
+        for detail in (
+            refusal(api, "POST", "/v1/reminders", key="during", **large),
+            refusal(api, "GET", "/v1/reminders"),
+            refusal(api, "POST", "/dev/clock", advance_seconds=60),
+        ):
+            assert detail.startswith(f"{tmp_path} cannot be written: database or disk is full.")
+        assert world.now == began_at
+        make_room(disk)
+        client.create_reminder("during", **large)
+    with World(disk=Disk(tmp_path)) as world:
+        world.advance(300)
+        assert sorted(each["detail"]["data"]["key"] for each in world.emulator.outbox) == ["before", "during"]
+
+
+def test_request_to_a_disk_that_takes_no_write_leaves_no_trace(tmp_path):
+    with World(disk=(disk := Disk(tmp_path))) as world, closing(serve_api(world)) as api:
+        world.webhook()
+        disk._db.execute("PRAGMA query_only = ON")
+        assert "readonly" in refusal(api, "POST", "/v1/reminders", key="k", destination="shop", delay_seconds=0)
+        assert "readonly" in refusal(api, "POST", "/dev/reset")
+        make_room(disk)
+        assert (len(world.items("/v1/destinations")), world.items("/v1/reminders")) == (1, [])
+
+
+def test_disk_that_fills_under_a_worker_stops_the_clock_and_sends_nothing_unsaved(tmp_path):
+    with World(disk=(disk := Disk(tmp_path))) as world, closing(serve_api(world)) as api:
+        world.expected.add("UnusableFolder")
+        shop = world.webhook()
+        world.remind("k", 30)
+        world.before(writes_state("sending"), lambda call: disk._db.execute("PRAGMA query_only = ON"))
+        assert str(tmp_path) in refusal(api, "POST", "/dev/clock", advance_seconds=3600)
+        assert (shop.keys, round(world.seconds_since_start(world.now))) == ([], 30)
+        make_room(disk)
+        world.advance(600)
+        assert (shop.keys, world.reminder()["state"]) == (["k"], "delivered")
+
+
+def test_on_real_time_work_goes_on_by_itself_once_there_is_room(tmp_path, monkeypatch):
+    monkeypatch.setattr("duework.local.stack.FULL_DISK_RETRY_SECONDS", 0.01)
+    disk, refused, ticked = Disk(tmp_path), threading.Event(), threading.Event()
+    disk._db.execute("PRAGMA query_only = ON")
+    with pytest.raises(UnusableFolder):
+        disk.write([("script", "pat@example.com", ["permanent"])])
+
+    def write(changes, original=disk.write):
+        try:
+            original(changes)
+        except UnusableFolder:
+            refused.set()
+            raise
+
+    monkeypatch.setattr(disk, "write", write)
+    with LocalStack(Clock(), disk=disk, on_line=lambda line: "OldestDueAge" in line and ticked.set()) as stack:
+        assert refused.wait(30) and not ticked.is_set()
+        with stack.emulator.lock:
+            make_room(disk)
+        assert ticked.wait(30)
 
 
 def test_reset_empties_memory_and_folder_though_a_worker_is_waiting(tmp_path):

@@ -6,6 +6,7 @@ The emulator writes all its state here before it answers each call. It is a stor
 import json
 import sqlite3
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +25,8 @@ class Disk:
     """The SQLite file in a folder. It is not thread-safe, so call it with the emulator's lock held."""
 
     def __init__(self, folder: Path) -> None:
-        self._unwritten: list[Change] = []
+        self._folder = folder
+        self._unwritten: dict[tuple[str, str], Any] = {}
         try:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             self._db = sqlite3.connect(folder / FILE, timeout=0, check_same_thread=False)
@@ -56,18 +58,28 @@ class Disk:
             raise UnusableFolder(f"{folder / FILE} cannot be used: {error}.") from None
 
     def write(self, changes: Iterable[Change]) -> None:
-        """Apply the changes in one transaction.
+        """Apply the changes in one transaction, or raise UnusableFolder.
 
         Changes that could not be written are retried with the next write, so no later call succeeds without them.
         """
-        self._unwritten += changes
-        with self._db:
-            for kind, key, value in self._unwritten:
+        for kind, key, value in changes:
+            self._unwritten.pop((kind, key), None)  # so that the order stays that of the latest changes
+            self._unwritten[kind, key] = value
+        with self._transaction():
+            for (kind, key), value in self._unwritten.items():
                 if value is None:
                     self._db.execute("DELETE FROM kept WHERE kind = ? AND key = ?", (kind, key))
                 else:
                     self._db.execute("REPLACE INTO kept VALUES (?, ?, ?)", (kind, key, json.dumps(value)))
-        self._unwritten = []
+        self._unwritten = {}
+
+    @contextmanager
+    def _transaction(self) -> Iterator[None]:
+        try:
+            with self._db:
+                yield
+        except sqlite3.Error as error:
+            raise UnusableFolder(f"{self._folder} cannot be written: {error}.") from None
 
     def read(self, kind: str) -> Iterator[tuple[str, Any]]:
         """Return the keys and values of one kind, in the order in which they were written."""
@@ -84,9 +96,9 @@ class Disk:
         return json.loads(found[0]) if found else None
 
     def clear(self) -> None:
-        self._unwritten = []
-        with self._db:
+        with self._transaction():
             self._db.execute("DELETE FROM kept")
+        self._unwritten = {}
 
     def close(self) -> None:
         self._db.close()

@@ -127,24 +127,28 @@ class Emulator:
         self.backend("events").create_event_bus(self.settings.event_bus)
 
     def answer(self, call: Call) -> Reply:
-        """Route a call to the part that emulates its service, and save what it changed before replying."""
+        """Answer a call, once everything up to it is saved. Even a read could otherwise show what a restart loses."""
         with self.lock:
-            if call.service == "dynamodb":
-                return self._answer_dynamo(call.operation, json.loads(call.body))
-            if call.operation == "SendMessage":  # to a user's queue, since the stack's own get only batches
-                self._add_to_outbox(outbox.entry_for(call.service, call.body))
-                return json_reply(200, {"MessageId": str(len(self.outbox))})
-            if call.service == "sqs":
-                status, body = self._sqs.answer(
-                    call.operation, json.loads(call.body), self.clock.now(), self._poll_size
-                )
-                return json_reply(status, body)
-            if is_provider_send(call):
-                return self._answer_provider(call)
-            reply = self._ask_moto(call)
-            if reply[0] == 200:
-                self._save_moto_write(call)
+            reply = self._route(call)
+            self.persistence.flush()
             return reply
+
+    def _route(self, call: Call) -> Reply:
+        """Pass a call to the part that emulates its service."""
+        if call.service == "dynamodb":
+            return self._answer_dynamo(call.operation, json.loads(call.body))
+        if call.operation == "SendMessage":  # to a user's queue, since the stack's own get only batches
+            self._add_to_outbox(outbox.entry_for(call.service, call.body))
+            return json_reply(200, {"MessageId": str(len(self.outbox))})
+        if call.service == "sqs":
+            status, body = self._sqs.answer(call.operation, json.loads(call.body), self.clock.now(), self._poll_size)
+            return json_reply(status, body)
+        if is_provider_send(call):
+            return self._answer_provider(call)
+        reply = self._ask_moto(call)
+        if reply[0] == 200:
+            self._save_moto_write(call)
+        return reply
 
     def _save_moto_write(self, call: Call) -> None:
         if call.operation == "PutParameter":

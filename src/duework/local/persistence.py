@@ -6,12 +6,12 @@ The kinds, keys and values here are a stored format: see docs/stored-format.md.
 import base64
 import json
 from collections.abc import Iterable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from duework.local.disk import Change, Disk
+from duework.local.disk import Change, Disk, UnusableFolder
 from duework_core.domain.times import stamp
 from duework_core.runtime.clock import Clock
 
@@ -41,7 +41,10 @@ class Snapshot:
 
 
 class Persistence:
-    """Writes each change through to the disk, together with the clock's time. Without a disk, it does nothing."""
+    """Writes each change through to the disk, together with the clock's time. Without a disk, it does nothing.
+
+    A change that cannot be written stays in memory, and raises no error. So call `flush` before telling anyone of it.
+    """
 
     def __init__(self, disk: Disk | None, clock: Clock, lock: AbstractContextManager[Any]) -> None:
         self._disk = disk
@@ -53,9 +56,15 @@ class Persistence:
         return self._disk is not None
 
     def _write(self, changes: Iterable[Change]) -> None:
-        with self._lock:
+        with self._lock, suppress(UnusableFolder):
             if self._disk:
                 self._disk.write([*changes, ("clock", "", stamp(self._clock.now()))])
+
+    def flush(self) -> None:
+        """Write any changes that could not be written before, or raise UnusableFolder."""
+        with self._lock:
+            if self._disk:
+                self._disk.write([])
 
     def save_clock(self) -> None:
         self._write([])

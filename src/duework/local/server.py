@@ -2,7 +2,9 @@
 
 import json
 import re
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from html import escape
 from typing import Any
 from urllib.parse import parse_qsl
@@ -13,6 +15,7 @@ from werkzeug import Request, Response
 from duework import console
 from duework.local.answers import Answer
 from duework.local.clock import ManualClock
+from duework.local.disk import UnusableFolder
 from duework.local.emulator import Call, Reply, is_provider_send, json_reply
 from duework.local.stack import LocalStack
 from duework.loopback import LOOPBACK, LoopbackServer, has_token, problem, target_of
@@ -36,7 +39,6 @@ class Advance(BaseModel):
 
 def serve_api(stack: LocalStack, port: int = 0, *, host: str = LOOPBACK, token: str | None = None) -> LoopbackServer:
     def respond(request: Request) -> Response:
-        route = (request.method, request.path)
         if page := console.page(request):
             return page
         if token and not has_token(request, token):
@@ -45,19 +47,37 @@ def serve_api(stack: LocalStack, port: int = 0, *, host: str = LOOPBACK, token: 
                 "forbidden",
                 "This stack needs its token: DUEWORK_TOKEN for the CLI, `token` in a client, or /?token= here.",
             )
-        if route == ("POST", "/dev/reset"):
-            stack.reset()
-            return _json({"now": stamp(stack.clock.now())})
-        if route == ("POST", "/dev/clock"):
-            return _advance(stack, request.get_data())
-        if route == ("POST", "/dev/answers"):
-            return _add_scripted_answer(stack, request.get_data())
-        if route == ("GET", "/dev/outbox"):
-            return _json({"items": stack.emulator.outbox, "next_cursor": None})
-        reply = stack.request(request.method, target_of(request), request.get_data())
-        return Response(reply["body"] or b"", reply["statusCode"], reply["headers"])
+        return _if_saved(stack, partial(_route, stack), request)
 
     return LoopbackServer(respond, port, host=host, any_name=bool(token))
+
+
+def _if_saved(stack: LocalStack, respond: Callable[[Request], Response], request: Request) -> Response:
+    """Return the response to a request, or a 503 if the stack's folder cannot be written before or after it."""
+    persistence = stack.emulator.persistence
+    try:
+        persistence.save_clock()  # a trial write, so that a disk that is already full refuses the request untouched
+        persistence.flush()
+        response = respond(request)
+        persistence.flush()
+    except UnusableFolder as error:
+        return problem(503, "unavailable", f"{error} The stack goes on by itself once the folder can be written.")
+    return response
+
+
+def _route(stack: LocalStack, request: Request) -> Response:
+    route = (request.method, request.path)
+    if route == ("POST", "/dev/reset"):
+        stack.reset()
+        return _json({"now": stamp(stack.clock.now())})
+    if route == ("POST", "/dev/clock"):
+        return _advance(stack, request.get_data())
+    if route == ("POST", "/dev/answers"):
+        return _add_scripted_answer(stack, request.get_data())
+    if route == ("GET", "/dev/outbox"):
+        return _json({"items": stack.emulator.outbox, "next_cursor": None})
+    reply = stack.request(request.method, target_of(request), request.get_data())
+    return Response(reply["body"] or b"", reply["statusCode"], reply["headers"])
 
 
 def _json(body: Any) -> Response:
@@ -96,7 +116,7 @@ def serve_aws(stack: LocalStack, port: int = 0) -> LoopbackServer:
         status, headers, body = _answer_or_refuse(stack, call)
         return Response(body, status, headers)
 
-    return LoopbackServer(respond, port)
+    return LoopbackServer(partial(_if_saved, stack, respond), port)
 
 
 def _answer_or_refuse(stack: LocalStack, call: Call) -> Reply:

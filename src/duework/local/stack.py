@@ -15,7 +15,7 @@ from aws_lambda_powertools import Logger
 
 from duework.local import clients, events, resources
 from duework.local.clock import ManualClock
-from duework.local.disk import Disk
+from duework.local.disk import Disk, UnusableFolder
 from duework.local.emulator import Emulator
 from duework.local.events import Event
 from duework.local.pump import Pump
@@ -33,6 +33,7 @@ HANDLERS: dict[str, Callable[[Runtime, Event, Any], Any]] = {
     "deliver": deliver.handle,
     "purge": purge.handle,
 }
+FULL_DISK_RETRY_SECONDS = 1
 
 
 class _JsonLineWriter(io.TextIOBase):
@@ -123,6 +124,7 @@ class LocalStack:
         until = after(clock.time, seconds)
         pump.next_tick_at = min(pump.next_tick_at, after(clock.time, 60))
         while not outage and not self._closed:
+            self.emulator.persistence.flush()  # on a full disk, stop here and spend no retries
             next_at = pump.step()
             task_at = clock.next_at()
             if task_at and task_at <= clock.time:
@@ -143,7 +145,11 @@ class LocalStack:
     def _run_in_real_time(self) -> None:
         while not self._closed:
             self.emulator.changed.clear()
-            next_at = self.pump.step()
+            try:
+                self.emulator.persistence.flush()
+                next_at = self.pump.step()
+            except UnusableFolder:
+                next_at = after(self.clock.now(), FULL_DISK_RETRY_SECONDS)
             if not self._closed:
                 self.emulator.changed.wait(seconds_between(self.clock.now(), next_at))
 
