@@ -28,7 +28,7 @@ def run_recorded(world, function, event, repeats):
     world.invoke(function, event)
     del world.apply
     job = {"function": function, "event": event, "now": world.now.isoformat(), "replies": replies}
-    job |= {"services": sorted(set(services)), "calls": len(services), "repeats": repeats}
+    job |= {"services": services, "repeats": repeats}
     command = [built.PYTHON, "-B", replay.__file__]
     return json.loads(
         subprocess.check_output(command, input=json.dumps(job), env=built.environment(stock=False), text=True)

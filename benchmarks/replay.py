@@ -4,6 +4,7 @@ import json
 import os
 import sys
 import time
+from collections import Counter
 from datetime import datetime
 from io import BytesIO, StringIO
 from random import Random
@@ -65,8 +66,11 @@ def main(recording):
             pass
 
     def note(params, model, **_):
-        if not figures:
-            calls.append((model.service_model.service_name, model.name, dict(params)))
+        call = (model.service_model.service_name, model.name, dict(params))
+        # Real threads can race to write the same wake note, which the recording wrote once.
+        is_repeated_note = params.get("Item", {}).get("pk", {}).get("S", "").startswith("wake#") and call in calls
+        if not (figures or is_repeated_note):
+            calls.append(call)
 
     now, name = datetime.fromisoformat(recording["now"]), recording["function"]
     handle = import_module("duework_core.api.app" if name == "api" else f"duework_core.duties.{name}").handle
@@ -83,11 +87,12 @@ def main(recording):
     runtime.queues.receive = lambda url: []  # how often a worker looks for more depends on the wall clock
     context = SimpleNamespace(get_remaining_time_in_millis=lambda: 60_000)
     handle(runtime, recording["event"], context)
-    assert '"ERROR"' not in logs.getvalue() and len(calls) == recording["calls"], (len(calls), logs.getvalue()[:2000])
+    assert '"ERROR"' not in logs.getvalue(), logs.getvalue()[:2000]
+    # Sends that wait for a slot read their destination again. In the recording no call takes time, so none waits.
+    made, recorded = Counter(service for service, _, _ in calls), Counter(recording["services"])
+    assert not recorded - made and made - recorded <= Counter(dynamodb=int(name == "deliver")), (made, recorded)
     figures |= {"calls": len(calls), "peak_megabytes": peak_megabytes()}
-    bare = {
-        service: session.create_client(service, endpoint_url=settings.endpoint_url) for service in recording["services"]
-    }
+    bare = {service: session.create_client(service, endpoint_url=settings.endpoint_url) for service in recorded}
 
     def cpu_seconds(work):
         began = time.process_time()
