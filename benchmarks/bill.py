@@ -21,6 +21,7 @@ DOLLARS = {
     "lambda GB-seconds": 0.0000133334,
     "log bytes": 0.50 / GB,
 }
+DOLLARS_TO_KEEP_A_BYTE = 0.25 / GB * 400 / 30  # for 400 days
 CONTENT = {"payload": {"order": 123456, "dock": 7, "note": "x" * 100}}
 
 
@@ -35,7 +36,7 @@ def _with_total(dollars):
     return dollars | {"total": round(sum(dollars.values()), 2)}
 
 
-def _life(create, count, apart_seconds, **options):
+def life(create, count, apart_seconds, **options):
     """What one record uses up to delivery and in all. Ticks that found nothing are the idle bill's."""
     idle = _idle_tick()
     with Ledger(**options) as world:
@@ -58,11 +59,17 @@ def _life(create, count, apart_seconds, **options):
         world.advance(8 * DAY, outage=True)
         world.advance(30)
         assert all("ttl" in row for row in world.emulator.rows() if row["sk"] == "main")
-        storage = world.stored_bytes() / count * MILLION / GB * 0.25 * 400 / 30
+        stored = world.stored_bytes()
+        storage = stored.total() / count * MILLION * DOLLARS_TO_KEEP_A_BYTE
+        history = {
+            "write units": used()["writes to the history index"] * MILLION * DOLLARS["write units"],
+            "400 days of storage": stored["history"] / count * MILLION * DOLLARS_TO_KEEP_A_BYTE,
+        }
         return {
             "table_writes_to_delivery": round(delivered["table writes"], 2),
             "write_units_in_all": round(used()["write units"], 2),
             "dollars_a_million": _with_total(_dollars(used(), MILLION) | {"400 days of storage": round(storage, 2)}),
+            "of that, the history index": round(sum(history.values()), 2),
         }
 
 
@@ -91,7 +98,7 @@ def idle_month(tick):
     }
 
 
-def _remind(world, n):
+def remind(world, n):
     world.remind(f"order-{n:06}-pickup", 600, subject=f"order-{n:06}", **CONTENT)
 
 
@@ -121,7 +128,7 @@ def _each_revision(numbers):
 
 def _without(name, replacement, create):
     with mock.patch(f"duework_core.{name}", replacement):
-        return _life(create, 50, 2.37)["dollars_a_million"]["total"]
+        return life(create, 50, 2.37)["dollars_a_million"]["total"]
 
 
 def _unleased(runtime, wakers):
@@ -130,17 +137,17 @@ def _unleased(runtime, wakers):
 
 def measure():
     return {
-        "reminders, 200 due together": _life(_remind, 200, 0),
-        "reminders, each due alone": _life(_remind, 50, 2.37),
-        "reminders, each with a tick to itself": _life(_remind, 20, 600.37),
+        "reminders, 200 due together": life(remind, 200, 0),
+        "reminders, each due alone": life(remind, 50, 2.37),
+        "reminders, each with a tick to itself": life(remind, 20, 600.37),
         "each due alone, by deliver's memory": {
-            megabytes: _life(_remind, 50, 2.37, megabytes={"deliver": megabytes})["dollars_a_million"]["total"]
+            megabytes: life(remind, 50, 2.37, megabytes={"deliver": megabytes})["dollars_a_million"]["total"]
             for megabytes in (512, 768, 1024, 1769)
         },
-        "holds that are reminded and expire, each alone": _life(_hold, 50, 2.37),
-        "timers that are moved twice, each alone": _life(_timer, 50, 2.37),
+        "holds that are reminded and expire, each alone": life(_hold, 50, 2.37),
+        "timers that are moved twice, each alone": life(_timer, 50, 2.37),
         "dollars a million, each alone, without": {
-            "messages at their fraction of a second": _without("duties.reconcile.TimedOutbox", Outbox, _remind),
+            "messages at their fraction of a second": _without("duties.reconcile.TimedOutbox", Outbox, remind),
             "leases on holds": _without("sending.leases.lease_wakers", _unleased, _hold),
         },
         "one move of a timer with two steps": _each_revision([2, 1000]),

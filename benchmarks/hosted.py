@@ -10,6 +10,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
+from duework.local import resources
+from duework.local.dynamo import writes_of
 from duework_core.domain.times import after, second_of
 from duework_core.runtime.telemetry import Meter
 from tests.support import template
@@ -19,7 +21,8 @@ WHOLE_CORE_MEGABYTES = 1769
 PARTITION_WRITES = 1000
 HANDSHAKE_TRIPS = 2  # TCP's, and TLS 1.3's
 TRIP_SECONDS = 0.002  # to AWS, within a region
-_PARTITION_KEYS = ("pk", "id", "dk", "ok", "su", "lk")
+_WRITES = ("PutItem", "UpdateItem", "TransactWriteItems")
+_INDEXED = {name for keys in resources.INDEXES.values() for name in keys}
 
 
 @dataclass(frozen=True)
@@ -104,26 +107,47 @@ class Hosted(World):
         return super()._post(*arguments, **options)
 
     def apply(self, call):
-        """A write is refused once its own partition, or one of an index that it is in, has had this second's fill."""
-        if not (self.counts_cpu and self.clock.in_task() and call.operation in ("PutItem", "UpdateItem")):
+        """Refuse a write once its own partition, or one of an index that it is in, has had this second's fill."""
+        if not (self.counts_cpu and self.clock.in_task() and call.operation in _WRITES):
             return super().apply(call)
         request, second = json.loads(call.body), second_of(self.now)
-        key = request.get("Key") or {
-            name: value for name, value in request["Item"].items() if name in ("pk", "sk", "id")
-        }
-
-        def entries():
-            stored = self.emulator.backend("dynamodb").get_item(request["TableName"], key)
-            row = {name: value.value for name, value in stored.attrs.items()} if stored else {}
-            sorts = {"pk": row.get("v") or self.now, "id": self.now, "dk": row.get("wa"), "ok": row.get("oa")}
-            return {(name, row[name], sorts.get(name)) for name in _PARTITION_KEYS if name in row}
-
-        before = entries()
-        if any(self.partition_writes[second, name, value] >= PARTITION_WRITES for name, value, _ in before):
+        writes, is_transaction = writes_of(call.operation, request), "TransactItems" in request
+        before = [self._stored_item(write) for write in writes]
+        new = [write["Item"] for write in writes if "Item" in write]
+        needed = set(map(_own_partition, writes))
+        needed |= {entry[:2] for item in before + new for entry in _entries(item)}
+        if any(self.partition_writes[second, *partition] >= PARTITION_WRITES for partition in needed):
             self.throttled += 1
+            if is_transaction:
+                return aws_error("TransactionCanceledException", CancellationReasons=[{"Code": "ThrottlingError"}])
             return aws_error("ProvisionedThroughputExceededException")
         reply = super().apply(call)
-        moved = [(name, value) for name, value, _ in before ^ entries() if name not in key]
-        own = next((name, key[name]["S"]) for name in ("pk", "id") if name in key)
-        self.partition_writes.update((second, *partition) for partition in (own, *moved))
+        for write, old in zip(writes, before, strict=True):
+            moved = [entry[:2] for entry in _entries(old) ^ _entries(self._stored_item(write))]
+            own = [_own_partition(write)] * (2 if is_transaction else 1)
+            self.partition_writes.update((second, *partition) for partition in own + moved)
         return reply
+
+    def busiest_second(self, index):
+        """Return the most writes that one partition of an index took in a second."""
+        return max((count for (_, name, _), count in self.partition_writes.items() if name == index), default=0)
+
+    def _stored_item(self, write):
+        item = write.get("Key") or write["Item"]
+        key = {name: item[name] for name in ("pk", "sk", "id") if name in item}
+        stored = self.emulator.backend("dynamodb").get_item(write["TableName"], key)
+        return {name: value.to_json() for name, value in stored.attrs.items() if name in _INDEXED} if stored else {}
+
+
+def _own_partition(write):
+    key = write.get("Key") or write["Item"]
+    return write["TableName"], (key.get("pk") or key["id"])["S"]
+
+
+def _entries(item):
+    """Return an item's entries in the indexes, each as the index, the partition and the sort key."""
+    return {
+        (index, item[partition]["S"], *item[sort].values())
+        for index, (partition, sort) in resources.INDEXES.items()
+        if partition in item and sort in item
+    }

@@ -10,8 +10,9 @@ from duework_core.domain.times import seconds_between
 from tests.support import template
 from tests.support.world import World, running
 
-INDEXES = [[key["AttributeName"] for key in each["KeySchema"]] for each in resources.TABLE["GlobalSecondaryIndexes"]]
 LAMBDA_LOG_BYTES = 300  # START, END and REPORT
+ITEM_OVERHEAD_BYTES = 100
+INDEX_ENTRY_BYTES = 70 + ITEM_OVERHEAD_BYTES
 
 
 def size(item):
@@ -28,12 +29,13 @@ def size(item):
 
 
 def index_writes(before, after):
-    """Keys-only indexes: one write to add or remove an entry, and two to move it."""
-    entries = [
-        [all(name in item for name in keys) and [item[name] for name in keys] for item in (before, after)]
-        for keys in INDEXES
-    ]
-    return sum(bool(old) + bool(new) for old, new in entries if old != new)
+    """Count the writes to each index. They hold only keys: one write adds or removes an entry, and two move it."""
+    writes = Counter()
+    for index, keys in resources.INDEXES.items():
+        old, new = (all(name in item for name in keys) and [item[name] for name in keys] for item in (before, after))
+        if old != new:
+            writes[index] = bool(old) + bool(new)
+    return writes
 
 
 class Ledger(World):
@@ -64,7 +66,8 @@ class Ledger(World):
             # A write that is refused, and a transaction's condition check, are billed too.
             used["table writes"] += 1
             used["write units"] += ceil(max(size(old), size(new), 1) / 1024) * (2 if "TransactItems" in request else 1)
-            used["write units"] += index_writes(old, new)
+            for index, writes in index_writes(old, new).items():
+                used.update({"write units": writes, f"writes to the {index} index": writes})
         answer = json.loads(reply[2]) if call.service == "dynamodb" else {}
         if call.operation == "GetItem":
             used["read units"] += ceil(max(size(answer.get("Item", {})), 1) / 4096)
@@ -73,7 +76,10 @@ class Ledger(World):
             used["read units"] += len(wanted["Keys"]) + sum(ceil(size(item) / 4096) - 1 for item in found)
         elif call.operation in ("Query", "Scan"):
             filtered_out = answer["ScannedCount"] - len(answer["Items"])
-            read = sum(map(size, answer["Items"])) + 100 * filtered_out
+            items = answer["Items"]
+            if "ProjectionExpression" in request and "IndexName" not in request:  # the whole item is billed
+                items = [self.item(request["TableName"], {"pk": each["pk"], "sk": each["sk"]}) for each in items]
+            read = sum(map(size, items)) + 100 * filtered_out
             used["read units"] += ceil(max(read, 1) / 4096) / (1 if request.get("ConsistentRead") else 2)
         elif call.service in ("sqs", "s3"):
             used[f"{call.service} requests"] += 1
@@ -93,13 +99,11 @@ class Ledger(World):
         self.used["log bytes"] += len(json.dumps(line))
 
     def stored_bytes(self):
-        """With the 100 bytes that DynamoDB adds to each item and index entry."""
-        items = [
-            item.to_json()["Attributes"]
-            for item in self.emulator.backend("dynamodb").tables[self.settings.table].all_items()
-        ]
-        return sum(
-            size(item) + 100 + 170 * index_writes({}, item)
-            for item in items
-            if item["pk"]["S"].startswith(("re", "timer"))
-        )
+        """Return the bytes that records take in the table and in each index, with what DynamoDB adds to each."""
+        stored = Counter()
+        for each in self.emulator.backend("dynamodb").tables[self.settings.table].all_items():
+            item = each.to_json()["Attributes"]
+            if item["pk"]["S"].startswith(("re", "timer")):
+                stored["table"] += size(item) + ITEM_OVERHEAD_BYTES
+                stored.update(dict.fromkeys(index_writes({}, item), INDEX_ENTRY_BYTES))
+        return stored

@@ -45,6 +45,7 @@ def drain(peak, seconds, *, stored_at_rate, **options):
             "most_begun_in_a_second": max(world.begun.values()),
             "most_arrived_in_a_second": max(per_second(shop.requests).values()),
             "throttled_writes": world.throttled,
+            "most_history_writes_in_a_second": world.busiest_second("history"),
             "errors": len(world.errors()),
         }
 

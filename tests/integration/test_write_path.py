@@ -1,9 +1,11 @@
 """Leases that move no index, the passes over a backlog, and messages that come on time."""
 
 from datetime import datetime
+from functools import partial
 
 import pytest
 
+from benchmarks.hosted import Hosted
 from benchmarks.ledger import Ledger
 from duework.local.emulator import json_reply
 from duework_core.domain.times import seconds_between
@@ -14,7 +16,7 @@ from tests.support.world import REFUSE, aws_error, calls, crash, per_second
 DAY = 86400
 
 
-def test_reminder_takes_eleven_write_units_and_a_share_of_a_few():
+def test_reminder_takes_twelve_write_units_and_a_share_of_a_few():
     with Ledger() as world:
         world.webhook(rate_per_second=100)
         world.remind_many(100, 300, subject="s")
@@ -22,7 +24,38 @@ def test_reminder_takes_eleven_write_units_and_a_share_of_a_few():
         world.advance(8 * DAY, outage=True)
         world.advance(30)
         assert len(archived(world)) == 100
-        assert 1100 < world.used["write units"] < 1200
+        assert 1200 < world.used["write units"] < 1300
+
+
+def test_only_a_create_writes_to_the_history_index():
+    with Ledger() as world:
+        shop = world.webhook(rate_per_second=5)
+        shop.script.extend([REFUSE, 400])
+        world.remind_many(20, 600, subject="s")
+        assert world.used["writes to the history index"] == 20
+        world.used.clear()
+        world.post("/v1/reminders/cancel", key="k0")
+        world.advance(3600, outage=True)
+        world.advance(120)
+        world.post("/v1/subjects/erase", subject="s")
+        world.advance(8 * DAY, outage=True)
+        world.advance(30)
+        assert (len(set(shop.keys)), len(shop.keys)) == (19, 19) and archived(world)
+        assert world.used["writes to the due index"] >= 20 and world.used["writes to the history index"] == 0
+
+
+def test_partition_model_limits_one_destinations_creates_and_reports(monkeypatch):
+    monkeypatch.setattr("benchmarks.hosted.PARTITION_WRITES", 12)
+    with Hosted() as world:
+        world.webhook("app", rate_per_second=5000)  # so many shards that the due index is no limit
+        world.webhook(rate_per_second=100, reports={"destination": "app", "on": ["delivered"]})
+        world.remind("reported")  # the model leaves out a test's own calls, so it counts only the report
+        world.advance(1)
+        assert (world.busiest_second("history"), world.throttled) == (1, 0)
+        items = [{"key": f"k{n}", "destination": "app", "delay_seconds": 3600} for n in range(20)]
+        world.spawn(partial(world.post, "/v1/reminders/batch", items=items))
+        world.advance(1)
+        assert world.busiest_second("history") == 12 and world.throttled
 
 
 def test_only_a_retry_enters_the_open_index_and_is_counted_and_listed_once(world, shop):
