@@ -5,7 +5,7 @@ from duework_core.actions.bulk_endings import BulkEnding
 from duework_core.actions.call import Call
 from duework_core.actions.cursors import Paging
 from duework_core.domain import states
-from duework_core.domain.errors import NotFound
+from duework_core.domain.errors import NotFound, copy_unfinished
 from duework_core.store import indexes, restores
 from duework_core.store.items import MAIN, IndexRow
 from duework_core.store.lanes import read_lanes
@@ -27,7 +27,7 @@ NOT_REACHED_OF_A_DESTINATION = [
 def erase_subject(call: Call, subject: str, paging: Paging, *, dry_run: bool) -> responses.Receipt:
     candidates, next_cursor = cursors.page(("subject.erase", subject), indexes.of_subject(subject), paging)
     if not dry_run:
-        restores.record_erasure(call.runtime, "subject", subject, now=call.now())
+        _record(call, "subject", subject)
         save(call.runtime, call.audit("subject.erase", subject=subject))
     items = BulkEnding(call, lambda row: row.subject == subject, erase=True, dry_run=dry_run).run(candidates)
     return responses.Receipt(
@@ -55,7 +55,7 @@ def erase_destination(call: Call, name: str, paging: Paging, *, dry_run: bool) -
     sources = indexes.whole_table() | indexes.of_destination(name)
     candidates, next_cursor = cursors.page(("destination.erase", name), sources, paging, is_candidate)
     if not dry_run and (candidates or not paging.cursor):
-        restores.record_erasure(call.runtime, "destination", name, now=call.now())
+        _record(call, "destination", name)
     if not (dry_run or paging.cursor):
         save(call.runtime, call.audit("destination.erase", destination=name))
     items = BulkEnding(call, lambda row: row.destination == name, erase=True, dry_run=dry_run).run(candidates)
@@ -66,6 +66,13 @@ def erase_destination(call: Call, name: str, paging: Paging, *, dry_run: bool) -
         erased_at=None if dry_run else call.now(),
         not_reached=NOT_REACHED + NOT_REACHED_OF_A_DESTINATION + _unreadable(items),
     )
+
+
+def _record(call: Call, kind: str, name: str) -> None:
+    """Leave the erasure's line. Refuse while a backup is being copied, since it would miss the rows to come."""
+    if (restore := restores.read()) and not restore.is_copied:
+        raise copy_unfinished()
+    restores.record_erasure(call.runtime, kind, name, now=call.now())
 
 
 def _unreadable(items: list[responses.Touched]) -> list[str]:

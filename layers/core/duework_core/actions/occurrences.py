@@ -14,6 +14,7 @@ from duework_core.domain.errors import Conflict
 from duework_core.domain.times import END_OF_TIME, MILLISECOND, after, from_millis, stamp, to_millis
 from duework_core.sending import claims, rule_runs
 from duework_core.store import entries, lookups
+from duework_core.store import reminder_transitions as transitions
 from duework_core.store.items import Entry
 from duework_core.store.lanes import read_lanes
 from duework_core.store.record import Change, Record
@@ -110,6 +111,8 @@ def _make(call: Call, id: str, times: list[datetime]) -> Sequence[Record]:
     if rule.max_lateness_seconds:
         for reminder in made:  # counted from now, or each would be too late already
             reminder.deliver_by = after(now, rule.max_lateness_seconds)
+    # An operator has asked for these, so none is parked, even if the stack before a restore may have sent it.
+    made = [transitions.doubt(each, parks=False, now=now) if each.from_restore else each for each in made]
     audit = call.audit("rule.backfill", rule=id, made=len(made))
     saved = save_change(runtime, Change(rule.having_made(made), made), audit)
     claims.hand_off(runtime, saved.made)

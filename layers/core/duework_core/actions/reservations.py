@@ -141,11 +141,12 @@ def update(call: Call, id: str, patch: HoldPatch, expected_version: int | None) 
 def _save_patch(call: Call, hold: Reservation, patch: HoldPatch, parts: Content, now: datetime) -> Change[Reservation]:
     patched = hold.revised(patch.expires_at or hold.expires_at, now)
     expires_at = patched.expires_at
-    if expires_at <= now:
-        raise Invalid(f"expires_at: must be later than now, {stamp(now)}. To end it now, cancel it.")
     lanes = read_lanes(call.runtime, filter(None, [hold.destination, hold.fallback_to]))
-    patched.set_content(content.encode(parts))
-    checks.check_content(lanes, hold.destination, parts, {"due_at": expires_at, "expires_at": expires_at})
+    if expires_at <= now and not lanes.is_restoring:
+        raise Invalid(f"expires_at: must be later than now, {stamp(now)}. To end it now, cancel it.")
+    if not hold.erased_at:  # a restore leaves an erased hold open until its finish, and it must stay erased
+        patched.set_content(content.encode(parts))
+        checks.check_content(lanes, hold.destination, parts, {"due_at": expires_at, "expires_at": expires_at})
     if patch.remind_before_seconds is not None:
         patched.remind_before_seconds = patch.remind_before_seconds
     updates: list[Update] = []

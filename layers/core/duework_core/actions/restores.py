@@ -6,10 +6,10 @@ from datetime import datetime
 from typing import Literal
 
 from duework_core.actions import cursors, reminder_views, responses
-from duework_core.actions.call import Call
+from duework_core.actions.call import Call, is_transient
 from duework_core.actions.cursors import Paging
 from duework_core.domain import states
-from duework_core.domain.errors import Conflict
+from duework_core.domain.errors import copy_unfinished
 from duework_core.domain.times import after
 from duework_core.sending import active_shards, endings, hold_endings, pass_requests, rule_runs
 from duework_core.store import reminder_transitions as transitions
@@ -21,7 +21,6 @@ from duework_core.store.reservations import Reservation
 from duework_core.store.rules import Rule
 from duework_core.store.writes import retry_lost_race, save, save_change
 
-_LISTING = "restore.finish"
 _Stage = Literal["reminders", "holds", "rules"]
 _NEXT_STAGES: dict[_Stage, _Stage | None] = {"reminders": "holds", "holds": "rules", "rules": None}
 
@@ -34,8 +33,8 @@ def finish(call: Call, paging: Paging, *, dry_run: bool) -> responses.RestoreFin
     if not lanes.is_restoring:
         return responses.RestoreFinish(items=[], restoring=False, ran_until=ran_until)
     if not (ran_until and restore and restore.is_copied):
-        raise Conflict("copy_unfinished", "The backup is not all copied. Run `duework restore copy` again first.")
-    rows, next_cursor = _read_page(call, lanes, paging, ran_until)
+        raise copy_unfinished()
+    rows, next_cursor = _read_page(call, ("restore.finish", dry_run), lanes, paging, ran_until)
     settling = _Settling(call, read_lanes(runtime, (row.destination for row in rows)), ran_until, dry_run)
     items = [
         responses.Settled(kind=row.KIND, id=row.id, key=row.handle, destination=row.destination, action=action)
@@ -44,27 +43,29 @@ def finish(call: Call, paging: Paging, *, dry_run: bool) -> responses.RestoreFin
     ]
     is_over = next_cursor is None and not dry_run
     if is_over:
-        _let_it_run(call)
+        _let_it_run(call, ran_until)
     return responses.RestoreFinish(items=items, next_cursor=next_cursor, restoring=not is_over, ran_until=ran_until)
 
 
-def _read_page(call: Call, lanes: Lanes, paging: Paging, ran_until: datetime) -> tuple[list[Record], str | None]:
+def _read_page(
+    call: Call, listing: object, lanes: Lanes, paging: Paging, ran_until: datetime
+) -> tuple[list[Record], str | None]:
     stage: _Stage = "reminders"
     inner = None
     if paging.cursor:
-        stage, inner = cursors.decode(_LISTING, paging.cursor, tuple[_Stage, str | None])
+        stage, inner = cursors.decode(listing, paging.cursor, tuple[_Stage, str | None])
     page = Paging(paging.limit, inner)
     # As far ahead as the old stack can have leased anything.
     until = after(max(call.now(), ran_until), call.runtime.settings.look_ahead_seconds)
     rows: Sequence[Record]
     if stage == "reminders":
-        rows, inner = reminder_views.of_group(call, _LISTING, page, None, "open", until)
+        rows, inner = reminder_views.of_group(call, listing, page, None, "open", until)
     elif stage == "holds":  # all of them, since any may have been erased
-        rows, inner = cursors.in_order(call, _LISTING, Reservation, lanes.shards_of([Reservation.LANE]), "open", page)
+        rows, inner = cursors.in_order(call, listing, Reservation, lanes.shards_of([Reservation.LANE]), "open", page)
     else:
-        rows, inner = cursors.in_order(call, _LISTING, Rule, lanes.shards_of([Rule.LANE]), "open", page, until)
+        rows, inner = cursors.in_order(call, listing, Rule, lanes.shards_of([Rule.LANE]), "open", page, until)
     next_stage = stage if inner else _NEXT_STAGES[stage]
-    return list(rows), cursors.encode(_LISTING, [next_stage, inner]) if next_stage else None
+    return list(rows), cursors.encode(listing, [next_stage, inner]) if next_stage else None
 
 
 @dataclass(frozen=True)
@@ -74,15 +75,24 @@ class _Settling:
     ran_until: datetime
     dry_run: bool
 
-    @retry_lost_race
     def settle(self, candidate: Record) -> str | None:
-        """Settle one record, and return the action that the reply lists for it, if any."""
+        """Settle one record, and return the action that the reply lists for it, if any. A damaged one is left."""
+        try:
+            return self._settle(candidate)
+        except Exception as error:
+            if is_transient(error):
+                raise
+            self.call.runtime.report("settling a row failed", error, id=candidate.id)
+            return None
+
+    @retry_lost_race
+    def _settle(self, candidate: Record) -> str | None:
         match table.get(self.call.runtime, type(candidate), candidate.id):
             case Reminder() as reminder if reminder.state in states.OPEN:
                 return self._settle_reminder(reminder)
             case Reservation() as hold if hold.is_open:
                 return self._settle_hold(hold)
-            case Rule() as rule if rule.due_at and rule.due_at <= self.ran_until and rule.has_readable_schedule:
+            case Rule() as rule if rule.due_at and rule.due_at <= self.ran_until:
                 if not self.dry_run:
                     rule_runs.skip_restored(self.call.runtime, rule, self.ran_until, now=self.call.now())
                 return "skip"
@@ -90,14 +100,15 @@ class _Settling:
 
     def _settle_reminder(self, reminder: Reminder) -> str | None:
         runtime, lanes, now = self.call.runtime, self.lanes, self.call.now()
-        if reminder.due_at > self.ran_until and reminder.state != states.SENDING:
+        is_in_doubt = reminder.due_at <= self.ran_until or reminder.needs_doubt(self.ran_until)
+        if not is_in_doubt and reminder.state != states.SENDING:
             if reminder.state == states.QUEUED and not self.dry_run:  # its message was on the old stack's queue
                 save(runtime, transitions.put_back(reminder, now=now))
             return "send" if reminder.is_due_by(now) else None
-        doubted = transitions.doubt(reminder, parks=lanes.parks_unknown(reminder.destination), now=now)
+        doubted = endings.doubted(runtime, reminder, lanes, now=now)
         if not self.dry_run:
-            save_change(runtime, endings.with_report_and_fallback(runtime, doubted, lanes, now=now))
-        return {states.PENDING: "resend", states.UNKNOWN: "park", states.CANCELLED: "cancel"}[doubted.state]
+            save_change(runtime, doubted)
+        return {states.PENDING: "resend", states.UNKNOWN: "park", states.CANCELLED: "cancel"}[doubted.row.state]
 
     def _settle_hold(self, hold: Reservation) -> str | None:
         runtime, now = self.call.runtime, self.call.now()
@@ -106,17 +117,16 @@ class _Settling:
         if not self.dry_run:
             # The copy has erased its content, but could not give back its stock or tell its caller.
             state = states.CANCELLED if hold.erased_at else states.EXPIRED
-            may_have_told = bool(hold.erased_at) or hold.expires_at <= self.ran_until
-            hold_endings.end(runtime, hold, state, None, notify=True, maybe_sent=may_have_told, now=now)
+            hold_endings.end(runtime, hold, state, None, notify=True, now=now)
         return "cancel" if hold.erased_at else "expire"
 
 
 @retry_lost_race
-def _let_it_run(call: Call) -> None:
+def _let_it_run(call: Call, ran_until: datetime) -> None:
     runtime = call.runtime
     lanes = read_lanes(runtime, [])
     lanes.tick_state.end_outage(now=call.now())  # so that each rule's catch_up decides on what fell due meanwhile
     running = lanes.stack_row.copy()
-    running.restoring = None
+    running.restoring, running.ran_until = None, ran_until
     save(runtime, running, call.audit("restore.finish"))
     pass_requests.ask_now(runtime, [each.shard for each in active_shards.read(runtime, now=call.now())])

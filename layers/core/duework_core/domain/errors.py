@@ -43,3 +43,7 @@ class IndexNotReady(Refusal):
 
 def unreadable(what: str) -> Conflict:
     return Conflict("unreadable", f"The {what} is damaged, or in the format of a later release.")
+
+
+def copy_unfinished() -> Conflict:
+    return Conflict("copy_unfinished", "The backup is not all copied. Run `duework restore copy` to its end first.")

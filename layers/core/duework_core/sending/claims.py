@@ -83,6 +83,8 @@ def _transition_for(
     runtime: Runtime, lanes: Lanes, row: Reminder, pacer: Pacer, now: datetime
 ) -> Change[Reminder] | ComeBack | None:
     """Return the transition that the sending decision asks for, if there is one."""
+    if row.needs_doubt(lanes.stack_row.ran_until):  # the finish of a restore sees only what an index showed it
+        return endings.doubted(runtime, row, lanes, now=now)
     match decisions.decide(runtime.settings, row, lanes, now=now):
         case Suppress(reason):
             return endings.suppressed(runtime, row, reason, lanes, now=now)

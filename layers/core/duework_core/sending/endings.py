@@ -47,6 +47,12 @@ def suppress(
     return save_change(runtime, suppressed(runtime, reminder, reason, lanes, actor, now=now))
 
 
+def doubted(runtime: Runtime, reminder: Reminder, lanes: Lanes, *, now: datetime) -> Change[Reminder]:
+    """Return a reminder as one that the old stack may have sent, with any report of that. Nothing is saved yet."""
+    row = transitions.doubt(reminder, parks=lanes.parks_unknown(reminder.destination), now=now)
+    return with_report_and_fallback(runtime, row, lanes, now=now)
+
+
 def may_fall_back(runtime: Runtime, reminder: Reminder, now: datetime) -> bool:
     return endings.may_fall_back(
         has_fallback=bool(reminder.fallback_to),

@@ -6,7 +6,6 @@ from duework_core.domain import content, keys, numbers, states
 from duework_core.domain.stock import Share
 from duework_core.runtime.services import Runtime
 from duework_core.store import lookups, pools, table
-from duework_core.store import reminder_transitions as transitions
 from duework_core.store.lanes import read_lanes
 from duework_core.store.pools import Pool
 from duework_core.store.record import Change
@@ -26,13 +25,9 @@ def end(
     *,
     notify: bool,
     with_content: bool = True,
-    maybe_sent: bool = False,
     now: datetime,
 ) -> Change[Reservation]:
-    """End a hold in `state`, and make its notice if `notify` is set.
-
-    `maybe_sent` says that the stack that this one was restored from may have sent that notice.
-    """
+    """End a hold in `state`, and make its notice if `notify` is set."""
     ended, made = hold.ended(state, actor, now), []
     if notify:
         parts = content.for_notice(content.decode(table.content(hold))) if with_content else {}
@@ -44,8 +39,6 @@ def end(
             ended.notice_key = key
         notice = ended.new_reminder(key, lanes, type=f"reservation.{state}", due_at=due_at, now=now)
         notice.content = numbers.dumps(parts)
-        if maybe_sent:
-            notice = transitions.doubt(notice, parks=lanes.parks_unknown(notice.destination), now=now)
         made.append(notice)
     updates = [
         pool.add(held=-quantity, confirmed=quantity)

@@ -64,9 +64,8 @@ class Destination(Item):
     destination_count = Count(attr_name="n", null=True)
     # Only of EVERY_LANE, in a stack that was restored from a backup.
     restoring = BooleanAttribute(attr_name="ro", null=True)  # until an operator finishes the restore
-    number_floor = Count(
-        attr_name="nf", null=True
-    )  # the old stack can have used no revision or warning number above it
+    number_floor = Count(attr_name="nf", null=True)  # above each revision and warning number of the old stack
+    ran_until = Instant(attr_name="ru", null=True)  # of the old stack, once the restore is finished
 
     # Format 1 kept its hints on this row. These are read until a row of hints takes over.
     throttled_until = Instant(attr_name="tu", null=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from datetime import datetime
 
 from duework_core.domain import keys, pacing
 from duework_core.runtime.services import Runtime
@@ -60,6 +61,11 @@ class Lanes:
     @property
     def number_floor(self) -> int:
         return self.stack_row.number_floor or 0
+
+    def overlaps_old_stack(self, due_at: datetime, *, now: datetime) -> bool:
+        """Say whether a new reminder may be one that the stack that this one was restored from has also made."""
+        ran_until = self.stack_row.ran_until
+        return self.is_restoring or (ran_until is not None and due_at <= ran_until and due_at < now)
 
     def parks_unknown(self, name: str) -> bool:
         """Say whether an unknown outcome at this destination waits for a person."""

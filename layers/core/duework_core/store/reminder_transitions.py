@@ -139,7 +139,7 @@ def doubt(reminder: Reminder, *, parks: bool, now: datetime) -> Reminder:
     else:
         to = NextState(states.PENDING, next_attempt_at=reminder.next_attempt_at)
     row = _moved(reminder, "doubt", to, now)
-    row.maybe_sent, row.attempt_open = True, None
+    row.maybe_sent, row.attempt_open, row.from_restore = True, None, None
     if reminder.attempt_open and reminder.attempts:
         row.attempts = [*reminder.attempts[:-1], _with_result(reminder.attempts[-1], Result("unknown", "restored"))]
     return row

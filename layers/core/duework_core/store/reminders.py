@@ -60,6 +60,7 @@ class Reminder(Record):
     window_wait_seconds = Count(attr_name="ws", null=True)  # since its first attempt
     cancel_asked = BooleanAttribute(attr_name="cq", null=True)
     maybe_sent = BooleanAttribute(attr_name="ms", null=True)
+    from_restore = BooleanAttribute(attr_name="fr", null=True)  # the old stack may have had it too, until it is doubted
     possible_duplicate = BooleanAttribute(attr_name="pd", null=True)
     note = UnicodeAttribute(attr_name="nt", null=True)  # of the operator who resolved it
     fallback_key = UnicodeAttribute(attr_name="fk", null=True)  # once its fallback is made
@@ -94,6 +95,7 @@ class Reminder(Record):
         # A due time in the past is not the service running late.
         row.next_attempt_at = row.wake_at = row.opened_at = max(due_at, now)
         row.created_at = row.updated_at = now
+        row.from_restore = lanes.overlaps_old_stack(due_at, now=now) or None
         return row
 
     @classmethod
@@ -156,6 +158,15 @@ class Reminder(Record):
 
     def is_leased(self, now: datetime) -> bool:
         return self.state in states.LEASED and now < self.lease_ends_at
+
+    def needs_doubt(self, ran_until: datetime | None) -> bool:
+        """Say whether an old stack that ran until then may have sent it, and nothing records that yet (G17).
+
+        One that was due as soon as it was made may repeat a request that the old stack answered at an earlier time.
+        """
+        if not (self.from_restore and ran_until):
+            return False
+        return self.due_at <= ran_until or (self.due_at == self.created_at and not self.is_report)
 
     @property
     def step_status(self) -> steps.Status:
