@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -12,6 +13,7 @@ from botocore.exceptions import ClientError
 
 from duework.cli import output
 from duework.cli.command import DryRun, Service, Yes, command, confirm
+from duework.errors import Forbidden
 from duework.transport import describe_stack, new_session
 from duework_core.api.fields import parse_time
 from duework_core.domain.times import stamp
@@ -65,7 +67,7 @@ def copy(
         old = boto3.Session(profile_name=from_profile, region_name=from_region)
         if from_stack:
             secrets_path = secrets_path or f"/duework/{from_stack}"
-            erasures_bucket = erasures_bucket or describe_stack(from_stack, old)["ArchiveBucket"]
+            erasures_bucket = erasures_bucket or _archive_bucket(from_stack, old)
         if not (secrets_path and erasures_bucket):
             raise ValueError("Give --from-stack, or if that stack is gone, --secrets-path and --erasures-bucket.")
         progress = _copy_table(old, from_table, secrets_path, erasures_bucket, service.stack, until)
@@ -83,24 +85,44 @@ def copy(
     )
 
 
+def _archive_bucket(stack: str, session: Any) -> str:
+    try:
+        return describe_stack(stack, session)["ArchiveBucket"]
+    except Forbidden as error:
+        raise ValueError(f"{error.detail}. If it is gone, give --secrets-path and --erasures-bucket instead.") from None
+
+
 def _copy_table(
     old: Any, table: str, secrets_path: str, bucket: str, stack: str, ran_until: datetime | None
 ) -> Iterator["Restore"]:
     from duework.restore import copying
     from duework.restore.storage import AwsStorage
 
+    now = partial(datetime.now, UTC)
+    if ran_until and ran_until > now():
+        raise ValueError(
+            f"--ran-until is later than now, {stamp(now())}. Stop the old stack first, and give that time."
+        )
     session = new_session()
     outputs = describe_stack(stack, session)
     if outputs.get("Version", "1.0.0").startswith(("1.0.", "1.1.")):
         raise ValueError(f"{stack} runs a release that cannot hold work back for a restore. Deploy this one.")
+    if bucket == outputs["ArchiveBucket"]:
+        raise ValueError(f"{stack} is the new stack, and has no record of erasures. Copy from the stack that ran last.")
     source = AwsStorage(old, table, secrets_path, bucket)
     target = AwsStorage(session, outputs["TableName"], f"/duework/{stack}", outputs["ArchiveBucket"])
     try:
+        source.check()
         if not source.secrets():
-            output.warn(f"Warning: there are no secrets under {secrets_path}. Each webhook will need a new one.")
-        yield from copying.copy(source, target, ran_until=ran_until, now=lambda: datetime.now(UTC))
+            output.warn(
+                f"Warning: there are no secrets under {secrets_path}. "
+                "Run this again with the right --secrets-path, or give each webhook a new secret."
+            )
+        yield from copying.copy(source, target, ran_until=ran_until, by_default=now(), now=now)
     except ClientError as error:
-        raise ValueError(f"{error} Mend that, and run the same command again: it goes on where it stopped.") from None
+        raise ValueError(
+            f"{str(error).rstrip('.')}. Mend that, and run the same command again: it goes on where it stopped."
+        ) from None
 
 
 def _copy_folder(backup: Path, new: Path, later: Path | None, ran_until: datetime | None) -> Iterator["Restore"]:
@@ -120,8 +142,8 @@ def _copy_folder(backup: Path, new: Path, later: Path | None, ran_until: datetim
         source, target = FolderStorage(backup, *old_disks), FolderStorage(new, new_disk)
         # A folder may run on a clock of its own, which only its last write shows.
         clock_at = source.last_written_at or datetime.now(UTC)
-        by_default = clock_at if later else datetime.now(UTC)
-        for restore in copying.copy(source, target, ran_until=ran_until or by_default, now=lambda: clock_at):
+        by_default = clock_at if later else max(clock_at, datetime.now(UTC))
+        for restore in copying.copy(source, target, ran_until=ran_until, by_default=by_default, now=lambda: clock_at):
             if restore.is_copied:
                 target.take_archive_and_clock(source)
             yield restore

@@ -17,28 +17,28 @@ FLOORS = "restores/"
 
 
 def copy(
-    source: Storage, target: Storage, *, ran_until: datetime | None, now: Callable[[], datetime]
+    source: Storage, target: Storage, *, ran_until: datetime | None, by_default: datetime, now: Callable[[], datetime]
 ) -> Iterator[Restore]:
     """Copy a backup into an empty stack, or go on with such a copy. Yield the progress after each page.
 
-    `ran_until` is by default the time at which the copy first began.
+    Without `ran_until`, it keeps the time that an earlier run stored, and a first run takes `by_default`.
     """
-    old_stack_row = source.get(Destination.KIND, EVERY_LANE)
-    if not any(not is_rebuilt(row) for row in _rows(source)):
+    if all(map(is_rebuilt, _rows(source))):
         raise ValueError(f"{source.name} has no rows of duework. Check its name.")
-    restore = _begun(source, target, now())
+    old_stack_row = source.get(Destination.KIND, EVERY_LANE) or Destination.new(EVERY_LANE).serialize()
+    floor = _next_floor(source, Destination.from_raw_data(old_stack_row))
+    restore = _begun(source, target, by_default)
     restore.ran_until = ran_until or restore.ran_until
-    if not restore.is_copied:
-        _copy_secrets(source, target)
+    _copy_secrets(source, target)
     target.put(restore.serialize())
     if restore.is_copied:
         yield restore
         return
-    erasure_names = list(source.object_names(ERASURES))
-    floor = _next_floor(source, Destination.from_raw_data(old_stack_row) if old_stack_row else None)
-    target.put_empty_objects([*erasure_names, f"{FLOORS}{floor}"])
-    target.add([_restoring(old_stack_row or Destination.new(EVERY_LANE).serialize(), floor)])
-    backup = Backup(source, _last_erasures(erasure_names))
+    target.put_empty_objects([*source.object_names(ERASURES), f"{FLOORS}{floor}"])
+    target.add([_restoring(old_stack_row, floor)])
+    if Destination.restoring.attr_name not in (target.get(Destination.KIND, EVERY_LANE) or {}):
+        raise _used(target)  # since an earlier run, which stopped before it had set the switch
+    backup = Backup(source, _last_erasures(target.object_names(ERASURES)))
     while not restore.is_copied:
         rows, restore.cursor = source.page(restore.cursor)
         page_at = now()
@@ -58,7 +58,7 @@ def _rows(storage: Storage) -> Iterator[Row]:
         yield from rows
 
 
-def _begun(source: Storage, target: Storage, now: datetime) -> Restore:
+def _begun(source: Storage, target: Storage, ran_until: datetime) -> Restore:
     """Return the progress of this copy. Raise unless the target is empty, or has a copy of this very source."""
     if stored := target.get(Restore.KIND, MAIN):
         restore = Restore.from_raw_data(stored)
@@ -66,10 +66,12 @@ def _begun(source: Storage, target: Storage, now: datetime) -> Restore:
             raise ValueError(f"{target.name} already has a restore of {restore.source}. Copy into an empty stack.")
         return restore
     if any(not is_rebuilt(row) and row["pk"]["S"] != Entry.AUDIT for row in _rows(target)):
-        raise ValueError(
-            f"{target.name} has been used, and a backup must not be mixed with it. Copy into an empty stack."
-        )
-    return Restore(Restore.KIND, MAIN, source=source.name, ran_until=now)
+        raise _used(target)
+    return Restore(Restore.KIND, MAIN, source=source.name, ran_until=ran_until)
+
+
+def _used(target: Storage) -> ValueError:
+    return ValueError(f"{target.name} has been used, and a backup must not be mixed with it. Copy into an empty stack.")
 
 
 def _copy_secrets(source: Storage, target: Storage) -> None:
@@ -81,19 +83,20 @@ def _copy_secrets(source: Storage, target: Storage) -> None:
             raise ValueError(f"The new stack already has another {name} for its secrets. Copy into an empty stack.")
 
 
-def _next_floor(source: Storage, old_stack_row: Destination | None) -> int:
+def _next_floor(source: Storage, old_stack_row: Destination) -> int:
     floors = [int(name.removeprefix(FLOORS)) for name in source.object_names(FLOORS)]
-    return max([*floors, (old_stack_row and old_stack_row.number_floor) or 0]) + NUMBERS_PER_RESTORE
+    return max([*floors, old_stack_row.number_floor or 0]) + NUMBERS_PER_RESTORE
 
 
 def _restoring(row: Row, floor: int) -> Row:
     """Return the stack's own row with the switch set. It is written before any other, so nothing runs by itself."""
     switched = Destination.from_raw_data(row).copy()
-    switched.restoring, switched.number_floor, switched.last_pass_at = True, floor, None
+    switched.restoring, switched.number_floor = True, floor
+    switched.last_pass_at = switched.ran_until = None
     switched.version = switched.version or 1
     return with_changes(row, switched)
 
 
-def _last_erasures(names: list[str]) -> dict[str, datetime]:
+def _last_erasures(names: Iterator[str]) -> dict[str, datetime]:
     lines = (name.removeprefix(ERASURES).split("/") for name in names)
     return {id: from_millis(millis) for id, millis in sorted((id, int(millis)) for id, millis in lines)}

@@ -11,12 +11,14 @@ from duework_core.store.destinations import EVERY_LANE, Destination
 from duework_core.store.items import MAIN, ContentItem, Item, Marker, Shard, lane_of
 from duework_core.store.record import Record
 from duework_core.store.reminders import Reminder
+from duework_core.store.reservations import Reservation
 from duework_core.store.rules import Rule
 from duework_core.store.timers import Timer
 from duework_core.store.wake_notes import WakeNote
 
 # A stale circuit breaker or count would delay the first hours, so the new stack learns these afresh.
 _REBUILT = {"learned", "wake", "follow-up", "permits", "refusals", "canary", restores.Restore.KIND}
+_RECORDS: dict[str, type[Record]] = {kind.KIND: kind for kind in (Reminder, Reservation, Rule, Timer)}
 _ACTOR = "restore"
 
 
@@ -45,11 +47,13 @@ class Backup:
         # The copy begins with the stack's own row, and content goes only with its record.
         if is_rebuilt(row) or key == (Destination.KIND, EVERY_LANE) or is_content:
             return []
-        item = Item.from_raw_data(row)
-        if isinstance(item, Destination):
+        if key[0] == Destination.KIND:
             return [{name: value for name, value in row.items() if name != Destination.throttled_until.attr_name}]
-        if key[1] != MAIN or not isinstance(item, Record):
+        if key[1] != MAIN or not (kind := _RECORDS.get(key[0].partition("#")[0])):
             return [row]
+        item = kind.from_raw_data(row)
+        if isinstance(item, Reminder) and item.state in states.OPEN:
+            row = row | {Reminder.from_restore.attr_name: {"BOOL": True}}
         if erased_at := self._erased_at(item):
             item = _erased(item, erased_at)
             row = with_changes(row, item)
@@ -65,7 +69,7 @@ class Backup:
     def _erased_at(self, record: Record) -> datetime | None:
         """Return when the record was erased, if that was after the backup."""
         names: list[tuple[str, str | None]] = [("subject", record.subject), ("destination", record.destination)]
-        if isinstance(record, Reminder) and record.fallback_for and self.erasures:
+        if isinstance(record, Reminder) and record.readable and record.fallback_for and self.erasures:
             first = self.storage.get(Reminder.pk_of(record.first_id), MAIN) or {}
             names.append(("destination", first.get(Record.destination.attr_name, {}).get("S")))
         times = (self.erasures.get(restores.erasure_id(kind, name)) for kind, name in names if name)

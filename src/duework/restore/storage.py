@@ -59,6 +59,22 @@ class AwsStorage:
         self._ssm = session.client("ssm", config=_PATIENT)
         self._s3 = session.client("s3", config=_PATIENT)
 
+    def check(self) -> None:
+        """Raise unless the table is ready and is duework's own, and the bucket exists."""
+        try:
+            table = self._dynamodb.describe_table(TableName=self.name)["Table"]
+            self._s3.list_objects_v2(Bucket=self._bucket, MaxKeys=1)
+        except self._dynamodb.exceptions.ResourceNotFoundException:
+            raise ValueError(f"There is no table {self.name} in {self._dynamodb.meta.region_name}.") from None
+        except self._s3.exceptions.NoSuchBucket:
+            raise ValueError(f"There is no bucket {self._bucket}. Name the old stack's ArchiveBucket.") from None
+        if {key["AttributeName"] for key in table["KeySchema"]} != {"pk", "sk"}:
+            raise ValueError(
+                f"{self.name} has other keys than duework's table. Restore the one in the TableName output."
+            )
+        if table["TableStatus"] == "CREATING":
+            raise ValueError(f"DynamoDB is still restoring {self.name}. Run this again once the table is ACTIVE.")
+
     def page(self, cursor: Any) -> tuple[list[Row], Any]:
         start = {"ExclusiveStartKey": cursor} if cursor else {}
         answer = self._dynamodb.scan(TableName=self.name, ConsistentRead=True, Limit=PAGE_ROWS, **start)
