@@ -2,17 +2,23 @@
 
 import json
 import re
+import sqlite3
+import subprocess
+import sys
 from contextlib import ExitStack, closing
 from unittest import mock
 
 import pytest
-from standardwebhooks import Webhook
 
 from duework.local.disk import FILE, Disk
+from duework.local.emulator import json_reply
 from duework.restore import storage
+from duework.restore.rows import Backup
 from duework.restore.storage import FolderStorage
+from tests.integration.test_channels import verifies
 from tests.integration.test_timers import DAY, HOUR, at
 from tests.support.restores import back_up, copy_folder, finish
+from tests.support.template import ROOT
 from tests.support.world import HANG, Endpoint, World, aws_error, calls
 
 SMS = {"destination": "sms", "recipient": "+447700900123", "message": {"text": "private words"}}
@@ -84,7 +90,94 @@ def test_nothing_happens_until_the_finish_which_marks_what_the_old_stack_may_hav
     for key, state in (("text-went", "unknown"), ("hook-went", "delivered"), ("reservation-8472-expiry", "delivered")):
         assert (new.reminder(key)["state"], new.reminder(key)["maybe_sent"]) == (state, True)
     assert (new.get("/v1/status")["restoring"], finish(new)) == (False, {})
-    assert len(new.post("/v1/rules/r/backfill", since=at(0), until=at(HOUR))["items"]) == 3
+
+
+def test_backfill_sends_what_the_finish_skipped_as_maybe_sent_but_not_what_a_caller_skipped(stacks):
+    stacks.world.rule(cron="*/20 * * * *", **SMS)
+    stacks.world.post("/v1/rules/r/skip", at=at(1200))
+    stacks.back_up()
+    stacks.world.advance(HOUR + 60)
+    finish(new := stacks.restore())
+    new.advance(1200)
+    made = new.post("/v1/rules/r/backfill", since=at(0), until=at(HOUR))["items"]
+    new.advance(5)
+    assert made == [f"r/{at(2400)}", f"r/{at(HOUR)}"]
+    assert [(new.reminder(key)["state"], new.reminder(key)["maybe_sent"]) for key in made] == [("delivered", True)] * 2
+
+
+def test_what_the_indexes_hide_from_the_finish_is_marked_all_the_same(stacks):
+    old = stacks.world
+    old.remind("text", 600, **SMS)
+    old.hold(hold_seconds=600, remind_before_seconds=[])
+    old.rule(cron="10 * * * *", **SMS)
+    stacks.back_up()
+    old.advance(1200)
+    new = stacks.restore()
+    no_rows = json_reply(200, {"Items": [], "Count": 0, "ScannedCount": 0})
+    new.before(calls("api", "Query", containing="IndexName"), lambda call: no_rows, times=99)
+    assert finish(new) == {}
+    new.advance(120)
+    assert [new.reminder(key)["state"] for key in ("text", f"r/{at(600)}")] == ["unknown"] * 2
+    assert (new.emulator.outbox, new.reminder("reservation-8472-expiry")["possible_duplicate"]) == ([], True)
+
+
+def test_repeated_request_whose_work_is_due_at_once_is_in_doubt_and_reported(stacks):
+    def work(world):
+        world.remind("now", **SMS)
+        steps = [{"name": "warn", "offset_seconds": -DAY, "if_past": "send"}]
+        world.put("/v1/timers/t", at=at(DAY - 1), steps=steps, **SMS)
+        world.post("/v1/reservations/8472/confirm")
+
+    stacks.world.put("/v1/destinations/sms", channel="sms", reports={"destination": "shop", "on": ["unknown"]})
+    stacks.world.hold(notify_on=["confirmed"])
+    stacks.back_up()
+    work(stacks.world)
+    stacks.world.advance(60)
+    new = stacks.restore()
+    new.advance(60)
+    work(new)
+    new.remind("new", 1, **SMS)
+    new.advance(1)
+    parked = {"now": "park", "timer/t/100000001/warn": "park"}
+    assert finish(new).items() >= (parked | {"reservation-8472-confirmed": "resend", "new": "send"}).items()
+    new.advance(5)
+    reports = [each.event["data"] for each in stacks.shop.requests if each.event["type"] == "reminder.unknown"]
+    assert {each["reminder"]["key"] for each in reports} == set(parked) and len(new.emulator.outbox) == 1
+    assert not any(new.reminder(each["key"])["maybe_sent"] for each in reports)
+
+
+def test_repeat_that_comes_after_the_finish_is_in_doubt_if_its_time_is(stacks):
+    stacks.back_up()
+    stacks.world.advance(HOUR)
+    finish(new := stacks.restore())
+    new.advance(60)
+    for key, seconds in (("old", HOUR), ("new", HOUR + 1)):
+        new.post("/v1/reminders", key=key, due_at=at(seconds), **SMS)
+    new.advance(5)
+    assert [new.reminder(key)["state"] for key in ("old", "new")] == ["unknown", "delivered"]
+
+
+def test_damaged_rows_stop_neither_the_copy_nor_the_finish(stacks):
+    old = stacks.world
+    old.put("/v1/calendars/c", timezone="UTC", hours=[{"days": "mon-sun", "from": "00:00", "to": "24:00"}])
+    old.rule(schedule={"cron": "10 * * * *", "calendar": "c"})
+    old.remind("text", 600, **SMS)
+    for pk, name in (("calendar#c", "tm"), (f"reminder#{old.remind('broken', DAY)['id']}", "ff")):
+        damaged = old.stored(pk).to_json()["Attributes"] | {name: {"S": "[1]"}}
+        old.runtime.aws.client("dynamodb").put_item(TableName=old.settings.table, Item=damaged)
+    old.post("/v1/subjects/erase", subject="other")
+    stacks.back_up()
+    old.advance(HOUR, outage=True)
+    new = stacks.restore()
+    new.expected.add("Conflict")
+    assert (finish(new), new.get("/v1/status")["restoring"]) == ({"text": "park"}, False)
+
+
+def test_cursor_of_a_dry_run_cannot_end_the_restore(stacks):
+    stacks.back_up()
+    new = stacks.restore()
+    cursor = new.post("/v1/restore/finish", dry_run=True)["next_cursor"]
+    assert new.post("/v1/restore/finish", cursor=cursor).status == 422
 
 
 def test_restored_stack_signs_with_the_old_secret(stacks):
@@ -94,7 +187,7 @@ def test_restored_stack_signs_with_the_old_secret(stacks):
     new.remind()
     new.advance(1)
     [request] = stacks.shop.requests
-    assert Webhook(SECRET).verify(request.body, request.headers)["data"]["key"] == "k"
+    assert verifies(SECRET, request) and not new.reminder()["maybe_sent"]
 
 
 def test_hold_that_was_paid_for_after_the_backup_can_be_confirmed_again_and_is_not_sold_twice(stacks):
@@ -108,6 +201,7 @@ def test_hold_that_was_paid_for_after_the_backup_can_be_confirmed_again_and_is_n
     new = stacks.restore()
     new.hold("after", items=items, expires_at=at(600))
     new.advance(120)
+    assert new.call("PATCH", "/v1/reservations/before", {"payload": {"gift": True}}).status == 200
     assert [new.post(f"/v1/reservations/{id}/confirm")["state"] for id in ("before", "after")] == ["confirmed"] * 2
     finish(new)
     assert (new.get("/v1/pools/dock/check")["agrees"], new.get("/v1/pools/dock")["available"]) == (True, 0)
@@ -147,15 +241,18 @@ def test_what_was_erased_after_the_backup_stays_erased(stacks, erased):
     old.advance(5)
     stacks.back_up()
     old.advance(5)
-    old.post("/v1/subjects/erase", subject=own["subject"]) if erased == "subject" else old.post(
-        "/v1/destinations/sms/erase"
-    )
+    if erased == "subject":
+        old.post("/v1/subjects/erase", subject=own["subject"])
+    else:
+        old.post("/v1/destinations/sms/erase")
     names = list(old.emulator.backend("s3").get_bucket(old.settings.archive_bucket).keys)
     assert names and all(re.fullmatch(r"erasures/[0-9a-f]{32}/\d+", name) for name in names)
 
     stacks.copy()
     assert b"private" not in (stacks.live / FILE).read_bytes()
     new = stacks.start()
+    assert new.call("PATCH", "/v1/reservations/8472", {"payload": {"again": "private"}}).status == 200
+    assert "private" not in json.dumps(new.emulator.rows())
     assert finish(new) == {"8472": "cancel"}
     new.advance(2 * DAY)
     assert (new.emulator.outbox, new.get("/v1/pools/dock")["available"]) == ([], 1)
@@ -163,6 +260,19 @@ def test_what_was_erased_after_the_backup_stays_erased(stacks, erased):
     new.advance(410 * DAY)
     assert [new.get(path).status for path in ("/v1/timers/t", "/v1/reservations/8472")] == [404, 404]
     assert new.reminder("waiting").status == 404
+
+
+def test_copy_knows_holds_in_a_process_that_has_loaded_no_stack(stacks):
+    for id in ("kept", "erased"):
+        stacks.world.hold(id, subject=id, payload={"long": f"{id} " * 300, "short": 1}, remind_before_seconds=[])
+    stacks.world.hold("short", subject="erased", payload={"private": 1})
+    stacks.back_up()
+    stacks.world.post("/v1/subjects/erase", subject="erased")
+    stacks.cleanup.close()
+    flags = ["--from-data", stacks.backup, "--erasures-from", stacks.live, "--to-data", stacks.folder / "new"]
+    subprocess.run([sys.executable, "-m", "duework", "restore", "copy", *flags], check=True)
+    stored = (stacks.folder / "new" / FILE).read_bytes()
+    assert [words in stored for words in (b"kept kept", b"erased erased", b"private")] == [True, False, False]
 
 
 def test_work_that_was_made_after_an_erasure_is_kept(stacks):
@@ -216,6 +326,7 @@ def test_copy_that_is_stopped_cannot_be_finished_and_goes_on_where_it_stopped(st
         stacks.copy()
     half = stacks.start()
     assert half.post("/v1/restore/finish")["code"] == "copy_unfinished"
+    assert half.post("/v1/subjects/erase", subject="sam")["code"] == "copy_unfinished"
     [first, *_] = half.items("/v1/reminders", destination="shop")
     half.post("/v1/reminders/cancel", key=first["key"])
     stacks.cleanup.close()
@@ -228,6 +339,44 @@ def test_copy_that_is_stopped_cannot_be_finished_and_goes_on_where_it_stopped(st
     stacks.cleanup.close()
     copy_folder(stacks.backup, stacks.live)
     assert stacks.start().get("/v1/status")["restoring"] is False
+
+
+def test_second_run_keeps_the_time_and_the_erasures_that_the_first_was_given(stacks):
+    stacks.world.remind("erased", DAY, subject="sam", **SMS)
+    stacks.back_up()
+    stacks.world.post("/v1/subjects/erase", subject="sam")
+    killed = mock.patch.object(Backup, "restored", side_effect=OSError(5, "killed"))
+    with killed, pytest.raises(AssertionError, match="killed"):
+        stacks.copy("--ran-until", at(100))
+    assert f"due by {at(100)}" in copy_folder(stacks.backup, stacks.live)
+    assert stacks.start().reminder("erased")["state"] == "cancelled"
+
+
+def test_copy_that_stopped_before_the_switch_refuses_a_target_that_was_used_meanwhile(stacks):
+    stacks.back_up()
+    killed = mock.patch.object(FolderStorage, "add", side_effect=OSError(5, "killed"))
+    with killed, pytest.raises(AssertionError, match="killed"):
+        stacks.copy()
+    stacks.start().webhook("smoke")
+    stacks.cleanup.close()
+    assert "has been used" in copy_folder(stacks.backup, stacks.live, code=2)
+
+
+def test_folder_of_the_first_release_is_restored_with_its_secret_and_its_archive(tmp_path, new_world):
+    (backup := tmp_path / "backup").mkdir()
+    with closing(sqlite3.connect(backup / FILE)) as db:
+        db.executescript((ROOT / "tests/formats/folder-1.sql").read_text())
+    copy_folder(backup, tmp_path / "new", "--ran-until", "2026-11-08T14:30:00Z")
+    new = new_world(disk=Disk(tmp_path / "new"))
+    shop = new.endpoints["https://shop.example.com/hook"] = Endpoint()
+    new.advance(HOUR, outage=True)
+    assert finish(new) == {"queued": "resend", "timer/t/1/due": "resend", "scripted": "park"}
+    new.advance(5)
+    assert [verifies(SECRET, each) for each in shop.requests] == [True, True]
+    # The marker of "marked" had left the table, and was only in the old stack's stream. That is why there is a sweep.
+    new.post("/v1/retention/sweep")
+    new.advance(DAY)
+    assert [len(new.items("/v1/archive", key=key)) for key in ("archived", "marked")] == [1, 1]
 
 
 def test_copy_refuses_a_target_that_has_been_used_and_a_source_that_is_no_backup(stacks, tmp_path):
