@@ -63,10 +63,15 @@ class Stack:
         self.ids = {each["LogicalResourceId"]: each["PhysicalResourceId"] for each in resources}
         self.url = f"{self.endpoint}/_aws/execute-api/{self.ids['Api']}/$default"  # the form that needs no DNS
 
-    def client(self, role):
-        """Signs as a new user who has only that policy."""
+    def user(self, name, policy_arn):
+        """Return the keys of a new user who has only that policy."""
         iam = self.aws.client("iam")
-        iam.create_user(UserName=role)
-        iam.attach_user_policy(UserName=role, PolicyArn=self.outputs[f"{role.title()}PolicyArn"])
-        key = iam.create_access_key(UserName=role)["AccessKey"]
-        return Client(self.url, session=boto3.Session(key["AccessKeyId"], key["SecretAccessKey"]))
+        iam.create_user(UserName=name)
+        iam.attach_user_policy(UserName=name, PolicyArn=policy_arn)
+        key = iam.create_access_key(UserName=name)["AccessKey"]
+        return key["AccessKeyId"], key["SecretAccessKey"]
+
+    def client(self, role, user=None):
+        """Signs as a new user who has only that policy."""
+        keys = self.user(user or role, self.outputs[f"{role.title()}PolicyArn"])
+        return Client(self.url, session=boto3.Session(*keys))

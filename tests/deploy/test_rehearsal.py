@@ -14,6 +14,7 @@ from duework.cli import app
 from duework.local import events
 from duework.local.receiver import Receiver
 from duework.transport import url_of_stack
+from tests.deploy import restoring
 from tests.deploy.stacks import NAME, eventually
 
 
@@ -72,6 +73,8 @@ def test_real_template_deploys_and_does_its_work(stack, build):
     reply = aws.client("lambda").invoke(FunctionName=ids["PurgeFunction"], Payload=payload)
     assert json.load(reply["Payload"])["batchItemFailures"]
 
-    # A second stack in the same region.
+    # A second stack in the same region, which takes over from the first.
     stack.deploy(build, "--config-env", "prod", "--no-confirm-changeset")
     assert url_of_stack("duework-prod", aws) != outputs["ApiUrl"]
+    stack.find("duework-prod")
+    restoring.rehearse(stack, operator, outputs, ids, receiver.secret)

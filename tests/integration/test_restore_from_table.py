@@ -30,7 +30,9 @@ from tests.support.world import Endpoint, aws_error
 SNAPSHOTS = {path.stem: json.loads(path.read_text()) for path in sorted((ROOT / "tests/formats").glob("v*.json"))}
 ONE_LOADER = cache(create_loader)  # or each command parses AWS's service models again
 NEW = f"--stack {resources.STACK}"
-GONE = "--secrets-path /duework/old --erasures-bucket old-archive"
+ARN = f"arn:aws:cloudformation:{resources.REGION}:{resources.ACCOUNT}:stack/"
+BY_ARN = f"--from-stack {ARN}old/id --stack {ARN}{resources.STACK}/id"
+GONE = f"--secrets-path /duework/old --erasures-bucket old-archive {NEW}"
 
 
 class Account:
@@ -44,7 +46,7 @@ class Account:
     def respond(self, request):
         service = re.search(r"/(\w+)/aws4_request", request.headers["Authorization"])[1]
         if service == "cloudformation":
-            return self._describe_stack(request.form["StackName"])
+            return self._describe_stack(request.form["StackName"].removeprefix(ARN).removesuffix("/id"))
         headers = {name.lower(): value for name, value in request.headers}
         call, emulator = Call(service, request.method, target_of(request), headers, request.data), self.world.emulator
         with emulator.lock:
@@ -94,8 +96,8 @@ def account(request, new_world, monkeypatch):
         yield account
 
 
-@pytest.mark.parametrize(("account", "old"), [("v1", "--from-stack old"), ("v2", GONE)], indirect=["account"])
-def test_rows_of_each_release_are_restored_and_carry_on(account, old, monkeypatch):
+@pytest.mark.parametrize(("account", "stacks"), [("v1", BY_ARN), ("v2", GONE)], indirect=["account"], ids=["v1", "v2"])
+def test_rows_of_each_release_are_restored_and_carry_on(account, stacks, monkeypatch):
     world = account.world
     shop = world.endpoints["https://shop.example.com/hook"] = Endpoint()
     line = f"erasures/{erasure_id('subject', 'backed off')}/{world.now.timestamp() * 1000:.0f}"
@@ -103,7 +105,7 @@ def test_rows_of_each_release_are_restored_and_carry_on(account, old, monkeypatc
     monkeypatch.setattr(storage, "PAGE_ROWS", 40)
     world.advance(1)  # its first tick does not make a stack a used one
 
-    assert f"{len(account.rows)} rows read" in account.copy(f"--from-table backup {old} {NEW}")
+    assert f"{len(account.rows)} rows read" in account.copy(f"--from-table backup {stacks}")
     for row in account.rows:
         assert is_rebuilt(row) or world.stored(row["pk"]["S"], row["sk"]["S"]), row
     world.advance(120)
@@ -147,7 +149,7 @@ def test_each_mistake_is_named_before_anything_is_written(account):
 
 
 def test_secrets_that_a_misspelt_path_left_behind_come_with_a_second_run(account):
-    flags = f"--from-table backup {GONE} {NEW}"
+    flags = f"--from-table backup {GONE}"
     assert "there are no secrets under /duework/misspelt" in account.copy(f"{flags} --secrets-path /duework/misspelt")
     account.copy(flags)
     shop = account.world.endpoints["https://shop.example.com/hook"] = Endpoint()

@@ -66,7 +66,7 @@ def copy(
 
         old = boto3.Session(profile_name=from_profile, region_name=from_region)
         if from_stack:
-            secrets_path = secrets_path or f"/duework/{from_stack}"
+            secrets_path = secrets_path or _secrets_path(from_stack)
             erasures_bucket = erasures_bucket or _archive_bucket(from_stack, old)
         if not (secrets_path and erasures_bucket):
             raise ValueError("Give --from-stack, or if that stack is gone, --secrets-path and --erasures-bucket.")
@@ -83,6 +83,11 @@ def copy(
             "`duework restore finish`, so first have callers repeat what they did after the backup."
         ),
     )
+
+
+def _secrets_path(stack: str) -> str:
+    """Return where a stack keeps its secrets. It may be given by its ARN, which ends in `stack/NAME/ID`."""
+    return f"/duework/{stack.split('/')[1] if '/' in stack else stack}"
 
 
 def _archive_bucket(stack: str, session: Any) -> str:
@@ -110,7 +115,7 @@ def _copy_table(
     if bucket == outputs["ArchiveBucket"]:
         raise ValueError(f"{stack} is the new stack, and has no record of erasures. Copy from the stack that ran last.")
     source = AwsStorage(old, table, secrets_path, bucket)
-    target = AwsStorage(session, outputs["TableName"], f"/duework/{stack}", outputs["ArchiveBucket"])
+    target = AwsStorage(session, outputs["TableName"], _secrets_path(stack), outputs["ArchiveBucket"])
     try:
         source.check()
         if not source.secrets():
