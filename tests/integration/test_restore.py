@@ -9,9 +9,12 @@ from contextlib import ExitStack, closing
 from unittest import mock
 
 import pytest
+from typer.testing import CliRunner
 
+from duework.cli import app
 from duework.local.disk import FILE, Disk
 from duework.local.emulator import json_reply
+from duework.local.server import serve_api
 from duework.restore import storage
 from duework.restore.rows import Backup
 from duework.restore.storage import FolderStorage
@@ -178,6 +181,25 @@ def test_cursor_of_a_dry_run_cannot_end_the_restore(stacks):
     new = stacks.restore()
     cursor = new.post("/v1/restore/finish", dry_run=True)["next_cursor"]
     assert new.post("/v1/restore/finish", cursor=cursor).status == 422
+
+
+def test_commands_say_that_the_stack_is_restoring_and_finish_only_when_told_to(stacks):
+    stacks.world.remind("text", 60, **SMS)
+    stacks.back_up()
+    stacks.world.advance(61)
+    stacks.restore().advance(1)
+
+    def run(line, code=0):
+        result = CliRunner().invoke(app, f"{line} --url {api.url}", catch_exceptions=False)
+        assert result.exit_code == code, result.output
+        return result.output
+
+    with closing(serve_api(stacks.world)) as api:
+        assert "Pass --yes" in run("restore finish", code=2)
+        assert "park   reminder text (sms)\n1 reminder would be parked" in run("restore finish --dry-run")
+        assert run("status --check", code=6).startswith("RESTORING")
+        assert "1 reminder is parked" in run("restore finish --yes")
+        assert "RESTORING" not in run("status --check") and "nothing to finish" in run("restore finish")
 
 
 def test_restored_stack_signs_with_the_old_secret(stacks):

@@ -48,7 +48,7 @@ def test_packed_client_compiles_strictly_and_passes_its_tests(project, duework_s
     compile(project, shutil.copy(CLIENT / "test/client.test.ts", project))
     with closing(Gateway(duework_sandbox.url)) as gateway:
         told = run("node", "--test-reporter=tap", "client.test.js", cwd=project, GATEWAY_URL=gateway.url)
-    assert "# pass 11\n# fail 0" in told
+    assert "# pass 12\n# fail 0" in told
 
 
 def test_manuals_examples_compile_and_run(project, duework_sandbox):

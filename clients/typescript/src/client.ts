@@ -368,6 +368,11 @@ export class Client {
     return wholeReceipt(await gathered(this.#pages("erase_subject", { ...fields, subject })));
   }
 
+  /** Ends a restore, and returns what that does to each reminder, hold and rule that was due. */
+  finishRestore(fields?: Input<"finish_restore">) {
+    return gathered(this.#items("finish_restore", fields));
+  }
+
   listAudit() {
     return this.#items("list_audit");
   }

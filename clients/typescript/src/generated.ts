@@ -794,6 +794,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/restore/finish": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Settle a page of what the old stack may have sent. The last page ends the restore, and work goes out again. */
+        post: operations["finish_restore"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/audit": {
         parameters: {
             query?: never;
@@ -2655,6 +2672,25 @@ export interface components {
             /** Note */
             note: string;
         };
+        /** RestoreFinish */
+        RestoreFinish: {
+            /** Items */
+            items: components["schemas"]["Settled"][];
+            /** Next Cursor */
+            next_cursor: string | null;
+            /**
+             * Warnings
+             * @default []
+             */
+            warnings: string[];
+            /**
+             * Restoring
+             * @description It becomes false with the last page.
+             */
+            restoring: boolean;
+            /** Ran Until */
+            ran_until: string | null;
+        };
         /** Retry */
         "Retry-Input": {
             /** Key */
@@ -3011,6 +3047,25 @@ export interface components {
             /** Cursor */
             cursor?: string | null;
         };
+        /**
+         * Settled
+         * @description What finishing a restore does to one reminder, hold or rule.
+         */
+        Settled: {
+            /** Kind */
+            kind: string;
+            /** Id */
+            id: string;
+            /** Key */
+            key: string;
+            /** Destination */
+            destination: string;
+            /**
+             * Action
+             * @description `resend` and `park` are for a reminder that the old stack may have sent.
+             */
+            action: "send" | "resend" | "park" | "cancel" | "expire" | "skip" | (string & {});
+        };
         /** Skip */
         Skip: {
             /**
@@ -3044,6 +3099,12 @@ export interface components {
              * @default 1.0.0
              */
             version: string;
+            /**
+             * Restoring
+             * @description Nothing is sent or expires until the restore is finished.
+             * @default false
+             */
+            restoring: boolean;
             /** Now */
             now: string;
             /** Allowed Lateness Seconds */
@@ -6716,6 +6777,57 @@ export interface operations {
             };
         };
     };
+    finish_restore: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Bulk"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RestoreFinish"];
+                };
+            };
+            /** @description A problem */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     list_audit: {
         parameters: {
             query?: {
@@ -7083,6 +7195,7 @@ export const ROUTES = {
     pause: ["POST", "/v1/pause"],
     resume: ["POST", "/v1/resume"],
     set_rate: ["POST", "/v1/rate"],
+    finish_restore: ["POST", "/v1/restore/finish"],
     list_audit: ["GET", "/v1/audit"],
     cancel_subject: ["POST", "/v1/subjects/cancel"],
     erase_subject: ["POST", "/v1/subjects/erase"],

@@ -142,6 +142,13 @@ test("a warning on every page of a list is emitted once", async (t) => {
   assert.deepEqual(emitted.mock.calls.map((call) => call.arguments), [["It is in no order.", "DueworkWarning"]]);
 });
 
+test("a restore is finished through its last page", async (t) => {
+  assert.deepEqual([await client.finishRestore({ dry_run: true }), (await client.status()).restoring], [[], false]);
+  const pages = [{ items: [{ action: "park" }], next_cursor: "more" }, { items: [{ action: "skip" }], next_cursor: null }];
+  const url = await serve(t, (_, response) => response.writeHead(200, { "Content-Type": "application/json" }).end(JSON.stringify(pages.shift())));
+  assert.deepEqual((await new Client(url).finishRestore()).map((each) => each.action), ["park", "skip"]);
+});
+
 test("bad input is refused, by the compiler where it can be", async () => {
   // @ts-expect-error: the field is delay_seconds
   await assert.rejects(client.createReminder("k", { destination: "shop", delaySeconds: 5 }), Invalid);

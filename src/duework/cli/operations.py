@@ -47,6 +47,10 @@ def _mark_capped(value: int | str, is_capped: bool) -> str:
 
 
 def _show_status(status: Status) -> None:
+    if status.restoring:
+        output.say(
+            "RESTORING: nothing is sent, no hold expires and no rule runs until `duework restore finish`.", "bold red"
+        )
     late, allowed = _is_late(status), output.span(status.allowed_lateness_seconds)
     verdict = f"LATE, over the {allowed} allowed" if late else f"on time, {allowed} allowed"
     output.say(
@@ -101,13 +105,15 @@ def _show_status(status: Status) -> None:
 @command(app)
 def status(
     service: Service,
-    check: Annotated[bool, typer.Option("--check", help="Exit 6 if work is late or no pass runs.")] = False,
+    check: Annotated[
+        bool, typer.Option("--check", help="Exit 6 if work is late, no pass runs or a restore is unfinished.")
+    ] = False,
     prefix: Annotated[str | None, typer.Option(help="List only destinations whose names start so.")] = None,
 ) -> None:
     """The age of the oldest due work, and each destination's backlog."""
     found = service.client.status(prefix=prefix)
     service.show(found, _show_status)
-    if check and (_is_late(found) or _passes_stopped(found)):
+    if check and (_is_late(found) or _passes_stopped(found) or found.restoring):
         raise typer.Exit(LATE)
 
 
