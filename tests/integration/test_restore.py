@@ -18,6 +18,7 @@ from duework.local.server import serve_api
 from duework.restore import storage
 from duework.restore.rows import Backup
 from duework.restore.storage import FolderStorage
+from duework_core.domain.times import after
 from tests.integration.test_channels import verifies
 from tests.integration.test_timers import DAY, HOUR, at
 from tests.support.restores import back_up, copy_folder, finish
@@ -303,6 +304,19 @@ def test_work_that_was_made_after_an_erasure_is_kept(stacks):
     stacks.world.remind("new", DAY, subject="sam", payload={"n": 1})
     stacks.back_up()
     assert stacks.restore().reminder("new")["payload"] == {"n": 1}
+
+
+def test_backup_that_is_taken_during_an_erasure_is_erased_too(stacks):
+    def work_and_back_up(call):
+        old.clock.time = after(old.now, 1)
+        old.rule(cron="0 1 * * *", subject="sam", **SMS)
+        stacks.back_up()
+
+    (old := stacks.world).rule(cron="0 0 * * *", subject="sam", **SMS)
+    old.before(calls("api", "BatchGetItem", containing="rule#r"), work_and_back_up)
+    old.post("/v1/subjects/erase", subject="sam")
+    stacks.copy()
+    assert b"private" not in (stacks.live / FILE).read_bytes()
 
 
 def test_erasure_is_not_acknowledged_until_its_line_is_written(world, shop):

@@ -27,9 +27,11 @@ NOT_REACHED_OF_A_DESTINATION = [
 def erase_subject(call: Call, subject: str, paging: Paging, *, dry_run: bool) -> responses.Receipt:
     candidates, next_cursor = cursors.page(("subject.erase", subject), indexes.of_subject(subject), paging)
     if not dry_run:
-        _record(call, "subject", subject)
+        _refuse_during_copy()
         save(call.runtime, call.audit("subject.erase", subject=subject))
     items = BulkEnding(call, lambda row: row.subject == subject, erase=True, dry_run=dry_run).run(candidates)
+    if not dry_run:
+        restores.record_erasure(call.runtime, "subject", subject, now=call.now())
     return responses.Receipt(
         items=items,
         next_cursor=next_cursor,
@@ -54,11 +56,12 @@ def erase_destination(call: Call, name: str, paging: Paging, *, dry_run: bool) -
 
     sources = indexes.whole_table() | indexes.of_destination(name)
     candidates, next_cursor = cursors.page(("destination.erase", name), sources, paging, is_candidate)
-    if not dry_run and (candidates or not paging.cursor):
-        _record(call, "destination", name)
     if not (dry_run or paging.cursor):
+        _refuse_during_copy()
         save(call.runtime, call.audit("destination.erase", destination=name))
     items = BulkEnding(call, lambda row: row.destination == name, erase=True, dry_run=dry_run).run(candidates)
+    if not dry_run and (candidates or not paging.cursor):
+        restores.record_erasure(call.runtime, "destination", name, now=call.now())
     return responses.DestinationReceipt(
         items=items,
         next_cursor=next_cursor,
@@ -68,11 +71,10 @@ def erase_destination(call: Call, name: str, paging: Paging, *, dry_run: bool) -
     )
 
 
-def _record(call: Call, kind: str, name: str) -> None:
-    """Leave the erasure's line. Refuse while a backup is being copied, since it would miss the rows to come."""
+def _refuse_during_copy() -> None:
+    """Raise while a backup is being copied, since an erasure would miss the rows that are yet to come."""
     if (restore := restores.read()) and not restore.is_copied:
         raise copy_unfinished()
-    restores.record_erasure(call.runtime, kind, name, now=call.now())
 
 
 def _unreadable(items: list[responses.Touched]) -> list[str]:

@@ -36,6 +36,10 @@ def erasure_id(kind: str, name: str) -> str:
 
 
 def record_erasure(runtime: Runtime, kind: str, name: str, *, now: datetime) -> None:
-    """Leave a line outside the table, so that a restore from an earlier backup can erase it again."""
+    """Leave a line outside the table, so that a restore from an earlier backup can erase it again.
+
+    Call this after the rows are erased. A restore spares what was written later than the line, and a rule can run
+    while its erasure is under way.
+    """
     key = f"{ERASURES}{erasure_id(kind, name)}/{to_millis(now)}"
     runtime.aws.client("s3").put_object(Bucket=runtime.settings.archive_bucket, Key=key, Body=b"")
