@@ -12,6 +12,7 @@ import pytest
 from typer.testing import CliRunner
 
 from duework.cli import app
+from duework.local import events
 from duework.local.disk import FILE, Disk
 from duework.local.emulator import json_reply
 from duework.local.server import serve_api
@@ -456,3 +457,12 @@ def test_purge_waits_for_the_finish_since_a_marker_may_be_copied_before_its_rows
     finish(new)
     new.advance(3 * DAY)
     assert "c" not in new.row()
+
+
+def test_purge_that_cannot_read_the_switch_purges_nothing_and_counts_its_failures(world, shop):
+    pk = f"reminder#{world.remind(payload={'n': 1})['id']}"
+    world.advance(1)
+    world.advance(8 * DAY, outage=True)
+    world.before(calls("purge", containing='"_all"'), lambda call: aws_error("AccessDeniedException"))
+    reply = world.invoke("purge", {"Records": [events.ttl_removal(pk, "purge#main", 1, world.now)]})
+    assert (len(reply["batchItemFailures"]), world.metric("PurgeFailures"), "c" in world.row()) == (1, [1], True)

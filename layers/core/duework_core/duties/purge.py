@@ -50,10 +50,11 @@ class Purge:
 
     def run(self, marked: list[Key]) -> None:
         runtime = self.runtime
-        if read_lanes(runtime, []).is_restoring:  # a marker may have been copied before the rows that it depends on
+        # During a restore, a marker may have been copied before the rows that it depends on.
+        if self._guarded(marked, lambda: read_lanes(runtime, []).is_restoring):
             marked = self._put_off(marked)
         by_kind: dict[str, list[Key]] = defaultdict(list)
-        for pk, sk in marked:
+        for pk, sk in (key for key in marked if key not in self.failed):
             if (pk, sk) == canary.KEY:
                 self._guarded([canary.KEY], canary.answer)
                 continue
