@@ -137,6 +137,14 @@ def _row_agrees(row, timer):
     return stored == (state, *(None if each is None else str(each) for each in expected))
 
 
+def _likeness(timer, old, row):
+    """Count the new times that a timer shares with its row. They show which side of a calendar edit a request read."""
+    kept_keys = {step["key"] for step in json.loads(old.get("st", "[]"))} - {None}
+    dues = {step["name"]: step["due"] for step in json.loads(row["st"]) if step["key"] not in kept_keys}
+    length = round(json.loads(row["cd"])[2] * SECOND) if "cd" in row else 0
+    return (timer.length == length) + sum(timer.due(name) == dues.get(name) for name in timer.steps)
+
+
 def _outlived(row, end):
     """Say whether a warning's row was written after the end that it was made to warn of."""
     return int(row["da"]) < int(row[end]) <= int(row["ua"])
@@ -193,10 +201,7 @@ class Follower:
         fitting = [timer for told, timer in answers if told == "ok" and _row_agrees(row, timer)]
         fitting = [each for each in fitting if is_revised == (each.appearance() != before.appearance())] or fitting
         assert fitting, ("the model does not come to this row", asked, row, before, answers)
-        # The calendar may have been edited meanwhile, and then the steps' times show which form was read.
-        kept_keys = {step["key"] for step in json.loads(old.get("st", "[]"))} - {None}
-        dues = {step["name"]: step["due"] for step in json.loads(row["st"]) if step["key"] not in kept_keys}
-        timer = max(fitting, key=lambda each: sum(each.due(name) == dues.get(name) for name in each.steps))
+        timer = max(fitting, key=lambda each: _likeness(each, old, row))
         is_changed = timer.appearance() != before.appearance()
         content_until = now + CONTENT_DAYS * DAY if is_revised and timer.is_set else self.stored.content_until
         kept_until = now + OUTCOME_DAYS * DAY if timer != before else self.stored.kept_until
@@ -222,7 +227,7 @@ class Follower:
             self.all_events.append(event)
         if not timer.has_started_at:
             event.earlier = []
-        if event.is_under_way:
+        if event.is_sent or (event.is_under_way and timer.is_running):  # a pause withdraws one between attempts
             self.cases["a step that was under way outlived a change"] += 1
             return event
         event.due, event.is_owed = due, event.is_owed and before.is_set

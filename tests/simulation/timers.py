@@ -34,6 +34,12 @@ HABITS = {
     "echo": {"at": 1, "start": 1, "again": 12},
     "anything": dict.fromkeys(["start", "restart", "delay", "at", "again", "move", "pause", "resume", "cancel"], 1),
 }
+# Every fourth history has these callers instead, since a pause and its resume seldom both get through among the others.
+PAUSING_HABITS = {
+    "support": {"start": 2, "again": 1, "pause": 5, "resume": 5},
+    "countdown": {"delay": 1, "again": 1, "move": 1, "pause": 5, "resume": 5},
+    "fixed": {"at": 1, "again": 1, "move": 1, "pause": 5, "resume": 5},
+}
 
 _asking = contextvars.ContextVar("the exchange that is under way", default=None)
 
@@ -189,16 +195,18 @@ class History:
             world.destination(name, on_unknown="retry", rate_per_second=5, seconds=0.1).answer = self.answer
         for pool in "ab":
             world.put(f"/v1/pools/{pool}", capacity=3)
+        self.is_pausing = seed % 4 == 0
+        habits = PAUSING_HABITS if self.is_pausing else HABITS
         self.timers = {
             name: TimerCaller(
                 name,
-                HABITS[name],
+                habits[name],
                 dice,
                 numbered_share=dice.choice([1, 1, 0.7, 0]),
                 calendar=None if name == "slipping" else dice.choice(["c", "c", "c", None]),
                 fallback=dice.choice([None, {"destination": "pager"}]),
             )
-            for name in dice.sample(list(HABITS), 3)
+            for name in dice.sample(list(habits), 3)
         }
         self.refuses_warnings = dice.random() < 0.4
         self.interference = dice.choice([0, 0.1, 0.3])
@@ -236,7 +244,11 @@ class History:
         dice, spell_at = self.dice, self.spell_at
         for timer in self.timers.values():
             count = dice.randint(3, 7) if spell == 0 else dice.choice([0, 1, 1, 2, 4])
+            if self.is_pausing and spell < 2:
+                count += 3
             times = sorted(dice.randrange(0, 330, 15) for _ in range(count))
+            if self.is_pausing and not timer.has_paused:
+                timer.last_put = None  # its content has been purged, so it must begin with a put
             earlier = list(timer.sent)
             for seconds in [0, *times[1:]] if spell == 0 else times:
                 method, path, body = timer.request(spell_at, seconds)
