@@ -186,6 +186,15 @@ def test_higher_priority_repeats_no_escalation_and_a_lower_one_makes_those_still
     assert [seconds / HOUR for _, seconds in sent(world, shop)] == [3, 4, 7, 8]
 
 
+def test_step_that_one_priority_lacks_is_not_repeated_when_another_brings_it_back(world, shop):
+    count(world, started_at=at(0))
+    world.advance(5 * HOUR)
+    for steps in (STEPS[:1], [{"name": "other", "offset_seconds": DAY}], STEPS):
+        timer = count(world, started_at=at(0), steps=steps)
+        world.advance(5)
+    assert (states(timer), len(shop.keys)) == (["delivered"] * 2, 2)
+
+
 def test_higher_priority_that_breaches_at_once_escalates_once(world, shop):
     count(world, started_at=at(0))
     world.advance(2 * HOUR)

@@ -12,7 +12,7 @@ from duework_core.domain.calendars import Calendar
 from duework_core.domain.content import Content, Envelope
 from duework_core.domain.deadlines import Countdown
 from duework_core.domain.errors import Invalid
-from duework_core.domain.timers import Numbered, Step, StepSpec, TimerChange, plan_step
+from duework_core.domain.timers import MAX_STEPS, Numbered, Step, StepSpec, TimerChange, plan_step
 from duework_core.domain.times import stamp
 from duework_core.store import entries, lookups
 from duework_core.store.items import Entry, Marker
@@ -65,6 +65,7 @@ class Revising:
         wanted.at, times = countdown.times(self.calendar, {step.name: step.offset_seconds for step in spec.steps})
         plan = self._plan(wanted.at, times, countdown, only_pauses=only_pauses)
         wanted.steps = [step for step, _ in plan]
+        wanted.removed_steps = (self._removed_after_sending() if countdown.has_start else []) or None
         wanted = wanted.revised(timer.revision + 1, countdown, self.now)
         changed = _differences(timer, views.content_of(self.call, timer), wanted, spec.envelope.content)
         if not changed:
@@ -82,7 +83,7 @@ class Revising:
             has_start=countdown.has_start,
             is_paused=countdown.paused_at is not None,
         )
-        earlier_by_name = {step.spec.name: step for step in timer.steps}
+        earlier_by_name = {step.spec.name: step for step in timer.known_steps}
         plan = []
         for spec in self.spec.steps:
             wanted = Step(spec, times[spec.name])
@@ -90,6 +91,14 @@ class Revising:
             status, is_in_flight = self.found.status_of(earlier), self.found.is_in_flight(earlier)
             plan.append(plan_step(wanted, earlier, status, change, is_in_flight=is_in_flight))
         return plan
+
+    def _removed_after_sending(self) -> list[Step]:
+        names, removed = {step.name for step in self.spec.steps}, []
+        for step in self.found.timer.known_steps:
+            sent_key = step.key if self.found.status_of(step) == "spent" else step.sent_key
+            if sent_key and step.spec.name not in names:
+                removed.append(Step(step.spec, step.due_at, sent_key=sent_key))
+        return removed[-MAX_STEPS:]
 
     def _check(self, wanted: Timer) -> None:
         envelope = self.spec.envelope

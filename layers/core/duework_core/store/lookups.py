@@ -61,7 +61,7 @@ class TimerWithSteps:
 
 
 def timer_with_steps(runtime: Runtime, timer: Timer) -> TimerWithSteps:
-    sent_keys = [step.sent_key for step in timer.steps if step.sent_key]
+    sent_keys = [step.sent_key for step in timer.known_steps if step.sent_key]
     key_by_pk = {Reminder.pk_of_key(key): key for key in (*timer.reminder_keys, *sent_keys)}
     rows = [row for row in table.records(runtime, list(key_by_pk)) if isinstance(row, Reminder)]
     current = [row for row in rows if key_by_pk[row.pk] in timer.reminder_keys]

@@ -30,6 +30,8 @@ class Timer(Owner):
     destination = UnicodeAttribute(attr_name="d", null=True)
     at = Instant(attr_name="ta", null=True)
     steps = StepsAttribute(attr_name="st", default=list)
+    # With started_at: steps that were sent and then removed, so that adding one back does not repeat it.
+    removed_steps = StepsAttribute(attr_name="sr", null=True)
     stored_countdown = CountdownAttribute(attr_name="cd", null=True)
     allowed_ids = UnicodeSetAttribute(attr_name="li", null=True)  # of the reminders that may start
     max_lateness_seconds = Count(attr_name="ml", null=True)
@@ -86,6 +88,10 @@ class Timer(Owner):
     def countdown(self) -> Countdown:
         stored = self.stored_countdown
         return stored.countdown if stored and stored.revision == self.revision else Countdown(self.at)
+
+    @property
+    def known_steps(self) -> list[Step]:
+        return [*(self.removed_steps or []), *self.steps]
 
     @property
     def offsets(self) -> dict[str, int]:
