@@ -301,4 +301,5 @@ def test_three_policies_divide_the_routes():
         *("retry_reminder", "retry_all", "resolve_reminder", "pause", "resume", "set_rate", "erase_subject"),
         *("put_pool", "put_pools", "adjust_pool", "delete_pool"),
         *("put_calendar", "delete_calendar", "get_status", "list_audit", "search_archive", "sweep"),
+        *("replay_reminders", "erase_destination", "finish_restore"),
     }
