@@ -5,6 +5,7 @@ from functools import partial
 from unittest import mock
 
 from benchmarks.ledger import Ledger
+from duework.local import resources
 from duework_core.runtime.telemetry import METRICS
 from duework_core.sending.messages import Outbox
 from tests.support import template
@@ -15,6 +16,7 @@ DOLLARS = {
     "write units": 0.625 / MILLION,
     "read units": 0.125 / MILLION,
     "sqs requests": 0.40 / MILLION,
+    "fair queue requests": 0.10 / MILLION,  # on top of the standard price
     "s3 requests": 5 / MILLION,
     "api requests": 1 / MILLION,
     "invocations": 0.20 / MILLION,
@@ -38,7 +40,7 @@ def _with_total(dollars):
 
 def life(create, count, apart_seconds, **options):
     """What one record uses up to delivery and in all. Ticks that found nothing are the idle bill's."""
-    idle = _idle_tick()
+    idle = idle_tick()
     with Ledger(**options) as world:
         world.webhook(rate_per_second=100, seconds=0.1)
         world.advance(8 * DAY + 30)
@@ -73,7 +75,7 @@ def life(create, count, apart_seconds, **options):
         }
 
 
-def _idle_tick():
+def idle_tick():
     with Ledger() as world:
         world.webhook()
         world.advance(150)  # past the purge's daily test
@@ -86,10 +88,16 @@ def dollars(used, times):
     return _with_total(_dollars(used, times))
 
 
+def _alarm_metrics(alarm):
+    """Return how many metrics an alarm is billed for. A query is billed for each that it matches: one for an index."""
+    parts = alarm.get("Metrics", [{"MetricStat": alarm}])
+    return sum(len(resources.INDEXES) if "SELECT" in str(part) else "MetricStat" in part for part in parts)
+
+
 def idle_month(tick):
     alarms = [each["Properties"] for each in template.of_type("AWS::CloudWatch::Alarm").values()]
     composites = len(template.of_type("AWS::CloudWatch::CompositeAlarm"))
-    alarm_metrics = sum(len(each.get("Metrics", "  ")) - 1 for each in alarms)
+    alarm_metrics = sum(map(_alarm_metrics, alarms))
     polls = 4 * 5 * 30 * DAY / 20  # an assumption: five 20-second polls at a time on each of four queues
     used = Counter({name: n * 30 * 1440 for name, n in tick.items()}) + Counter({"sqs requests": polls})
     fixed = {"3 metrics": 0.90, "alarms": round(alarm_metrics * 0.10 + composites * 0.50, 2), "dashboard": 3.00}
@@ -151,5 +159,5 @@ def measure():
             "leases on holds": _without("sending.leases.lease_wakers", _unleased, _hold),
         },
         "one move of a timer with two steps": _each_revision([2, 1000]),
-        "idle month, one destination": idle_month(_idle_tick()),
+        "idle month, one destination": idle_month(idle_tick()),
     }

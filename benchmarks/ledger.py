@@ -83,6 +83,8 @@ class Ledger(World):
             used["read units"] += ceil(max(read, 1) / 4096) / (1 if request.get("ConsistentRead") else 2)
         elif call.service in ("sqs", "s3"):
             used[f"{call.service} requests"] += 1
+            # Fair queuing is charged on each request that sends, receives or deletes a message with a group.
+            used["fair queue requests"] += call.operation.endswith("MessageBatch") or b'"ReceiptHandle"' in reply[2]
         return reply
 
     def invoke(self, function, event):
@@ -90,7 +92,8 @@ class Ledger(World):
         reply = super().invoke(function, event)
         self.used.update({"invocations": 1, "api requests": function == "api", "log bytes": LAMBDA_LOG_BYTES})
         self.invocations["tick"] += function == "reconcile" and "Records" not in event
-        self.used["sqs requests"] += 2 * ("aws:sqs" in str(event))  # Lambda's receive and delete
+        if "aws:sqs" in str(event):  # Lambda's receive and delete
+            self.used.update({"sqs requests": 2, "fair queue requests": 2})
         self.used["lambda GB-seconds"] += seconds_between(began_at, self.now) * self.megabytes[function] / 1024
         return reply
 
