@@ -16,13 +16,7 @@ def shown(world, name="shop"):
     return next(each for each in world.get("/v1/status")["destinations"] if each["name"] == name)
 
 
-def test_ten_that_hang_together_delay_no_neighbour(world):
-    figures = crowds.hanging(world)
-    assert figures["seconds late"] <= 17 and figures["once they are known"] <= 2
-    assert shown(world, "d0")["health"] == "failing"
-
-
-def test_polls_that_miss_do_not_hold_a_neighbour_behind_a_backlog(world):
+def test_ten_that_hang_together_delay_no_neighbour_though_polls_miss(world):
     queue, misses = world.emulator.queues[world.settings.queue_url], []
 
     def poll(now, limit, original=queue.poll):
@@ -31,7 +25,9 @@ def test_polls_that_miss_do_not_hold_a_neighbour_behind_a_backlog(world):
         return batch
 
     queue.poll = poll
-    assert crowds.hanging(world)["seconds late"] <= 2 and any(misses)
+    figures = crowds.hanging(world)
+    assert any(misses) and figures["seconds late"] <= 2 and figures["once they are known"] <= 2
+    assert shown(world, "d0")["health"] == "failing"
 
 
 def test_four_that_crawl_are_marked_slow_and_keep_their_rate(world):
