@@ -1,9 +1,11 @@
 """The `duework calendars` commands."""
 
 import re
-from datetime import timedelta
+from collections.abc import Iterable
+from datetime import date, timedelta
 from functools import partial
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
 
@@ -11,16 +13,50 @@ from duework.cli import output
 from duework.cli.command import Service, command, put_and_report_changes
 from duework_core.actions.responses import Calendar
 from duework_core.domain import calendars
-from duework_core.domain.times import stamp
+from duework_core.domain.times import END_OF_TIME, EPOCH, stamp, zone
 
 app = typer.Typer(help="Opening hours and closed days.", no_args_is_help=True)
 
+MAX_CLOSED_DATES = 400
+_YEARS_BACK, _YEARS_AHEAD = 1, 3
 
-def _parse_hours(text: str) -> dict[str, str]:
-    found = re.fullmatch(r"\s*(\D+?)[\s=]+([\d:]+)\s*[-\u2013]\s*([\d:]+)\s*", text)
+
+def _parse_date(text: str) -> date:
+    try:
+        return date.fromisoformat(text)
+    except ValueError:
+        raise typer.BadParameter("write a date, as in 2026-12-24") from None
+
+
+def _date_option(help: str) -> Any:
+    return typer.Option(parser=_parse_date, metavar="DATE", help=help)
+
+
+def _parse_hours(text: str, field: str, usage: str) -> dict[str, str]:
+    """Parse a span of hours, and put the days or the date before it under `field`."""
+    found = re.fullmatch(r"\s*(\D+?|[\d-]{10})[\s=]+([\d:.]+)\s*[-\u2013]\s*([\d:.]+)\s*", text)
     if not found:
-        raise ValueError(f"--hours {text}: write it as 'mon-fri 09:00-17:00'")
-    return {"days": found[1], "from": found[2], "to": found[3]}
+        raise ValueError(f"{text!r}: write it as {usage}")
+    return {field: found[1], "from": found[2], "to": found[3]}
+
+
+def _days_closed_by(
+    service: Service, files: list[Path], timezone: str, since: date | None, until: date | None
+) -> set[str]:
+    """Return the days that these iCalendar files close, and print the span that was read and what was left out."""
+    from duework.cli.ics_file import ClosedDays
+
+    year = service.client.status().now.year
+    since, until = since or date(year - _YEARS_BACK, 1, 1), until or date(year + _YEARS_AHEAD, 12, 31)
+    if not EPOCH.date() <= since <= until < END_OF_TIME.date():
+        raise ValueError(f"--closed-since {since} and --closed-until {until} must be in order, from 1970 to 2199.")
+    found = ClosedDays(zone(timezone), since, until)
+    for file in files:
+        found.add_file(file)
+    for (title, reason), days in found.left_out.items():
+        output.warn(f"Left out {title!r} ({output.first_and_more(days)}): {reason}.")
+    output.note(f"Found {output.counted(len(found.days), 'closed day')} from {since} to {until}, and read no further.")
+    return set(map(str, found.days))
 
 
 def _time_of_day(since_midnight: timedelta) -> str:
@@ -30,21 +66,21 @@ def _time_of_day(since_midnight: timedelta) -> str:
     return f"{hours:02}:{minutes:02}"
 
 
+def _spans(shifts: Iterable[calendars.Shift]) -> str:
+    return ", ".join(f"{_time_of_day(opens)}-{_time_of_day(closes)}" for opens, closes in sorted(shifts)) or "closed"
+
+
 def _show(calendar: Calendar) -> None:
-    week = calendars.Calendar.of(calendar.model_dump(include={"timezone", "hours"}, exclude_none=True))
+    week = calendars.Calendar.of(calendar.model_dump(include={"timezone", "hours", "special_hours"}, exclude_none=True))
     state = "open now" if calendar.is_open else "closed now"
     if calendar.next_open_at and not calendar.is_open:
         state += (
             f", opens {calendar.next_open_at.astimezone(week.zone):%a %d %b %H:%M} ({stamp(calendar.next_open_at)})"
         )
     output.say(f"{calendar.name}, in {calendar.timezone}: {state}", "bold")
-    hours = (
-        ", ".join(f"{_time_of_day(opens)}-{_time_of_day(closes)}" for opens, closes in sorted(day))
-        for day in week.hours
-    )
-    output.grid(
-        ["", ""], ([name.title(), spans or "closed"] for name, spans in zip(calendars.DAYS, hours, strict=True))
-    )
+    rows = [[name.title(), _spans(shifts)] for name, shifts in zip(calendars.DAYS, week.hours, strict=True)]
+    rows += [[f"{day:%a %Y-%m-%d}", _spans(shifts)] for day, shifts in sorted(week.special_hours.items())]
+    output.grid(["", ""], rows)
     if calendar.closed_days:
         output.say()
         output.grid(["closed on", ""], ([f"{day.date:%a %Y-%m-%d}", day.name] for day in calendar.closed_days))
@@ -56,28 +92,43 @@ def put(
     name: str,
     timezone: Annotated[str, typer.Option(help="An IANA zone, as in Europe/Berlin.")],
     hours: Annotated[list[str] | None, typer.Option(help="As in 'mon-fri 09:00-17:00'. Default: always.")] = None,
+    special_hours: Annotated[list[str] | None, typer.Option(help="As in '2026-12-24 09:00-12:00'.")] = None,
     holidays: Annotated[str | None, typer.Option(help="A country or subdivision, as in DE-BY.")] = None,
+    holiday_category: Annotated[list[str] | None, typer.Option(help="As in bank. Default: only public.")] = None,
     closed: Annotated[list[str] | None, typer.Option(help="A date, as in 2026-12-24.")] = None,
+    closed_from: Annotated[list[Path] | None, typer.Option(help="An .ics file. Its all-day events close it.")] = None,
+    closed_since: Annotated[date | None, _date_option("The first day to read. Default: 1 January last year.")] = None,
+    closed_until: Annotated[date | None, _date_option("The last. Default: 31 December in three years.")] = None,
     open_: Annotated[list[str] | None, typer.Option("--open", help="A holiday on which it opens.")] = None,
 ) -> None:
     """Create or replace a calendar: options left out are reset."""
-    week = [_parse_hours(each) for each in hours] if hours else None
-    client = service.client
-    save = partial(
-        client.put_calendar, name, timezone=timezone, hours=week, holidays=holidays, closed=closed, open=open_
-    )
-    service.show(
-        put_and_report_changes(
-            partial(client.get_calendar, name), save, "timezone", "hours", "holidays", "closed", "open"
-        ),
-        _show,
-    )
+    week = [_parse_hours(each, "days", "--hours 'mon-fri 09:00-17:00'") for each in hours or []]
+    special = [_parse_hours(each, "date", "--special-hours '2026-12-24 09:00-12:00'") for each in special_hours or []]
+    if closed_from:
+        days = _days_closed_by(service, closed_from, timezone, closed_since, closed_until)
+        closed = sorted(days.difference(open_ or [], (each["date"] for each in special)).union(closed or []))
+        if len(closed) > MAX_CLOSED_DATES:
+            raise ValueError(
+                f"That makes {len(closed)} closed dates, and a calendar holds {MAX_CLOSED_DATES}. Read fewer with "
+                f"--closed-since, or with --closed-until {closed[MAX_CLOSED_DATES - 1]}. Nothing was changed."
+            )
+    elif closed_since or closed_until:
+        raise ValueError("--closed-since and --closed-until need --closed-from.")
+    terms: dict[str, Any] = {"timezone": timezone, "hours": week or None, "special_hours": special or None}
+    terms |= {"holidays": holidays, "holiday_categories": holiday_category, "closed": closed, "open": open_}
+    get, save = partial(service.client.get_calendar, name), partial(service.client.put_calendar, name, **terms)
+    service.show(put_and_report_changes(get, save, *terms), _show)
 
 
 @command(app)
-def get(service: Service, name: str) -> None:
-    """Show a week's hours, and the closed days of the coming year."""
-    service.show(service.client.get_calendar(name), _show)
+def get(
+    service: Service,
+    name: str,
+    since: Annotated[date | None, _date_option("The first day to look at. It may be in the past.")] = None,
+    until: Annotated[date | None, _date_option("The last, which is included.")] = None,
+) -> None:
+    """Show a calendar's hours, and its closed days, by default those of the coming year."""
+    service.show(service.client.get_calendar(name, since=since, until=until), _show)
 
 
 @command(app, "list")
