@@ -1,7 +1,8 @@
 """Parses times and spans as people type them, and refuses any that are ambiguous."""
 
 import re
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
+from datetime import timezone as fixed_zone
 from typing import Literal
 
 from dateutil import parser
@@ -24,12 +25,16 @@ def span_seconds(text: str) -> int:
 
 
 def instant(text: str, timezone: str | None, order: DateOrder | None = None) -> datetime:
-    """Parse a time. A format that the API accepts is read as the API reads it, and others are rounded the same way."""
+    """Parse a time, and keep any offset that it was written with, since the API warns of some mistakes by it.
+
+    A format that the API accepts is read as the API reads it, and others are rounded the same way.
+    """
     text = " ".join(text.split())
     if not times.is_stamp(text):
-        return times.from_millis(times.to_millis(_parse_informal(text, timezone, order)))
+        at = _parse_informal(text, timezone, order)
+        return times.from_millis(times.to_millis(at)).astimezone(at.tzinfo)
     try:
-        return times.read(text)
+        return times.read(text).astimezone(fixed_zone(times.offset_of(text) or timedelta()))
     except ValueError as error:
         raise ValueError(f"{text!r} is not a time to use: {error}") from None
 
@@ -37,7 +42,7 @@ def instant(text: str, timezone: str | None, order: DateOrder | None = None) -> 
 def _parse_informal(text: str, timezone: str | None, order: DateOrder | None) -> datetime:
     if given := _OFFSET.fullmatch(text):
         offset = f"{given[2]}{given[3]:0>2}{given[4] or '00'}" if given[2] else "Z"
-        return parse_wall_time(given[1], order).replace(tzinfo=datetime.strptime(offset, "%z").tzinfo).astimezone(UTC)
+        return parse_wall_time(given[1], order).replace(tzinfo=datetime.strptime(offset, "%z").tzinfo)
     if not has_time_of_day(text):
         raise ValueError(f"{text!r} has no time of day. Write it as 2026-10-23 17:00")
     wall = parse_wall_time(text, order)

@@ -20,6 +20,8 @@ Recipient = Annotated[str | None, typer.Option(help="An email address or phone n
 Title = Annotated[str | None, typer.Option(help="The message's title.")]
 Text = Annotated[str | None, typer.Option("--text", help="The message's text.")]
 Html = Annotated[str | None, typer.Option(help="An email's HTML, beside its --text.")]
+Locale = Annotated[str | None, typer.Option(help="The language of a time such as {{due_at:full}}, as in de-DE.")]
+UnsubscribeUrl = Annotated[str | None, typer.Option(help="An email's one-click unsubscribe. It must accept a POST.")]
 Payload = Annotated[str | None, typer.Option(help="A JSON object.")]
 FallbackTo = Annotated[str | None, typer.Option(help="A destination to try instead if it fails.")]
 FallbackRecipient = Annotated[str | None, typer.Option(help="The recipient there, if it is another.")]
@@ -119,8 +121,13 @@ def content(
     html: str | None,
     payload: str | None,
     zone: str | None,
+    locale: str | None,
+    unsubscribe_url: str | None,
 ) -> Wording:
+    if (locale or unsubscribe_url) and not (title or text or html):
+        raise ValueError("--locale and --unsubscribe-url are parts of a message, so they need --text.")
     parts = {"title": title, "text": text, "html": html, "timezone": zone}
+    parts |= {"locale": locale, "unsubscribe_url": unsubscribe_url}
     message = {name: part for name, part in parts.items() if part} if title or text or html else None
     data = None if payload is None else json_object(payload, "--payload")
     return {"subject": subject, "recipient": recipient, "message": message, "payload": data}

@@ -38,6 +38,8 @@ def create(
     title: options.Title = None,
     text: options.Text = None,
     html: options.Html = None,
+    locale: options.Locale = None,
+    unsubscribe_url: options.UnsubscribeUrl = None,
     payload: options.Payload = None,
     fallback_to: options.FallbackTo = None,
     fallback_recipient: options.FallbackRecipient = None,
@@ -56,7 +58,7 @@ def create(
         event_type=event_type,
         fallback=options.fallback(fallback_to, fallback_recipient),
         window=options.window(window, window_timezone, when_closed),
-        **options.content(subject, recipient, title, text, html, payload, timezone),
+        **options.content(subject, recipient, title, text, html, payload, timezone, locale, unsubscribe_url),
     )
     service.show(reminder, _show_summary)
     if reminder.state == "cancelled":

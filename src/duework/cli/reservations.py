@@ -49,6 +49,8 @@ def create(
     title: options.Title = None,
     text: options.Text = None,
     html: options.Html = None,
+    locale: options.Locale = None,
+    unsubscribe_url: options.UnsubscribeUrl = None,
     payload: options.Payload = None,
     fallback_to: options.FallbackTo = None,
     fallback_recipient: options.FallbackRecipient = None,
@@ -68,7 +70,7 @@ def create(
         expiry_destination=expiry_destination,
         fallback=options.fallback(fallback_to, fallback_recipient),
         window=options.window(window, window_timezone, when_closed),
-        **options.content(subject, recipient, title, text, html, payload, timezone),
+        **options.content(subject, recipient, title, text, html, payload, timezone, locale, unsubscribe_url),
     )
     service.show(hold, _show_summary)
 
@@ -145,11 +147,15 @@ def update(
     title: options.Title = None,
     text: options.Text = None,
     html: options.Html = None,
+    locale: options.Locale = None,
+    unsubscribe_url: options.UnsubscribeUrl = None,
     payload: options.Payload = None,
     expected_version: Version = None,
 ) -> None:
     """Change a hold. Options left out stay, but --item replaces all the items, and --text the whole message."""
-    given: dict[str, Any] = dict(options.content(None, recipient, title, text, html, payload, timezone))
+    given: dict[str, Any] = dict(
+        options.content(None, recipient, title, text, html, payload, timezone, locale, unsubscribe_url)
+    )
     given |= {"items": _parse_items(item), "remind_before_seconds": _parse_spans(remind_before)}
     given |= {
         "expires_at": options.one_time(service.client, at, in_, timezone) if at or in_ else None,

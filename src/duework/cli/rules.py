@@ -17,7 +17,10 @@ Every = Annotated[str | None, typer.Option(help="A span of elapsed time, with --
 OnGap = Annotated[Literal["run", "skip"], typer.Option(help="For a time that a clock change skips.")]
 
 
-RRule = Annotated[str | None, typer.Option(help="As in 'FREQ=WEEKLY;INTERVAL=2;BYDAY=TU', with --starts-at.")]
+RRule = Annotated[
+    list[str] | None,
+    typer.Option(help="As in 'FREQ=WEEKLY;INTERVAL=2;BYDAY=TU', with --starts-at. It takes EXDATE lines too."),
+]
 OpenDays = Annotated[str | None, typer.Option(help="Fire only on days that this calendar is open.")]
 OnClosed = Annotated[Literal["skip", "next", "previous"] | None, typer.Option(help="Default: skip.")]
 
@@ -25,6 +28,7 @@ OnClosed = Annotated[Literal["skip", "next", "previous"] | None, typer.Option(he
 def _schedule(
     every: str | None, timezone: str | None, starts_at: str | None, ends_at: str | None, **fields: Any
 ) -> dict[str, Any]:
+    fields["rrule"] = "\n".join(fields["rrule"]) if fields["rrule"] else None
     if [fields["cron"], every, fields["rrule"]].count(None) != 2:
         raise ValueError("Give either --cron or --every or --rrule.")
     fields |= {"every_seconds": options.seconds(every), "timezone": timezone}
@@ -61,6 +65,8 @@ def put(
     title: options.Title = None,
     text: options.Text = None,
     html: options.Html = None,
+    locale: options.Locale = None,
+    unsubscribe_url: options.UnsubscribeUrl = None,
     payload: options.Payload = None,
     fallback_to: options.FallbackTo = None,
     fallback_recipient: options.FallbackRecipient = None,
@@ -89,7 +95,7 @@ def put(
         event_type=event_type,
         fallback=options.fallback(fallback_to, fallback_recipient),
         window=options.window(window, window_timezone, when_closed),
-        **options.content(subject, recipient, title, text, html, payload, timezone),
+        **options.content(subject, recipient, title, text, html, payload, timezone, locale, unsubscribe_url),
     )
     names: tuple[str, ...] = ("destination", "schedule", "catch_up", "event_type", "subject", "recipient", "message")
     names += ("payload", "fallback", "window")

@@ -126,6 +126,8 @@ def put(
     title: options.Title = None,
     text: options.Text = None,
     html: options.Html = None,
+    locale: options.Locale = None,
+    unsubscribe_url: options.UnsubscribeUrl = None,
     payload: options.Payload = None,
     fallback_to: options.FallbackTo = None,
     fallback_recipient: options.FallbackRecipient = None,
@@ -150,7 +152,7 @@ def put(
         event_type=event_type,
         fallback=options.fallback(fallback_to, fallback_recipient),
         window=options.window(window, window_timezone, when_closed),
-        **options.content(subject, recipient, title, text, html, payload, timezone),
+        **options.content(subject, recipient, title, text, html, payload, timezone, locale, unsubscribe_url),
     )
     service.show(timer, _show_summary)
 
