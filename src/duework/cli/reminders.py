@@ -1,6 +1,6 @@
 """The `duework reminders` commands."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -15,7 +15,7 @@ AllowDuplicate = Annotated[bool, typer.Option("--allow-duplicate", help="Also on
 USE_A_TIMER = "A key is used once. For a time that can move, or come back, use a timer: see `duework timers`."
 
 
-def _target(key: str, by_id: bool) -> dict[str, str]:
+def _target(key: str, by_id: bool) -> dict[str, Any]:
     return {"id" if by_id else "key": key}
 
 
