@@ -78,7 +78,6 @@ def test_bad_row_is_named_and_nothing_is_created(run, duework_sandbox, row, caus
         (CLEAN.encode("utf-16"), "CSV UTF-8"),
         ("", "No header"),
         ("[]", "JSON array"),
-        ("key,due_at,Notes\n", "--ignore 'Notes'"),
         ("key,due_at,Due At\n", "Two columns"),
         ('{"key": "a"}\n{oops', "Line 2: the line is not JSON"),
         ('{"key": "a", "destination": "shop", "delay_seconds": 1, "payload": {"a": NaN}}', "Line 1"),
@@ -141,7 +140,7 @@ def test_pools_are_created_or_set_and_one_that_is_refused_spoils_no_other(run, d
     [
         ("name,capacity\na,1\nb,many\n", "Line 3: capacity: 'many' is not a whole number"),
         ("name,capacity\na,1\na,2\n", "line 2 has the same name for a different pool"),
-        ("name,capacity,text\na,1,Hi\n", "--ignore 'text' Known: name, capacity."),
+        ("name,capacity,text\na,1,Hi\n", "Known: name, capacity. [invalid]\nPerhaps: --ignore text\n"),
         ("slot,size\na,1\n", "No header with the columns `name` and `capacity`"),
     ],
 )
@@ -179,8 +178,7 @@ def test_create_that_meets_a_cancelled_reminder_says_so_loudly(run, cli, duework
 
 def test_refusal_shows_flags_that_work(run):
     text = "Bookings\nappointment_id,contact_email,Start Date,Start Time,Notes\n7,a@example.com,2026-11-03,9:00 AM,x\n"
-    flags = " ".join(run(text, "--to shop", code=2).output.split()).partition("Perhaps: ")[2]
-    flags = flags.removesuffix("[invalid]")
+    flags = run(text, "--to shop", code=2).stderr.partition("Perhaps: ")[2]
     assert json.loads(run(text, f"--to shop {flags} --lead 1h30m --dry-run --json").stdout) == [
         {"key": "7", "destination": "shop", "due_at": "2026-11-03T06:30:00Z", "recipient": "a@example.com"}
     ]

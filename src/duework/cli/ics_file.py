@@ -106,7 +106,7 @@ def _is_cancelled(event: Component, calendar: Component) -> bool:
 
 def _whole_days(event: Component, zone: ZoneInfo) -> tuple[date, date] | None:
     """Return the first and last day of an occurrence, or None if it does not last all day."""
-    start, end = event["DTSTART"].dt, event["DTEND"].dt
+    start, end = event.decoded("DTSTART"), event.decoded("DTEND")
     if not isinstance(start, datetime):
         return start, max(start, end - DAY)  # the end is not included, but some programs repeat the start there
     # Outlook writes an all-day event from midnight to midnight, in its own zone or converted to UTC.

@@ -1,20 +1,23 @@
 """Maps the columns of an imported file to the fields of a request."""
 
 import re
-import shlex
+from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
+from typing import Any
 
 from duework.cli.import_kinds import Kind
 
+# These apply to each message of a row, so a row keeps them beside its message until it is complete.
+MESSAGE_SETTINGS = {"message_timezone": "timezone", "locale": "locale", "unsubscribe_url": "unsubscribe_url"}
 _MESSAGE = {"title": "title", "text": "text", "html": "html", "message": "text"}
-# These only suggest flags in an error message. No column is ever mapped by a guess.
-_HINTS = {"recipient": "mail|phone|mobile", "time": "date|time|start|when", "name": r"(^|_)(id|ref|no|number)$"}
+_ALIASES = {"message_locale": "locale", "message_unsubscribe_url": "unsubscribe_url"}
 
 
-def _normalize(heading: str) -> str:
+@lru_cache(maxsize=1024)
+def normalize(heading: str) -> str:
     words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading).lower()
-    return "_".join(re.findall(r"[^\W_]+", words)).replace("time_zone", "timezone")
+    return "_".join(re.findall(r"[^\W_]+", words)).replace("time_zone", "timezone") or heading.strip()
 
 
 @dataclass(frozen=True)
@@ -22,20 +25,26 @@ class Columns:
     kind: Kind
     mapped: list[str]  # each `field=Heading`, or `field=Heading+Heading` for cells to join
     ignored: list[str]
+    cancel_if: list[str]  # each `Heading=value`
 
     def name(self, heading: str) -> str:
-        return self.kind.aliases.get(_normalize(heading), _normalize(heading))
+        name = normalize(heading)
+        return self.kind.aliases.get(name) or _ALIASES.get(name, name)
 
-    def ignores(self, heading: str) -> bool:
-        return self.name(heading) in map(self.name, self.ignored)
+    def leaves_out(self, heading: str) -> bool:
+        """Say whether a column is ignored, or serves only --cancel-if."""
+        is_flag = self.is_cancel_flag(heading) and not self.field(heading)
+        return is_flag or self.name(heading) in map(self.name, self.ignored)
 
-    def _field(self, heading: str) -> str | None:
+    def field(self, heading: str) -> str | None:
         name = self.name(heading)
         if self._has_content:
             if part := re.fullmatch(r"payload[._ ](.+)", heading, re.I):
                 return f"payload.{part[1]}"
             if part_name := _MESSAGE.get(name.removeprefix("message_")):
                 return f"message.{part_name}"
+            if name in MESSAGE_SETTINGS:
+                return name
         return name if name in self.kind.columns else None
 
     @property
@@ -43,63 +52,69 @@ class Columns:
         return "payload" in self.kind.columns
 
     @property
-    def _known_fields_hint(self) -> str:
-        content = ", payload.<field>, title, text, html" if self._has_content else ""
+    def known_fields_hint(self) -> str:
+        content = ", payload.<field>, title, text, html, locale, unsubscribe_url" if self._has_content else ""
         return f"Known: {', '.join(self.kind.columns)}{content}."
 
     @cached_property
-    def _sources(self) -> dict[str, list[str]]:
+    def sources(self) -> dict[str, list[str]]:
+        """Return the headings that --column gives for each field."""
         sources = {}
         for flag in self.mapped:
             name, _, headings = flag.partition("=")
-            field = self._field(name.strip())
+            field = self.field(name.strip())
             if not field or not headings or field in sources:
                 raise ValueError(
-                    f"--column {flag!r}: name each field once, as in key=appointment_id. {self._known_fields_hint}"
+                    f"--column {flag!r}: name each field once, as in key=appointment_id. {self.known_fields_hint}"
                 )
             sources[field] = [each.strip() for each in headings.split("+")]
         return sources
 
+    @cached_property
+    def _cancelling_values(self) -> dict[str, set[str]]:
+        values: dict[str, set[str]] = {}
+        for flag in self.cancel_if:
+            heading, _, value = (part.strip() for part in flag.partition("="))
+            if not (heading and value):
+                raise ValueError(f"--cancel-if {flag!r}: write COLUMN=VALUE, as in Status=cancelled.")
+            values.setdefault(normalize(heading), set()).add(value.casefold())
+        return values
+
+    def is_cancel_flag(self, heading: str) -> bool:
+        return normalize(heading) in self._cancelling_values
+
+    def cancels(self, cells: Mapping[str, Any]) -> bool:
+        """Say whether a row, given by its headings, matches a --cancel-if. The value * matches any that is set."""
+        return any(
+            {"*", str(cell).strip().casefold()} & self._cancelling_values.get(normalize(heading), set())
+            for heading, cell in cells.items()
+            if cell not in ("", None)
+        )
+
     def is_header(self, cells: list[str]) -> bool:
-        [name_heading, *_] = self._sources.get(self.kind.name, [self.kind.name])
+        [name_heading, *_] = self.sources.get(self.kind.name, [self.kind.name])
         return len(cells) > 1 and self.name(name_heading) in map(self.name, cells)
 
-    def positions(self, header: list[str]) -> dict[str, list[int]]:
-        """Return the positions of each field's cells in a row."""
+    def positions(self, header: list[str]) -> tuple[dict[str, list[int]], list[int]]:
+        """Return the positions of each field's cells in a row, and those of the columns that nothing accounts for."""
+        for flag in self.cancel_if:
+            _position(header, flag.partition("=")[0], "--cancel-if")
         positions = {
-            field: [self._position(header, each) for each in sources] for field, sources in self._sources.items()
+            field: [_position(header, each, "--column") for each in sources] for field, sources in self.sources.items()
         }
         taken = {position for each in positions.values() for position in each}
         unknown = []
         for position, heading in enumerate(header):
-            if heading and position not in taken and not self.ignores(heading):
-                if (field := self._field(heading)) is None:
-                    unknown.append(heading)
+            if heading and position not in taken and not self.leaves_out(heading):
+                if (field := self.field(heading)) is None or field in self.sources:
+                    unknown.append(position)
                 elif positions.setdefault(field, [position]) != [position]:
-                    raise ValueError(f"Two columns stand for {field}.")
-        if unknown:
-            advice = self.advice(unknown, has=set(positions))
-            raise ValueError(f"The column {unknown[0]!r} is not known. {advice} {self._known_fields_hint}")
-        return positions
+                    raise ValueError(f"Two columns stand for {field}. Choose one with --column, or rename the other.")
+        return positions, unknown
 
-    def _position(self, header: list[str], heading: str) -> int:
-        found = [position for position, each in enumerate(header) if _normalize(each) == _normalize(heading)]
-        if len(found) != 1:
-            raise ValueError(f"--column: {len(found) or 'no'} columns are headed {heading!r}. The header is {header}.")
-        return found[0]
 
-    def advice(self, headings: list[str], *, has: set[str]) -> str:
-        """Return a sentence that suggests flags for the unknown headings. `has` is the fields already mapped."""
-        unmapped, flags = [each for each in headings if not self._field(each)], []
-        has = has | {self.name(each) for each in headings}
-        for role, pattern in _HINTS.items():
-            field = getattr(self.kind, role, role)
-            likely = [each for each in unmapped if re.search(pattern, _normalize(each))]
-            date = [each for each in likely if _normalize(each).endswith("date")][:1]
-            time = [each for each in likely if _normalize(each).endswith("_time") or _normalize(each) == "time"][:1]
-            chosen = date + time if date and time else likely[:1]
-            if field in self.kind.columns and field not in has and (chosen or role == "name"):
-                flags.append(f"--column {shlex.quote(field + '=' + ('+'.join(chosen) or 'HEADING'))}")
-                unmapped = [each for each in unmapped if each not in chosen]
-        flags += [f"--ignore {each!r}" for each in unmapped]
-        return f"Map each column with --column field=Heading, or leave it out. Perhaps: {' '.join(flags)}"
+def _position(header: list[str], heading: str, option: str) -> int:
+    found = [position for position, each in enumerate(header) if normalize(each) == normalize(heading)]
+    if len(found) != 1:
+        raise ValueError(f"{option}: {len(found) or 'no'} columns are headed {heading!r}. The header is {header}.")
+    return found[0]

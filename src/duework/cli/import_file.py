@@ -4,13 +4,17 @@ import csv
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain, islice, zip_longest
 from typing import Any, TextIO
 
-from duework.cli import human_time, options
-from duework.cli.import_columns import Columns
-from duework.cli.import_kinds import Kind
+from duework.cli import human_time, options, output
+from duework.cli.import_advice import Advice
+from duework.cli.import_columns import MESSAGE_SETTINGS, Columns
+from duework.cli.import_hints import Column
+from duework.cli.import_kinds import Cancel, Kind
+from duework.cli.zone_labels import iana_name
+from duework.errors import error_for
 from duework_core.channels.sms import in_e164
 from duework_core.domain.times import after, stamp
 
@@ -18,6 +22,7 @@ Row = tuple[int, dict[str, Any] | ValueError]  # a line number, and that row's r
 
 MAX_LINE_CHARACTERS = 128 * 1024
 _MAX_LINES_TO_HEADER = 50
+_ROWS_SAMPLED = 1000
 _ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d+")
 
 
@@ -30,6 +35,8 @@ class Reader:
     lead_seconds: int
     kind: Kind
     defaults: dict[str, Any]  # for the fields that a row leaves out
+    channel: str | None  # that of the default destination
+    _doubted: set[Column] = field(default_factory=set)
 
     def rows(self, file: TextIO) -> Iterator[Row]:
         lines = _lines(file)
@@ -46,51 +53,89 @@ class Reader:
             try:
                 if line.strip():
                     fields = options.json_object(line, "the line")
-                    named = {self.columns.name(name): value for name, value in fields.items()}
-                    if len(named) < len(fields):
+                    if len(set(map(self.columns.name, fields))) < len(fields):
                         raise ValueError("two fields have the same name")
-                    request = {name: value for name, value in named.items() if not self.columns.ignores(name)}
-                    yield number, self._complete(request)
+                    kept = (name for name in fields if not self.columns.leaves_out(name))
+                    request = {self.columns.name(name): fields[name] for name in kept}
+                    is_cancelled = self._is_cancelled(number, fields)
+                    yield number, Cancel.of(request, self.kind) if is_cancelled else self._complete(request)
             except ValueError as error:
                 yield number, error
 
     def _csv(self, head: list[str], rest: Iterator[str]) -> Iterator[Row]:
         lines_above, delimiter = self._find_header(head)
-        reader = csv.reader(chain(head[lines_above:], rest), delimiter=delimiter, skipinitialspace=True, strict=True)
-        number = lines_above + 1
-        try:
-            header = [cell.strip() for cell in next(reader)]
-            columns = self.columns.positions(header)
-            while True:
-                number = lines_above + reader.line_num + 1  # taken first, since a row can span several lines
-                row = next(reader, None)
-                if row is None:
-                    break
-                cells = [cell.strip().replace("\r\n", "\n") for cell in row]
-                try:
-                    if any(cells) and cells != header:
-                        yield number, self._complete(_request(header, columns, cells, delimiter))
-                except ValueError as error:
-                    yield number, error
-        except csv.Error as error:
-            raise ValueError(f"Line {number}: {error}. Check its quotes.") from None
+        records = _records(chain(head[lines_above:], rest), delimiter, lines_above)
+        _, header = next(records)
+        rows = ((number, cells) for number, cells in records if any(cells) and cells != header)
+        sample = list(islice(rows, _ROWS_SAMPLED))
+        columns = self._account_for(header, [cells for _, cells in sample])
+        cancel_columns = {name: each for name, each in columns.items() if name in Cancel.fields(self.kind)}
+        for number, cells in chain(sample, rows):
+            try:
+                if self._is_cancelled(number, dict(zip(header, cells, strict=False))):
+                    yield number, Cancel(_request(header, cancel_columns, cells, delimiter))
+                else:
+                    yield number, self._complete(_request(header, columns, cells, delimiter))
+            except ValueError as error:
+                yield number, error
 
     def _find_header(self, head: list[str]) -> tuple[int, str]:
-        """Return the number of lines above the header, and the delimiter that it uses."""
-        widest: list[str] = []
+        """Return the number of lines above the header, and the delimiter that it uses.
+
+        The header is the first line that has the name's column, or else the first of those with the most cells.
+        """
+        widest, width = None, 1
         for lines_above, line in enumerate(head):
             for delimiter in ",;\t|":
                 cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
                 if self.columns.is_header(cells):
                     return lines_above, delimiter
-                widest = max(widest, [cell.strip() for cell in cells if cell.strip()], key=len)
-        wanted = f"the columns `{self.kind.columns[0]}` and `{self.kind.columns[1]}`"
-        advice = f" {self.columns.advice(widest, has=set())}" if len(widest) > 1 else ""
-        raise ValueError(f"No header with {wanted} is in the first {_MAX_LINES_TO_HEADER} lines.{advice}")
+                if (count := sum(bool(cell.strip()) for cell in cells)) > width:
+                    widest, width = (lines_above, delimiter), count
+        if widest is None:
+            raise ValueError(f"{self._no_header} is in the first {_MAX_LINES_TO_HEADER} lines.")
+        return widest
+
+    @property
+    def _no_header(self) -> str:
+        return f"No header with the columns `{self.kind.columns[0]}` and `{self.kind.columns[1]}`"
+
+    def _account_for(self, header: list[str], sample: list[list[str]]) -> dict[str, list[int]]:
+        """Return the positions of each field's cells. Warn of unknown columns, or refuse those that may matter."""
+
+        def column(position: int) -> Column:
+            return Column(header[position], tuple(filter(None, (row[position] for row in sample if row[position:]))))
+
+        positions, unknown = self.columns.positions(header)
+        known = {name: column(each[0]) for name, each in positions.items()}
+        advice = Advice(self.columns, known, list(map(column, unknown)), self.channel)
+        if advice.causes:
+            has_name = self.kind.name in positions
+            problem = (
+                "A column is not known, and may change what is sent" if has_name else f"{self._no_header} is there"
+            )
+            fix = "Map each with --column field=Heading, or leave it out with --ignore."
+            detail = f"{problem}: {'; '.join(advice.causes)}. {fix} {self.columns.known_fields_hint}"
+            raise error_for(422, "invalid", detail, suggested_flags=" ".join(advice.flags))
+        if unknown:
+            headings = ", ".join(repr(header[position]) for position in unknown)
+            output.warn(f"Left out {output.counted(len(unknown), 'column')}: {headings}. --ignore hides this warning.")
+        return positions
+
+    def _is_cancelled(self, number: int, cells: dict[str, Any]) -> bool:
+        """Say whether a row matches --cancel-if. Warn once of each value that does not, though it seems meant to."""
+        if self.columns.cancels(cells):
+            return True
+        for heading in filter(self.columns.is_cancel_flag, cells):
+            column = Column(heading, (value := str(cells[heading]),))
+            if column.means_cancelled(value) and column not in self._doubted:
+                self._doubted.add(column)
+                output.warn(f"Line {number}: {heading} is {value!r}. No --cancel-if names that, so such rows are sent.")
+        return False
 
     def _complete(self, request: dict[str, Any]) -> dict[str, Any]:
         """Return a row's request with its times parsed, its phone number normalized, and the defaults filled in."""
-        timezone = request.pop("timezone", None) or self.timezone
+        timezone = _zone(request.pop("timezone", None)) or self.timezone
         self._parse_times(request, (self.kind.time, "deliver_by", "started_at"), timezone)
         if isinstance(pauses := request.get("pauses"), list):
             for pause in pauses:
@@ -102,10 +147,13 @@ class Reader:
             with suppress(ValueError):  # it may be no number at all, and its channel will say
                 request["recipient"] = in_e164(request["recipient"], self.country)
         request = self.defaults | request
+        settings = {part: request.pop(name, None) for name, part in MESSAGE_SETTINGS.items()}
+        settings["timezone"] = _zone(settings["timezone"]) or timezone
+        settings = {part: value for part, value in settings.items() if value}
         if isinstance(message := request.get("message"), dict):
-            request["message"] = _with_timezone(self.defaults.get("message", {}) | message, timezone)
+            request["message"] = settings | self.defaults.get("message", {}) | message
         if isinstance(steps := request.get("steps"), list):
-            request["steps"] = [_step_with_timezone(step, timezone) for step in steps]
+            request["steps"] = [_step_with(settings, step) for step in steps]
         return dict(sorted(request.items()))
 
     def _parse_times(self, fields: dict[str, Any], names: tuple[str | None, ...], timezone: str | None) -> None:
@@ -119,15 +167,28 @@ class Reader:
                 raise ValueError(f"{name}: {error}") from None
 
 
-def _with_timezone(message: dict[str, Any], timezone: str | None) -> dict[str, Any]:
-    """Return the message with this time zone, unless it has its own."""
-    return {"timezone": timezone, **message} if timezone else message
+def _zone(label: Any) -> Any:
+    """Return a zone's IANA name. One that is not known is returned as it is, and refused where it is used."""
+    return label and (iana_name(str(label)) or label)
 
 
-def _step_with_timezone(step: Any, timezone: str | None) -> Any:
+def _step_with(settings: dict[str, Any], step: Any) -> Any:
+    """Return the step with these settings in its message, except for those that the message has."""
     if isinstance(step, dict) and isinstance(step.get("message"), dict):
-        return {**step, "message": _with_timezone(step["message"], timezone)}
+        return {**step, "message": settings | step["message"]}
     return step
+
+
+def _records(lines: Iterator[str], delimiter: str, lines_above: int) -> Iterator[tuple[int, list[str]]]:
+    """Yield the cells of each CSV record, with the number of the line on which it starts."""
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    number = lines_above + 1
+    try:
+        for row in reader:
+            yield number, [cell.strip().replace("\r\n", "\n") for cell in row]
+            number = lines_above + reader.line_num + 1
+    except csv.Error as error:
+        raise ValueError(f"Line {number}: {error}. Check its quotes.") from None
 
 
 def _lines(file: TextIO) -> Iterator[str]:

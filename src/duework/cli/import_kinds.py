@@ -9,10 +9,12 @@ from duework.cli import output
 from duework.cli.reminders import USE_A_TIMER
 from duework.client import Client
 from duework_core.actions.responses import BatchResult
+from duework_core.api.fields import Name, Text
+from duework_core.api.requests.common import Request
 from duework_core.api.requests.pools import NamedPool
 from duework_core.api.requests.reminders import NewReminder
-from duework_core.api.requests.timers import NamedTimer
-from duework_core.domain import content
+from duework_core.api.requests.timers import NamedTimer, Sequenced
+from duework_core.domain import content, states
 from duework_core.domain.content import Content, Times
 from duework_core.domain.times import EPOCH
 
@@ -27,6 +29,26 @@ class CheckedRow:
     at: datetime | None = None
     content: Content = field(default_factory=dict)
     sends: dict[str, tuple[str, Content, Times]] = field(default_factory=dict)  # by the prefix of their errors
+
+
+class Cancel(dict[str, Any]):
+    """A row that matches --cancel-if. It has only the fields that a cancel takes, so its others may be anything."""
+
+    @staticmethod
+    def fields(kind: "Kind") -> set[str]:
+        return {kind.name, "sequence"}
+
+    @classmethod
+    def of(cls, row: Row, kind: "Kind") -> "Cancel":
+        return cls({name: value for name, value in row.items() if name in cls.fields(kind)})
+
+
+class _CancelReminder(Request):
+    key: Text
+
+
+class _CancelTimer(Sequenced):
+    name: Name
 
 
 class Kind(Protocol):
@@ -46,6 +68,14 @@ class Kind(Protocol):
     def outcome(self, saved: BatchResult, prefix: str) -> str:
         """Return the word under which a saved row is counted. Anything printed about the row starts with `prefix`."""
 
+    def check_cancel(self, row: Cancel) -> str:
+        """Validate a cancel, and return the name of what it cancels."""
+        raise TypeError(f"a {self.noun} cannot be cancelled")
+
+    def cancel(self, client: Client, row: Row, prefix: str) -> bool:
+        """Cancel what the row names, and return whether that changed anything. Raise NotFound if there is none."""
+        raise TypeError(f"a {self.noun} cannot be cancelled")
+
 
 class Reminders(Kind):
     noun, name, time = "reminder", "key", "due_at"
@@ -64,6 +94,17 @@ class Reminders(Kind):
         if getattr(saved, "state", None) == "cancelled":
             output.warn(f"{prefix}NOTHING WILL BE SENT: {saved.key} was cancelled. {USE_A_TIMER}")
         return "created" if saved.status == 201 else "already_there"
+
+    def check_cancel(self, row: Cancel) -> str:
+        return _CancelReminder.model_validate(row).key
+
+    def cancel(self, client: Client, row: Row, prefix: str) -> bool:
+        reminder = client.get_reminder(str(row["key"]))
+        if reminder.state not in states.UNRESOLVED:  # each day's export has the earlier days' cancels too
+            return False
+        if client.cancel_reminder(id=reminder.id).state != states.CANCELLED:
+            output.warn(f"{prefix}{reminder.key} is being sent now, so it may still arrive.")
+        return True
 
 
 class Timers(Kind):
@@ -86,6 +127,12 @@ class Timers(Kind):
 
     def outcome(self, saved: BatchResult, prefix: str) -> str:
         return str(saved.model_dump()["result"])
+
+    def check_cancel(self, row: Cancel) -> str:
+        return _CancelTimer.model_validate(row).name
+
+    def cancel(self, client: Client, row: Row, prefix: str) -> bool:
+        return client.cancel_timer(str(row["name"]), sequence=row.get("sequence")).result == "cancelled"
 
 
 class Pools(Kind):

@@ -39,10 +39,10 @@ def warn(text: str) -> None:
     _console(stderr=True).print(Text(safe(text), "red"), soft_wrap=True)
 
 
-def warnings(reply: object, prefix: str = "") -> None:
+def warnings(reply: object) -> None:
     """Print a reply's warnings, if it has any."""
     for warning in getattr(reply, "warnings", ()):
-        warn(f"{prefix}{warning}")
+        warn(warning)
 
 
 def note(text: str) -> None:
