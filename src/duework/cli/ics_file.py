@@ -62,8 +62,8 @@ class ClosedDays:
                 self.days.update(first + n * DAY for n in range((last - first).days + 1))
 
     def _leave_out(self, event: Component, reason: str) -> None:
-        is_dated = isinstance(event.get("DTSTART"), icalendar.vDDDTypes)
-        day = str(event["DTSTART"].dt)[:10] if is_dated else "no date"
+        start = event.get("DTSTART")
+        day = str(start.dt)[:10] if isinstance(start, icalendar.vDDDTypes) else "no date"
         self.left_out[str(event.get("SUMMARY", "")), reason].append(day)
 
 
