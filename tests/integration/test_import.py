@@ -139,6 +139,7 @@ def test_pools_are_created_or_set_and_one_that_is_refused_spoils_no_other(run, d
     ("text", "cause"),
     [
         ("name,capacity\na,1\nb,many\n", "Line 3: capacity: 'many' is not a whole number"),
+        ("name,capacity\na,1\nb,2\nTotal,3\n", "Line 4: 'Total' looks like a row of totals"),
         ("name,capacity\na,1\na,2\n", "line 2 has the same name for a different pool"),
         ("name,capacity,text\na,1,Hi\n", "Known: name, capacity. [invalid]\nPerhaps: --ignore text\n"),
         ("slot,size\na,1\n", "No header with the columns `name` and `capacity`"),

@@ -17,7 +17,7 @@ p-2;C D;Dr E;10/02/2026;14:30;11/16/2026;2:00 PM;America/New_York;;+12025550144;
 """
 TERSE = """\
 Host Email,Who,Updated,Slot,Cancelled At,Cancellation Reason,Token
-h@example.com,a@example.com,20261001T080000Z,20261105T143000Z,,,e-1
+h@example.com,a@example.com,20261001T080000Z,20261105T143000Z,NULL,,e-1
 h@example.com,c@example.com,20261001T080000Z,,2026-10-03 08:00,ill,e-2
 """
 

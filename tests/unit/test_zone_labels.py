@@ -8,6 +8,7 @@ from duework.cli.zone_labels import _OTHER_PLACES, iana_name
     [
         ("Eastern Time - US & Canada", "America/New_York"),
         ("(GMT-08:00) Pacific Time (US & Canada)", "America/Los_Angeles"),
+        ("Central Time \u2013 US and Canada", "America/Chicago"),
         ("mountain time", "America/Denver"),
         ("Atlantic Time (Canada)", "America/Halifax"),
         ("Arizona", "America/Phoenix"),

@@ -20,6 +20,11 @@ def normalize(heading: str) -> str:
     return "_".join(re.findall(r"[^\W_]+", words)).replace("time_zone", "timezone") or heading.strip()
 
 
+def is_set(value: str) -> bool:
+    """Say whether a cell holds anything but a way of writing "nothing" or "no"."""
+    return value.casefold() not in ("", "-", "\\n", "null", "none", "n/a", "false", "no", "0")
+
+
 @dataclass(frozen=True)
 class Columns:
     kind: Kind
@@ -85,11 +90,11 @@ class Columns:
 
     def cancels(self, cells: Mapping[str, Any]) -> bool:
         """Say whether a row, given by its headings, matches a --cancel-if. The value * matches any that is set."""
-        return any(
-            {"*", str(cell).strip().casefold()} & self._cancelling_values.get(normalize(heading), set())
-            for heading, cell in cells.items()
-            if cell not in ("", None)
-        )
+        for heading in filter(self.is_cancel_flag, cells):
+            value, wanted = str(cells[heading]).strip().casefold(), self._cancelling_values[normalize(heading)]
+            if value in wanted or ("*" in wanted and is_set(value)):
+                return True
+        return False
 
     def is_header(self, cells: list[str]) -> bool:
         [name_heading, *_] = self.sources.get(self.kind.name, [self.kind.name])

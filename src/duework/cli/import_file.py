@@ -23,6 +23,7 @@ Row = tuple[int, dict[str, Any] | ValueError]  # a line number, and that row's r
 MAX_LINE_CHARACTERS = 128 * 1024
 _MAX_LINES_TO_HEADER = 50
 _ROWS_SAMPLED = 1000
+_TOTAL = re.compile(r"(Grand |Sub)?(Totals?|TOTALS?):?")
 _ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d+")
 
 
@@ -201,6 +202,8 @@ def _lines(file: TextIO) -> Iterator[str]:
 def _request(header: list[str], columns: dict[str, list[int]], cells: list[str], delimiter: str) -> dict[str, Any]:
     if any(cell and not heading for heading, cell in zip_longest(header, cells)):
         raise ValueError(f"a cell has no heading above it. Put quotes around text that holds {delimiter!r}")
+    if _TOTAL.fullmatch(cells[0]):
+        raise ValueError(f"{cells[0]!r} looks like a row of totals. Delete it, or if it is meant, use JSON Lines")
     request: dict[str, Any] = {}
     for name, positions in columns.items():
         parts = [cells[each] for each in positions if each < len(cells) and cells[each]]

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from duework.cli import human_time
-from duework.cli.import_columns import normalize
+from duework.cli.import_columns import is_set, normalize
 from duework.cli.zone_labels import iana_name
 from duework_core.channels.channel import without_invisibles
 from duework_core.domain import keys
@@ -96,7 +96,7 @@ class Column:
         is_when = re.fullmatch(
             r"(date_)?(cancel\w*ed|cancellation|deleted)(_at|_on|_date|_time)*", normalize(self.heading)
         )
-        if is_when and (self.has_dates or not self.values):
+        if is_when and all(map(_DATE.search, filter(is_set, self.values))):
             return ["*"]
         return ["cancelled", "canceled"] if self.says("status") else []
 

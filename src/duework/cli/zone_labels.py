@@ -8,7 +8,7 @@ from importlib.resources import files
 from duework_core.domain.times import zone
 
 _OFFSET_BEFORE = re.compile(r"^\((?:gmt|utc)[^)]*\) ")
-_TIME_AFTER = re.compile(r" time(?:[ (-]+(?:us (?:&|and) )?canada\)?)?$")
+_TIME_AFTER = re.compile(r" time(?:\W+(?:us (?:&|and) )?canada\)?)?$")
 # The places that these labels name, and that neither the IANA database nor Windows does, or not for the same zone.
 _OTHER_PLACES = {
     "Africa/Johannesburg": "Pretoria",
