@@ -39,10 +39,10 @@ def warn(text: str) -> None:
     _console(stderr=True).print(Text(safe(text), "red"), soft_wrap=True)
 
 
-def warnings(reply: object, prefix: str = "") -> None:
+def warnings(reply: object) -> None:
     """Print a reply's warnings, if it has any."""
     for warning in getattr(reply, "warnings", ()):
-        warn(f"{prefix}{warning}")
+        warn(warning)
 
 
 def note(text: str) -> None:
@@ -134,6 +134,10 @@ def first(items: Iterable[T], limit: int) -> list[T]:
 
 def counted(number: int, noun: str) -> str:
     return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
+
+
+def first_and_more(items: Sequence[object]) -> str:
+    return f"{items[0]} and {len(items) - 1} more" if len(items) > 1 else str(items[0])
 
 
 def span(seconds: float) -> str:
