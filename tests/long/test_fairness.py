@@ -16,7 +16,7 @@ def shown(world, name="shop"):
     return next(each for each in world.get("/v1/status")["destinations"] if each["name"] == name)
 
 
-def test_ten_that_hang_together_delay_no_neighbour_though_polls_miss(world):
+def test_ten_that_hang_together_delay_no_neighbour(world):
     queue, misses = world.emulator.queues[world.settings.queue_url], []
 
     def poll(now, limit, original=queue.poll):
