@@ -6,11 +6,25 @@ import platform
 import sys
 from pathlib import Path
 
-from benchmarks import bill, cold_start, cpu, drain, fairness, growth, idle, lateness, pools, scale, schedules, tls
+from benchmarks import (
+    bill,
+    cold_start,
+    cpu,
+    drain,
+    fairness,
+    growth,
+    history,
+    idle,
+    lateness,
+    pools,
+    scale,
+    schedules,
+    tls,
+)
 
 BENCHMARKS = {
     each.__name__.rpartition(".")[2]: each
-    for each in (lateness, drain, fairness, pools, cpu, tls, bill, growth, idle, cold_start, scale, schedules)
+    for each in (lateness, drain, fairness, pools, cpu, tls, bill, growth, history, idle, cold_start, scale, schedules)
 }
 RESULTS = Path(__file__).with_name("results.json")
 

@@ -14,15 +14,16 @@ def copy_rows(world, key, count):
     """Many reminders like this one, put straight into moto: the API would take minutes."""
     pk = f"reminder#{keys.reminder_id(key)}"
     item = world.stored(pk).to_json()["Attributes"]
-    shards = int(world.stored("lanes", "shop").attrs["sh"].value)
+    name = item["d"]["S"]
+    shards = int(world.stored("lanes", name).attrs["sh"].value)
     for n in range(count - 1):
         own = {"pk": {"S": f"reminder#{keys.reminder_id(f'{key}{n}')}"}, "k": {"S": f"{key}{n}"}}
         if "dk" in item:
             shard = keys.shard_of(keys.reminder_id(f"{key}{n}"), shards)
-            own |= {"sh": {"N": str(shard)}, "dk": {"S": f"shop#{shard}"}}
+            own |= {"sh": {"N": str(shard)}, "dk": {"S": f"{name}#{shard}"}}
         world.emulator.dynamo.answer("PutItem", {"TableName": world.settings.table, "Item": item | own})
     for shard in range(shards) if "dk" in item else []:
-        wake_notes.announce(world.runtime, Shard("shop", shard), from_millis(int(item["wa"]["N"])))
+        wake_notes.announce(world.runtime, Shard(name, shard), from_millis(int(item["wa"]["N"])))
 
 
 def _run(backlog, finished):
