@@ -7,6 +7,7 @@ import pytest
 
 from duework_core import __version__
 from tests.releases import story, surface
+from tests.releases.comparing import has_all_of
 from tests.support.template import ROOT
 
 # Wrong results of a release that have been put right.
@@ -42,7 +43,7 @@ def admits_as_much(then, now):
         if aspect == "required":
             kept = old or not new
         elif aspect == "default":
-            kept = old == new or then.get("required")
+            kept = has_all_of(old, new) or then.get("required")
         elif aspect.startswith(("min", "max", "enum", "pattern")) and None in (old, new):
             kept = new is None
         elif aspect.startswith(("min", "max")):
