@@ -48,6 +48,7 @@ def rehearse(stack, old, old_outputs, old_ids, old_secret):
             SourceTableName=old_outputs["TableName"], TargetTableName=BACKUP, UseLatestRestorableTime=True
         )
         old.erase_subject("sam")
+        eventually(lambda: shop.events, 60)
         for name in ("Api", "Reconcile", "Deliver", "Purge"):
             function = old_ids[f"{name}Function"]
             aws.client("lambda").put_function_concurrency(FunctionName=function, ReservedConcurrentExecutions=0)
@@ -61,7 +62,7 @@ def rehearse(stack, old, old_outputs, old_ids, old_secret):
         with subprocess.Popen(command, env=environ, stderr=subprocess.PIPE, text=True) as first:
             line = first.stderr.readline()
             first.kill()
-        assert (line, first.returncode) == (f"{PAGE_ROWS:,} rows read.\n", -signal.SIGKILL)
+        assert (line, first.returncode) == (f"{PAGE_ROWS:,} rows read.\n", -signal.SIGKILL), line
         with pytest.raises(Conflict, match="copy_unfinished"):
             new.finish_restore()
         second = subprocess.run(command, env=environ, capture_output=True, text=True)
@@ -75,7 +76,7 @@ def rehearse(stack, old, old_outputs, old_ids, old_secret):
         assert "RESTORING" in _run(new, "status") and "resend reminder repeated" in _run(
             new, "restore finish --dry-run"
         )
-        assert shop.deliveries == []
+        assert [each.event["type"] for each in shop.deliveries] == ["reservation.cancelled"]  # from the old stack
 
         assert "The restore is finished" in _run(new, "restore finish --yes")
         new.retry_reminder("unknown", allow_duplicate=True)  # release 1.0 stored it, and its destination's secret
@@ -119,8 +120,13 @@ def _as_restorer(stack, old_outputs):
     names = {"OLD": NAME, "OLD_BUCKET": old_outputs["ArchiveBucket"], "BACKUP": BACKUP, "NEW": NEW}
     names |= {"NEW_TABLE": stack.outputs["TableName"], "NEW_BUCKET": stack.outputs["ArchiveBucket"]}
     [policy] = examples(ROOT / "docs/restore.md", "json")
-    policy = re.sub(r"\b[A-Z_]{3,}\b", lambda found: names[found[0]], policy)
-    arn = stack.aws.client("iam").create_policy(PolicyName="restore", PolicyDocument=policy)["Policy"]["Arn"]
+    policy = json.loads(re.sub(r"\b[A-Z_]{3,}\b", lambda found: names[found[0]], policy))
+    for statement in policy["Statement"]:
+        if statement["Action"] == "ssm:GetParametersByPath":  # ministack judges this action against no resource
+            statement["Resource"] = "*"
+    arn = stack.aws.client("iam").create_policy(PolicyName="restore", PolicyDocument=json.dumps(policy))["Policy"][
+        "Arn"
+    ]
     id, secret = stack.user("restorer", arn)
     return os.environ | {"AWS_ACCESS_KEY_ID": id, "AWS_SECRET_ACCESS_KEY": secret}
 
