@@ -448,7 +448,43 @@ TIMER_MUTANTS = {
         "False",
     ),
 }
-MUTANTS |= SCHEDULER_MUTANTS | TIMER_MUTANTS
+
+# The safeguards of G17.
+RESTORE_MUTANTS = {
+    "a restoring stack sends nothing": ("restores 1", "domain/decision.py", "destination.restoring", "False"),
+    "a restoring stack runs no hold or rule": ("restores 1", "sending/passes.py", "lanes.is_restoring", "False"),
+    "a restoring stack lets an overdue hold be confirmed": (
+        "test_hold_that_was_paid_for_after_the_backup_can_be_confirmed_again_and_is_not_sold_twice",
+        "sending/due_owners.py",
+        "read_lanes(runtime, []).is_restoring",
+        "False",
+    ),
+    "a restored timer's revisions start above the floor": (
+        "restores 0",
+        "actions/timer_revisions.py",
+        "self.lanes.number_floor",
+        "0",
+    ),
+    "a restored hold's warnings start above the floor": (
+        "test_no_id_is_used_for_two_events_however_often_one_backup_is_restored",
+        "actions/reservations.py",
+        "lanes.number_floor",
+        "0",
+    ),
+    "an erasure leaves a line for a restore": (
+        "restores 4",
+        "actions/erasures.py",
+        "restores.record_erasure(call.runtime, 'subject', subject, now=call.now())",
+        "None",
+    ),
+    "a claim marks what the finish of a restore missed": (
+        "test_what_the_indexes_hide_from_the_finish_is_marked_all_the_same",
+        "sending/claims.py",
+        "row.needs_doubt(lanes.stack_row.ran_until)",
+        "False",
+    ),
+}
+MUTANTS |= SCHEDULER_MUTANTS | TIMER_MUTANTS | RESTORE_MUTANTS
 
 
 def _shape(node):

@@ -4,7 +4,7 @@ import subprocess
 import sys
 from collections import Counter
 
-from tests.simulation import emails, timers
+from tests.simulation import emails, restores, timers
 from tests.simulation.faults import FAULTS
 from tests.simulation.run import simulate
 
@@ -25,6 +25,10 @@ def test_timers_follow_their_model_past_the_retention():
         "a timer was forgotten and set again",
         "a booking was released after it was archived",
     } <= set(cases)
+
+
+def test_restore_does_no_harm_under_faults():
+    assert {"parked", "sent again", "a new revision", "erased again"} <= set(restores.simulate(4))
 
 
 def test_one_seed_replays_one_history_in_any_process():
