@@ -2,7 +2,9 @@
 
 import pytest
 
-from duework_core.actions import status
+from duework_core.actions import reminder_views, status
+from duework_core.domain.recurrence import Recurrence
+from duework_core.domain.times import stamp
 from tests.integration.test_timers import DAY, HOUR, at
 from tests.support.world import HANG
 
@@ -225,3 +227,32 @@ def test_waiting_reminder_names_its_window_and_warns_of_what_will_happen(world, 
     world.put("/v1/calendars/office", timezone="Europe/Berlin")
     assert "an edit has since opened it sooner" in world.reminder()["why"]
     assert world.reminder()["window_in_force"]["timezone"] == "Europe/Berlin"
+
+
+def test_page_of_coming_runs_looks_for_closed_days_no_further_than_it_reaches(world, shop, monkeypatch):
+    world.put("/v1/calendars/always", timezone="UTC")
+    world.rule(schedule={"cron": "* * * * *", "calendar": "always"})
+    searched_until = []
+    monkeypatch.setattr(Recurrence, "displaced", lambda _, since, until: searched_until.append(stamp(until)) or [])
+    page = world.get("/v1/rules/r/occurrences", since=at(0), until=at(366 * DAY), include_closed="true", limit=10)
+    assert (len(page["items"]), searched_until) == (10, [at(11 * 60)])
+
+
+def test_pools_hold_is_found_behind_the_holds_of_others(world, shop):
+    world.put("/v1/pools/seat", capacity=1)
+    for n in range(9):
+        world.hold(f"other-{n}", hold_seconds=600)
+    world.hold("own", hold_seconds=900, items=[{"pool": "seat", "quantity": 1}])
+    assert [each["id"] for each in world.get("/v1/reservations", pool="seat", state="held", limit=2)["items"]] == [
+        "own"
+    ]
+
+
+def test_subject_that_is_too_large_to_sort_says_so_when_an_order_is_asked_for(world, shop, monkeypatch):
+    world.remind_many(4, 600, subject="s")
+    query = {"subject": "s", "order": "desc", "limit": 2}
+    assert "warnings" not in world.get("/v1/reminders", **query)
+    monkeypatch.setattr(reminder_views, "MAX_SORTED", 3)
+    first = world.get("/v1/reminders", **query)
+    second = world.get("/v1/reminders", **query, cursor=first["next_cursor"])
+    assert first["warnings"] == second["warnings"] == [reminder_views.TOO_MANY_TO_SORT]

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import partial
 from itertools import chain, islice, takewhile
+from operator import ge
 from typing import Any
 
 from duework_core.actions import cursors, reminder_views, responses, rule_views, views
@@ -193,12 +194,12 @@ def _owed(call: Call, rule: Rule, since: datetime, until: datetime, limit: int, 
         except Conflict:  # nobody can say what it owed
             continue
         first, last = max(since, began_at), min(until, after(replaced_at, look_ahead))
-        for at in islice(recurrence.after(first), limit + 1):
-            if at > last:
-                break
+        times = list(islice(takewhile(partial(ge, last), recurrence.after(first)), limit + 1))
+        for at in times:
             (owed.expected if at <= replaced_at else owed.made_ahead)[at] = number
         if with_closed and recurrence.calendar:
-            displaced = islice(recurrence.displaced(first, min(until, replaced_at)), limit + 1)
+            # This walks every occurrence, so it must stop where the page is full, and not go on to a far `until`.
+            displaced = islice(recurrence.displaced(first, min(until, replaced_at, *times[limit:])), limit + 1)
             owed.displaced |= {each.at: (number, recurrence.calendar, each) for each in displaced}
     return owed
 

@@ -28,6 +28,7 @@ INDEX_NOT_READY = (
     "DynamoDB is still building the history index, as it does once after an upgrade. Until then this list walks the "
     "table, so it is in no order, and reminders may be missing until its last page."
 )
+TOO_MANY_TO_SORT = "This subject has too many reminders to sort, so they are in no order."
 
 
 @dataclass(frozen=True)
@@ -157,6 +158,8 @@ def find(call: Call, paging: Paging, filters: Filters) -> Page[responses.Reminde
         found, next_cursor = _read_page(call, paging, filters, now)
     except IndexNotReady:
         (found, next_cursor), warnings = _of_table(call, paging, filters), [INDEX_NOT_READY]
+    if filters.order and not filters.destination and _is_unsorted(filters.listing, next_cursor or paging.cursor):
+        warnings = [TOO_MANY_TO_SORT]
     rows = [row for row in found if filters.matches(row, now)]
     lanes = read_lanes(call.runtime, (row.destination for row in rows))
     items = views.each(call, lambda row: view(call, row, lanes), rows)
@@ -212,6 +215,11 @@ def _of_subject(
     rows = [row for row in rows if not past or position(row) > past]
     shown = rows[: paging.limit]
     return shown, cursors.encode(listing, [position(shown[-1]), None]) if rows[paging.limit :] else None
+
+
+def _is_unsorted(listing: object, cursor: str | None) -> bool:
+    """Say whether a cursor of `_of_subject` is one of those that go by id."""
+    return cursor is not None and cursors.decode(listing, cursor, _InSubject)[1] is not None
 
 
 def of_group(

@@ -14,6 +14,9 @@ from duework_core.store.items import MAIN, IndexRow
 from duework_core.store.lanes import read_lanes
 from duework_core.store.reservations import Reservation
 
+# A pool's holds stand among all others, so a page that has none of them is followed by further reads.
+MAX_READS = 10
+
 
 def view(call: Call, hold: Reservation) -> responses.Reservation:
     return responses.Reservation(
@@ -70,7 +73,12 @@ def find(
 
     if state == states.HELD and (pool or not subject):
         shards = read_lanes(runtime, []).shards_of([Reservation.LANE])
-        holds, next_cursor = cursors.in_order(call, listing, Reservation, shards, "open", paging)
+        next_cursor = paging.cursor
+        for _ in range(MAX_READS if pool else 1):
+            page = Paging(paging.limit, next_cursor)
+            holds, next_cursor = cursors.in_order(call, listing, Reservation, shards, "open", page)
+            if next_cursor is None or any(map(matches, holds)):
+                break
     else:
         sources = indexes.of_subject(subject, Reservation.pk_of("")) if subject else indexes.whole_table()
         candidates, next_cursor = cursors.page(listing, sources, paging, None if subject else may_match)
