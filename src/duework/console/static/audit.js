@@ -1,9 +1,10 @@
-import { counted, el, keyLink, listing, nameLink, number, stacked } from "./parts.js";
+import { counted, el, heading, keyLink, listing, nameLink, number, stacked } from "./parts.js";
 import { time } from "./times.js";
 
 const TOGETHER_MS = 10_000;
 
 const destination = (name) => (name ? nameLink("destination", name) : "all destinations");
+const of = (name) => name && [" of ", destination(name)]; // Entries of earlier releases name none.
 const isRateOnly = ({ changed }) => changed.join() === "rate_per_second";
 const ofRule = (verb) => ({ rule }) => [`${verb} the rule `, nameLink("rule", rule)];
 
@@ -18,7 +19,7 @@ const SENTENCES = {
   "destination.erase": (details) => ["Erased the work of ", destination(details.destination)],
   "reminder.replay": ({ destination: name, replay, since, until }) =>
     ["Replayed the reminders of ", destination(name), since && [" from ", time(since)], until && [" up to ", time(until)], ", as ", el("bdi", {}, replay)],
-  "reminder.retry": ({ key, was }) => [`Retried the ${was} reminder `, keyLink(key)],
+  "reminder.retry": ({ key, was, destination: name }) => [`Retried the ${was} reminder `, keyLink(key), of(name)],
   "reminder.cancel": ({ key }) => ["Cancelled the unknown reminder ", keyLink(key)],
   "reminder.resolve": ({ key, state, note }) => ["Resolved ", keyLink(key), ` as ${state}: “`, el("bdi", {}, note), "”"],
   "rule.pause": ofRule("Paused"),
@@ -33,6 +34,7 @@ const SENTENCES = {
   "pool.delete": ({ pool }) => `Deleted the pool ${pool}`,
   "subject.cancel": ({ subject }) => ["Cancelled all of the subject ", nameLink("subject", subject)],
   "subject.erase": ({ subject }) => ["Erased the subject ", nameLink("subject", subject)],
+  "restore.finish": () => "Finished the restore, so that work goes out again",
   "retention.sweep": ({ marked }) => `Marked ${counted(marked, "row")} for the purge`,
   purge: ({ archived, failed }) => {
     const counts = Object.entries(archived).map(([kind, count]) => `${kind}: ${number(count)}`);
@@ -43,7 +45,10 @@ const SENTENCES = {
 // A bulk action leaves an entry for each row or page. Of each kind: what its entries share, and its one line.
 const sum = (all, name) => all.reduce((total, details) => total + details[name], 0);
 const BULK = {
-  "reminder.retry": [({ was }) => was, (all) => `Retried ${number(all.length)} ${all[0].was} reminders`],
+  "reminder.retry": [
+    (details) => `${details.was} ${details.destination}`,
+    (all) => `Retried ${number(all.length)} ${all[0].was} reminders${all[0].destination ? ` of ${all[0].destination}` : ""}`,
+  ],
   "destination.put": [
     (details) => isRateOnly(details) && details.rate_per_second,
     (all) => `Set the rate of ${counted(all.length, "destination")} to ${all[0].rate_per_second} a second`,
@@ -79,8 +84,8 @@ function line(group, mayGoOn) {
 }
 
 export async function auditView(route, screen) {
-  const found = await screen.list("audit", {}, grouped);
-  return [listing("Audit trail, newest first", found, {
+  const found = await screen.list("audit", {}, { fold: grouped });
+  return [listing(heading("Audit trail, newest first"), found, {
     When: ([entry]) => time(entry.at),
     What: (group) => line(group, found.more && group === found.items.at(-1)),
     Who: ([entry]) => entry.actor,

@@ -1,23 +1,33 @@
 import { pathOf } from "./api.js";
-import { badge, listing, nameLink, section, stacked } from "./parts.js";
-import { timeAlsoIn } from "./times.js";
+import { badge, counted, facts, heading, listing, nameLink, notFound, quiet, section, stacked } from "./parts.js";
+import { dayAndTime, dayOf, timeAlsoIn } from "./times.js";
 
-export const calendarColumns = {
-  Calendar: (calendar) => nameLink("calendar", calendar.name),
-  Now: (calendar) => badge(calendar.is_open ? "open" : "closed"),
-  Opens: (calendar) => (calendar.is_open ? "–" : timeAlsoIn(calendar.next_open_at, calendar.timezone)),
-  Hours: ({ hours }) => (hours ? stacked(hours.map((each) => `${each.days} ${each.from} to ${each.to}`)) : "All day"),
+const stateOf = (calendar) => (calendar.is_open ? "open" : "closed");
+
+const TERMS = {
+  Opens: (calendar) => !calendar.is_open && timeAlsoIn(calendar.next_open_at, calendar.timezone, dayAndTime),
+  Hours: ({ hours, special_hours }) => [
+    hours ? stacked(hours.map((each) => `${each.days} ${each.from} to ${each.to}`)) : "All day",
+    special_hours.length > 0 && quiet(`Special hours on ${counted(new Set(special_hours.map((each) => each.date)).size, "day")}`),
+  ],
   Zone: (calendar) => calendar.timezone,
-  Holidays: (calendar) => calendar.holidays ?? "–",
+  Holidays: (calendar) => calendar.holidays && `${calendar.holidays} (${calendar.holiday_categories.join(", ")})`,
 };
 
-export const calendarsView = async (route, screen) => [listing("Calendars", await screen.list("calendars"), calendarColumns)];
+export const calendarColumns = { Calendar: (calendar) => nameLink("calendar", calendar.name), Now: (calendar) => badge(stateOf(calendar)), ...TERMS };
+
+export const calendarsView = async (route, screen) => [listing(heading("Calendars"), await screen.list("calendars"), calendarColumns)];
 
 export async function calendarView({ name }, screen) {
   const calendar = await screen.find(pathOf("calendars", name));
-  if (!calendar) return [section(`There is no calendar “${name}”. What names a deleted one goes on using its last form.`)];
+  if (!calendar) return notFound("There is no calendar", name, "What names a deleted one goes on using its last form.");
+  const Day = ({ date }) => dayOf(date);
   return [
-    listing("Calendar", { items: [calendar] }, calendarColumns),
-    listing("Closed days in the coming year", { items: calendar.closed_days }, { Day: (day) => day.date, Why: (day) => day.name }),
+    section(heading(name, stateOf(calendar)), facts({
+      ...Object.fromEntries(Object.entries(TERMS).map(([label, cell]) => [label, cell(calendar)])),
+      "Also open on": calendar.open.map(dayOf).join(", "),
+    })),
+    calendar.special_hours.length > 0 && listing("Special hours", { items: calendar.special_hours }, { Day, Hours: ({ from, to }) => `${from} to ${to}` }),
+    listing("Closed days in the coming year", { items: calendar.closed_days }, { Day, Why: (day) => day.name }),
   ];
 }

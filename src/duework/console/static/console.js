@@ -1,13 +1,15 @@
 import { auditView } from "./audit.js";
 import { calendarsView, calendarView } from "./calendars.js";
 import { destinationView } from "./destinations.js";
-import { holdsView, holdView, poolsView, poolView } from "./holds.js";
+import { holdsView, holdView } from "./holds.js";
 import { hashOf } from "./parts.js";
+import { poolsView, poolView } from "./pools.js";
 import { remindersView, reminderView } from "./reminders.js";
 import { rulesView, ruleView } from "./rules.js";
 import { Screen } from "./screen.js";
+import { searchView } from "./search.js";
 import { statusView } from "./status.js";
-import { searchView, subjectView } from "./subjects.js";
+import { subjectView } from "./subjects.js";
 import { timersView, timerView } from "./timers.js";
 
 const VIEWS = new Map(Object.entries({
@@ -21,12 +23,19 @@ const VIEWS = new Map(Object.entries({
 }));
 const search = document.querySelector("#search");
 const utc = document.querySelector("#utc");
+// Where the operator was in each entry of the browser's history. The browser would scroll before the list is read.
+const places = new Map();
+history.scrollRestoration = "manual";
 let screen;
 
 function open() {
   const route = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
   screen?.close();
-  screen = new Screen(VIEWS.get(route.view) ?? statusView, route);
+  if (!places.has(history.state)) {
+    history.replaceState(Math.random(), "");
+    places.set(history.state, { depths: new Map() });
+  }
+  screen = new Screen(VIEWS.get(route.view) ?? statusView, route, places.get(history.state));
   screen.reload();
   const own = route.view ? hashOf({ view: route.view }) : "";
   for (const tab of document.querySelectorAll("nav a")) tab.ariaCurrent = tab.hash === own ? "page" : null;
@@ -34,6 +43,7 @@ function open() {
 
 addEventListener("changed", () => screen.reload());
 addEventListener("hashchange", () => {
+  document.querySelector("dialog").close();
   open();
   document.querySelector("main").focus({ preventScroll: true });
 });
@@ -44,7 +54,7 @@ addEventListener("keydown", (event) => {
 });
 search.onsubmit = (event) => {
   event.preventDefault();
-  const hash = hashOf({ view: "search", q: search.q.value.trim() });
+  const hash = hashOf({ view: "search", q: search.q.value });
   if (location.hash === hash) screen.reload();
   location.hash = hash;
 };

@@ -1,10 +1,11 @@
 // A destination's history: its filter, its list, and the replay of the span that is shown.
 
 import { action, done, unchanged } from "./action.js";
-import { post, Problem } from "./api.js";
-import { bar, choices, counted, el, figure, hashOf, listing, number, section } from "./parts.js";
+import { get, post, Problem } from "./api.js";
+import { bar, choices, counted, el, figure, hashOf, listing, number } from "./parts.js";
 import { reminderColumns } from "./reminders.js";
 import { fromInput, timeText, toInput, zoneName } from "./times.js";
+import { obstacle } from "./troubles.js";
 
 const STATES = ["all", "open", "delivered", "failed", "unknown", "cancelled", "suppressed"];
 const TO_PEOPLE = ["email", "sms"];
@@ -46,13 +47,14 @@ function replay({ name, since, until }) {
       if (!found.count) return unchanged(`Nothing in this span can be replayed.${leftOutInWords(found)}`);
       const span = `due from ${timeText(since)} up to ${until ? timeText(until) : "now"}`;
       const effect = "Each has its first body and id, so a receiver that has recorded the id ignores it. They join the backlog, and can delay newer reminders.";
-      return { request, sent: newTally(), detail: `${counted(found.count, "delivered reminder")}, ${span}, will be sent again.${leftOutInWords(found)} ${effect}` };
+      const wait = obstacle(await get("status", { destination: name }));
+      return { request, wait, sent: newTally(), detail: `${counted(found.count, "delivered reminder")}, ${span}, will be sent again.${wait}${leftOutInWords(found)} ${effect}` };
     },
-    async run(_, { request, sent }, tell) {
+    async run(_, { request, wait, sent }, tell) {
       await walk(request, sent, () => tell(`Replayed ${number(sent.count)} so far…`)).catch((problem) => {
         throw new Problem(`${problem.message} Confirm again to finish. None will be sent twice.`, problem.status);
       });
-      return done(`Replayed ${counted(sent.count, "reminder")}, to go out at the rate of ${name}.${leftOutInWords(sent)}`);
+      return done(`Replayed ${counted(sent.count, "reminder")}, to go out at the rate of ${name}.${wait}${leftOutInWords(sent)}`);
     },
   }, "Replay this span");
 }
@@ -75,11 +77,11 @@ export async function historySections(route, screen, { channel }) {
   // The one warning is that the list walks the table, in no order.
   const isWalk = found.warnings.length > 0;
   if (isWalk) screen.costly();
-  const { Due, Key, State, Why } = reminderColumns;
-  const columns = { Due, Key, Type: (each) => figure(each.event_type ?? each.type), State, Why, "": reminderColumns[""] };
+  const { Due, Key, State, Why, Actions } = reminderColumns;
+  const columns = { Due, Key, Type: (each) => figure(each.event_type ?? each.type), State, Why, Actions };
   // The filter is a section of its own, so that what is being typed outlives a change in the list.
   return [
-    section(bar(filter(route), !TO_PEOPLE.includes(channel) && replay(route))),
+    bar(filter(route), !TO_PEOPLE.includes(channel) && replay(route)),
     listing(isWalk ? "History" : "History, newest first", found, columns, choices(route, "state", STATES)),
   ];
 }

@@ -1,61 +1,79 @@
 import { action, done, unchanged } from "./action.js";
 import { get, pathOf, post } from "./api.js";
-import { badge, bar, content, el, facts, heading, keyLink, listing, nameLink, number, quiet, section, warningLines } from "./parts.js";
-import { sentence, time, timeAlsoIn } from "./times.js";
+import { badge, bar, by, content, facts, heading, keyLink, lead, listing, nameLink, notFound, number, quiet, section, warningLines, windowOf } from "./parts.js";
+import { dayAndTime, sentence, time, timeAlsoIn } from "./times.js";
+
+const YEAR_MS = 366 * 86_400_000;
+const COMING_PER_PAGE = 10;
 
 function pauseOrResume({ id, state }) {
   const [label, verb, after] = state === "paused" ? ["Resume", "resume", "resumed"] : ["Pause", "pause", "paused"];
   return ["active", "paused"].includes(state) && action(label, `rule ${id}`, {
-    detail: "What falls in a pause is skipped, and not made up.",
-    async run() {
-      const before = await get(`rules/${id}`);
-      if (before.state !== state) return unchanged(`It is ${before.state} already.`);
-      await post(`rules/${id}/${verb}`);
-      return done(`It is ${after}.`);
+    recheck: true,
+    async prepare() {
+      const present = await get(`rules/${id}`);
+      return present.state === state ? { detail: "What falls in a pause is skipped, and not made up." } : unchanged(`It is ${present.state} already.`);
     },
+    run: () => post(`rules/${id}/${verb}`).then(() => done(`It is ${after}.`)),
   });
 }
 
-const inBothZones = (rule, at) => timeAlsoIn(at, rule.schedule.timezone);
+const nextRun = (rule) => timeAlsoIn(rule.next_at, rule.schedule.timezone, dayAndTime);
 
 function skipped({ skipped_count, skipped_capped, last_skipped: last }) {
   const more = skipped_capped ? "+" : "";
-  return [number(skipped_count) + more, last && quiet(`The last ${number(last.count)}${more} from `, time(last.first_at))];
+  return skipped_count > 0 && [number(skipped_count) + more, last && quiet(`The last ${number(last.count)}${more} from `, time(last.first_at))];
 }
 
 export const ruleColumns = {
   Rule: (rule) => nameLink("rule", rule.id),
-  State: (rule) => badge(rule.state),
+  State: (rule) => [badge(rule.state), rule.ended_by && quiet(by(rule.ended_by))],
   Schedule: (rule) => rule.description,
-  "Next run": (rule) => inBothZones(rule, rule.next_at),
+  "Next run": nextRun,
   Skipped: skipped,
   Subject: (rule) => nameLink("subject", rule.subject),
-  "": pauseOrResume,
+  Actions: pauseOrResume,
 };
 
-export const rulesView = async (route, screen) => [listing("Rules", await screen.list("rules"), ruleColumns)];
+export const rulesView = async (route, screen) => [listing(heading("Rules"), await screen.list("rules"), ruleColumns)];
+
+// A run has no receipt, so a delivered one is not green: only its sentence tells whether it bounced.
+const RUN_BADGES = { delivered: ["delivered", "quiet"], closed: ["skipped", "warn"], skipped: ["skipped", "warn"], moved: ["moved", "warn"] };
+
+const runColumns = (zone) => ({
+  When: (run) => timeAlsoIn(run.at, zone, dayAndTime),
+  State: ({ state, finding }) => badge(...(RUN_BADGES[state ?? finding] ?? [state ?? finding])),
+  Why: (run) => run.finding !== "upcoming" && sentence(run.why, dayAndTime),
+  Reminder: (run) => run.state && keyLink(run.key),
+});
 
 export async function ruleView({ name }, screen) {
-  const rule = await screen.find(pathOf("rules", name));
-  if (!rule) return [section(`There is no rule “${name}”. It may have been deleted.`)];
+  const path = pathOf("rules", name);
+  const rule = await screen.find(path);
+  if (!rule && !(await screen.find(`${path}/revisions`))) return notFound("There is no rule", name);
+  // Both lists meet at one instant, so that no run falls between them.
+  const nowMs = await screen.now();
+  const [now, inAYear] = [nowMs, nowMs + YEAR_MS].map((ms) => new Date(ms).toISOString());
+  const runs = (query, options) => screen.list(`${path}/occurrences`, { include_closed: true, ...query }, options);
+  const columns = runColumns(rule?.schedule.timezone);
+  const past = listing("Past runs, newest first", await runs({ until: now, order: "desc" }), columns);
+  if (!rule) return [section(heading(name, "deleted")), past];
+  const coming = await runs({ since: now, until: inAYear }, { size: COMING_PER_PAGE });
   return [
     section(bar(heading(name, rule.state), pauseOrResume(rule)),
-      el("p", { className: "lead" }, rule.description),
+      lead(rule.description),
       warningLines(rule.warnings),
       facts({
-        "Next run": inBothZones(rule, rule.next_at),
+        "Next run": nextRun(rule),
         Destination: nameLink("destination", rule.destination),
         "Event type": rule.event_type,
-        Calendar: rule.schedule.calendar && nameLink("calendar", rule.schedule.calendar),
-        Subject: rule.subject && nameLink("subject", rule.subject),
+        Calendar: nameLink("calendar", rule.schedule.calendar),
+        Window: windowOf(rule.window),
+        Subject: nameLink("subject", rule.subject),
         Skipped: skipped(rule),
       })),
-    listing("Runs of the last 7 days", await screen.list(`rules/${name}/occurrences`), {
-      When: (run) => inBothZones(rule, run.at),
-      State: (run) => badge(run.state ?? run.finding),
-      Reminder: (run) => (run.state ? keyLink(run.key) : "–"),
-      Why: (run) => sentence(run.why),
-    }),
+    listing("Runs in the coming year, soonest first", coming, columns),
+    past,
     content(rule),
   ];
 }

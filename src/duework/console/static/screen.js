@@ -1,6 +1,7 @@
 // The one owner of what is on screen: loading, fresh, stale or failed. A view only says what to read and draw.
 
 import { get } from "./api.js";
+import { draw, focusMark, refocus } from "./draw.js";
 import { el } from "./parts.js";
 import { time } from "./times.js";
 
@@ -12,10 +13,11 @@ const MAX_REQUESTS_PER_PAGE = 5;
 
 const main = document.querySelector("main");
 const banner = document.querySelector("#freshness");
+const restoring = document.querySelector("#restoring");
 
 export class Screen {
   #stop = new AbortController();
-  #depths = new Map();
+  #missedAt = new Map();
   #isCostly = false;
   #isBusy = false;
   #wantsReload = false;
@@ -24,15 +26,18 @@ export class Screen {
   #askedAt = 0;
   #heardAt = 0;
   #loadedAt = 0;
+  #statusAt = 0;
+  #aheadMs = 0; // How far the service's clock is ahead of the browser's.
 
-  constructor(view, route) {
-    this.view = view;
-    this.route = route;
+  /** `place` outlives the screen. It has how far each list was opened, and where the operator was when they left. */
+  constructor(view, route, place) {
+    Object.assign(this, { view, route, place });
     main.replaceChildren();
   }
 
   close() {
     this.#stop.abort();
+    if (this.#loadedAt) Object.assign(this.place, { top: scrollY, focus: focusMark() });
   }
 
   get(path, query) {
@@ -49,35 +54,61 @@ export class Screen {
     }
   }
 
+  /** The stack's status. By default it names a destination that need not exist, so that no others are described. */
+  async status(query = { destination: "none" }) {
+    const status = await this.get("status", query);
+    [this.#statusAt, this.#aheadMs, restoring.hidden] = [Date.now(), Date.parse(status.now) - Date.now(), !status.restoring];
+    return status;
+  }
+
+  /** The service's time, in milliseconds. An embedded stack's can be months from the browser's. */
+  async now() {
+    if (!this.#statusAt) await this.status();
+    return Date.now() + this.#aheadMs;
+  }
+
+  /** Returns the list that `read` gives. Once that is empty, `read` is called only once a minute. */
+  async unlessMissed(name, read) {
+    if (Date.now() < this.#missedAt.get(name) + COSTLY_POLL_MS) return [];
+    const found = await read();
+    if (!found.length) this.#missedAt.set(name, Date.now());
+    return found;
+  }
+
   /** For a view that reads much: it is read again once a minute, and in between the service is only greeted. */
   costly() {
     this.#isCostly = true;
   }
 
-  /** The items that the operator has asked to see, their warnings, and a button if there may be more. `fold` may join items. */
-  async list(path, query = {}, fold = (items) => items) {
-    const name = JSON.stringify([path, query]);
-    const depth = this.#depths.get(name) ?? 1;
+  /**
+   * The items that the operator has asked to see, their warnings, and a button if there may be more.
+   * `fold` may join items, and `isAll` may say that there is no need to search further.
+   */
+  async list(path, query = {}, { size = PAGE, fold = (items) => items, isAll = () => false } = {}) {
+    // The name has no times in it, since those may move on with each read.
+    const name = [path, query.state, query.order].join();
+    const depth = this.place.depths.get(name) ?? 1;
     const [found, warnings] = [new Map(), new Set()];
     let cursor, items, requests = 0;
     do {
-      const page = await this.get(path, { ...query, limit: PAGE, cursor });
+      const page = await this.get(path, { ...query, limit: size, cursor });
       for (const item of page.items) found.set(item.id ?? item.name ?? found.size, item);
       for (const warning of page.warnings ?? []) warnings.add(warning);
-      cursor = page.next_cursor;
       items = fold([...found.values()]);
-    } while (cursor && items.length < depth * PAGE && ++requests < depth * MAX_REQUESTS_PER_PAGE);
+      cursor = !isAll(items) && page.next_cursor;
+    } while (cursor && items.length < depth * size && ++requests < depth * MAX_REQUESTS_PER_PAGE);
     if (requests) this.costly();
     const onclick = () => {
-      this.#depths.set(name, depth + 1);
+      this.place.depths.set(name, depth + 1);
       this.reload();
     };
-    return { items, warnings: [...warnings], more: cursor && el("button", { onclick, value: depth }, items.length ? "Show more" : "Search further") };
+    return { items, warnings: [...warnings], more: cursor && el("button", { onclick, value: depth, className: "more" }, items.length ? "Show more" : "Search further") };
   }
 
   /** What is being read now may be from before an action, so another read follows it. */
   reload() {
     this.#wantsReload = true;
+    this.#missedAt.clear();
     return this.tick();
   }
 
@@ -91,17 +122,26 @@ export class Screen {
     try {
       if (isWhole) {
         const nodes = await this.view(this.route, this);
-        if (!this.#stop.signal.aborted) draw(nodes.flat().filter(Boolean));
+        if (!this.#stop.signal.aborted) this.#draw(nodes.flat().filter(Boolean));
         this.#loadedAt = began;
       } else {
         await this.get("calendars", { limit: 1 });
       }
+      // Every screen must show a restore, but the status costs too much to be read with each poll.
+      if (Date.now() >= this.#statusAt + (restoring.hidden ? COSTLY_POLL_MS : POLL_MS / 2)) await this.status();
       [this.#heardAt, this.#problem] = [began, null];
     } catch (problem) {
       this.#problem = problem;
     }
     this.#isBusy = false;
     if (!this.#stop.signal.aborted) this.tick();
+  }
+
+  #draw(sections) {
+    draw(sections);
+    if (this.#loadedAt) return;
+    scrollTo(0, this.place.top ?? 0);
+    if (this.place.focus) refocus(this.place.focus);
   }
 
   #showState() {
@@ -115,28 +155,5 @@ export class Screen {
     document.body.dataset.state = state;
     const line = el("span", { role: isTroubled ? "alert" : null }, words);
     if (!line.isEqualNode(banner.firstChild)) banner.replaceChildren(line);
-  }
-}
-
-const nameOf = (node) => node.ariaLabel ?? node.hash ?? node.textContent;
-
-/** Replaces only the sections that changed, and keeps the operator's place in them. */
-function draw(sections) {
-  const focused = main.contains(document.activeElement) && document.activeElement !== main && nameOf(document.activeElement);
-  const old = [...main.children];
-  old.slice(sections.length).forEach((section) => section.remove());
-  sections.forEach((section, position) => {
-    const before = old[position];
-    if (!before) return main.append(section);
-    const twins = (selector) => [...section.querySelectorAll(selector)].map((node, n) => [node, before.querySelectorAll(selector)[n]]);
-    for (const [node, twin] of twins("details")) node.open = Boolean(twin?.open);
-    if (section.isEqualNode(before)) return;
-    const offsets = twins(".scrolls").map(([node, twin]) => [node, twin?.scrollLeft ?? 0]);
-    before.replaceWith(section);
-    for (const [node, left] of offsets) node.scrollLeft = left;
-  });
-  if (focused && !main.contains(document.activeElement)) {
-    const same = [...main.querySelectorAll("a, button, input, summary")].find((node) => nameOf(node) === focused);
-    (same ?? main).focus({ preventScroll: true });
   }
 }

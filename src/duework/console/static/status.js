@@ -1,7 +1,8 @@
 import { isName } from "./api.js";
 import { chart } from "./chart.js";
-import { destinationColumns, switchForAll } from "./destinations.js";
-import { bar, counted, el, hashOf, keyLink, listing, number, quiet, section } from "./parts.js";
+import { switchForAll } from "./destination-actions.js";
+import { destinationColumns } from "./destinations.js";
+import { bar, counted, el, hashOf, keyLink, lead, listing, number, quiet, section } from "./parts.js";
 import { span } from "./times.js";
 
 const MAX_PASS_AGE_SECONDS = 180; // A test holds this equal to the copy in the CLI's operations.py.
@@ -19,19 +20,28 @@ function charts(status, prefix) {
     chart(isCapped ? "Backlog, as far as it is counted" : "Backlog of those listed", backlogs, number));
 }
 
+/** The age alone can be 0 s while a destination is failing, paused, or waiting for a person. */
+function troubleInWords({ destinations, troubled_left_out: leftOut }, prefix) {
+  const count = destinations.filter((each) => each.troubles.length).length + leftOut;
+  const which = `${counted(count, "destination")}${prefix ? " of those filtered" : ""} ${count === 1 ? "needs" : "need"} attention`;
+  return count > 0 && `${which}${leftOut ? `, and the list leaves out ${number(leftOut)} of them. Filter to find those` : ""}.`;
+}
+
 function summary(status, prefix) {
+  const trouble = troubleInWords(status, prefix);
   const [age, allowed] = [status.oldest_due_age_seconds, status.allowed_lateness_seconds];
   const sincePass = status.last_pass_at && (Date.parse(status.now) - Date.parse(status.last_pass_at)) / 1000;
   const hasStopped = sincePass === null || sincePass > MAX_PASS_AGE_SECONDS;
-  const tone = age > allowed || hasStopped ? "bad" : status.paused ? "warn" : "good";
+  const tone = age > allowed || hasStopped ? "bad" : status.paused || status.restoring ? "warn" : trouble ? "" : "good";
   const overdue = [counted(status.overdue_reservations, "hold"), counted(status.overdue_rules, "rule")];
   return el("section", { className: "summary" },
     el("div", {},
       el("h1", {}, "Oldest due age"),
       el("div", { className: `age ${tone}` }, span(age)),
-      el("p", { className: "lead" },
+      lead(
         `${age > allowed ? "Late: over" : "Within"} the ${span(allowed)} allowed. `,
         status.oldest_due_key && ["The oldest is ", keyLink(status.oldest_due_key), "."]),
+      trouble && el("p", { className: "lead warn trouble" }, trouble),
       el("p", { className: hasStopped ? "bad" : "quiet" },
         sincePass === null ? "No pass has run yet." : `Last pass ${span(Math.max(0, sincePass))} ago.`,
         hasStopped && " Check the schedule and the reconcile function."),
@@ -49,29 +59,18 @@ function filter(prefix) {
   return el("form", { className: "actions", onsubmit }, input, el("button", {}, "Filter"));
 }
 
-/** Most significant first. A customer's dead endpoint must not hide the one that is paging. */
-function howBad(each) {
-  const troubles = each.throttled_last_hour + each.rejected_last_hour + each.unanswered_last_hour;
-  const marks = [each.oldest_due_age_seconds, each.backlog, each.unknown, each.health !== "healthy", each.failed, troubles];
-  return [each.pages && marks.some(Boolean), ...marks].map(Number);
-}
-
-function worstFirst(a, b) {
-  const other = howBad(b);
-  return howBad(a).map((mark, n) => other[n] - mark).find(Boolean) ?? 0;
-}
-
 export async function statusView({ prefix }, screen) {
   const canMatch = !prefix || isName(prefix);
-  const status = await screen.get("status", { prefix: canMatch && prefix });
-  const items = canMatch ? status.destinations.toSorted(worstFirst) : [];
+  const status = await screen.status({ prefix: canMatch && prefix, worst_first: true });
+  const items = canMatch ? status.destinations : [];
   const all = counted(status.destination_count, "destination");
   const part = status.destinations_capped ? `${items.length} of ${all}. Filter to find any other` : `${items.length} of ${all}`;
   return [
-    summary(status, prefix),
-    section(bar(filter(prefix), quiet(`Version ${status.version}`), switchForAll(status.paused))),
+    summary(status, canMatch && prefix),
+    bar(filter(prefix), switchForAll(status.paused)),
     status.destination_count
       ? listing(`Worst first: ${part}`, { items }, destinationColumns(status))
       : section("There are no destinations yet. Create one with: duework destinations put NAME --webhook-url URL"),
+    quiet(`Version ${status.version}`),
   ];
 }

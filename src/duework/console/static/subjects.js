@@ -1,22 +1,26 @@
-// All that belongs to one subject, and the search that finds it.
+// All that belongs to one subject, on one timeline.
 
-import { isName } from "./api.js";
-import { calendarColumns } from "./calendars.js";
-import { holdColumns, poolColumns } from "./holds.js";
-import { by, el, keyLink, listing, nameLink, quiet, section, tone } from "./parts.js";
+import { holdColumns } from "./holds.js";
+import { by, counted, el, keyLink, listing, nameLink, notFound, outcomeOf, quiet, section, tone, warningLines } from "./parts.js";
 import { relations, reminderColumns } from "./reminders.js";
 import { ruleColumns } from "./rules.js";
-import { timerColumns } from "./timers.js";
+import { changeInWords, zoneOf } from "./timer-words.js";
+import { readChanges, timerColumns } from "./timers.js";
 import { sentence, time, timeline } from "./times.js";
+
+const MAX_TIMERS_WITH_CHANGES = 10; // Each takes a request.
 
 const endOf = (name, { ended_at, state, ended_by }) => [ended_at, tone(state), name, ` ${state}${by(ended_by)}`];
 
-const FAMILIES = {
+export const FAMILIES = {
   timers: {
     title: "Timers", columns: timerColumns,
     steps(timer) {
       const name = () => ["Timer ", nameLink("timer", timer.name)];
-      return [[timer.created_at, "quiet", name(), " made", timer.at && [", and last set for ", time(timer.at)]], endOf(name(), timer)];
+      const { changes } = timer;
+      if (!changes) return [[timer.created_at, "quiet", name(), " made", timer.at && [", and last set for ", time(timer.at, zoneOf(timer))]], endOf(name(), timer)];
+      const line = (change) => [change.revised_at, "quiet", name(), " ", changeInWords(change, changes, zoneOf(timer)), by(change.revised_by)];
+      return [...changes.items.toReversed().map(line), ...(timer.state === "done" ? [endOf(name(), timer)] : [])];
     },
   },
   reservations: {
@@ -27,57 +31,51 @@ const FAMILIES = {
     },
   },
   rules: {
-    title: "Rules", columns: ruleColumns,
+    title: "Rules", columns: ruleColumns, query: { include_deleted: true },
     steps(rule) {
       const name = () => ["Rule ", nameLink("rule", rule.id)];
       return [[rule.created_at, "quiet", name(), " made"], [rule.next_at, "quiet", name(), " runs next"], endOf(name(), rule)];
     },
   },
   reminders: {
-    title: "Reminders", columns: reminderColumns,
+    title: "Reminders", columns: reminderColumns, query: { order: "desc" },
     steps: (each) => [[
-      each.ended_at ?? each.due_at, tone(each.receipt?.status ?? each.state),
-      each.rule_id ? "Run " : "Reminder ", keyLink(each.key), ` ${each.state}${by(each.ended_by)}`,
+      each.ended_at ?? each.due_at, tone(outcomeOf(each)),
+      each.rule_id ? "Run " : "Reminder ", keyLink(each.key), ` ${outcomeOf(each)}${by(each.ended_by)}`,
+      each.timer_at && [", naming ", time(each.timer_at, each.message?.timezone)],
       quiet(sentence(each.why)), relations(each),
     ]],
   },
 };
 
-async function ofSubject(subject, screen) {
-  screen.costly();
-  const found = [];
-  for (const [family, kind] of Object.entries(FAMILIES)) found.push({ ...kind, ...(await screen.list(family, { subject })) });
-  const some = found.filter(({ items, more }) => items.length || more);
+/** Gives the timers that changed last their `changes`, and returns how many have changes that are still unread. */
+async function addChanges(timers, screen) {
+  const changed = timers.filter((timer) => timer.revision > 1).sort((a, b) => Date.parse(b.updated_at) - Date.parse(a.updated_at));
+  for (const timer of changed.slice(0, MAX_TIMERS_WITH_CHANGES)) timer.changes = await readChanges(timer.name, screen);
+  return changed.filter(({ changes }) => !changes || changes.more).length;
+}
+
+export async function subjectSections(subject, screen, level) {
+  const found = {};
+  for (const [family, kind] of Object.entries(FAMILIES)) found[family] = { ...kind, ...(await screen.list(family, { subject, ...kind.query })) };
+  const some = Object.values(found).filter(({ items, more }) => items.length || more);
   if (!some.length) return [];
+  const unread = await addChanges(found.timers.items, screen);
   const partial = some.filter(({ more }) => more).map(({ title }) => title.toLowerCase());
   return [
-    section(el("h1", {}, "Subject ", el("bdi", {}, subject)),
-      partial.length > 0 && el("p", { className: "warn" }, `It has more ${partial.join(" and ")} than these. Show more of them below.`),
-      timeline(some.flatMap(({ items, steps }) => items.flatMap(steps)))),
+    section(el(level, {}, "Subject ", el("bdi", {}, subject), ", newest first"),
+      warningLines([
+        ...found.reminders.warnings,
+        partial.length > 0 && `It has more ${partial.join(" and ")} than these. Show more of them below.`,
+        unread > 0 && `This leaves out changes of ${counted(unread, "timer")}. A timer's own page has them all.`,
+      ]),
+      timeline(some.flatMap(({ items, steps }) => items.flatMap(steps)), { newestFirst: true })),
     ...some.map((kind) => listing(kind.title, kind, kind.columns)),
   ];
 }
 
 export async function subjectView({ name }, screen) {
-  const sections = name?.trim() ? await ofSubject(name, screen) : [];
-  return sections.length ? sections : [section(`Nothing in the table has the subject “${name}”.`)];
-}
-
-const NAMED = {
-  ...FAMILIES,
-  pools: { title: "Pools", columns: poolColumns },
-  calendars: { title: "Calendars", columns: calendarColumns },
-  destinations: { title: "Destinations", columns: { Destination: ({ name }) => nameLink("destination", name) } },
-};
-
-export async function searchView({ q }, screen) {
-  if (!q?.trim()) return [section("Type a key, an id, a name or a subject.")];
-  const { items } = await screen.get("reminders", { key: q });
-  const sections = items.length ? [listing("Reminder with this key", { items }, reminderColumns)] : [];
-  for (const [family, { title, columns }] of isName(q) ? Object.entries(NAMED) : []) {
-    const item = await screen.find(`${family}/${q}`);
-    if (item) sections.push(listing(`${title.slice(0, -1)} with this name`, { items: [item] }, columns));
-  }
-  sections.push(...(await ofSubject(q, screen)));
-  return sections.length ? sections : [section(`Nothing in the table has the key, id or subject “${q}”. To search the archive too, run: duework why KEY`)];
+  screen.costly();
+  const sections = name ? await subjectSections(name, screen, "h1") : [];
+  return sections.length ? sections : notFound("Nothing in the table has the subject", name);
 }

@@ -1,93 +1,65 @@
-import { action, actions, done, partly, unchanged } from "./action.js";
-import { get, pathOf, post } from "./api.js";
-import { badge, bar, by, choices, content, facts, heading, keyLink, listing, nameLink, section, stacked } from "./parts.js";
-import { span, time, timeText } from "./times.js";
+import { pathOf } from "./api.js";
+import { badge, bar, choices, content, el, facts, heading, keyLink, lead, listing, nameLink, notFound, outcomeOf, quiet, section, stacked, windowOf } from "./parts.js";
+import { relations } from "./reminders.js";
+import { timerActions } from "./timer-actions.js";
+import { changeInWords, remaining, standing, zoneOf } from "./timer-words.js";
+import { sentence, time, timeAlsoIn } from "./times.js";
 
-const inFlight = (timer) => timer.steps.some((step) => step.state === "sending");
-const outcome = (timer, text) => (inFlight(timer) ? partly(`${text} A step has started, and may still arrive.`) : done(text));
-const isOpen = (timer) => timer.state === "set" || timer.state === "paused";
-const isOverdue = (timer) => timer.remaining_seconds < 0;
-const length = (seconds) => (Number.isFinite(seconds) ? span(Math.abs(seconds)) : "an unknown time");
-const remaining = (timer) => `${length(timer.remaining_seconds)} ${isOverdue(timer) ? "overdue" : "remaining"}`;
-const standing = (timer) => (timer.state === "paused" ? `paused, with ${remaining(timer)}` : `set for ${timeText(timer.at)}`);
-
-function snooze({ name }) {
-  return action("Snooze", `timer ${name}`, {
-    async prepare() {
-      const timer = await get(`timers/${name}`);
-      if (timer.state === "cancelled") return unchanged(`It is cancelled${by(timer.ended_by)}.`);
-      const from = isOverdue(timer) ? "now" : timeText(timer.at);
-      const counting = timer.calendar ? `, counting only the open time of ${timer.calendar}` : "";
-      const lead = timer.state === "paused" ? "It stays paused, and gets more time" : `It moves on from ${from}`;
-      return { revision: timer.revision, detail: `${lead}${counting}. Steps that were sent go again at their new times, if those are ahead.` };
-    },
-    field: { label: "Minutes later", attributes: { type: "number", min: 1, max: 525_600, value: 60 } },
-    async run(minutes, { revision }) {
-      const present = await get(`timers/${name}`);
-      if (present.state === "cancelled") return unchanged("It has been cancelled meanwhile.");
-      // A move by a span is not idempotent. This check also keeps a second confirmation from moving it again.
-      if (present.revision !== revision) return unchanged(`It has been changed meanwhile, and is ${standing(present)}.`);
-      const timer = await post(`timers/${name}/move`, { [isOverdue(present) ? "delay_seconds" : "by_seconds"]: minutes * 60 });
-      const text = `It is ${standing(timer)}.`;
-      return timer.result === "unchanged" ? unchanged(text) : outcome(timer, text);
-    },
-  });
-}
-
-function cancel({ name }) {
-  return action("Cancel", `timer ${name}`, {
-    detail: "Its steps that have not started are dropped.",
-    async run() {
-      const timer = await get(`timers/${name}`);
-      if (!isOpen(timer)) return unchanged(`It is ${timer.state} already${by(timer.ended_by)}.`);
-      return outcome(await post(`timers/${name}/cancel`), "It is cancelled.");
-    },
-  });
-}
-
-const timerActions = (timer) => actions(timer.state !== "cancelled" && snooze(timer), isOpen(timer) && cancel(timer));
+const REASONS = { already_past: "Its time had passed when the timer was set", too_late: "It was too late to send", window_closed: "Its window was closed" };
 
 export const timerColumns = {
   Timer: (timer) => nameLink("timer", timer.name),
   State: (timer) => badge(timer.state),
-  At: (timer) => time(timer.at),
-  Steps: (timer) => timer.steps.map((step) => `${step.name}: ${step.state}`).join(", "),
+  At: (timer) => (timer.state === "paused" ? remaining(timer) : timeAlsoIn(timer.at, zoneOf(timer))),
+  Steps: (timer) => timer.steps.map((step) => `${step.name}: ${outcomeOf(step)}`).join(", "),
   Subject: (timer) => nameLink("subject", timer.subject),
-  "": timerActions,
+  Actions: timerActions,
 };
 
 export async function timersView(route, screen) {
   const found = await screen.list("timers", { state: route.state ?? "set" });
-  return [listing("Timers, by name", found, timerColumns, choices(route, "state", ["set", "paused", "done", "cancelled"]))];
+  return [listing(heading("Timers, by name"), found, timerColumns, choices(route, "state", ["set", "paused", "done", "cancelled"]))];
 }
+
+export const readChanges = (name, screen) => screen.list(`timers/${name}/revisions`, { order: "desc" });
 
 export async function timerView({ name }, screen) {
   const timer = await screen.find(pathOf("timers", name));
-  if (!timer) return [section(`There is no timer “${name}”.`)];
+  if (!timer) return notFound("There is no timer", name);
+  const [sent, changes] = [await screen.list(`timers/${name}/sent`), await readChanges(name, screen)];
+  const [zone, isPaused] = [zoneOf(timer), timer.state === "paused"];
+  const ownContent = timer.steps.filter((step) => step.recipient || step.message).map(({ name, recipient, message }) => ({ name, recipient, message }));
   return [
-    section(bar(heading(name, timer.state), timerActions(timer)), facts({
-      [timer.state === "paused" ? "At, if resumed now" : "At"]: time(timer.at),
-      Countdown: isOpen(timer) && remaining(timer),
-      Started: timer.started_at && time(timer.started_at),
-      Paused: timer.pauses?.length > 0 && stacked(timer.pauses.map(({ from, to }) => (to ? [time(from), " to ", time(to)] : ["since ", time(from)]))),
-      Subject: timer.subject && nameLink("subject", timer.subject),
-      "Counts open time of": timer.calendar && nameLink("calendar", timer.calendar),
-      "Event type": timer.event_type,
-      Sequence: timer.sequence,
-      "Cancelled by": timer.ended_by,
-    })),
+    section(bar(heading(name, timer.state), timerActions(timer)),
+      lead(timer.state === "set" ? `It is running, with ${remaining(timer)}.` : standing(timer)),
+      facts({
+        [isPaused ? "At, if resumed now" : "At"]: timeAlsoIn(timer.at, zone),
+        Started: time(timer.started_at),
+        Paused: timer.pauses.length > 0 && stacked(timer.pauses.map(({ from, to }) => (to ? [time(from), " to ", time(to)] : ["since ", time(from)]))),
+        Subject: nameLink("subject", timer.subject),
+        "Counts open time of": nameLink("calendar", timer.calendar),
+        Window: windowOf(timer.window),
+        "Event type": timer.event_type,
+        Sequence: timer.sequence,
+      })),
     listing("Steps", { items: timer.steps }, {
       Step: (step) => step.name,
-      State: (step) => badge(step.state),
-      Due: (step) => time(step.due_at),
+      State: (step) => [badge(outcomeOf(step)), step.reason && quiet(REASONS[step.reason] ?? step.reason.replaceAll("_", " "))],
+      [isPaused ? "Due, if resumed now" : "Due"]: (step) => timeAlsoIn(step.due_at, zone),
       Destination: (step) => nameLink("destination", step.destination),
-      Reminder: (step) => (step.key ? keyLink(step.key) : "–"),
+      Reminder: (step) => step.key && [keyLink(step.key), relations(step)],
     }),
-    listing("Changes", await screen.list(`timers/${name}/revisions`), {
+    listing("Everything sent or tried, newest first", sent, {
+      Reminder: (each) => [keyLink(each.key), each.recipient && quiet("To ", el("bdi", {}, each.recipient)), relations(each)],
+      State: (each) => badge(outcomeOf(each)),
+      "Time that it named": (each) => timeAlsoIn(each.timer_at, each.message?.timezone ?? zone),
+      Why: (each) => sentence(each.why),
+    }),
+    listing("Changes, newest first", changes, {
       When: (change) => time(change.revised_at),
-      What: (change) => ({ cancelled: "Cancelled", paused: "Paused" })[change.state] ?? ["Set for ", time(change.at)],
+      What: (change) => el("div", { className: "sentence" }, changeInWords(change, changes, zone)),
       Who: (change) => change.revised_by,
     }),
-    content(timer),
+    content({ ...timer, steps: ownContent.length > 0 && ownContent }),
   ];
 }
