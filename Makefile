@@ -50,7 +50,7 @@ long-test: .venv/.dev
 fuzz-test: .venv/.dev
 	$(BIN)/pytest tests/fuzz
 
-browser-test: .venv/.dev
+browser-test: .venv/.dev node_modules/.installed
 	$(BIN)/pytest tests/browser
 
 node-test: .venv/.dev npm-package

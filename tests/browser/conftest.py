@@ -6,7 +6,7 @@ from contextlib import closing
 
 import boto3
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from duework import console
 from duework.transport import Transport
@@ -14,6 +14,7 @@ from tests.support.gateway import Gateway
 
 FLAGS = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"]
 FLAGS += ["--disable-component-update", "--disable-sync"]
+expect.set_options(timeout=20_000)  # a crowded stack on a busy machine takes seconds to answer
 
 
 @pytest.fixture(scope="module")

@@ -44,7 +44,7 @@ def test_screen_is_stale_within_ten_seconds_of_a_hang_and_recovers(page, gateway
 
 def test_request_that_never_ends_is_given_up_and_made_again(page, gateway):
     gateway.before = gateway.hang
-    with page.expect_request("**/v1/status"):
+    with page.expect_request("**/v1/status?*"):
         page.goto(gateway.link)
     state(page, "loading")
     page.clock.fast_forward(9600)
@@ -94,14 +94,14 @@ def test_retry_all_does_what_was_confirmed_and_is_one_line_of_the_audit(page, ga
     page.get_by_role("button", name="Close").click()
     gateway.before = lambda request: None
     ask(page, "Retry all failed of shop")
-    expect(page.locator("dialog")).to_contain_text("3 reminders will be sent again.")
+    expect(page.locator("dialog")).to_contain_text("3 reminders will be retried.")
     failed("d")
     night.client.retry_reminder("a")
-    confirm(page, "Retried 2 of 3. The others were no longer failed.", "warn")
+    confirm(page, "Retried 2 of 3. The others have changed since the dialog opened.", "warn")
     assert [night.client.get_reminder(key).state for key in "bcd"] == ["queued", "queued", "failed"]
     page.get_by_role("button", name="Close").click()
     page.get_by_role("link", name="Audit").click()
-    expect(page.locator("tbody summary")).to_have_text("Retried 3 failed reminders")
+    expect(page.locator("tbody summary")).to_have_text("Retried 3 failed reminders of shop")
 
 
 def test_list_is_right_after_an_action_while_the_index_lags(page, night, failed, monkeypatch):
@@ -112,14 +112,8 @@ def test_list_is_right_after_an_action_while_the_index_lags(page, night, failed,
     expect(page.locator("main")).to_contain_text("None.")
 
 
-@pytest.mark.parametrize(
-    ("meanwhile", "words", "tone"),
-    [
-        ("cancel", "Nothing changed. It was cancelled already", "warn"),
-        ("send", "Refused. The reminder is already delivered", "bad"),
-    ],
-)
-def test_cancel_of_what_has_just_ended_says_so_where_the_operator_is(page, night, meanwhile, words, tone):
+@pytest.mark.parametrize(("meanwhile", "words"), [("cancel", "Cancelled at"), ("send", "Delivered on attempt 1")])
+def test_cancel_of_what_has_just_ended_says_so_where_the_operator_is(page, night, meanwhile, words):
     page.goto(f"{night.url}/#view=reminders&destination=warehouse")
     ask(page, "Cancel pickup-45")
     if meanwhile == "cancel":
@@ -127,7 +121,7 @@ def test_cancel_of_what_has_just_ended_says_so_where_the_operator_is(page, night
     else:
         night.client.resume("warehouse")
         night.advance(10)
-    confirm(page, words, tone)
+    confirm(page, f"Nothing changed. That no longer applies. {words}", "warn")
 
 
 def test_note_outlives_a_dropped_connection(page, gateway, night):
@@ -137,7 +131,7 @@ def test_note_outlives_a_dropped_connection(page, gateway, night):
     confirm(page, "It is not known whether this happened.", "bad")
     expect(page.locator("dialog input")).to_have_value("seen in their log")
     gateway.after = lambda request: None
-    confirm(page, "It is resolved as delivered.")
+    confirm(page, "An operator resolved it as delivered", "warn")
     assert night.client.get_reminder("ticket-4821-nudge").note == "seen in their log"
 
 
@@ -157,7 +151,9 @@ def test_snooze_does_not_undo_a_move_made_meanwhile(page, night):
     page.goto(f"{night.url}/#view=timers")
     ask(page, "Snooze timer t")
     night.client.move_timer("t", at="2026-11-01T00:00:00Z")
-    confirm(page, "Nothing changed. It has been changed meanwhile, and is set for 2026-11-01", "warn")
+    confirm(page, "This has changed since the dialog opened.", "warn")
+    expect(page.locator("dialog")).to_contain_text("It moves on from 2026-11-01 09:00:00")
+    assert night.client.get_timer("t").revision == 2
 
 
 def test_snooze_whose_answer_was_lost_moves_the_timer_once(page, gateway, night):
@@ -167,5 +163,5 @@ def test_snooze_whose_answer_was_lost_moves_the_timer_once(page, gateway, night)
     gateway.after = only_posts(gateway.cut)
     confirm(page, "It is not known whether this happened.", "bad")
     gateway.after = lambda request: None
-    confirm(page, "It has been changed meanwhile", "warn")
+    confirm(page, "This has changed since the dialog opened.", "warn")
     assert (night.client.get_timer("t").at - timer.at).total_seconds() == 3600
