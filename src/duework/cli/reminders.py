@@ -1,6 +1,6 @@
 """The `duework reminders` commands."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -15,7 +15,7 @@ AllowDuplicate = Annotated[bool, typer.Option("--allow-duplicate", help="Also on
 USE_A_TIMER = "A key is used once. For a time that can move, or come back, use a timer: see `duework timers`."
 
 
-def _target(key: str, by_id: bool) -> dict[str, str]:
+def _target(key: str, by_id: bool) -> dict[str, Any]:
     return {"id" if by_id else "key": key}
 
 
@@ -38,6 +38,8 @@ def create(
     title: options.Title = None,
     text: options.Text = None,
     html: options.Html = None,
+    locale: options.Locale = None,
+    unsubscribe_url: options.UnsubscribeUrl = None,
     payload: options.Payload = None,
     fallback_to: options.FallbackTo = None,
     fallback_recipient: options.FallbackRecipient = None,
@@ -56,7 +58,7 @@ def create(
         event_type=event_type,
         fallback=options.fallback(fallback_to, fallback_recipient),
         window=options.window(window, window_timezone, when_closed),
-        **options.content(subject, recipient, title, text, html, payload, timezone),
+        **options.content(subject, recipient, title, text, html, payload, timezone, locale, unsubscribe_url),
     )
     service.show(reminder, _show_summary)
     if reminder.state == "cancelled":
