@@ -205,7 +205,7 @@ def test_why_points_from_a_hold_or_rule_to_its_reminders(cli):
     cli("reservations confirm h")
     cli("rules put r --to shop --cron @daily")
     assert "now confirmed. Its reminders: reservation-h-reminder." in cli("why h", 3).stderr
-    assert "duework rules compare r" in cli("why r", 3).stderr
+    assert cli("why r").stdout.startswith("r: active.")
     assert "would have been due" in cli("why reservation-h-reminder").stdout
 
 

@@ -1,17 +1,12 @@
-"""The commands for whoever is on call, such as `status`, `why` and `pause`."""
+"""The commands for whoever is on call, such as `status` and `pause`."""
 
-import re
-from contextlib import suppress
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from duework.cli import output, timers
-from duework.cli.archive import Day
+from duework.cli import output, why
 from duework.cli.command import LATE, DryRun, Limit, Service, Yes, command, confirm
-from duework.errors import NotFound, error_for
-from duework_core.actions.responses import DestinationStatus, Receipt, Reminder, Status, Timer
-from duework_core.domain import keys
+from duework_core.actions.responses import DestinationStatus, Receipt, Status
 from duework_core.domain.times import seconds_between, stamp
 
 app = typer.Typer()
@@ -31,9 +26,20 @@ def _is_late(status: Status) -> bool:
 
 
 def _describe_state(each: DestinationStatus) -> str:
-    throttled = f"throttled until {stamp(each.throttled_until)}" if each.throttled_until else ""
-    flags = ["paused" if each.paused else "", throttled, "" if each.health == "healthy" else each.health]
-    return (", ".join(filter(None, flags)) or "on") + ("" if each.pages else " (pages nobody)")
+    details = {
+        "throttled": f" until {stamp(each.throttled_until)}" if each.throttled_until else "",
+        "paused": f" by {each.paused_by}" if each.paused_by else "",
+        "retrying": f" after {each.last_answer}",
+    }
+    flags = dict.fromkeys([*each.troubles, *(["paused"] if each.paused else [])])
+    state = ", ".join(flag + details.get(flag, "") for flag in flags) or "on"
+    return state + ("" if each.pages else " (pages nobody)")
+
+
+def _describe_drain(each: DestinationStatus, status: Status) -> str:
+    if each.backlog and (status.restoring or each.paused or {"retrying", "failing"} & set(each.troubles)):
+        return "not draining"
+    return _mark_capped(output.span(each.drain_seconds), each.backlog_capped)
 
 
 def _describe_health(each: DestinationStatus) -> str:
@@ -87,7 +93,7 @@ def _show_status(status: Status) -> None:
                 output.span(each.oldest_due_age_seconds),
                 _mark_capped(each.backlog, each.backlog_capped),
                 each.rate_per_second,
-                _mark_capped(output.span(each.drain_seconds), each.backlog_capped),
+                _describe_drain(each, status),
                 _mark_capped(each.failed, each.failed_capped),
                 _mark_capped(each.unknown, each.unknown_capped),
                 f"{each.throttled_last_hour}/{each.rejected_last_hour}/{each.unanswered_last_hour}",
@@ -97,6 +103,8 @@ def _show_status(status: Status) -> None:
     )
     if status.destinations_capped:
         output.say(f"These are the worst off of {status.destination_count} destinations.")
+    if status.troubled_left_out:
+        output.say(f"Not listed: {status.troubled_left_out} more in trouble. --prefix finds them.", "red")
     for each in status.destinations:
         if each.health != "healthy":
             output.say(_describe_health(each))
@@ -110,87 +118,14 @@ def status(
     ] = False,
     prefix: Annotated[str | None, typer.Option(help="List only destinations whose names start so.")] = None,
 ) -> None:
-    """The age of the oldest due work, and each destination's backlog."""
-    found = service.client.status(prefix=prefix)
+    """The age of the oldest due work, and each destination's backlog and troubles, worst first."""
+    found = service.client.status(prefix=prefix, worst_first=True)
     service.show(found, _show_status)
     if check and (_is_late(found) or _passes_stopped(found) or found.restoring):
         raise typer.Exit(LATE)
 
 
-def _show_history(reminder: Reminder) -> None:
-    output.say(f"{reminder.key}: {reminder.state}", "bold")
-    output.say(reminder.why)
-    if reminder.note:
-        output.say(f"The operator's note: {reminder.note}")
-    if reminder.fallback_for:
-        output.say(f"It is the fallback for {reminder.fallback_for['key']}.")
-    if reminder.replay_of:
-        first = reminder.replay_of
-        output.say(f"Its receiver sees the id {first['id']}: see `duework why {first['key']}`.")
-    if reminder.report_of:
-        output.say(f"It reports that {reminder.report_of['key']} ended as {reminder.type.partition('.')[2]}.")
-    if reminder.timer_name:
-        output.say(f"It is a step of a timer: see `duework why {reminder.timer_name}`.")
-    output.say()
-    type = reminder.event_type or reminder.type
-    history = [(reminder.created_at, f"created as {type} for {reminder.destination}, id {reminder.id}")]
-    ended_early = reminder.ended_at and reminder.ended_at < reminder.due_at
-    history.append((reminder.due_at, "would have been due" if ended_early else "due"))
-    history += [(retry.at, f"retried by {retry.by}") for retry in reminder.retries]
-    for each in reminder.attempts:
-        facts = filter(None, [each.outcome or "in flight", each.reason, each.detail])
-        history.append((each.started_at, f"attempt {each.number}: {', '.join(facts)}"))
-    if reminder.ended_at:
-        reason = f": {reminder.reason}" if reminder.reason else ""
-        by = f", by {reminder.ended_by}" if reminder.ended_by else ""
-        history.append((reminder.ended_at, f"{reminder.state}{reason}{by}"))
-    output.grid(["", ""], sorted(history, key=lambda event: event[0]))
-    if dropped_count := reminder.attempt_count - len(reminder.attempts):
-        output.say(f"The details of {dropped_count} attempts are no longer kept.")
-
-
-def _show_archived(line: dict[str, Any]) -> None:
-    reason = f" ({line['reason']})" if line.get("reason") else ""
-    output.say(f"{line['key']}: {line['state']}{reason} at {line['ended_at']}, from the archive", "bold")
-    output.fields(line)
-
-
-def _find_timer(service: Service, name: str) -> Timer | None:
-    try:
-        return service.client.get_timer(name) if re.fullmatch(keys.NAME, name) else None
-    except NotFound:
-        return None
-
-
-def _not_found_hint(service: Service, id: str) -> str:
-    if re.fullmatch(keys.NAME, id):
-        with suppress(NotFound):
-            hold = service.client.get_reservation(id)
-            return f"It is a hold, now {hold.state}. Its reminders: {', '.join(hold.reminders) or 'none'}."
-        with suppress(NotFound):
-            return f"It is a rule, now {service.client.get_rule(id).state}. See `duework rules compare {id}`."
-    return "A hold or rule may not have made it: see `duework reservations get` and `duework rules compare`."
-
-
-@command(app)
-def why(service: Service, key: str, since: Day = None, until: Day = None) -> None:
-    """Tell the story of a reminder or a timer, from the archive if need be. --since and --until narrow that search."""
-    timer = _find_timer(service, key)
-    try:
-        service.show(service.client.get_reminder(key), _show_history)
-        if timer:
-            output.note(f"A timer has this name too: see `duework timers revisions {key}`.")
-    except NotFound:
-        if timer:
-            timers.show_history(service, timer)
-            return
-        output.note("It is not in the table. Searching the archive, which --since and --until make quicker.")
-        lines = service.client.search_archive(key=key, since=since and since.date(), until=until and until.date())
-        found = [line for line in lines if line["kind"] in ("reminder", "timer")]
-        if not found:
-            detail = f"No reminder has the key {key!r}, in the table or the archive. {_not_found_hint(service, key)}"
-            raise error_for(404, "not_found", detail) from None
-        service.show(max(found, key=lambda line: line["ended_at"][:19]), _show_archived)
+command(app)(why.why)
 
 
 @command(app)

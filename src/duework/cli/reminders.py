@@ -12,6 +12,9 @@ app = typer.Typer(help="Create, find, cancel, retry and replay reminders.", no_a
 
 ById = Annotated[bool, typer.Option("--id", help="KEY is the reminder's id.")]
 AllowDuplicate = Annotated[bool, typer.Option("--allow-duplicate", help="Also one that may have been sent.")]
+ExpectedAttempts = Annotated[
+    int | None, typer.Option(min=0, help="The attempts that you saw. It is refused if there has been another since.")
+]
 USE_A_TIMER = "A key is used once. For a time that can move, or come back, use a timer: see `duework timers`."
 
 
@@ -92,9 +95,18 @@ def cancel(service: Service, key: str, by_id: ById = False) -> None:
 
 
 @command(app)
-def retry(service: Service, key: str, by_id: ById = False, allow_duplicate: AllowDuplicate = False) -> None:
+def retry(
+    service: Service,
+    key: str,
+    by_id: ById = False,
+    allow_duplicate: AllowDuplicate = False,
+    expected_attempt_count: ExpectedAttempts = None,
+) -> None:
     """Send a failed or unknown reminder again, under the same id."""
-    service.show(service.client.retry_reminder(**_target(key, by_id), allow_duplicate=allow_duplicate), _show_summary)
+    retried = service.client.retry_reminder(
+        **_target(key, by_id), allow_duplicate=allow_duplicate, expected_attempt_count=expected_attempt_count
+    )
+    service.show(retried, _show_summary)
 
 
 @command(app)
@@ -124,6 +136,10 @@ def resolve(
     state: Literal["delivered", "failed"],
     note: Annotated[str, typer.Option(help="How you know. It is kept for good, so put no personal data in it.")],
     by_id: ById = False,
+    expected_attempt_count: ExpectedAttempts = None,
 ) -> None:
     """Settle an unknown reminder."""
-    service.show(service.client.resolve_reminder(**_target(key, by_id), state=state, note=note), _show_summary)
+    resolved = service.client.resolve_reminder(
+        **_target(key, by_id), state=state, note=note, expected_attempt_count=expected_attempt_count
+    )
+    service.show(resolved, _show_summary)

@@ -21,7 +21,7 @@ Pauses = Annotated[
 _show_steps = output.columns("name", "due_at", "destination", "state", "key")
 
 
-def _heading(timer: Timer) -> str:
+def heading(timer: Timer) -> str:
     at = f" for {stamp(timer.at)}" if timer.at and timer.state != "paused" else ""
     remaining = ""
     if timer.remaining_seconds is not None and timer.state != "done":
@@ -42,7 +42,7 @@ def _parse_pauses(given: list[str] | None, timezone: str | None) -> list[dict[st
 
 
 def _show_summary(timer: SavedTimer) -> None:
-    output.say(f"{_heading(timer)} ({timer.result})")
+    output.say(f"{heading(timer)} ({timer.result})")
     if timer.steps:
         _show_steps(timer.steps)
 
@@ -66,42 +66,17 @@ def _describe_revision(revision: TimerRevision, before: TimerRevision | None) ->
     return "; ".join(changes)
 
 
-def _show_revisions(found: list[TimerRevision]) -> None:
+def describe_revisions(found: list[TimerRevision]) -> list[tuple[TimerRevision, str]]:
+    """Return each of a timer's revisions, which come oldest first, with what it changed."""
+    return [(each, _describe_revision(each, before)) for each, before in zip(found, [None, *found], strict=False)]
+
+
+def show_revisions(found: list[TimerRevision]) -> None:
     rows = [
-        [each.revised_at, each.revision, each.sequence, _describe_revision(each, before), each.revised_by]
-        for each, before in zip(found, [None, *found], strict=False)
+        [each.revised_at, each.revision, each.sequence, what, each.revised_by]
+        for each, what in describe_revisions(found)
     ]
     output.grid(["when", "revision", "sequence", "what", "by"], rows)
-
-
-def show_history(service: Service, timer: Timer) -> None:
-    """Print what happened to each of a timer's steps, and its revisions, for `duework why`."""
-    found = list(service.client.list_timer_revisions(timer.name))
-
-    def show(_: object) -> None:
-        output.say(_heading(timer), "bold")
-        if timer.started_at:
-            output.say(f"Started at {stamp(timer.started_at)}.")
-        for pause in timer.pauses:
-            start, end = (output.format_value(pause.get(name)) for name in ("from", "to"))
-            output.say(f"Paused from {start} to {end}." if pause.get("to") else f"Paused since {start}.")
-        for step in timer.steps:
-            has_reminder = step.key and step.state not in ("purged", "unreadable")
-            why = service.client.get_reminder(step.key).why if has_reminder else _NO_REMINDER[step.state]
-            output.say(f"{step.name}, due {stamp(step.due_at)}: {why}")
-        output.say()
-        _show_revisions(found)
-
-    service.show(timer.model_dump() | {"revisions": found}, show)
-
-
-_NO_REMINDER = {
-    "skipped": "Skipped, because its time had passed when the timer was set.",
-    "paused": "Waiting, because the timer is paused. This is its time if the timer were resumed now.",
-    "suppressed": "Not sent, because the timer was cancelled while it was paused.",
-    "purged": "Its outcome is in the archive.",
-    "unreadable": "Its reminder cannot be read.",
-}
 
 
 @command(app)
@@ -218,4 +193,4 @@ def list_(service: Service, subject: options.Subject = None, state: str | None =
 @command(app)
 def revisions(service: Service, name: str) -> None:
     """List who changed a timer, when, and what."""
-    service.show(list(service.client.list_timer_revisions(name)), _show_revisions)
+    service.show(list(service.client.list_timer_revisions(name)), show_revisions)
