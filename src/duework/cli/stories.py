@@ -43,7 +43,9 @@ def _local(at: datetime, timezone: str) -> str:
 def _named_time(reminder: Reminder) -> str | None:
     """Return the timer's time that a step named, also as its recipient read it."""
     at, timezone = reminder.timer_at, (reminder.message or {}).get("timezone")
-    return at and stamp(at) + (f" ({_local(at, timezone)})" if timezone else "")
+    if at is None:
+        return None
+    return f"{stamp(at)} ({_local(at, timezone)})" if timezone else stamp(at)
 
 
 def of_reminder(reminder: Reminder) -> Story:
@@ -170,7 +172,7 @@ def of_subject(client: Client, subject: str, limit: int) -> Story | None:
             what = f"reminder {each.key} {_outcome(each)}{_by(each.ended_by)}{naming}. {each.why}"
             events.append((each.ended_at or each.due_at, what))
         output.say(f"The subject {subject}, newest first", "bold")
-        output.grid(["", ""], reversed(sorted(((at, what) for at, what in events if at), key=lambda event: event[0])))
+        output.grid(["", ""], sorted(((at, what) for at, what in events if at), key=lambda event: event[0])[::-1])
 
     found = {"timers": own_timers, "reservations": holds, "rules": rules, "reminders": reminders}
     return Story({"subject": subject, **found}, show)
