@@ -8,7 +8,7 @@ _TRACEPARENT = re.compile(r"(?!ff)([0-9a-f]{2})-(?!0{32})([0-9a-f]{32})-(?!0{16}
 
 def parse(header: str | None) -> str | None:
     """Return the header as version 00 writes it, or None if it is missing or malformed."""
-    found = _TRACEPARENT.fullmatch((header or "").strip())
+    found = _TRACEPARENT.fullmatch((header or "").partition(",")[0].strip())  # Node's tracing of fetch adds a second
     if found is None or (found[1] == "00" and found[5]):
         return None
     return f"00-{found[2]}-{found[3]}-{found[4]}"
