@@ -1,5 +1,6 @@
 """The client, which has one method for each route and takes times as aware datetimes or RFC 3339 text."""
 
+import copy
 import json
 import warnings
 from collections import Counter
@@ -10,8 +11,10 @@ from typing import TYPE_CHECKING, Any, Literal, Self, TypedDict, Unpack
 from urllib.parse import quote, urlencode
 
 from pydantic_core import to_json
+from typing_extensions import deprecated
 
 from duework.errors import DueworkWarning, error_for
+from duework.traces import active_traceparent
 from duework.transport import Transport, new_session, url_of_stack
 from duework_core.actions import responses as shapes
 from duework_core.channels import CHANNELS
@@ -68,6 +71,13 @@ def _path(family: str, name: str, action: str = "") -> str:
     return f"{path}/{action}" if action else path
 
 
+def _one_destination(name: str) -> str:
+    """Refuse a missing name, which the service would take to mean every destination."""
+    if not name:
+        raise error_for(422, "invalid", f"A destination's name is needed, and this is {name!r}.")
+    return name
+
+
 class Client:
     """A client of one duework stack.
 
@@ -86,12 +96,19 @@ class Client:
     ) -> None:
         self._transport = Transport(url, session, retries, timeout_seconds, token)
         self.url = self._transport.url
+        self._traceparent: str | None = None
 
     @classmethod
     def from_stack(cls, stack: str, *, session: "boto3.Session | None" = None) -> Self:
         """Return a client for the deployed CloudFormation stack of this name."""
         session = session or new_session()
         return cls(url_of_stack(stack, session), session=session)
+
+    def with_options(self, *, traceparent: str | None) -> Self:
+        """Return a client that shares this one's connections, and sends `traceparent` in place of OpenTelemetry's."""
+        client = copy.copy(self)
+        client._traceparent = traceparent
+        return client
 
     def _call(self, method: str, path: str, /, *, repeatable: bool = True, **fields: Any) -> Any:
         if method != "PATCH":  # in a PATCH, None removes the field
@@ -101,7 +118,8 @@ class Client:
             body = numbers.dumps(fields, lambda value: to_json(value).decode()).encode()
         elif fields:
             path += "?" + urlencode(json.loads(to_json(fields)), quote_via=quote)
-        response = self._transport.send(method, path, body, repeatable=repeatable)
+        traceparent = self._traceparent or active_traceparent()
+        response = self._transport.send(method, path, body, repeatable=repeatable, traceparent=traceparent)
         if "problem+json" in response.headers.get("Content-Type", ""):
             raise error_for(**response.json())
         if response.status == 204:
@@ -279,9 +297,14 @@ class Client:
         allow_duplicate: bool = False,
         dry_run: bool = False,
         keys: list[str] | None = None,
+        unchanged_since: When | None = None,
     ) -> list[str]:
-        """Retry a destination's reminders in `state`, or only `keys` (say, from a dry run), and return their keys."""
-        fields = {"destination": destination, "state": state, "allow_duplicate": allow_duplicate, "dry_run": dry_run}
+        """Retry a destination's reminders in `state`, or only `keys` (say, from a dry run), and return their keys.
+
+        `unchanged_since` leaves out those that have changed after that time.
+        """
+        fields: dict[str, Any] = {"destination": destination, "state": state, "allow_duplicate": allow_duplicate}
+        fields |= {"dry_run": dry_run, "unchanged_since": unchanged_since}
         batches: list[list[str] | None] = [None]
         if keys is not None:
             batches = [keys[n : n + _MAX_BATCH_ITEMS] for n in range(0, len(keys), _MAX_BATCH_ITEMS)]
@@ -592,14 +615,42 @@ class Client:
         found = self._call("GET", "/v1/status", prefix=prefix, destination=destination, worst_first=worst_first or None)
         return shapes.Status(**found)
 
+    def pause_destination(self, name: str) -> shapes.Switch:
+        """Stop sending to one destination. Holds still expire."""
+        return shapes.Switch(**self._call("POST", "/v1/pause", destination=_one_destination(name)))
+
+    def pause_all(self) -> shapes.Switch:
+        """Stop sending to every destination. Holds still expire."""
+        return shapes.Switch(**self._call("POST", "/v1/pause"))
+
+    def resume_destination(self, name: str) -> shapes.Switch:
+        """Resume one destination, and clear its throttle and health."""
+        return shapes.Switch(**self._call("POST", "/v1/resume", destination=_one_destination(name)))
+
+    def resume_all(self) -> shapes.Switch:
+        """Lift every pause, including those of single destinations."""
+        return shapes.Switch(**self._call("POST", "/v1/resume"))
+
+    def set_destination_rate(self, name: str, rate: int) -> shapes.Destination:
+        """Limit one destination to `rate` sends a second, and return it."""
+        [saved] = self._items("POST", "/v1/rate", destination=_one_destination(name), rate_per_second=rate)
+        return shapes.Destination(**saved)
+
+    def set_all_rates(self, rate: int) -> list[shapes.Destination]:
+        """Limit each destination to `rate` sends a second, and return them."""
+        return [shapes.Destination(**item) for item in self._items("POST", "/v1/rate", rate_per_second=rate)]
+
+    @deprecated("pause(None) pauses every destination. Use pause_destination or pause_all.")
     def pause(self, destination: str | None = None) -> shapes.Switch:
         """Stop sending to one destination, or to all. Holds still expire."""
         return shapes.Switch(**self._call("POST", "/v1/pause", destination=destination))
 
+    @deprecated("resume(None) lifts every pause. Use resume_destination or resume_all.")
     def resume(self, destination: str | None = None) -> shapes.Switch:
         """Resume one destination and clear its throttle and health, or lift every pause."""
         return shapes.Switch(**self._call("POST", "/v1/resume", destination=destination))
 
+    @deprecated("set_rate(None) sets the rate of every destination. Use set_destination_rate or set_all_rates.")
     def set_rate(self, destination: str | None = None, *, rate_per_second: int) -> list[shapes.Destination]:
         """Set the rate limit of one destination, or of all, and return those destinations."""
         saved = self._items("POST", "/v1/rate", destination=destination, rate_per_second=rate_per_second)

@@ -65,7 +65,9 @@ class Transport:
             self._headers["X-Duework-Token"] = token
         self._pool = urllib3.PoolManager(timeout=urllib3.Timeout(connect=5, read=timeout_seconds), maxsize=10)
 
-    def send(self, method: str, target: str, body: bytes | None, *, repeatable: bool) -> urllib3.BaseHTTPResponse:
+    def send(
+        self, method: str, target: str, body: bytes | None, *, repeatable: bool, traceparent: str | None = None
+    ) -> urllib3.BaseHTTPResponse:
         """Send a request, with retries. One that is not `repeatable` is retried only if it cannot have arrived."""
         headers = self._headers
         if self._session:
@@ -73,6 +75,9 @@ class Transport:
             path, mark, query = target.partition("?")
             target = path + mark + urlencode(parse_qsl(query, keep_blank_values=True), quote_via=quote)
             headers = self._signed(method, self.url + target, headers, body, self._session)
+        # It is added after signing, because tracing libraries and proxies rewrite it.
+        if traceparent and re.fullmatch(r"[ -~]{1,512}", traceparent):  # one that no header could hold is dropped
+            headers = headers | {"traceparent": traceparent}
         retry = Retry(
             total=self._retries,
             read=None if repeatable else 0,

@@ -27,7 +27,7 @@ def test_real_template_deploys_and_does_its_work(stack, build):
     # IAM guards the routes.
     assert urllib3.request("GET", f"{url}/v1/status").status == 403
     with pytest.raises(Forbidden):
-        producer.pause()
+        producer.pause_all()
 
     with closing(Receiver(lambda: datetime.now(UTC))) as receiver:
         operator.put_destination("shop", url=receiver.url, secret=receiver.secret)

@@ -324,7 +324,7 @@ def test_released_booking_gives_its_slot_back(cli, duework_sandbox, office):
 @pytest.mark.parametrize("option", ["", "--json"])
 def test_warnings_of_any_reply_go_to_standard_error_as_text(cli, monkeypatch, option):
     reply = Switch(destination=None, paused=True, warnings=["\x1b[2J[bold]Look again."])
-    monkeypatch.setattr("duework.Client.pause", lambda client, destination: reply)
+    monkeypatch.setattr("duework.Client.pause_all", lambda client: reply)
     assert cli(f"pause {option}").stderr == "\\u001b[2J[bold]Look again.\n"
 
 

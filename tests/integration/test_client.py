@@ -1,6 +1,7 @@
 import json
 from contextlib import closing
 from datetime import datetime, timedelta
+from functools import partial
 
 import boto3
 import pytest
@@ -200,3 +201,44 @@ def test_unknown_fields_and_states_are_put_up_with(duework_sandbox):
     duework_sandbox.webhook("shop")
     known = duework_sandbox.client.create_reminder("k", destination="shop", delay_seconds=9).model_dump(mode="json")
     assert duework.Reminder(**known | {"state": "snoozed", "colour": "red"}).state == "snoozed"
+
+
+def test_one_destination_or_all_are_paused_resumed_and_limited(duework_sandbox):
+    client = duework_sandbox.client
+    for name in "ab":
+        client.put_destination(name, channel="eventbridge")
+    assert [client.pause_destination(name).destination for name in "ab"] == ["a", "b"]
+    client.resume_destination("a")
+    assert [each.paused for each in client.list_destinations()] == [False, True]
+    assert (client.pause_all().destination, client.status().paused) == (None, True)
+    client.resume_all()
+    assert [each.rate_per_second for each in client.set_all_rates(7)] == [7, 7]
+    assert client.set_destination_rate("a", 3).name == "a"
+    assert [(each.paused, each.rate_per_second) for each in client.list_destinations()] == [(False, 3), (False, 7)]
+
+
+@pytest.mark.parametrize("name", [None, ""])
+def test_missing_destination_is_refused_before_any_request(scripted, name):
+    url, _, requests = scripted
+    client = duework.Client(url)
+    for call in (client.pause_destination, client.resume_destination, partial(client.set_destination_rate, rate=1)):
+        with pytest.raises(duework.Invalid, match="name is needed"):
+            call(name)
+    assert requests == []
+
+
+def test_deprecated_methods_still_take_none_for_every_destination(duework_sandbox):
+    client = duework_sandbox.client
+    duework_sandbox.webhook("shop")
+    with pytest.deprecated_call() as issued:
+        assert (client.pause(None).paused, client.status().paused, client.resume().paused) == (True, True, False)
+        assert [each.name for each in client.set_rate(rate_per_second=2)] == ["shop"]
+    assert [each.filename for each in issued].count(__file__) == 3
+
+
+def test_retry_all_leaves_out_what_has_changed_since(duework_sandbox):
+    client, before = duework_sandbox.client, duework_sandbox.now
+    duework_sandbox.webhook("shop").fail(400)
+    client.create_reminder("k", destination="shop", delay_seconds=1)
+    duework_sandbox.advance(2)
+    assert [client.retry_all("shop", unchanged_since=at) for at in (before, duework_sandbox.now)] == [[], ["k"]]

@@ -1,8 +1,11 @@
 """A caller's trace goes on, from its request to the webhook and the attempt's log line."""
 
 import json
+import sys
 
 import pytest
+from opentelemetry.sdk.trace import TracerProvider
+from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 
 from duework.local import events
 
@@ -42,6 +45,7 @@ def test_repeat_from_another_span_is_a_repeat_and_keeps_the_first_trace(world, s
     ("header", "carried"),
     [
         (f"01{PARENT[2:]}-more", PARENT),
+        (f"{PARENT},00-{TRACE}-{'2' * 16}-01", PARENT),
         *((each, None) for each in ("x", PARENT.upper(), f"{PARENT}-x", f"{PARENT}\r\nx: y", f"ff{PARENT[2:]}")),
         (f"00-{'0' * 32}-00f067aa0ba902b7-01", None),
         (f"00-{TRACE}-{'0' * 16}-01", None),
@@ -51,3 +55,23 @@ def test_malformed_header_is_ignored(world, shop, header, carried):
     assert traced(world, "POST", "/v1/reminders", header, key="k", delay_seconds=0) == 201
     world.advance(1)
     assert shop.requests[0].headers.get("traceparent") == carried
+
+
+def test_client_sends_the_span_of_opentelemetry_or_the_header_that_it_is_given(duework_sandbox):
+    client, shop = duework_sandbox.client, duework_sandbox.webhook("shop")
+    work = {"destination": "shop", "delay_seconds": 1}
+    client.create_reminder("no span", **work)
+    with TracerProvider().get_tracer("shop").start_as_current_span("checkout"):
+        TraceContextTextMapPropagator().inject(span := {})
+        client.with_options(traceparent=PARENT).create_reminder("by hand", **work)
+        client.with_options(traceparent="no\r\nheader").create_reminder("malformed", **work)
+        client.create_reminder("span", **work)
+    duework_sandbox.advance(1)
+    sent = {each.event["data"]["key"]: each.headers.get("traceparent") for each in shop.deliveries}
+    assert sent == {"no span": None, "by hand": PARENT, "malformed": None, "span": span["traceparent"]}
+
+
+def test_client_needs_no_opentelemetry(duework_sandbox, monkeypatch):
+    for name in ("opentelemetry", "opentelemetry.trace"):
+        monkeypatch.setitem(sys.modules, name, None)  # an import of it now fails
+    assert duework_sandbox.client.status().now == duework_sandbox.now

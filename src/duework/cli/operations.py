@@ -196,13 +196,15 @@ def why(service: Service, key: str, since: Day = None, until: Day = None) -> Non
 @command(app)
 def pause(service: Service, destination: Scope = None) -> None:
     """Stop claims and sends. Holds still expire."""
-    service.show(service.client.pause(destination), lambda _: output.say(f"Paused {destination or 'everything'}."))
+    switch = service.client.pause_all() if destination is None else service.client.pause_destination(destination)
+    service.show(switch, lambda _: output.say(f"Paused {destination or 'everything'}."))
 
 
 @command(app)
 def resume(service: Service, destination: Scope = None) -> None:
     """Resume one destination and clear its throttle and health, or lift every pause."""
-    service.show(service.client.resume(destination), lambda _: output.say(f"Resumed {destination or 'everything'}."))
+    switch = service.client.resume_all() if destination is None else service.client.resume_destination(destination)
+    service.show(switch, lambda _: output.say(f"Resumed {destination or 'everything'}."))
 
 
 @command(app)
@@ -218,7 +220,10 @@ def rate(
         )
         return
     confirm(f"Set every destination to {per_second} a second?", yes or destination is not None)
-    service.show(service.client.set_rate(destination, rate_per_second=per_second), columns)
+    if destination is None:
+        service.show(service.client.set_all_rates(per_second), columns)
+    else:
+        service.show([service.client.set_destination_rate(destination, per_second)], columns)
 
 
 @command(app)
