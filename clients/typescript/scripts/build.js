@@ -4,9 +4,10 @@
 import { execFileSync } from "node:child_process";
 import { rmSync, writeFileSync } from "node:fs";
 
-const tsc = (...flags) => execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", ...flags], { stdio: "inherit" });
+// `npm run lint` checks the types.
+const tsc = (...flags) => execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", "--noCheck", ...flags], { stdio: "inherit" });
 
 rmSync("dist", { recursive: true, force: true });
 tsc();
-tsc("--module", "commonjs", "--moduleResolution", "node10", "--esModuleInterop", "--noCheck", "--outDir", "dist/cjs");
+tsc("--module", "commonjs", "--moduleResolution", "node10", "--esModuleInterop", "--outDir", "dist/cjs");
 writeFileSync("dist/cjs/package.json", JSON.stringify({ type: "commonjs", sideEffects: false }));

@@ -1,6 +1,7 @@
+import { isDate } from "node:util/types";
 import { errorFor } from "./errors.js";
 import { ROUTES } from "./generated.js";
-import { type ClientOptions, Transport } from "./transport.js";
+import { type CallOptions, type ClientOptions, Transport } from "./transport.js";
 import type { BatchResult, Input, Item, Operation, Reminder, Reply } from "./types.js";
 
 const A_REQUEST = 100;
@@ -20,10 +21,16 @@ function* inParts<T>(items: readonly T[]): Generator<T[]> {
 /** JSON writes these as null, which the service takes for a field that was left out. */
 function refuseWhatWouldBeNull(this: Record<string, unknown>, field: string, value: unknown) {
   const given = this[field];
-  if ((given instanceof Date || typeof given === "number") && !Number.isFinite(Number(given))) {
+  if ((isDate(given) || typeof given === "number") && !Number.isFinite(Number(given))) {
     throw errorFor({ status: 422, code: "invalid", detail: `${field}: is ${String(given)}.` });
   }
   return value;
+}
+
+/** The service takes a missing destination to mean all of them. */
+function oneDestination(name: string): string {
+  if (typeof name === "string" && name) return name;
+  throw errorFor({ status: 422, code: "invalid", detail: `A destination's name is needed, and this is ${JSON.stringify(name)}.` });
 }
 
 async function gathered<T>(items: AsyncIterable<T>): Promise<T[]> {
@@ -49,6 +56,11 @@ export class Client {
   constructor(url: string, options: ClientOptions = {}) {
     this.#transport = new Transport(url, options);
     this.url = this.#transport.url;
+  }
+
+  /** A client whose calls have these options, as in `duework.withOptions({ signal }).getTimer(name)`. It is cheap to make one for each call. */
+  withOptions(options: CallOptions): Client {
+    return new Client(this.url, { ...this.#transport.options, ...options });
   }
 
   async #call<Op extends Operation>(operation: Op, fields: object = {}, { name, isRepeatable }: Call = {}): Promise<Reply<Op>> {
@@ -117,7 +129,7 @@ export class Client {
     return this.#call("cancel_reminder", target(of));
   }
 
-  retryReminder(of: Target, fields?: Pick<Input<"retry_reminder">, "allow_duplicate">) {
+  retryReminder(of: Target, fields?: Omit<Input<"retry_reminder">, "key" | "id">) {
     return this.#call("retry_reminder", { ...fields, ...target(of) }, { isRepeatable: false });
   }
 
@@ -139,7 +151,7 @@ export class Client {
     return { items: pages.flatMap((page) => page.items), left_out };
   }
 
-  resolveReminder(of: Target, fields: Pick<Input<"resolve_reminder">, "state" | "note">) {
+  resolveReminder(of: Target, fields: Omit<Input<"resolve_reminder">, "key" | "id">) {
     return this.#call("resolve_reminder", { ...fields, ...target(of) });
   }
 
@@ -180,8 +192,16 @@ export class Client {
     return this.#items("list_timers", filters);
   }
 
-  listTimerRevisions(name: string) {
-    return this.#items("list_timer_revisions", {}, { name });
+  // Here and in getCalendar, the form with one parameter is released, and can be a callback of `map`.
+  listTimerRevisions(name: string): AsyncGenerator<Item<"list_timer_revisions">>;
+  listTimerRevisions(name: string, filters?: Input<"list_timer_revisions">): AsyncGenerator<Item<"list_timer_revisions">>;
+  listTimerRevisions(name: string, filters?: Input<"list_timer_revisions">) {
+    return this.#items("list_timer_revisions", filters, { name });
+  }
+
+  /** What a timer has tried to send under any of its revisions, newest first. */
+  listTimerSent(name: string) {
+    return this.#items("list_timer_sent", {}, { name });
   }
 
   // Reservations and pools
@@ -300,8 +320,11 @@ export class Client {
     return this.#call("put_calendar", fields, { name });
   }
 
-  getCalendar(name: string) {
-    return this.#call("get_calendar", {}, { name });
+  getCalendar(name: string): Promise<Reply<"get_calendar">>;
+  /** It has its closed days from `since` to `until`, both included, or else in the coming year. They are dates, such as "2026-10-01". */
+  getCalendar(name: string, span?: { since?: string; until?: string }): Promise<Reply<"get_calendar">>;
+  getCalendar(name: string, span?: object) {
+    return this.#call("get_calendar", span, { name });
   }
 
   listCalendars() {
@@ -342,20 +365,51 @@ export class Client {
     return wholeReceipt(await gathered(this.#pages("erase_destination", fields, { name })));
   }
 
-  // Operations. With no destination, each is for all of them.
+  // Operations
 
   status(filters?: Input<"get_status">) {
     return this.#call("get_status", filters);
   }
 
+  /** Stops sending to one destination. Holds still expire. */
+  async pauseDestination(name: string) {
+    return this.#call("pause", { destination: oneDestination(name) });
+  }
+
+  pauseAll() {
+    return this.#call("pause");
+  }
+
+  /** Also clears its throttle and health. */
+  async resumeDestination(name: string) {
+    return this.#call("resume", { destination: oneDestination(name) });
+  }
+
+  /** Lifts every pause, including those of single destinations. */
+  resumeAll() {
+    return this.#call("resume");
+  }
+
+  /** `rate` is in sends a second. */
+  async setDestinationRate(name: string, rate: number) {
+    return (await this.#call("set_rate", { destination: oneDestination(name), rate_per_second: rate })).items[0]!;
+  }
+
+  setAllRates(rate: number) {
+    return gathered(this.#items("set_rate", { rate_per_second: rate }));
+  }
+
+  /** @deprecated An undefined name pauses every destination. Use `pauseDestination` or `pauseAll`. */
   pause(destination?: string) {
     return this.#call("pause", { destination });
   }
 
+  /** @deprecated An undefined name lifts every pause. Use `resumeDestination` or `resumeAll`. */
   resume(destination?: string) {
     return this.#call("resume", { destination });
   }
 
+  /** @deprecated An undefined name sets the rate of every destination. Use `setDestinationRate` or `setAllRates`. */
   setRate(fields: Input<"set_rate">) {
     return gathered(this.#items("set_rate", fields));
   }

@@ -1,8 +1,14 @@
+import { shareIdentity } from "./identity.js";
+import type { AnyProblem, ByCode, ErrorCode } from "./problems.js";
+
 export class DueworkError extends Error {
+  /** After `instanceof`, comparing `code` makes its fields of `problem` certain. */
+  declare static [Symbol.hasInstance]: <Instance>(this: { prototype: Instance }, value: unknown) => value is Instance & ByCode;
+
   /** The whole problem. Only some codes have the optional fields. */
-  readonly problem: { status: number; code: string; detail: string; state?: string; pool?: string; available?: number; sequence?: number; version?: number };
+  readonly problem: AnyProblem;
   readonly status: number;
-  readonly code: string;
+  readonly code: ErrorCode;
 
   constructor(problem: DueworkError["problem"], options?: ErrorOptions) {
     super(problem.detail, options);
@@ -22,6 +28,8 @@ export class TooLarge extends DueworkError {}
 export class Invalid extends DueworkError {}
 /** No answer, or a 429 or 5xx, after the retries. The request may have taken effect. */
 export class Unavailable extends DueworkError {}
+
+shareIdentity({ DueworkError, Forbidden, NotFound, Conflict, TooLarge, Invalid, Unavailable });
 
 const BY_STATUS: Record<number, typeof DueworkError> = { 403: Forbidden, 404: NotFound, 409: Conflict, 413: TooLarge, 422: Invalid, 429: Unavailable };
 

@@ -11,21 +11,25 @@ import { Transport } from "./transport.js";
 import type { DueworkEvent } from "./types.js";
 import { verifyWebhook } from "./webhooks.js";
 
+const HOW_TO_INSTALL = `Install the Python package with uv (https://docs.astral.sh/uv/), which fetches a Python if there is none:
+  uv tool install 'duework[local] @ git+<the repository URL>'
+Then put the folder that \`uv tool dir --bin\` prints on PATH. Do not leave the URL out: duework is not on PyPI.`;
+
 export interface SandboxOptions {
   start?: string | Date;
   /** The `duework` command of the Python package, installed with its `local` extra. */
   command?: string[];
 }
 
-export interface Receiver<Own = never> {
+export interface Receiver<Payload = unknown, Own = never> {
   /** What it accepted, once for each id. */
-  events: DueworkEvent<Own>[];
+  events: DueworkEvent<Payload, Own>[];
   /** Refuse the next requests. */
   fail(status?: number, times?: number): void;
 }
 
 /** Which fields it has depends on its channel. */
-export interface Sent<Own = never> {
+export interface Sent<Payload = unknown, Own = never> {
   at: string;
   channel: "email" | "sms" | "eventbridge" | "sqs";
   sender?: string;
@@ -34,9 +38,9 @@ export interface Sent<Own = never> {
   text?: string;
   html?: string;
   /** Of a bus event. */
-  detail?: DueworkEvent<Own>;
+  detail?: DueworkEvent<Payload, Own>;
   /** Of a queue's message. */
-  body?: DueworkEvent<Own>;
+  body?: DueworkEvent<Payload, Own>;
 }
 
 export class Sandbox {
@@ -51,7 +55,7 @@ export class Sandbox {
 
   static async start({ start = "2026-10-24T14:00:00Z", command = ["duework"] }: SandboxOptions = {}): Promise<Sandbox> {
     const [program = "duework", ...before] = command;
-    const clock = start instanceof Date ? start.toISOString() : start;
+    const clock = typeof start === "string" ? start : start.toISOString();
     const child = spawn(program, [...before, "dev", "--port", "0", "--clock", clock], { env: { ...process.env, DUEWORK_TOKEN: "" } });
     const stop = () => child.kill();
     process.once("exit", stop);
@@ -65,7 +69,7 @@ export class Sandbox {
         child.stdout.off("data", listen).resume();
         resolve(found[1]!);
       });
-      child.once("error", (cause) => reject(new Error(`Cannot run ${program}. Install the Python package duework[local].`, { cause })));
+      child.once("error", (cause) => reject(new Error(`Cannot run ${program}. ${HOW_TO_INSTALL}`, { cause })));
       child.once("exit", async () => reject(new Error(`duework dev did not start: ${await complaint}`)));
     });
     return new Sandbox(url, child);
@@ -82,8 +86,8 @@ export class Sandbox {
   }
 
   /** The emails, texts, queue messages and bus events sent. */
-  async outbox<Own = never>(): Promise<Sent<Own>[]> {
-    return ((await this.#transport.send("GET", "/dev/outbox", undefined, true)) as { items: Sent<Own>[] }).items;
+  async outbox<Payload = unknown, Own = never>(): Promise<Sent<Payload, Own>[]> {
+    return ((await this.#transport.send("GET", "/dev/outbox", undefined, true)) as { items: Sent<Payload, Own>[] }).items;
   }
 
   /** Has the next emails or texts to `recipient` end so. */
@@ -91,14 +95,14 @@ export class Sandbox {
     await this.#post("/dev/answers", { recipient, outcome, times });
   }
 
-  /** Starts a receiver that verifies signatures, and creates a destination that sends to it. `Own` lists your own event types. */
-  async webhook<Own = never>(name: string): Promise<Receiver<Own>> {
+  /** Starts a receiver that verifies signatures, and creates a destination that sends to it. Its type arguments are those of `verifyWebhook`. */
+  async webhook<Payload = unknown, Own = never>(name: string): Promise<Receiver<Payload, Own>> {
     const secret = `whsec_${randomBytes(24).toString("base64")}`;
-    const events: DueworkEvent[] = [];
+    const events: DueworkEvent<Payload, Own>[] = [];
     const refusals: number[] = [];
     const server = createServer(async (request, response) => {
       try {
-        const event = verifyWebhook(await buffer(request), request.headers, secret);
+        const event = verifyWebhook<Payload, Own>(await buffer(request), request.headers, secret);
         const refusal = refusals.shift();
         if (!refusal && !events.some((each) => each.data.id === event.data.id)) events.push(event);
         response.writeHead(refusal ?? 204).end();

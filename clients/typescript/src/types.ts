@@ -14,21 +14,34 @@ export type Rule = Shapes["Rule"];
 export type Status = Shapes["Status"];
 export type Timer = Shapes["Timer"];
 
-export type DueEvent = Shapes["DueEvent"];
-export type ReportEvent = Shapes["ReportEvent"];
-export type ReservationEvent = Shapes["ReservationEvent"];
-export type TimerEvent = Shapes["TimerEvent"];
+/** The payload is null if none was given, if it has been purged or erased, and in a report. */
+type WithPayload<Event extends { data: object }, Payload> = unknown extends Payload
+  ? Event
+  : Omit<Event, "data"> & { data: Omit<Event["data"], "payload"> & { payload: Payload | null } };
+
+export type DueEvent<Payload = unknown> = WithPayload<Shapes["DueEvent"], Payload>;
+export type ReportEvent<Payload = unknown> = WithPayload<Shapes["ReportEvent"], Payload>;
+export type ReservationEvent<Payload = unknown> = WithPayload<Shapes["ReservationEvent"], Payload>;
+export type TimerEvent<Payload = unknown> = WithPayload<Shapes["TimerEvent"], Payload>;
 /** The event of a reminder, rule or timer that has an `event_type`. Only a timer's has `data.timer`. */
-export type OwnEvent<Own> = Own extends string ? Omit<DueEvent, "type"> & { type: Own; data: Partial<Pick<TimerEvent["data"], "timer">> } : never;
+export type OwnEvent<Payload, Own> = Own extends string
+  ? Omit<DueEvent<Payload>, "type"> & { type: Own; data: Partial<Pick<TimerEvent["data"], "timer">> }
+  : never;
 /**
+ * `Payload` is the type of your payloads, which nothing checks at run time.
  * `Own` lists your own event types. It is opt-in, because a `type` that could be any string would stop a comparison from narrowing `data`.
  * A later release may add types, so give a `switch` on `type` a default.
  */
-export type DueworkEvent<Own = never> = DueEvent | ReportEvent | ReservationEvent | TimerEvent | OwnEvent<Own>;
+export type DueworkEvent<Payload = unknown, Own = never> =
+  | DueEvent<Payload>
+  | ReportEvent<Payload>
+  | ReservationEvent<Payload>
+  | TimerEvent<Payload>
+  | OwnEvent<Payload, Own>;
 
 export type Operation = keyof typeof ROUTES;
 
-type TimeField = "at" | "after" | "deliver_by" | "due_at" | "ends_at" | "expires_at" | "since" | "started_at" | "starts_at" | "until";
+type TimeField = "at" | "after" | "deliver_by" | "due_at" | "ends_at" | "expires_at" | "since" | "started_at" | "starts_at" | "unchanged_since" | "until";
 /** What a caller may give: a Date for a time, any object for a payload, and arrays that are read-only. */
 type Given<T> = T extends (infer Each)[] ? readonly Given<Each>[] : T extends object ? { [K in keyof T]: GivenField<K, T[K]> } : T;
 type GivenField<K, T> = K extends TimeField ? T | Date : K extends "payload" ? T | object : K extends "pauses" ? T | readonly Pause[] : Given<T>;
