@@ -33,6 +33,10 @@ $(CLIENT)/node_modules/.installed: $(CLIENT)/package-lock.json
 	cd $(CLIENT) && npm ci --no-audit --no-fund
 	@touch $@
 
+$(CLIENT)/test/node_modules/.installed: $(CLIENT)/test/package-lock.json
+	cd $(CLIENT)/test && npm ci --no-audit --no-fund --ignore-scripts --prefer-offline
+	@touch $@
+
 node_modules/.installed: package-lock.json
 	npm ci --no-audit --no-fund
 	@touch $@
@@ -53,7 +57,7 @@ fuzz-test: .venv/.dev
 browser-test: .venv/.dev
 	$(BIN)/pytest tests/browser
 
-node-test: .venv/.dev npm-package
+node-test: .venv/.dev npm-package $(CLIENT)/test/node_modules/.installed
 	$(BIN)/pytest tests/node
 
 deploy-test: .tools/sam .tools/ministack .tools/ric

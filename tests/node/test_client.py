@@ -1,27 +1,17 @@
 """clients/typescript."""
 
 import json
-import os
 import re
 import shutil
 import subprocess
 import sys
 from contextlib import closing
-from pathlib import Path
 
 from duework import Client
 from tests.support.gateway import Gateway
 from tests.support.manual import PAGES, examples, run_python
+from tests.support.node import CLIENT, run
 from tests.support.template import ROOT
-
-CLIENT = ROOT / "clients/typescript"
-
-
-def run(*command, cwd, **environ):
-    environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    done = subprocess.run(command, cwd=cwd, env=os.environ | environ, capture_output=True, text=True, timeout=300)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
 
 
 def compile(project, *files):
@@ -44,8 +34,15 @@ def test_it_has_every_route_and_each_method_of_the_python_client():
     assert ours - {"constructor"} == {name.replace("_", "") for name in vars(Client) if name[0] != "_"} - {"fromstack"}
 
 
+def test_error_codes_of_the_service_are_all_offered():
+    source = "".join(path.read_text() for path in (ROOT / "layers/core").rglob("*.py"))
+    offered = re.findall(r"\w+", (CLIENT / "src/problems.ts").read_text())
+    assert set(re.findall(r'Conflict\(\s*"(\w+)"', source)) <= set(offered)
+
+
 def test_packed_client_compiles_strictly_and_passes_its_tests(project, duework_sandbox):
-    compile(project, shutil.copy(CLIENT / "test/client.test.ts", project))
+    names = ("client.test.ts", "types.cts", "traced.ts", "vitest.test.ts")
+    compile(project, *(shutil.copy(CLIENT / "test" / name, project) for name in names))
     with closing(Gateway(duework_sandbox.url)) as gateway:
         told = run("node", "--test-reporter=tap", "client.test.js", cwd=project, GATEWAY_URL=gateway.url)
     assert re.search(r"# pass [1-9][0-9]*\n# fail 0", told)

@@ -2,29 +2,17 @@
 
 import json
 import os
-import re
 import subprocess
 import sys
-from contextlib import contextmanager
 from datetime import UTC, datetime
 
 import urllib3
 from standardwebhooks.webhooks import Webhook
 
 from duework import Client
+from tests.support.node import server
 
 SECRET = "whsec_" + "A" * 32
-
-
-@contextmanager
-def server(folder, *command, **environ):
-    """The process, and the URL on its first line."""
-    options = {"cwd": folder, "env": os.environ | environ, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen(command, **options) as process:
-        try:
-            yield process, re.search(r"http://\S+", process.stdout.readline())[0]
-        finally:
-            process.terminate()
 
 
 def test_node_creates_a_hold_and_acts_on_each_event_once(project):

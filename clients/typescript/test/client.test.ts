@@ -1,11 +1,12 @@
 // Compiled and run against the packed client, outside the checkout: see tests/node.
 
 import assert from "node:assert/strict";
+import { createHmac } from "node:crypto";
 import { once } from "node:events";
 import { createServer, type RequestListener } from "node:http";
 import type { AddressInfo } from "node:net";
 import { after, beforeEach, test, type TestContext } from "node:test";
-import { Client, Conflict, type DueworkEvent, Forbidden, Invalid, NotFound, Unavailable, verifyWebhook, WebhookVerificationError } from "duework";
+import { Client, type ClientOptions, Conflict, type DueworkEvent, Forbidden, Invalid, NotFound, Unavailable, verifyWebhook, WebhookVerificationError } from "duework";
 import { Sandbox } from "duework/testing";
 
 const sandbox = await Sandbox.start();
@@ -117,7 +118,7 @@ test("a destination's history is listed, replayed once and erased", async () => 
 });
 
 test("an event may have the caller's own type, and duework's own types still narrow", async () => {
-  const desk = await sandbox.webhook<"order.shipped" | "sla.breached">("desk");
+  const desk = await sandbox.webhook<unknown, "order.shipped" | "sla.breached">("desk");
   await client.createReminders([{ key: "k", destination: "desk", delay_seconds: 0, event_type: "order.shipped" }]);
   await client.putTimer("named", { destination: "desk", delay_seconds: 1, event_type: "sla.breached" });
   await client.putTimer("plain", { destination: "desk", delay_seconds: 2 });
@@ -165,7 +166,7 @@ test("bad input is refused, by the compiler where it can be", async () => {
   // @ts-expect-error: a parsed body
   assert.throws(() => verifyWebhook({}, headers, secret), /raw body/);
   await assert.rejects(Sandbox.start({ start: "soon" }), /--clock/);
-  await assert.rejects(Sandbox.start({ command: ["no-such-program"] }), /Install the Python package/);
+  await assert.rejects(Sandbox.start({ command: ["no-such-program"] }), /Install the Python package.*uv tool install 'duework\[local\] @ git/s);
 });
 
 test("only what is safe to repeat is sent again after a lost answer", async (t) => {
@@ -206,4 +207,92 @@ test("a gateway that checks SigV4 takes its signature, and no other", async () =
   assert.equal((await signed.getReminder("a!(b)* é+")).state, "queued");
   await assert.rejects(new Client(url, { region, credentials: { accessKeyId: "testing", secretAccessKey: "other" } }).status(), Forbidden);
   await assert.rejects(new Client(url, { region, credentials: () => Promise.reject(new Error("expired")) }).status(), { code: "no_credentials" });
+});
+
+test("a webhook is verified in every raw form, with its headers in any letter case", () => {
+  const [key, text, now] = [Buffer.alloc(24), '{"type":"é"}', String(Math.floor(Date.now() / 1000))];
+  const secret = `whsec_${key.toString("base64")}`;
+  const signature = `v1,${createHmac("sha256", key).update(`i.${now}.${text}`).digest("base64")}`;
+  const headers = { "Webhook-Id": "i", "WEBHOOK-TIMESTAMP": now, "webhook-signature": signature };
+  const { buffer } = new TextEncoder().encode(text);
+  const padded = new TextEncoder().encode(`[${text}]`);
+  for (const body of [text, Buffer.from(text), buffer, padded.subarray(1, -1), new DataView(padded.buffer, 1, buffer.byteLength)]) {
+    assert.equal(verifyWebhook(body, headers, secret).type, "é");
+  }
+  for (const given of [new Headers(headers), new Map(Object.entries(headers)), { ...headers, "webhook-signature": ["v1,AAAA", signature], other: undefined }]) {
+    assert.equal(verifyWebhook(text, given, secret).type, "é");
+  }
+  const wrong = [[undefined, /there is none/], [{}, /was parsed/], [Promise.resolve(text), /not been read/], [new Blob([text]), /not been read/], [new Response(text).body, /not been read/]] as const;
+  for (const [body, cause] of wrong) assert.throws(() => verifyWebhook(body as never, headers, secret), cause);
+  assert.throws(() => verifyWebhook(text, headers, process.env.UNSET!), /secret is missing/);
+});
+
+test("one destination, or all, are paused, resumed and limited", async () => {
+  for (const name of "ab") await client.putDestination(name, { channel: "eventbridge" });
+  const shown = async () => (await all(client.listDestinations())).map((each) => `${each.paused} ${each.rate_per_second}`);
+  assert.equal((await client.setAllRates(7)).length, 2);
+  assert.equal((await client.setDestinationRate("a", 3)).name, "a");
+  for (const name of "ab") await client.pauseDestination(name);
+  await client.resumeDestination("a");
+  assert.deepEqual(await shown(), ["false 3", "true 7"]);
+  await client.pauseAll();
+  assert.equal((await client.status()).paused, true);
+  await client.resumeAll();
+  assert.deepEqual(await shown(), ["false 3", "false 7"]);
+  await client.pause(process.env.UNSET);
+  assert.equal((await client.status()).paused, true);
+});
+
+test("a missing destination is refused before any request", async (t) => {
+  const fetched = t.mock.method(globalThis, "fetch");
+  for (const name of [undefined, null, ""] as string[]) {
+    for (const call of [client.pauseDestination(name), client.resumeDestination(name), client.setDestinationRate(name, 1)]) {
+      await assert.rejects(call, { name: "Invalid", message: /name is needed/ });
+    }
+  }
+  assert.equal(fetched.mock.callCount(), 0);
+});
+
+test("a signal ends a call wherever it is, with its reason and with no retry", { timeout: 20_000 }, async (t) => {
+  const reason = new Error("The user left.");
+  let [controller, requests] = [new AbortController(), 0];
+  const url = await serve(t, (request, response) => {
+    requests++;
+    if (request.url === "/v1/timers/hangs") controller.abort(reason);
+    else if (request.url === "/v1/timers/busy") response.writeHead(429, { "Retry-After": "30" }).end();
+    else response.writeHead(200, { "Content-Type": "application/json" }).end('{"items": [{}], "next_cursor": "more"}');
+  });
+  async function aborted(call: (client: Client) => Promise<unknown>, options: ClientOptions = {}) {
+    [controller, requests] = [new AbortController(), 0];
+    await assert.rejects(call(new Client(url, options).withOptions({ signal: controller.signal })), (error) => error === reason);
+    return requests;
+  }
+
+  assert.equal(await aborted((client) => client.getTimer("hangs")), 1);
+  const credentials = () => new Promise<never>(() => controller.abort(reason));
+  assert.equal(await aborted((client) => client.status(), { region: "us-east-1", credentials }), 0);
+  assert.equal(await aborted(async (client) => { for await (const timer of client.listTimers()) controller.abort(timer && reason); }), 1);
+  // The jitter is drawn as the backoff begins.
+  t.mock.method(Math, "random", () => Number(Boolean(setImmediate(() => controller.abort(reason)))));
+  assert.equal(await aborted((client) => client.getTimer("busy")), 1);
+});
+
+test("a try that gets no answer times out", async (t) => {
+  const url = await serve(t, () => {});
+  await assert.rejects(new Client(url).withOptions({ retries: 0, timeoutSeconds: 0.001 }).status(), { name: "Unavailable", message: /TimeoutError/ });
+});
+
+test("an operator's filters and guards reach the service", async () => {
+  (await sandbox.webhook("desk")).fail(400);
+  const before = await sandbox.advance(0);
+  for (const delay_seconds of [9, 1]) await client.putTimer("t", { destination: "desk", delay_seconds });
+  const after = await sandbox.advance(2);
+  const [sent] = await all(client.listTimerSent("t"));
+  for (const [order, revisions] of [["asc", [1, 2]], ["desc", [2, 1]]] as const) {
+    assert.deepEqual((await all(client.listTimerRevisions("t", { order }))).map((each) => each.revision), revisions);
+  }
+  await assert.rejects(client.retryReminder(sent.key, { expected_attempt_count: 5 }), { code: "attempt_conflict" });
+  assert.deepEqual([await client.retryAll("desk", { unchanged_since: before }), await client.retryAll("desk", { unchanged_since: after })], [[], [sent.key]]);
+  await client.putCalendar("office", { timezone: "UTC", closed: ["2020-01-02"] });
+  assert.equal((await client.getCalendar("office", { since: "2020-01-01", until: "2020-01-03" })).closed_days?.length, 1);
 });
