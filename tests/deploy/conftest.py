@@ -11,6 +11,8 @@ from pathlib import Path
 
 import pytest
 
+from duework_core import __version__
+from tests.deploy.cdk import CdkApp
 from tests.deploy.stacks import Stack, eventually, is_listening
 from tests.support.template import ROOT
 
@@ -41,6 +43,21 @@ def build(sam, tmp_path_factory):
     folder = tmp_path_factory.mktemp("build")
     sam("build", "--build-dir", folder, LAYER_MACHINE=platform.machine())
     return folder
+
+
+@pytest.fixture(scope="session")
+def package(tmp_path_factory):
+    """The archive of `make package`, built for this machine."""
+    dist = tmp_path_factory.mktemp("dist")
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    environ = os.environ | {"PATH": path, "LAYER_MACHINE": platform.machine(), "UV_PYTHON_DOWNLOADS": "never"}
+    subprocess.run([sys.executable, ROOT / "scripts/package.py", dist], env=environ, check=True)
+    return dist / f"duework-{__version__}.tar.gz"
+
+
+@pytest.fixture(scope="session")
+def cdk_app(package, tmp_path_factory):
+    return CdkApp(tmp_path_factory.mktemp("cdk"), package)
 
 
 @pytest.fixture

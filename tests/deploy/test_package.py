@@ -1,11 +1,8 @@
 """The package, as a nested application of examples/parent, where there is no make and no uv."""
 
 import json
-import os
-import platform
 import shutil
 import subprocess
-import sys
 from pathlib import Path
 
 from samtranslator.translator.transform import transform
@@ -18,12 +15,9 @@ from tests.support.template import ROOT, NoManagedPolicies
 PARENT = "shop-" + "with-a-long-name-" * 4 + "prod"
 
 
-def test_parent_stack_includes_the_package_and_takes_its_outputs(stack, sam, tmp_path):
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    environ = os.environ | {"PATH": path, "LAYER_MACHINE": platform.machine(), "UV_PYTHON_DOWNLOADS": "never"}
-    subprocess.run([sys.executable, ROOT / "scripts/package.py", tmp_path / "dist"], env=environ, check=True)
+def test_parent_stack_includes_the_package_and_takes_its_outputs(stack, sam, package, tmp_path):
     parent = Path(shutil.copytree(ROOT / "examples/parent", tmp_path / "shop"))
-    subprocess.run(["tar", "-xzf", tmp_path / f"dist/duework-{__version__}.tar.gz", "-C", parent], check=True)
+    subprocess.run(["tar", "-xzf", package, "-C", parent], check=True)
     nested, built, bare = parent / f"duework-{__version__}", tmp_path / "built", {"PATH": str(tmp_path / "nothing")}
     sam("validate", "--lint", "--template-file", nested / "template.yaml", **bare)
     sam("build", "--template-file", parent / "template.yaml", "--build-dir", built, **bare)
