@@ -41,8 +41,9 @@ node_modules/.installed: package-lock.json
 	npm ci --no-audit --no-fund
 	@touch $@
 
-typescript: .venv/.local $(CLIENT)/node_modules/.installed
+typescript: .venv/.dev $(CLIENT)/node_modules/.installed
 	$(BIN)/python scripts/openapi.py | node $(CLIENT)/scripts/generate.js > $(CLIENT)/src/generated.ts
+	$(BIN)/python scripts/template_types.py > $(CLIENT)/src/template.ts
 
 npm-package: $(CLIENT)/node_modules/.installed
 	mkdir -p dist && cd $(CLIENT) && npm pack --silent --pack-destination ../../dist
@@ -60,8 +61,16 @@ browser-test: .venv/.dev
 node-test: .venv/.dev npm-package $(CLIENT)/test/node_modules/.installed
 	$(BIN)/pytest tests/node
 
-deploy-test: .tools/sam .tools/ministack .tools/ric
+deploy-test: .tools/sam .tools/ministack .tools/ric npm-package
 	$(BIN)/pytest tests/deploy
+
+.PHONY: cdk-deploy-test outbox-demo
+cdk-deploy-test: .tools/ministack npm-package
+	$(BIN)/pytest tests/deploy/cdk_rehearsal.py
+
+outbox-demo: .venv/.local npm-package
+	@command -v pg_virtualenv >/dev/null || { echo "The outbox needs PostgreSQL: apt-get install postgresql" >&2; exit 1; }
+	cd examples/outbox && npm install --no-audit --no-fund && PATH="$(CURDIR)/$(BIN):$$PATH" npm start
 
 .PHONY: arm64-test iam-test
 arm64-test: .venv/.dev .tools/sam .tools/arm64/.installed
