@@ -14,6 +14,8 @@ def test_example_deploys_and_its_queue_hears_of_a_timer(cdk_app, stack, tmp_path
     shutil.copy(cdk_app.nested, tmp_path / "template.yaml")
     cdk_app.nested.write_text(json.dumps(transform(json.loads(adapted(tmp_path).read_text()), {}, NoManagedPolicies())))
     cdk_app.cdk("bootstrap", "--app", "cdk.out", endpoint=stack.endpoint)
+    [assets] = (s3 := stack.aws.client("s3")).list_buckets()["Buckets"]
+    s3.delete_bucket_policy(Bucket=assets["Name"])  # ministack speaks plain HTTP, which this policy refuses
     deploy = ("deploy", "--app", "cdk.out", "--require-approval", "never", "--outputs-file", "cdk.out/outputs.json")
     cdk_app.cdk(*deploy, endpoint=stack.endpoint)
 
