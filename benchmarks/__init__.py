@@ -1,1 +1,1 @@
-"""`make bench`. docs/performance.md has the figures and their method."""
+"""`make bench`. docs/operating/performance.md has the figures and their method."""

@@ -50,6 +50,6 @@ def measure():
     times, unattended = _run(lambda world: None)
     paused_times, paused = _run(_pause_half_way)
     curves = {"unattended, 100 a second": times, "paused for 10 s, resumed at 60 a second": paused_times}
-    command = [ROOT / ".tools/peers/bin/python", ROOT / "benchmarks/plot.py", ROOT / "docs/drain.png"]
+    command = [ROOT / ".tools/peers/bin/python", ROOT / "benchmarks/plot.py", ROOT / "docs/operating/drain.png"]
     subprocess.run(command, input=json.dumps(curves), text=True, check=True)
     return {"unattended": unattended | {"ratio": round(unattended["seconds"] / (COUNT / RATE), 3)}, "paused": paused}

@@ -1,4 +1,4 @@
-"""The example of docs/cdk.md, as a CommonJS project that has installed the packed client and unpacked the package."""
+"""The example of docs/operating/cdk.md, as a CommonJS project that has installed the packed client and unpacked the package."""
 
 import json
 import os
@@ -26,7 +26,7 @@ class CdkApp:
         (folder / "bin").mkdir()
         (folder / "bin/node").symlink_to(shutil.which("node"))
 
-        [example] = re.findall(r"(?s)```ts\n(.*?)```", (ROOT / "docs/cdk.md").read_text())
+        [example] = re.findall(r"(?s)```ts\n(.*?)```", (ROOT / "docs/operating/cdk.md").read_text())
         (folder / "app.ts").write_text(example)
         shutil.copy(CLIENT / "test/cdk.test.mts", folder)
         types = ("--types", "node", "--typeRoots", MODULES / "@types", "--skipLibCheck")

@@ -1,4 +1,4 @@
-"""`make cdk-deploy-test`: the example of docs/cdk.md, deployed to ministack by the CDK CLI."""
+"""`make cdk-deploy-test`: the example of docs/operating/cdk.md, deployed to ministack by the CDK CLI."""
 
 import json
 import shutil

@@ -1,4 +1,4 @@
-"""The steps of docs/restore.md. They use the two stacks of the deploy rehearsal, since a deploy is slow."""
+"""The steps of docs/operating/restore.md. They use the two stacks of the deploy rehearsal, since a deploy is slow."""
 
 import json
 import os
@@ -26,7 +26,7 @@ from tests.support.manual import examples
 from tests.support.template import ROOT
 
 NEW, BACKUP = "duework-prod", "duework-backup"
-# By the start of each key: all that docs/stored-format.md lists and that a restore must copy, but for purge markers.
+# By the start of each key: all that docs/internals/stored-format.md lists and that a restore must copy, but for purge markers.
 KINDS = {
     *("reminder main", "reminder content", "reservation main", "rule main", "rule revision", "rule skip"),
     *("timer main", "timer change", "calendar main", "calendar form", "pool main", "pool adjustment"),
@@ -119,7 +119,7 @@ def _as_restorer(stack, old_outputs):
     """Return the environment of a user who has only the manual's policy."""
     names = {"OLD": NAME, "OLD_BUCKET": old_outputs["ArchiveBucket"], "BACKUP": BACKUP, "NEW": NEW}
     names |= {"NEW_TABLE": stack.outputs["TableName"], "NEW_BUCKET": stack.outputs["ArchiveBucket"]}
-    [policy] = examples(ROOT / "docs/restore.md", "json")
+    [policy] = examples(ROOT / "docs/operating/restore.md", "json")
     policy = json.loads(re.sub(r"\b[A-Z_]{3,}\b", lambda found: names[found[0]], policy))
     for statement in policy["Statement"]:
         if statement["Action"] == "ssm:GetParametersByPath":  # ministack judges this action against no resource

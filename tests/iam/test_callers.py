@@ -16,7 +16,7 @@ from tests.support.world import World
 PRODUCER, VIEWER, OPERATOR = CALLERS = ("ProducerPolicy", "ViewerPolicy", "OperatorPolicy")
 METHODS = ("GET", "PUT", "POST", "PATCH", "DELETE")
 
-# Who may call each operation, as docs/deploying.md promises.
+# Who may call each operation, as docs/operating/deploying.md promises.
 _OPERATIONS = {
     (PRODUCER, VIEWER, OPERATOR): """
         get_calendar list_calendars get_pool list_pools check_pool get_reminder list_reminders

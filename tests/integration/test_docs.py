@@ -12,12 +12,13 @@ from duework_core.domain import states
 from duework_core.runtime.telemetry import METRICS
 from duework_core.store import items
 from tests.support import template
-from tests.support.manual import PAGES, examples, run_python
+from tests.support.manual import GUIDES, PAGES, examples, run_python
 from tests.support.template import ROOT
 
 
 def text(name):
-    return (ROOT / "docs" / name).read_text()
+    [page] = (page for page in PAGES if page.name == name)
+    return page.read_text()
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page, "python")], ids=lambda page: page.stem)
@@ -40,7 +41,31 @@ def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"]\((?!https:)([^#)]*)#?([^)]*)\)", page.read_text()):
         target = page.parent / path if path else page
         assert target.exists() and (not anchor or anchor in anchors(target)), f"{path}#{anchor}"
-    assert page.stem == "README" or f"docs/{page.name}" in PAGES[0].read_text()
+
+
+def test_index_lists_every_page():
+    index = ROOT / "docs/README.md"
+    listed = {(index.parent / path).resolve() for path in re.findall(r"]\(([^#)]*)", index.read_text())}
+    assert {page.resolve() for page in PAGES if page.name != "README.md"} <= listed
+
+
+def test_each_guide_has_python_and_typescript():
+    assert [page.name for page in GUIDES if not (examples(page, "python") and examples(page, "ts"))] == []
+
+
+def test_pages_that_the_code_and_every_releases_alarms_name_are_there():
+    folders = ("src", "layers/core/duework_core", "clients/typescript/src")
+    sources = [
+        path for folder in folders for path in (ROOT / folder).rglob("*") if path.suffix in (".py", ".js", ".ts")
+    ]
+    sources += [
+        ROOT / "template.yaml",
+        ROOT / "clients/typescript/README.md",
+        *(ROOT / "tests/releases").glob("*.yaml"),
+    ]
+    named = {found for path in sources for found in re.findall(r"(docs/[\w/-]+\.md)#?([\w-]*)", path.read_text())}
+    assert ("docs/runbook.md", "oldest-due-age") in named
+    assert [(path, anchor) for path, anchor in named if anchor not in {"", *anchors(ROOT / path)}] == []
 
 
 def test_each_alarm_names_its_section_of_the_runbook():

@@ -33,7 +33,7 @@ def an_incident(sandbox):
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page, "sh")], ids=lambda page: page.stem)
 def test_commands_run(page, duework_sandbox, tmp_path, monkeypatch):
     monkeypatch.setattr(http, "_resolve", only_loopback)
-    if page.stem not in ("README", "getting-started", "appointments", "tickets", "holds", "webhooks", "outages"):
+    if page.stem not in ("README", "first-steps", "appointments", "tickets", "holds", "webhooks", "outages"):
         an_incident(duework_sandbox)
     script = 'curl() { command curl --noproxy "*" --fail-with-body "$@"; }\n' + "".join(examples(page, "sh"))
     environ = {"DUEWORK_URL": duework_sandbox.url, "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
@@ -41,7 +41,7 @@ def test_commands_run(page, duework_sandbox, tmp_path, monkeypatch):
         ["bash", "-exc", script], cwd=tmp_path, env=os.environ | environ, capture_output=True, text=True
     )
     assert run.returncode == 0, run.stderr
-    if page.stem == "getting-started":
+    if page.stem == "first-steps":
         sent = [each.get("type") or each["title"] for each in duework_sandbox.outbox]
         assert sent == ["reminder.due", "timer.due", "reservation.expiring", "reservation.expired", "Any news?"]
     if page.stem == "outages":

@@ -11,7 +11,7 @@ from tests.support.template import ROOT
 @pytest.fixture
 def guide(duework_sandbox, monkeypatch):
     monkeypatch.setenv("DUEWORK_URL", duework_sandbox.url)
-    return run_python(ROOT / "docs/tickets.md")
+    return run_python(ROOT / "docs/guides/tickets.md")
 
 
 def sent(sandbox, id):

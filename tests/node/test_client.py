@@ -7,6 +7,8 @@ import subprocess
 import sys
 from contextlib import closing
 
+import pytest
+
 from duework import Client
 from tests.support.gateway import Gateway
 from tests.support.manual import PAGES, examples, run_python
@@ -48,19 +50,28 @@ def test_packed_client_compiles_strictly_and_passes_its_tests(project, duework_s
     assert re.search(r"# pass [1-9][0-9]*\n# fail 0", told)
 
 
-def test_manuals_examples_compile_and_run(project, duework_sandbox):
-    codes = [code for page in PAGES for code in examples(page, "ts")]
-    for n, code in enumerate(codes):
-        (project / f"example{n}.ts").write_text(code)
-    compile(project, *(f"example{n}.ts" for n in range(len(codes))))
-    for n in range(len(codes)):
-        run("node", f"example{n}.js", cwd=project, DUEWORK_URL=duework_sandbox.url)
-    assert list(duework_sandbox.client.list_timers())
+@pytest.fixture(scope="module")
+def compiled(project):
+    """Compile each of the manual's TypeScript examples as a program of its own, and return their files by page."""
+    files = {page: [] for page in PAGES}
+    for page in PAGES:
+        for n, code in enumerate(examples(page, "ts")):
+            files[page].append(project / f"example-{page.stem}-{n}.ts")
+            files[page][-1].write_text(code)
+    compile(project, *(file.name for of_a_page in files.values() for file in of_a_page))
+    return files
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if examples(page, "ts")], ids=lambda page: page.stem)
+def test_manuals_examples_run(page, compiled, project, duework_sandbox):
+    for file in compiled[page]:
+        run("node", file.with_suffix(".js").name, cwd=project, DUEWORK_URL=duework_sandbox.url)
+    assert list(duework_sandbox.client.list_destinations())
 
 
 def test_ticket_guides_two_consumers_set_the_same_timers(project, duework_sandbox, monkeypatch):
     monkeypatch.setenv("DUEWORK_URL", duework_sandbox.url)
-    page = ROOT / "docs/tickets.md"
+    page = ROOT / "docs/guides/tickets.md"
     guide, [consumer] = run_python(page), examples(page, "ts")
     rows = [row | {"id": row["version"]} for row in guide["events"]]
     feed = f"for (const row of {json.dumps([*rows, rows[-1] | {'version': 1}])} as Ticket[]) await onTicket(row);"

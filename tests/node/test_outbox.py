@@ -27,10 +27,10 @@ def test_relays_that_die_overlap_or_are_refused_lose_and_double_nothing(shop):
 
 
 def test_demo_prints_what_the_guide_shows(shop):
-    [shown] = examples(ROOT / "docs/outbox.md", "text")
+    [shown] = examples(ROOT / "docs/guides/outbox.md", "text")
     assert "".join(re.findall(r"(?m)^(?:relay|shop): .*\n", run("npm", "start", cwd=shop))) == shown
 
 
 def test_guides_code_is_the_examples():
-    [shown] = examples(ROOT / "docs/outbox.md", "js")
+    [shown] = examples(ROOT / "docs/guides/outbox.md", "js")
     assert textwrap.indent(shown, "    ") in (ROOT / "examples/outbox/orders.js").read_text()

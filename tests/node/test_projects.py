@@ -60,7 +60,7 @@ def test_bundle_signs_with_lambdas_credentials_and_needs_no_other_package(form, 
 
 
 def test_manuals_receivers_take_a_webhook_and_refuse_a_forgery(folder, duework_sandbox):
-    codes = examples(ROOT / "docs/typescript.md", "ts")
+    codes = examples(ROOT / "docs/reference/typescript.md", "ts")
     for name, mark in (("express", "express()"), ("fetch", "function POST"), ("lambda", "isBase64Encoded")):
         (folder / f"{name}.ts").write_text(next(code for code in codes if mark in code))
     for name in ("express", "fetch"):

@@ -110,7 +110,7 @@ def _set_up(world):
     world.put("/v1/pools/dock", capacity=4)
 
 
-# What callers do. They give absolute times, as docs/restore.md tells them to when they repeat a request.
+# What callers do. They give absolute times, as docs/operating/restore.md tells them to when they repeat a request.
 
 
 def _at(seconds):

@@ -9,7 +9,7 @@ from cfnlint.schema import PROVIDER_SCHEMA_MANAGER
 from tests.support import template
 
 RELEASES = sorted(path.stem for path in (template.ROOT / "tests/releases").glob("*.json"))
-# The parameters that docs/deploying.md has the owner of each release set.
+# The parameters that docs/operating/upgrading.md has the owner of each release set.
 PARAMETERS = {"6fd2f95": {"KeepFirstReleaseNames": "true"}}
 
 

@@ -1,4 +1,4 @@
-// Serves the receivers of docs/typescript.md, each as its platform would call it. tests/node/test_projects.py puts them beside this file.
+// Serves the receivers of docs/reference/typescript.md, each as its platform would call it. tests/node/test_projects.py puts them beside this file.
 
 import { createServer } from "node:http";
 import { buffer } from "node:stream/consumers";

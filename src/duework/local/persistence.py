@@ -1,6 +1,6 @@
 """Saves the emulator's state to the folder of `duework dev --data`, and loads it again.
 
-The kinds, keys and values here are a stored format: see docs/stored-format.md.
+The kinds, keys and values here are a stored format: see docs/internals/stored-format.md.
 """
 
 import base64

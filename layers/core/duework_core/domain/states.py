@@ -1,4 +1,4 @@
-"""The states of a reminder, and who moves it on. docs/architecture.md is checked against EDGES."""
+"""The states of a reminder, and who moves it on. docs/internals/architecture.md is checked against EDGES."""
 
 PENDING = "pending"  # waits in the table; a pass or a hand-off claims it
 QUEUED = "queued"  # leased, with a message on the queue; a worker starts it

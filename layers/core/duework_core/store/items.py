@@ -1,4 +1,4 @@
-"""What all of the table's items share. Attribute names are stored format: see docs/stored-format.md."""
+"""What all of the table's items share. Attribute names are stored format: see docs/internals/stored-format.md."""
 
 from contextlib import suppress
 from datetime import datetime
