@@ -45,7 +45,7 @@ def night(duework_sandbox):
     carrier = sandbox.webhook("carrier", rate_per_second=5)
     support = sandbox.webhook("support", on_unknown="hold")
     client.put_destination("mail", channel="email", sender="holds@example.com")
-    client.pause("warehouse")
+    client.pause_destination("warehouse")
     carrier.fail(429, retry_after=900, times=3)
     support.fail(503, text="upstream unavailable")
     support.lose_response()

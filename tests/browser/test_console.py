@@ -27,12 +27,12 @@ def test_first_screen_leads_with_the_age_and_each_backlog(page, night):
 
 
 def test_chart_shows_a_drain(page, night):
-    night.client.set_rate("warehouse", rate_per_second=4)
+    night.client.set_destination_rate("warehouse", 4)
     page.goto(night.url)
     expect(page.locator("figcaption").last).to_contain_text("123, and at most 123")
     for step in range(12):
         if step == 4:
-            night.client.resume("warehouse")
+            night.client.resume_destination("warehouse")
         night.advance(2)
         page.clock.fast_forward(4500)
         backlog = sum(each.backlog for each in night.client.status().destinations)

@@ -119,7 +119,7 @@ def test_cancel_of_what_has_just_ended_says_so_where_the_operator_is(page, night
     if meanwhile == "cancel":
         night.client.cancel_reminder("pickup-45")
     else:
-        night.client.resume("warehouse")
+        night.client.resume_destination("warehouse")
         night.advance(10)
     confirm(page, f"Nothing changed. That no longer applies. {words}", "warn")
 

@@ -1,4 +1,4 @@
-"""The example of docs/operating/cdk.md, as a CommonJS project that has installed the packed client and unpacked the package."""
+"""The manual's CDK example, as a CommonJS project that has installed the packed client and unpacked the package."""
 
 import json
 import os

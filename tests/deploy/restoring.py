@@ -26,7 +26,7 @@ from tests.support.manual import examples
 from tests.support.template import ROOT
 
 NEW, BACKUP = "duework-prod", "duework-backup"
-# By the start of each key: all that docs/internals/stored-format.md lists and that a restore must copy, but for purge markers.
+# By the start of each key: all that the stored format has and that a restore must copy, but for purge markers.
 KINDS = {
     *("reminder main", "reminder content", "reservation main", "rule main", "rule revision", "rule skip"),
     *("timer main", "timer change", "calendar main", "calendar form", "pool main", "pool adjustment"),

@@ -12,7 +12,7 @@ def test_status_has_troubles_first_and_counts_those_that_it_leaves_out(cli, duew
     client = duework_sandbox.client
     client.put_destination("calm", channel="eventbridge")
     client.put_destination("idle", channel="eventbridge")
-    client.pause("idle")
+    client.pause_destination("idle")
     duework_sandbox.webhook("dead").fail(503, times=100)
     client.create_reminder("k", destination="dead", delay_seconds=0)
     duework_sandbox.advance(30)

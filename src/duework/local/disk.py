@@ -1,6 +1,7 @@
 """Stores keys and values in the SQLite file of `duework dev --data`.
 
-The emulator writes all its state here before it answers each call. It is a stored format: see docs/internals/stored-format.md.
+The emulator writes all its state here before it answers each call. It is a stored format: see
+docs/internals/stored-format.md.
 """
 
 import json
