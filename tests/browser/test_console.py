@@ -38,7 +38,7 @@ def test_chart_shows_a_drain(page, night):
         backlog = sum(each.backlog for each in night.client.status().destinations)
         expect(page.locator("figcaption").last).to_contain_text(f": {backlog}, and at most 123")
     assert backlog < 70 and page.locator("figure path").last.get_attribute("d").count("L") >= 8
-    page.set_viewport_size({"width": 1280, "height": 760})
+    page.set_viewport_size({"width": 1280, "height": 800})
     screenshot(page, "console")
 
 
@@ -110,7 +110,7 @@ def test_snooze_counts_on_the_timers_calendar_and_leaves_a_pause(page, duework_s
     page.get_by_role("link", name="ahead").click()
     expect(page.locator("dl")).to_contain_text("since 2026-10-24 23:00:00")
     agree(page, "Snooze timer ahead", "It is paused, with 11 h 0 min remaining.", "60")
-    agree(page, "Cancel timer ahead", "It is cancelled.")
+    agree(page, "Cancel timer ahead", "It is cancelled by")
 
 
 def test_subject_has_one_timeline_with_who_cancelled_what(page, night):
@@ -118,7 +118,7 @@ def test_subject_has_one_timeline_with_who_cancelled_what(page, night):
                            delay_seconds=3600, subject="ticket-4821")  # fmt: skip
     page.goto(f"{night.url}/#view=subject&name=ticket-4821")
     agree(page, "Snooze timer visit", "It is set for 2026-10-25 00:38:12", "30")
-    agree(page, "Cancel timer visit", "It is cancelled.")
+    agree(page, "Cancel timer visit", "It is cancelled by")
     agree(page, "Cancel hold 8472", "It is cancelled.")
     actor = "user/local"
     for line in (f"Timer visit cancelled by {actor}", f"Hold 8472 cancelled by {actor}", "Rule ticket-4821 runs next"):
