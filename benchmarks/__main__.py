@@ -13,6 +13,7 @@ from benchmarks import (
     drain,
     fairness,
     growth,
+    history,
     idle,
     lateness,
     pools,
@@ -24,7 +25,22 @@ from benchmarks import (
 
 BENCHMARKS = {
     each.__name__.rpartition(".")[2]: each
-    for each in (lateness, drain, fairness, pools, cpu, tls, bill, growth, idle, cold_start, scale, schedules, restore)
+    for each in (
+        lateness,
+        drain,
+        fairness,
+        pools,
+        cpu,
+        tls,
+        bill,
+        growth,
+        history,
+        idle,
+        cold_start,
+        scale,
+        schedules,
+        restore,
+    )
 }
 RESULTS = Path(__file__).with_name("results.json")
 
