@@ -131,8 +131,8 @@ def _without(name, replacement, create):
         return life(create, 50, 2.37)["dollars_a_million"]["total"]
 
 
-def _unleased(runtime, wakers):
-    return wakers
+def _unleased(runtime, owners):
+    return owners
 
 
 def measure():
@@ -148,7 +148,7 @@ def measure():
         "timers that are moved twice, each alone": life(_timer, 50, 2.37),
         "dollars a million, each alone, without": {
             "messages at their fraction of a second": _without("duties.reconcile.TimedOutbox", Outbox, remind),
-            "leases on holds": _without("sending.leases.lease_wakers", _unleased, _hold),
+            "leases on holds": _without("sending.leases.lease_owners", _unleased, _hold),
         },
         "one move of a timer with two steps": _each_revision([2, 1000]),
         "idle month, one destination": idle_month(_idle_tick()),
