@@ -228,6 +228,19 @@ def test_erasing_a_destination_stops_an_open_attempt_and_reaches_a_fallback(worl
     assert not any("private" in row for row in _table(world).values())
 
 
+def test_receipt_says_that_a_replay_of_a_fallback_is_left_for_its_subjects_erasure(world, shop):
+    world.webhook("other")
+    shop.answer = 400
+    world.remind(fallback={"destination": "other"}, subject="s", payload={"name": "private"})
+    world.advance(1)
+    replay(world, destination="other")
+    [receipt] = pages(world, "/v1/destinations/shop/erase")
+    [left] = (json.loads(row) for row in _table(world).values() if "private" in row)
+    assert "rp" in left and any("Replays of the fallbacks" in line for line in receipt["not_reached"])
+    world.post("/v1/subjects/erase", subject="s")
+    assert not any("private" in row for row in _table(world).values())
+
+
 def test_deleted_destination_can_still_be_erased(world, shop):
     world.remind(payload={"name": "secret"})
     world.advance(1)
