@@ -5,7 +5,7 @@ SEEDS ?= 2000
 FIRST ?= 0
 FUNCTION ?= reconcile
 
-.PHONY: demo dev test lint lint-js long-test fuzz-test browser-test node-test deploy-test mutants soak soak-large soak-timers reach bench invoke package npm-package typescript lock
+.PHONY: demo dev test lint lint-js long-test fuzz-test browser-test node-test deploy-test mutants soak soak-large soak-timers soak-replays reach bench invoke package npm-package typescript lock
 
 demo: .venv/.local
 	@$(BIN)/duework demo
@@ -72,6 +72,10 @@ soak-large: .venv/.dev
 soak-timers: SEEDS = 200
 soak-timers: .venv/.dev
 	$(BIN)/python -m tests.simulation.run $(SEEDS) $(FIRST) timers
+
+soak-replays: SEEDS = 200
+soak-replays: .venv/.dev
+	$(BIN)/python -m tests.simulation.run $(SEEDS) $(FIRST) replays
 
 reach: .venv/.dev
 	$(BIN)/coverage erase

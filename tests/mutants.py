@@ -1,7 +1,7 @@
 """Takes out one safeguard at a time, in a copy of the code, and expects its named test to fail.
 
 A mutant quotes an expression or a statement, and is matched by its syntax tree, so formatting does not matter.
-Those of the scheduler and of timers name a history instead. With --simulation, the first histories judge the others.
+Those of the scheduler, timers and replays name a history. With --simulation, the first histories judge the others.
 """
 
 import ast
@@ -448,7 +448,41 @@ TIMER_MUTANTS = {
         "False",
     ),
 }
-MUTANTS |= SCHEDULER_MUTANTS | TIMER_MUTANTS
+
+# Faults of replays and erasures, which a history of those must catch.
+REPLAY_MUTANTS = {
+    "a replay loses to an erasure that came first": (
+        "replays 0",
+        "actions/replays.py",
+        "Guard(first.pk, Reminder.version == first.version)",
+        "None",
+    ),
+    "erasing a destination leaves a neighbour's rows": (
+        "replays 1",
+        "actions/erasures.py",
+        "lambda row: row.destination == name",
+        "lambda row: True",
+    ),
+    "erasing a destination reaches its owners": (
+        "replays 0",
+        "actions/erasures.py",
+        "indexes.whole_table() | indexes.of_destination(name)",
+        "indexes.of_destination(name)",
+    ),
+    "a replay has the first one's body": (
+        "replays 0",
+        "actions/replays.py",
+        "rendered | {'body': body}",
+        "rendered",
+    ),
+    "a replay makes no fallback": (
+        "replays 3",
+        "actions/replays.py",
+        "new.content = numbers.dumps(rendered | {'body': body})",
+        "new.content, new.fallback_to = numbers.dumps({'body': body, 'fallback': {}}), first.fallback_to",
+    ),
+}
+MUTANTS |= SCHEDULER_MUTANTS | TIMER_MUTANTS | REPLAY_MUTANTS
 
 
 def _shape(node):

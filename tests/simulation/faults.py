@@ -215,7 +215,8 @@ class FaultyWorld(Hosted):
             return aws_error("TransactionConflictException")
         if call.operation == "PutItem" and b'"wake#' in call.body and self.strikes("lost wake note"):
             return json_reply(200, {})
-        if call.operation == "Scan" and not any(self.fired[fault] for fault in CAN_LOSE_A_NOTE):
+        is_sweep = call.operation == "Scan" and b'"IndexName"' in call.body
+        if is_sweep and not any(self.fired[fault] for fault in CAN_LOSE_A_NOTE):
             return json_reply(200, _NO_ROWS)  # or the sweep would hide every bug in the list of active shards
         if (index := self._index_of(call)) and self.strikes("stale index read"):
             return self.dice.choice(self._index_replies.get(index) or [json_reply(200, _NO_ROWS)])

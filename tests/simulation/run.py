@@ -1,4 +1,4 @@
-"""`python -m tests.simulation.run COUNT [FIRST [large|emails|timers]]` runs seeds, and prints any that fail."""
+"""`python -m tests.simulation.run COUNT [FIRST [large|emails|timers|replays]]` runs seeds, and prints failures."""
 
 import gc
 import sys
@@ -7,7 +7,7 @@ from collections import Counter
 from multiprocessing import Pool
 from random import Random
 
-from tests.simulation import checkers, emails, large, timers
+from tests.simulation import checkers, emails, large, replays, timers
 from tests.simulation.callers import BUSY_SECONDS, Racers
 from tests.simulation.faults import FaultyWorld
 
@@ -71,7 +71,7 @@ def _collect_less():
 
 def _guarded(seed):
     try:
-        other = {"large": large, "emails": emails, "timers": timers}.get(sys.argv[-1])
+        other = {"large": large, "emails": emails, "timers": timers, "replays": replays}.get(sys.argv[-1])
         return Counter(other.simulate(seed)) if other else simulate(seed)[0]
     except Exception:
         print(f"Seed {seed} failed.\n{traceback.format_exc()}", flush=True)

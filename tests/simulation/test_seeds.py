@@ -4,7 +4,7 @@ import subprocess
 import sys
 from collections import Counter
 
-from tests.simulation import emails, timers
+from tests.simulation import emails, replays, timers
 from tests.simulation.faults import FAULTS
 from tests.simulation.run import simulate
 
@@ -25,6 +25,16 @@ def test_timers_follow_their_model_past_the_retention():
         "a timer was forgotten and set again",
         "a booking was released after it was archived",
     } <= set(cases)
+
+
+def test_replays_and_erasures_keep_their_promises_under_faults():
+    assert {
+        "crash after an effect",
+        "(replays that were delivered)",
+        "(replays that failed, of a reminder with a fallback)",
+        "(erasures that were stopped)",
+        "(attempts that were open in an erasure)",
+    } <= set(replays.simulate(3))
 
 
 def test_one_seed_replays_one_history_in_any_process():
