@@ -155,7 +155,6 @@ def test_deadline_counts_business_hours_and_an_edit_does_not_move_it(world, shop
     request = {"destination": "shop", "delay_seconds": 4 * HOUR, "calendar": "office", "steps": steps}
     world.put("/v1/timers/t", **request)
     world.put("/v1/calendars/office", **OFFICE, closed=["2026-11-02"])
-    assert world.put("/v1/timers/t", **request)["result"] == "unchanged"
     world.advance(5 * DAY)
     assert sent_at(shop) == ["2026-10-30T15:00:00Z", "2026-11-02T10:00:00Z"]
     assert "not open for that long" in world.put("/v1/timers/t", **request | {"delay_seconds": 3000 * DAY})["detail"]

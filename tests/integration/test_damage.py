@@ -2,12 +2,14 @@
 
 import pytest
 
+from duework.local import resources
 from duework_core.domain import keys
 from duework_core.store.reminders import Reminder
 from duework_core.store.reservations import Reservation
 from duework_core.store.rules import Rule
 from duework_core.store.timers import Timer
 
+TYPES = {each["AttributeName"]: each["AttributeType"] for each in resources.ATTRIBUTES}
 INDEX_KEYS = {"pk", "sk", "dk", "wa", "ok", "oa", "su", "lk"}
 K0 = f"reminder#{keys.reminder_id('k0')}"
 LISTS = ["/v1/reminders", "/v1/reminders?state=open", "/v1/reminders?subject=s", "/v1/reservations", "/v1/rules"]
@@ -66,6 +68,8 @@ def test_damage_to_any_attribute_spoils_nothing_else(world, shop, kind, damage):
         Rule: lambda name: "rule#" + world.rule(name, cron="4 14 * * *", subject="s")["id"],
     }[kind]
     for name in sorted({field.attr_name for field in kind.get_attributes().values()} - INDEX_KEYS - {"ttl"}):
+        if damage and damage.keys() != {TYPES.get(name, *damage)}:
+            continue  # DynamoDB itself refuses a key of an index that has another type
         world.tamper(make(f"bad-{name}"), **{name: damage})
     make("good")
     assert_lists_answer(world)

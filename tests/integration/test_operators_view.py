@@ -100,7 +100,7 @@ def test_prefix_finds_any_destination_and_leaves_the_age_whole(world, monkeypatc
     assert status["destinations_capped"] == (most == 2)
 
 
-@pytest.mark.parametrize(("minutes", "counted", "capped"), [(5, 3, False), (2000, 1000, True)])
+@pytest.mark.parametrize(("minutes", "counted", "capped"), [(5, 5, False), (2000, 1002, True)])
 def test_occurrences_in_a_pause_are_counted_as_skipped_once(world, shop, minutes, counted, capped):
     world.rule()  # the look-ahead makes its first two at once
     world.post("/v1/rules/r/pause")

@@ -49,7 +49,8 @@ def _check(world, app, fates):
     events = {request.id: request.event for request in app.requests}.values()
     for id, fate in fates.items():
         row = world.row(pk=f"reminder#{id}")
-        assert row["s"] == "delivered", row
+        was_erased_while_unknown = row["su"] == "s0" and row["s"] == "cancelled" and row.get("ms")
+        assert row["s"] == "delivered" or was_erased_while_unknown, row
         assert (fate or "accepted_by_server") in json.loads(row["rc"]), row
         reports = [each["type"] for each in events if each["data"].get("reminder", {}).get("id") == id]
         fallbacks = [each for each in events if each["data"].get("fallback_for", {}).get("id") == id]

@@ -157,6 +157,7 @@ class Follower:
         self.name, self.calendars, self.cases = name, calendars, cases
         self.states = [(0, Stored())]
         self.events = {}  # by step
+        self.removed = {}  # with started_at, the last event of each step that it no longer has
         self.all_events = []
         self.reminders = {}  # by pk, which another can take once its outcome has gone
         self.applied = set()  # the requests that wrote its row
@@ -191,7 +192,7 @@ class Follower:
             assert (Timer(), True) in forms, ("it was forgotten too soon", write.at, self.stored)
             assert not any(each.is_open for each in self.reminders.values()), ("it was forgotten while open", write.at)
             self.cases["a timer was forgotten and set again"] += bool(self.events)
-            forms, self.events = [(Timer(), True)], {}
+            forms, self.events, self.removed = [(Timer(), True)], {}, {}
         before = forms[0][0]
         answers = [
             answer(before, verb, asked.body, now=now, closed=closed, has_content=has_content)
@@ -211,7 +212,9 @@ class Follower:
             self.changed_since = millis(asked.began_at)
             is_same_put = verb == "put" and replace(before, closed=timer.closed).appearance() == timer.appearance()
             self.cases["the same put moved a step after a calendar edit"] += is_same_put
+            known = self.removed | self.events if timer.has_started_at else {}
             self.events = {name: self._event_after(name, before, verb, now) for name in timer.steps}
+            self.removed = {name: event for name, event in known.items() if name not in timer.steps}
         self.stored.events.update(self.events)
 
     def _event_after(self, name, before, verb, now):
@@ -223,7 +226,8 @@ class Follower:
         is_recount = is_recount and (verb in ("pause", "resume") or has_same_terms or timer.at() == before.at())
         must_not_repeat = timer.has_started_at and due <= now
         if not (event and (event.due == due or is_recount or (must_not_repeat and event.is_under_way))):
-            event = Event(name, due, earlier=[event, *event.earlier] if event else [])
+            last = event or self.removed.get(name)
+            event = Event(name, due, earlier=[last, *last.earlier] if last else [])
             self.all_events.append(event)
         if not timer.has_started_at:
             event.earlier = []

@@ -94,8 +94,9 @@ class Revising:
 
     def _removed_after_sending(self) -> list[Step]:
         names, removed = {step.name for step in self.spec.steps}, []
-        for step in self.found.timer.known_steps:
-            sent_key = step.key if self.found.status_of(step) == "spent" else step.sent_key
+        for step in map(self.found.with_true_sent_key, self.found.timer.known_steps):
+            may_yet_fail = self.found.is_in_flight(step) and step.sent_key
+            sent_key = step.key if self.found.status_of(step) == "spent" and not may_yet_fail else step.sent_key
             if sent_key and step.spec.name not in names:
                 removed.append(Step(step.spec, step.due_at, sent_key=sent_key))
         return removed[-MAX_STEPS:]
