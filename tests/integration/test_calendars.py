@@ -72,11 +72,11 @@ def test_bad_calendar_is_refused_with_its_cause(world, terms, cause):
 
 def test_waiting_for_a_window_spends_no_attempt_pages_nobody_and_costs_one_write(world, shop):
     created = world.remind(window=WINDOW)
-    assert created["next_attempt_at"] == MONDAY and f"window, which opens at {MONDAY}" in created["why"]
+    assert created["next_attempt_at"] == MONDAY and f"Berlin), which opens at {MONDAY}" in created["why"]
     until(world, "2026-10-26T07:00:00Z")
     waiting = world.reminder()
     assert (waiting["state"], waiting["attempt_count"], world.row()["v"]) == ("pending", 0, "2")
-    assert f"window, which opens at {MONDAY}" in waiting["why"]
+    assert f"Berlin), which opens at {MONDAY}" in waiting["why"]
     world.advance(2 * HOUR)
     assert (sent_at(shop), max(world.metric("OldestDueAge")), world.metric("Lateness")) == ([MONDAY], 0, [0])
 

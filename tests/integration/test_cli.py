@@ -97,6 +97,7 @@ def test_every_route_is_reachable_with_json(cli, duework_sandbox, monkeypatch, t
         subjects erase s --yes
         audit
         archive sweep
+        restore finish
         openapi
     """.strip().splitlines():
         json.loads(cli(f"{line} --json").stdout)

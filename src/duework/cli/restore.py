@@ -158,9 +158,8 @@ def _copy_folder(backup: Path, new: Path, later: Path | None, ran_until: datetim
 def finish(service: Service, dry_run: DryRun = False, yes: Yes = False) -> None:
     """End a restore: mark what the old stack may have sent, expire overdue holds, and start sending."""
     client = service.client
-    if not client.status().restoring:
-        return service.show([], lambda _: output.say("The stack is not being restored, so there is nothing to finish."))
-    if not dry_run:
+    was_restoring = client.status().restoring
+    if was_restoring and not dry_run:
         confirm("Have callers repeated what they did after the backup, and is the old stack stopped?", yes)
 
     def show(items: list[Any]) -> None:
@@ -169,6 +168,9 @@ def finish(service: Service, dry_run: DryRun = False, yes: Yes = False) -> None:
         for (action, kind), count in Counter((item.action, item.kind) for item in items).items():
             verb = "would be" if dry_run else "is" if count == 1 else "are"
             output.say(f"{count:,} {kind}{'' if count == 1 else 's'} {verb} {_ACTIONS[action]}.")
-        output.say("Nothing was changed." if dry_run else "The restore is finished, and the stack is running.")
+        if not was_restoring:
+            output.say("The stack is not being restored, so there is nothing to finish.")
+        else:
+            output.say("Nothing was changed." if dry_run else "The restore is finished, and the stack is running.")
 
-    return service.show(client.finish_restore(dry_run=dry_run), show)
+    service.show(client.finish_restore(dry_run=dry_run or not was_restoring), show)

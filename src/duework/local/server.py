@@ -24,7 +24,7 @@ from duework_core.domain.times import END_OF_TIME, after, stamp
 
 _SERVICES = ("dynamodb", "events", "s3", "ses", "sns", "sqs", "ssm")
 _EMULATED_OPERATIONS = (
-    *("BatchGetItem", "DeleteItem", "PutItem", "Query", "Scan", "TransactWriteItems", "UpdateItem"),
+    *("BatchGetItem", "BatchWriteItem", "DeleteItem", "PutItem", "Query", "Scan", "TransactWriteItems", "UpdateItem"),
     *("DeleteMessageBatch", "ReceiveMessage", "SendMessage", "SendMessageBatch"),
     *("DeleteParameters", "PutParameter", "PUT"),
 )
@@ -124,7 +124,8 @@ def _answer_or_refuse(stack: LocalStack, call: Call) -> Reply:
     operation = call.operation or dict(parse_qsl(call.body.decode(errors="replace"))).get("Action", call.method)
     is_read = operation.startswith(("List", "Describe", "Get", "GET", "HEAD")) and call.service in _SERVICES
     is_emulated = is_read or operation in _EMULATED_OPERATIONS or is_provider_send(call)
-    if is_emulated and b'"FilterExpression"' not in call.body:
+    is_filtered_query = operation == "Query" and b'"FilterExpression"' in call.body  # the emulator would ignore it
+    if is_emulated and not is_filtered_query:
         with suppress(Exception):  # such as for a queue that is not the stack's
             return stack.emulator.answer(call)
     message = (
