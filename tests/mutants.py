@@ -452,7 +452,7 @@ TIMER_MUTANTS = {
 # Faults of replays and erasures, which a history of those must catch.
 REPLAY_MUTANTS = {
     "a replay loses to an erasure that came first": (
-        "replays 0",
+        "replays 7",
         "actions/replays.py",
         "Guard(first.pk, Reminder.version == first.version)",
         "None",

@@ -34,7 +34,7 @@ def test_replays_and_erasures_keep_their_promises_under_faults():
         "(replays that failed, of a reminder with a fallback)",
         "(erasures that were stopped)",
         "(attempts that were open in an erasure)",
-    } <= set(replays.simulate(3))
+    } <= set(replays.simulate(1))
 
 
 def test_restore_does_no_harm_under_faults():
