@@ -21,7 +21,6 @@ _REASONS = {
     "timer_cancelled": "its timer was cancelled",
     "rejected": "the destination rejected it",
     "retries_exhausted": "it reached the retry ceiling",
-    "resolved": "an operator resolved it so",
     "destination_deleted": "its destination was deleted",
     "destination_changed": "its content does not suit the channel that its destination has now",
 }
@@ -51,9 +50,11 @@ def _state_in_words(settings: Settings, reminder: Reminder, lanes: Lanes, *, can
         then = "an operator can retry it" if can_retry else "it cannot be retried"
         if reminder.fallback_key:
             then = f"its fallback to {reminder.fallback_to} has the key {reminder.fallback_key}"
-        elif reminder.fallback_to and reminder.maybe_sent:
+        elif reminder.fallback_to and reminder.maybe_sent and reminder.reason != "resolved":
             then = f"so its fallback was not sent, and {then}"
-        if not count and reminder.reason != "resolved":  # release 1.1 could end a reminder so
+        if reminder.reason == "resolved":
+            return f"An operator resolved it as failed, after an unknown outcome{cause}; {then}."
+        if not count:  # release 1.1 could end a reminder so
             return f"Failed with no attempt, because its destination was failing up to the retry ceiling; {then}."
         return f"Failed on attempt {count} because {reason}{cause}{doubt}; {then}."
     if state == states.UNKNOWN and reminder.reason == "restored":
