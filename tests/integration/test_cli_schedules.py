@@ -142,7 +142,7 @@ def test_warnings_reach_the_user(cli):
 
 def test_rrule_takes_several_lines(cli):
     start = "--starts-at 20261102T090000 --timezone America/New_York"
-    for between in ("\n", "\\n", "' --rrule '"):
+    for between in ("\n", "\\n", " "):
         rule = f"'RRULE:FREQ=DAILY;COUNT=4{between}EXDATE;TZID=America/New_York:20261103T090000'"
         found = json.loads(cli(f"rules preview --rrule {rule} {start} --json").stdout)["occurrences"]
         assert found == [f"2026-11-0{day}T14:00:00Z" for day in (2, 4, 5)]

@@ -119,7 +119,7 @@ def status(
     prefix: Annotated[str | None, typer.Option(help="List only destinations whose names start so.")] = None,
 ) -> None:
     """The age of the oldest due work, and each destination's backlog and troubles, worst first."""
-    found = service.client.status(prefix=prefix, worst_first=True)
+    found = service.client.status(prefix=prefix, worst_first=not service.json)  # programs rely on the order by name
     service.show(found, _show_status)
     if check and (_is_late(found) or _passes_stopped(found) or found.restoring):
         raise typer.Exit(LATE)

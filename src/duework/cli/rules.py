@@ -17,10 +17,7 @@ Every = Annotated[str | None, typer.Option(help="A span of elapsed time, with --
 OnGap = Annotated[Literal["run", "skip"], typer.Option(help="For a time that a clock change skips.")]
 
 
-RRule = Annotated[
-    list[str] | None,
-    typer.Option(help="As in 'FREQ=WEEKLY;INTERVAL=2;BYDAY=TU', with --starts-at. It takes EXDATE lines too."),
-]
+RRule = Annotated[str | None, typer.Option(help="RFC 5545, with any EXDATE lines. It needs --starts-at.")]
 OpenDays = Annotated[str | None, typer.Option(help="Fire only on days that this calendar is open.")]
 OnClosed = Annotated[Literal["skip", "next", "previous"] | None, typer.Option(help="Default: skip.")]
 
@@ -28,7 +25,6 @@ OnClosed = Annotated[Literal["skip", "next", "previous"] | None, typer.Option(he
 def _schedule(
     every: str | None, timezone: str | None, starts_at: str | None, ends_at: str | None, **fields: Any
 ) -> dict[str, Any]:
-    fields["rrule"] = "\n".join(fields["rrule"]) if fields["rrule"] else None
     if [fields["cron"], every, fields["rrule"]].count(None) != 2:
         raise ValueError("Give either --cron or --every or --rrule.")
     fields |= {"every_seconds": options.seconds(every), "timezone": timezone}
