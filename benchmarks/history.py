@@ -3,12 +3,14 @@
 import random
 from collections import Counter
 from functools import partial
+from types import SimpleNamespace
 from unittest import mock
 
 from benchmarks import bill
 from benchmarks.growth import copy_rows
 from benchmarks.hosted import Hosted
 from benchmarks.ledger import Ledger
+from duework.local import resources
 from duework_core.domain.times import seconds_between
 from tests.support import crowds, template
 
@@ -156,6 +158,13 @@ def reports(count=4000):
         return times | _sent_once(senders | listeners, 2 * count) | _pressure(world)
 
 
+def _without_the_index(run):
+    """Run a burst as if the history index had no limit, to show which of its delay is that index's."""
+    others = {name: keys for name, keys in resources.INDEXES.items() if name != "history"}
+    with mock.patch("benchmarks.hosted.resources", SimpleNamespace(INDEXES=others)):
+        return run()
+
+
 CASES = {
     **{f"1,000 reminders beside {rows:,} of another destination": partial(beside, rows) for rows in OTHER_ROWS},
     "replays, 200 together": _replays,
@@ -163,6 +172,7 @@ CASES = {
     "the same for three destinations": partial(creates, 3),
     "3,000 rules of one destination that fire together": occurrences,
     "4,000 reports to one destination, at up to 2,000 a second": reports,
+    "the same, if the index had no limit": partial(_without_the_index, reports),
 }
 
 
