@@ -75,7 +75,8 @@ def test_each_ending_has_its_own_report_and_only_the_first_a_fallback(world, sho
 
 def test_report_makes_no_report(world, shop):
     app = world.webhook("app", reports={"destination": "shop"})
-    shop.answer = app.answer = 400
+    shop.answer = 400
+    app.script += [400, 400]  # and no more, so that a chain of reports would fail the test and not hang it
     world.remind()
     world.advance(60)
     assert (len(shop.keys), len(app.keys), world.metric("FailedNotices")) == (1, 1, [1])
