@@ -317,7 +317,7 @@ SCHEDULER_MUTANTS = {
     "a worker that waits has room for more": ("large 68", "duties/deliver.py", "self.in_flight.has_room()", "False"),
     "a shard with work stays on the list": ("large 9", "sending/active_shards.py", "each.shard in with_work", "False"),
     "an open attempt is settled, and not sent again": (
-        "small 1",
+        "small 17",
         "sending/attempt.py",
         "reminder.attempt_open",
         "False",
@@ -329,7 +329,7 @@ SCHEDULER_MUTANTS = {
         "each.unknown.number",
     ),
     "a worker asks for a pass for what it puts back": (
-        "large 41",
+        "large 7",
         "sending/batch.py",
         "pass_requests.follow_up(runtime, shard, runtime.now())",
         "None",
@@ -355,7 +355,7 @@ SCHEDULER_MUTANTS = {
         "None",
     ),
     "a message comes before its time": ("large 7", "sending/messages.py", "-LEAD_SECONDS", "5"),
-    "only a success is stored": ("small 1", "sending/once.py", "sent.result.outcome != 'delivered'", "False"),
+    "only a success is stored": ("small 17", "sending/once.py", "sent.result.outcome != 'delivered'", "False"),
     "a follow-up is not left to the tick": (
         "large 41",
         "sending/pass_requests.py",
