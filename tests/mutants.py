@@ -412,7 +412,7 @@ TIMER_MUTANTS = {
         "False",
     ),
     "a warning's fallback follows its owner to a later time": (
-        "timers 19",
+        "timers 4",
         "actions/replacement.py",
         "[each.fallback_key for each in kept if each.fallback_key]",
         "[]",
@@ -452,7 +452,7 @@ TIMER_MUTANTS = {
 # Faults of replays and erasures, which a history of those must catch.
 REPLAY_MUTANTS = {
     "a replay loses to an erasure that came first": (
-        "replays 7",
+        "replays 19",
         "actions/replays.py",
         "Guard(first.pk, Reminder.version == first.version)",
         "None",
@@ -476,7 +476,7 @@ REPLAY_MUTANTS = {
         "rendered",
     ),
     "a replay makes no fallback": (
-        "replays 3",
+        "replays 6",
         "actions/replays.py",
         "new.content = numbers.dumps(rendered | {'body': body})",
         "new.content, new.fallback_to = numbers.dumps({'body': body, 'fallback': {}}), first.fallback_to",
