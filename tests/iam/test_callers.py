@@ -21,7 +21,7 @@ _OPERATIONS = {
     (PRODUCER, VIEWER, OPERATOR): """
         get_calendar list_calendars get_pool list_pools check_pool get_reminder list_reminders
         get_reservation list_reservations get_rule list_rules list_revisions compare_occurrences
-        get_timer list_timers list_timer_revisions preview_schedule get_openapi
+        get_timer list_timers list_timer_revisions list_timer_sent preview_schedule get_openapi
     """,
     (PRODUCER, OPERATOR): """
         create_reminder create_reminders cancel_reminder cancel_subject
