@@ -28,6 +28,7 @@ OPTIONAL = {
     "aws_lambda_powertools.event_handler.middlewares": ["schema_validation"],
     "aws_lambda_powertools.utilities": ["auth.jwt", "data_masking", "kafka.deserializer", "validation"],
     "aws_lambda_powertools.utilities.idempotency.persistence": ["cache", "redis"],
+    "babel": ["messages.setuptools_frontend"],
     "boto3": ["crt"],
     "botocore": ["crt", "docs.translator"],
     "cffi": ["_shimmed_dist_utils"],
