@@ -12,7 +12,7 @@ from tests.support.template import ROOT
 
 # Wrong results of a release that have been put right.
 # A schedule's description is for people, and now has local times in words.
-IN_WORDS = re.compile(r"printed \S*description: was")
+IN_WORDS = re.compile(r"printed (\d+ )?\S*description: was")
 CORRECTED = {
     # The second attempt has not started yet.
     "33. reminders retry lost --allow-duplicate printed possible_duplicate: was True, is False",
