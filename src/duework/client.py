@@ -133,7 +133,8 @@ class Client:
 
     def _pages(self, method: str, path: str, /, **fields: Any) -> Iterator[dict[str, Any]]:
         """Iterate over the pages of a list or a bulk action, and issue each of their warnings once."""
-        cursor, warned = None, set()
+        cursor = None
+        warned = set()
         while True:
             page = self._call(method, path, cursor=cursor, **fields)
             for warning in page.pop("warnings", ()):
@@ -148,7 +149,8 @@ class Client:
         return (item for page in self._pages(method, path, **fields) for item in page["items"])
 
     def _batch(self, family: str, items: Iterable[Mapping[str, Any]]) -> list[shapes.BatchResult]:
-        results, rest = [], iter(items)
+        results = []
+        rest = iter(items)
         while batch := list(islice(rest, _MAX_BATCH_ITEMS)):
             results += self._call("POST", f"/v1/{family}/batch", items=batch)["items"]
         return [shapes.BatchResult(**result) for result in results]
@@ -318,7 +320,8 @@ class Client:
     ) -> shapes.Replay:
         """Send a destination's delivered reminders again, each with its first body and id. Each `key` sends once."""
         fields: dict[str, Any] = {"key": key, "destination": destination, "since": since, "until": until}
-        items, left_out = [], Counter[str]()
+        items = []
+        left_out = Counter[str]()
         for page in self._pages("POST", "/v1/reminders/replay", dry_run=dry_run, **fields):
             items += page["items"]
             left_out.update(page["left_out"])
@@ -683,10 +686,12 @@ class Client:
         until: date | None = None,
     ) -> Iterator[dict[str, Any]]:
         """Iterate over archived outcomes. `since` and `until` are the UTC days on which they ended."""
-        day, seen = "", set[tuple[str, ...]]()
+        day = ""
+        seen = set[tuple[str, ...]]()
         for line in self._items("GET", "/v1/archive", key=key, subject=subject, since=since, until=until):
             if line["ended_at"][:10] != day:  # a purge that was retried in part repeats lines within a day
-                day, seen = line["ended_at"][:10], set()
+                day = line["ended_at"][:10]
+                seen = set()
             if (identity := (line["kind"], line["id"], line["ended_at"], line.get("state"))) not in seen:
                 seen.add(identity)
                 yield line

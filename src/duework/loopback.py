@@ -62,7 +62,8 @@ class LoopbackServer:
         hosts: list[str | None] = [f"{LOOPBACK}:{self.port}", f"localhost:{self.port}"]
         if self._any_name:
             hosts = [request.headers.get("Host")]
-        origin, site = request.headers.get("Origin"), request.headers.get("Sec-Fetch-Site", "none")
+        origin = request.headers.get("Origin")
+        site = request.headers.get("Sec-Fetch-Site", "none")
         foreign_origin = origin not in (None, *(f"http://{host}" for host in hosts))
         foreign_site = site not in ("none", "same-origin") and request.path != "/"
         if request.headers.get("Host") not in hosts or foreign_origin or foreign_site:

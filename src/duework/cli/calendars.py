@@ -18,7 +18,8 @@ from duework_core.domain.times import END_OF_TIME, EPOCH, stamp, zone
 app = typer.Typer(help="Opening hours and closed days.", no_args_is_help=True)
 
 MAX_CLOSED_DATES = 400
-_YEARS_BACK, _YEARS_AHEAD = 1, 3
+_YEARS_BACK = 1
+_YEARS_AHEAD = 3
 
 
 def _parse_date(text: str) -> date:
@@ -47,7 +48,8 @@ def _days_closed_by(
     from duework.cli.ics_file import ClosedDays
 
     year = service.client.status().now.year
-    since, until = since or date(year - _YEARS_BACK, 1, 1), until or date(year + _YEARS_AHEAD, 12, 31)
+    since = since or date(year - _YEARS_BACK, 1, 1)
+    until = until or date(year + _YEARS_AHEAD, 12, 31)
     if not EPOCH.date() <= since <= until < END_OF_TIME.date():
         raise ValueError(f"--closed-since {since} and --closed-until {until} must be in order, from 1970 to 2199.")
     found = ClosedDays(zone(timezone), since, until)
@@ -116,7 +118,8 @@ def put(
         raise ValueError("--closed-since and --closed-until need --closed-from.")
     terms: dict[str, Any] = {"timezone": timezone, "hours": week or None, "special_hours": special or None}
     terms |= {"holidays": holidays, "holiday_categories": holiday_category, "closed": closed, "open": open_}
-    get, save = partial(service.client.get_calendar, name), partial(service.client.put_calendar, name, **terms)
+    get = partial(service.client.get_calendar, name)
+    save = partial(service.client.put_calendar, name, **terms)
     service.show(put_and_report_changes(get, save, *terms), _show)
 
 

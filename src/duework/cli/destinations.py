@@ -92,7 +92,8 @@ command(app)(history.history)
 
 
 def _erase_with_progress(client: Client, name: str, *, dry_run: bool) -> DestinationReceipt:
-    verb, counts = "Counting" if dry_run else "Erasing", Counter[str]()
+    verb = "Counting" if dry_run else "Erasing"
+    counts = Counter[str]()
     output.note(f"{verb} the records of {name}. This walks the table, which is slow when that is large.")
     with output.progress() as progress:
         task = progress.add_task(verb, total=None)

@@ -58,7 +58,8 @@ class ClosedDays:
             elif span is None:
                 self._leave_out(event, "it does not last all day. For a shorter day, use --special-hours")
             else:
-                first, last = max(span[0], self.since), min(span[1], self.until)
+                first = max(span[0], self.since)
+                last = min(span[1], self.until)
                 self.days.update(first + n * DAY for n in range((last - first).days + 1))
 
     def _leave_out(self, event: Component, reason: str) -> None:
@@ -106,7 +107,8 @@ def _is_cancelled(event: Component, calendar: Component) -> bool:
 
 def _whole_days(event: Component, zone: ZoneInfo) -> tuple[date, date] | None:
     """Return the first and last day of an occurrence, or None if it does not last all day."""
-    start, end = event.decoded("DTSTART"), event.decoded("DTEND")
+    start = event.decoded("DTSTART")
+    end = event.decoded("DTEND")
     if not isinstance(start, datetime):
         return start, max(start, end - DAY)  # the end is not included, but some programs repeat the start there
     # Outlook writes an all-day event from midnight to midnight, in its own zone or converted to UTC.

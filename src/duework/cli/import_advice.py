@@ -64,7 +64,8 @@ class Advice:
             name = normalize(column.heading)
             if self.columns.field(column.heading):  # --column has chosen another for its field
                 continue
-            typed, (first, _, rest) = name.replace("_", ""), name.partition("_")
+            typed = name.replace("_", "")
+            first, _, rest = name.partition("_")
             close = get_close_matches(typed, [each for each in names if abs(len(each) - len(typed)) < 3], 1, 0.8)
             meant = _SYNONYMS.get(name) or (names[close[0]] if close else None)
             if rest and get_close_matches(first, ["payload"], 1, 0.8):

@@ -27,7 +27,8 @@ def check_file(
 ) -> tuple[int, int]:
     """Write each row to `checked`, and count those to save and those to cancel. Raise an error if any is invalid."""
     first_seen: dict[str, tuple[int, str]] = {}
-    error_count, past_due_count = 0, 0
+    error_count = 0
+    past_due_count = 0
     shown: list[dict[str, Any]] = []
     try:
         with file.open(encoding="utf-8-sig", newline="") as text:
@@ -40,7 +41,8 @@ def check_file(
                         if valid.at and valid.at < now:
                             past_due_count += 1
                     elif fingerprint != valid.fingerprint:
-                        name, noun = reader.kind.name, reader.kind.noun
+                        name = reader.kind.name
+                        noun = reader.kind.noun
                         is_cancel = _CANCELLED in (fingerprint, valid.fingerprint)
                         clash = ", and only one of the two is cancelled" if is_cancel else f" for a different {noun}"
                         raise ValueError(f"{name}: line {line} has the same {name}{clash}")

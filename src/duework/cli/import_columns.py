@@ -91,7 +91,8 @@ class Columns:
     def cancels(self, cells: Mapping[str, Any]) -> bool:
         """Say whether a row, given by its headings, matches a --cancel-if. The value * matches any that is set."""
         for heading in filter(self.is_cancel_flag, cells):
-            value, wanted = str(cells[heading]).strip().casefold(), self._cancelling_values[normalize(heading)]
+            value = str(cells[heading]).strip().casefold()
+            wanted = self._cancelling_values[normalize(heading)]
             if value in wanted or ("*" in wanted and is_set(value)):
                 return True
         return False

@@ -85,14 +85,16 @@ class Reader:
 
         The header is the first line that has the name's column, or else the first of those with the most cells.
         """
-        widest, width = None, 1
+        widest = None
+        width = 1
         for lines_above, line in enumerate(head):
             for delimiter in ",;\t|":
                 cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
                 if self.columns.is_header(cells):
                     return lines_above, delimiter
                 if (count := sum(bool(cell.strip()) for cell in cells)) > width:
-                    widest, width = (lines_above, delimiter), count
+                    widest = (lines_above, delimiter)
+                    width = count
         if widest is None:
             raise ValueError(f"{self._no_header} is in the first {_MAX_LINES_TO_HEADER} lines.")
         return widest

@@ -78,7 +78,9 @@ class Kind(Protocol):
 
 
 class Reminders(Kind):
-    noun, name, time = "reminder", "key", "due_at"
+    noun = "reminder"
+    name = "key"
+    time = "due_at"
     columns = ("key", "due_at", "deliver_by", *_SENDING_COLUMNS)
     outcomes = ("created", "already_there")
 
@@ -108,7 +110,9 @@ class Reminders(Kind):
 
 
 class Timers(Kind):
-    noun, name, time = "timer", "name", "at"
+    noun = "timer"
+    name = "name"
+    time = "at"
     columns = ("name", "at", "sequence", "started_at", "calendar", *_SENDING_COLUMNS)
     aliases: Mapping[str, str] = {"key": "name", "due_at": "at"}
     outcomes = ("created", "moved", "changed", "unchanged")
@@ -136,7 +140,9 @@ class Timers(Kind):
 
 
 class Pools(Kind):
-    noun, name, time = "pool", "name", None
+    noun = "pool"
+    name = "name"
+    time = None
     columns = ("name", "capacity")
     outcomes = ("created", "set")
 

@@ -64,7 +64,8 @@ def import_(
         raise ValueError("Only a timer has steps and a calendar. Pass --as timers.")
     if lead and as_ == "timers":
         raise ValueError("A timer's lead is a step, as in --step day-before=-1d.")
-    kind, message = KINDS[as_], options.content(None, None, title, text, html, None, None, None, None)["message"]
+    kind = KINDS[as_]
+    message = options.content(None, None, title, text, html, None, None, None, None)["message"]
     given: dict[str, Any] = {"destination": destination, "steps": options.steps(step, send_if_past), "message": message}
     given |= {"calendar": calendar, "window": options.window(window, window_timezone, when_closed)}
     given |= {"event_type": event_type, "locale": locale, "unsubscribe_url": unsubscribe_url}

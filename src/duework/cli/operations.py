@@ -57,7 +57,8 @@ def _show_status(status: Status) -> None:
         output.say(
             "RESTORING: nothing is sent, no hold expires and no rule runs until `duework restore finish`.", "bold red"
         )
-    late, allowed = _is_late(status), output.span(status.allowed_lateness_seconds)
+    late = _is_late(status)
+    allowed = output.span(status.allowed_lateness_seconds)
     verdict = f"LATE, over the {allowed} allowed" if late else f"on time, {allowed} allowed"
     output.say(
         f"Oldest due age: {output.span(status.oldest_due_age_seconds)} ({verdict})",
@@ -71,7 +72,8 @@ def _show_status(status: Status) -> None:
     if status.paused:
         output.say("Every destination is paused.", "red")
     if status.overdue_reservations or status.overdue_rules:
-        holds, rules = output.counted(status.overdue_reservations, "hold"), output.counted(status.overdue_rules, "rule")
+        holds = output.counted(status.overdue_reservations, "hold")
+        rules = output.counted(status.overdue_rules, "rule")
         output.say(f"Overdue: {holds}, {rules}")
     output.say()
     output.grid(

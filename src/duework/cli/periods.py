@@ -44,7 +44,8 @@ def local(at: datetime, timezone: str | None) -> str:
 
 def period(client: Client, since: str | None, until: str | None, timezone: str | None) -> Period:
     """Return the period that the options give. "Now" is the service's, which on `duework dev` may not be ours."""
-    now, here = cache(lambda: client.status().now), zone(timezone) if timezone else None
+    now = cache(lambda: client.status().now)
+    here = zone(timezone) if timezone else None
     return Period(
         None if since is None else bound(since, here, now, is_end=False),
         None if until is None else bound(until, here, now, is_end=True),
@@ -58,7 +59,8 @@ def bound(text: str, here: ZoneInfo | None, now: Callable[[], datetime], *, is_e
         return now()
     if text.lower().endswith(" ago"):
         return after(now(), -min(human_time.span_seconds(text[: -len(" ago")]), seconds_between(EPOCH, now())))
-    has_year, named = human_time.has_year(text), _NAMED_DAY.fullmatch(text)
+    has_year = human_time.has_year(text)
+    named = _NAMED_DAY.fullmatch(text)
     if has_year and human_time.has_time_of_day(text):
         return human_time.instant(text, here.key if here else None)
     if not (has_year or named):

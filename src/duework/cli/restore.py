@@ -144,7 +144,8 @@ def _copy_folder(backup: Path, new: Path, later: Path | None, ran_until: datetim
         output.warn("Warning: without --erasures-from, whatever was erased after the backup comes back.")
     with ExitStack() as opened:
         *old_disks, new_disk = (opened.enter_context(closing(Disk(folder))) for folder in folders)
-        source, target = FolderStorage(backup, *old_disks), FolderStorage(new, new_disk)
+        source = FolderStorage(backup, *old_disks)
+        target = FolderStorage(new, new_disk)
         # A folder may run on a clock of its own, which only its last write shows.
         clock_at = source.last_written_at or datetime.now(UTC)
         by_default = clock_at if later else max(clock_at, datetime.now(UTC))

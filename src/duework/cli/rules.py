@@ -181,7 +181,8 @@ def backfill(
     yes: Yes = False,
 ) -> None:
     """Send the occurrences that were missed, or passed over while the rule was paused."""
-    first, last = human_time.instant(since, timezone), human_time.instant(until, timezone)
+    first = human_time.instant(since, timezone)
+    last = human_time.instant(until, timezone)
     keys = service.client.backfill_rule(id, since=first, until=last, dry_run=True)
     if keys and not dry_run:
         confirm(f"Send {output.counted(len(keys), 'reminder')} of {id} now?", yes)

@@ -80,7 +80,8 @@ def _check_account(service: Service) -> None:
 @command(app)
 def smoke(service: Service, wait: Annotated[int, typer.Option(min=1, help="Seconds to wait in all.")] = 180) -> None:
     """Check a stack end to end, with the operator policy. Takes up to two minutes, and cleans up after itself."""
-    client, name = service.client, f"smoke:{uuid.uuid4().hex[:8]}@duework"  # a gateway may encode these two in a path
+    client = service.client
+    name = f"smoke:{uuid.uuid4().hex[:8]}@duework"  # a gateway may encode these two in a path
     deadline = time.monotonic() + wait
     results = {}
     try:

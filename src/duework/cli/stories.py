@@ -42,7 +42,8 @@ def _local(at: datetime, timezone: str) -> str:
 
 def _named_time(reminder: Reminder) -> str | None:
     """Return the timer's time that a step named, also as its recipient read it."""
-    at, timezone = reminder.timer_at, (reminder.message or {}).get("timezone")
+    at = reminder.timer_at
+    timezone = (reminder.message or {}).get("timezone")
     if at is None:
         return None
     return f"{stamp(at)} ({_local(at, timezone)})" if timezone else stamp(at)
@@ -118,7 +119,8 @@ def of_timer(client: Client, timer: Timer, limit: int) -> Story:
 
 def of_rule(client: Client, id: str, rule: Rule | None, limit: int) -> Story:
     """Tell of a rule's coming and past runs. `rule` is None if it has been deleted."""
-    now, runs = client.status(destination="none").now, partial(client.list_occurrences, id, include_closed=True)
+    now = client.status(destination="none").now
+    runs = partial(client.list_occurrences, id, include_closed=True)
     coming = list(islice(runs(since=now, until=now + timedelta(days=366)), COMING_RUNS)) if rule else []
     past = output.first(runs(until=now, order="desc"), limit)
     timezone = rule.schedule.get("timezone", "UTC") if rule else "UTC"

@@ -50,10 +50,12 @@ def _show_summary(timer: SavedTimer) -> None:
 def _describe_revision(revision: TimerRevision, before: TimerRevision | None) -> str:
     if revision.state == "cancelled":
         return "cancelled"
-    at, is_paused = revision.at and stamp(revision.at), revision.state == "paused"
+    at = revision.at and stamp(revision.at)
+    is_paused = revision.state == "paused"
     if before is None or before.at is None:
         return "set, and paused" if is_paused else f"set for {at}"
-    changes, told = [], ["at", "state"]
+    changes = []
+    told = ["at", "state"]
     if before.state == "cancelled":
         changes.append("set again")
     if is_paused != (before.state == "paused"):

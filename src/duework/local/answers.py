@@ -60,7 +60,8 @@ def receipts(id: str, outcome: Outcome | None, at: str) -> list[str]:
 
 def refusal(service: str, outcome: Outcome) -> tuple[int, dict[str, str], bytes]:
     """Return the error reply for a scripted outcome, in the provider's own protocol."""
-    code, message = _CODES[service][outcome], f"Scripted to be {outcome}"
+    code = _CODES[service][outcome]
+    message = f"Scripted to be {outcome}"
     if service == "ses":
         return 400, {"x-amzn-errortype": code}, json.dumps({"message": message}).encode()
     error = f"<Error><Code>{code}</Code><Message>{message}</Message></Error>"

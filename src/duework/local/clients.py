@@ -64,7 +64,8 @@ def _intercept_new_sessions() -> Iterator[None]:
 
 
 def _intercept(request: Any, event_name: str, **_: Any) -> AWSResponse:
-    service, url = event_name.split(".")[1], urlsplit(request.url)
+    service = event_name.split(".")[1]
+    url = urlsplit(request.url)
     headers = {name.lower(): as_bytes(value).decode() for name, value in request.headers.items()}
     body = request.body.read() if hasattr(request.body, "read") else request.body or b""
     target = f"{url.path}?{url.query}" if url.query else url.path

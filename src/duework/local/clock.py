@@ -72,7 +72,8 @@ class ManualClock(Clock):
 
     def run_all(self, works: Sequence[Callable[[], object]]) -> None:
         """Run the functions concurrently, and return when all have finished. Outside a task, they run in sequence."""
-        caller, running = getcurrent(), set(range(len(works)))
+        caller = getcurrent()
+        running = set(range(len(works)))
 
         def run(number: int) -> None:
             works[number]()

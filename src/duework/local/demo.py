@@ -31,7 +31,8 @@ def _hold(sandbox: Sandbox, say: Say) -> None:
         line("", then + ending)
 
     say("\n1. A hold is reminded, then expires once (times in UTC)\n")
-    client, receiver = sandbox.client, sandbox.webhook("warehouse")
+    client = sandbox.client
+    receiver = sandbox.webhook("warehouse")
     receiver.on_delivery = received
     receiver.lose_response()
     hold = client.create_reservation("8472", destination="warehouse", hold_seconds=1800, payload={"dock": 7})

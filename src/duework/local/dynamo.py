@@ -80,7 +80,8 @@ class _Handler(DynamoHandler):
     """moto's handler without its HTTP layer, which takes half of each call to turn JSON into JSON."""
 
     def __init__(self, backend: Any, request: Wire) -> None:
-        self._backend, self.body = backend, request
+        self._backend = backend
+        self.body = request
 
     @property
     def dynamodb_backend(self) -> Any:
@@ -104,7 +105,8 @@ class Dynamo:
 
     def answer(self, operation: str, request: Wire) -> tuple[int, str]:
         """Run one request, and return the reply's status and JSON body."""
-        parts, writes = request.get("TransactItems", []), writes_of(operation, request)
+        parts = request.get("TransactItems", [])
+        writes = writes_of(operation, request)
         checked_setitem = LimitedSizeDict.__setitem__
         if len(json.dumps(writes)) < _MAX_UNCHECKED_BYTES:
             LimitedSizeDict.__setitem__ = dict.__setitem__  # type: ignore[method-assign]
@@ -148,7 +150,8 @@ class Dynamo:
         plain = _PLAIN_UPDATE.fullmatch(update["UpdateExpression"])
         if not plain:
             return None
-        names, values = update["ExpressionAttributeNames"], update.get("ExpressionAttributeValues", {})
+        names = update["ExpressionAttributeNames"]
+        values = update.get("ExpressionAttributeValues", {})
         stored = self._backend.get_item(update["TableName"], update["Key"])
         item = stored.to_json()["Attributes"] if stored else dict(update["Key"])
         for name, value in re.findall(r"(#\w+) = (:\w+)", plain["sets"] or ""):
@@ -175,7 +178,8 @@ class Dynamo:
         tables = self._backend.tables
         table = tables[self._table]
         keys = [each.get("Key") or each["Item"] for part in parts for each in part.values()]
-        all_rows, table.items = table.items, defaultdict(dict)
+        all_rows = table.items
+        table.items = defaultdict(dict)
         for pk, sk in ((DynamoType(key["pk"]), DynamoType(key["sk"])) for key in keys):
             if sk in all_rows.get(pk, {}):
                 table.items[pk][sk] = all_rows[pk].pop(sk)
@@ -278,7 +282,8 @@ class Dynamo:
 
     def heads(self, index: str) -> Iterator[tuple[str, int]]:
         """Yield each partition of an index, with its lowest sort key."""
-        order, position = self._orders[index], 0
+        order = self._orders[index]
+        position = 0
         while position < len(order):
             partition, lowest, *_ = order[position]
             yield partition, lowest
@@ -302,10 +307,12 @@ def _starting_key(start: Wire, index: str | None) -> tuple[Any, ...]:
 
 def _bounds(partition: Any, comparison: str | None, operands: list[Any]) -> tuple[tuple[Any, ...], tuple[Any, ...]]:
     """Return the range of entries that a key condition matches. The start is inclusive, and the end exclusive."""
-    first, last = (partition,), (partition, _INFINITY)
+    first = (partition,)
+    last = (partition, _INFINITY)
     if comparison is None:
         return first, last
-    below, above = (partition, operands[0]), (partition, operands[-1], _INFINITY)
+    below = (partition, operands[0])
+    above = (partition, operands[-1], _INFINITY)
     if comparison == "BEGINS_WITH":
         return below, (partition, operands[0] + "\U0010ffff", _INFINITY)
     ranges = {"<": (first, below), "<=": (first, above), ">": (above, last), ">=": (below, last)}

@@ -167,7 +167,8 @@ class Emulator:
 
     def _read_back(self, write: Wire) -> tuple[str, list[str], Wire | None]:
         """Return the table and key that a write names, and the item that is there now, if any."""
-        table, attributes = write["TableName"], write.get("Key") or write["Item"]
+        table = write["TableName"]
+        attributes = write.get("Key") or write["Item"]
         key = {name: attributes[name] for name in ("id", "pk", "sk") if name in attributes}
         item = None
         if stored := self.backend("dynamodb").get_item(table, key):

@@ -114,7 +114,8 @@ class Pump:
             self._stream_tries = self._stream_tries + 1 if failed else 0
             if self._stream_tries > resources.STREAM_RETRIES:
                 self.stream_failures += batch[done:]
-                done, self._stream_tries = len(batch), 0
+                done = len(batch)
+                self._stream_tries = 0
             self.emulator.persistence.delete_stream_records(batch[:done])
             del self.stream[:done]
             if failed:
@@ -124,7 +125,8 @@ class Pump:
         """Skip the ticks that would find no work, but never the last one before `until`."""
         if self.stream or any(self.running.values()):
             return
-        dynamo, look_ahead = self.emulator.dynamo, self.emulator.settings.look_ahead_seconds
+        dynamo = self.emulator.dynamo
+        look_ahead = self.emulator.settings.look_ahead_seconds
         needed = [after(until, 0.001 - TICK_SECONDS)]
         needed += filter(None, (queue.next_at() for queue in self.emulator.queues.values()))
         markers = (ttl for ttl, _, sk in dynamo.expiring() if sk.startswith(Marker.PREFIX))

@@ -80,7 +80,8 @@ class Receiver:
 
     def _raise_callback_error(self) -> None:
         """Raise the first error from `on_delivery`, which would fail no test on the server's own thread."""
-        raised, self._callback_errors = self._callback_errors, []
+        raised = self._callback_errors
+        self._callback_errors = []
         if raised:
             raise raised[0]
 

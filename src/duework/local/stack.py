@@ -119,7 +119,8 @@ class LocalStack:
         return self._driver.submit(self._advance, seconds, outage).result()
 
     def _advance(self, seconds: float, outage: bool) -> datetime:
-        clock, pump = self.clock, self.pump
+        clock = self.clock
+        pump = self.pump
         assert isinstance(clock, ManualClock)
         until = after(clock.time, seconds)
         pump.next_tick_at = min(pump.next_tick_at, after(clock.time, 60))

@@ -75,7 +75,8 @@ def _used(target: Storage) -> ValueError:
 
 
 def _copy_secrets(source: Storage, target: Storage) -> None:
-    wanted, present = source.secrets(), target.secrets()
+    wanted = source.secrets()
+    present = target.secrets()
     for name, value in wanted.items():
         if name not in present:
             target.put_secret(name, value)
@@ -91,7 +92,8 @@ def _next_floor(source: Storage, old_stack_row: Destination) -> int:
 def _restoring(row: Row, floor: int) -> Row:
     """Return the stack's own row with the switch set. It is written before any other, so nothing runs by itself."""
     switched = Destination.from_raw_data(row).copy()
-    switched.restoring, switched.number_floor = True, floor
+    switched.restoring = True
+    switched.number_floor = floor
     switched.last_pass_at = switched.ran_until = None
     switched.version = switched.version or 1
     return with_changes(row, switched)

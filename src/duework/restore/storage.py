@@ -54,7 +54,8 @@ class Storage(Protocol):
 class AwsStorage:
     def __init__(self, session: "boto3.Session", table: str, secrets_path: str, bucket: str) -> None:
         self.name = table
-        self._secrets_path, self._bucket = secrets_path.rstrip("/") + "/", bucket
+        self._secrets_path = secrets_path.rstrip("/") + "/"
+        self._bucket = bucket
         self._dynamodb = session.client("dynamodb", config=_PATIENT)
         self._ssm = session.client("ssm", config=_PATIENT)
         self._s3 = session.client("s3", config=_PATIENT)

@@ -70,7 +70,8 @@ class BulkEnding:
 
     @retry_lost_race
     def _end_or_erase(self, candidate: Record) -> _Result:
-        runtime, now = self.call.runtime, self.call.now()
+        runtime = self.call.runtime
+        now = self.call.now()
         row = _read_and_end_if_over(runtime, candidate, now)
         if row is None or not self.belongs(row):
             return _Result(candidate, listed=False)

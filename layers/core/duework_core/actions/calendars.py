@@ -22,8 +22,11 @@ DAYS_SHOWN = 366
 def view(
     call: Call, stored: StoredCalendar, since: date | None = None, until: date | None = None
 ) -> responses.Calendar:
-    now, calendar, terms = call.now(), stored.calendar(), stored.terms
-    today, next_open_at = now.astimezone(calendar.zone).date(), calendar.next_open(now)
+    now = call.now()
+    calendar = stored.calendar()
+    terms = stored.terms
+    today = now.astimezone(calendar.zone).date()
+    next_open_at = calendar.next_open(now)
     days = _days_shown(today, since, until)
     return responses.Calendar(
         name=stored.id,
@@ -79,7 +82,8 @@ def _warnings(calendar: Calendar, year: int) -> list[str]:
 
 
 def _save(call: Call, stored: StoredCalendar, terms: dict[str, Any]) -> StoredCalendar:
-    runtime, now = call.runtime, call.now()
+    runtime = call.runtime
+    now = call.now()
     history = [call.audit("calendar.put", calendar=stored.id)]
     if stored.version and stored.readable and stored.terms != terms:
         # Rules have made what is within the look-ahead already, so for them the old version lasts that long.

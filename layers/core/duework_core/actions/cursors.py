@@ -75,7 +75,8 @@ def page(
     listing: object, sources: Sources[T], paging: Paging, keep: Callable[[T], bool] | None = None
 ) -> tuple[list[T], str | None]:
     """Read a page of rows from one source after another, and return it with the next cursor."""
-    names, start = list(sources), None
+    names = list(sources)
+    start = None
     if paging.cursor:
         first, start = decode(listing, paging.cursor, tuple[str, _Start])
         if first not in names:
@@ -89,7 +90,8 @@ def page(
             for row in found:
                 if len(rows) == paging.limit or examined == MAX_EXAMINED:
                     return rows, encode(listing, [name, start])
-                examined, start = examined + 1, found.last_evaluated_key
+                examined = examined + 1
+                start = found.last_evaluated_key
                 if keep is None or keep(row):
                     rows.append(row)
             start = None

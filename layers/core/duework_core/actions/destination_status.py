@@ -39,7 +39,8 @@ class Standing:
     @cached_property
     def troubles(self) -> list[str]:
         """Return what is wrong with it, worst first."""
-        hints, own = self.lanes.hints(self.name), self.backlog
+        hints = self.lanes.hints(self.name)
+        own = self.backlog
         found = {
             "late": own.age_seconds > self.runtime.settings.allowed_lateness_seconds,
             "unknown": own.unknown.number,
@@ -75,9 +76,15 @@ class Standing:
         return actions
 
     def view(self, oldest_due_key: str | None) -> responses.DestinationStatus:
-        destination, lanes, own, name, now = self.destination, self.lanes, self.backlog, self.name, self.now
-        hints, recent = lanes.hints(name), counters.recent_troubles(name, now=now)
-        wait, health = decisions.destination_wait(lanes, name, now=now), hints.health(now)
+        destination = self.destination
+        lanes = self.lanes
+        own = self.backlog
+        name = self.name
+        now = self.now
+        hints = lanes.hints(name)
+        recent = counters.recent_troubles(name, now=now)
+        wait = decisions.destination_wait(lanes, name, now=now)
+        health = hints.health(now)
         wait_seconds = seconds_between(now, wait.until) if wait and wait.until else 0
         return responses.DestinationStatus(
             name=name,

@@ -77,7 +77,8 @@ def read_page(call: Call, listing: object, paging: Paging) -> tuple[Lanes, list[
     after_name = cursors.decode(listing, paging.cursor, str) if paging.cursor else ""
     # One more shows whether there is a next page, and one may be EVERY_LANE's row.
     lanes, last = read_lanes_page(call.runtime, after=after_name, limit=paging.limit + 2)
-    shown, rest = lanes.in_use()[: paging.limit], lanes.in_use()[paging.limit :]
+    shown = lanes.in_use()[: paging.limit]
+    rest = lanes.in_use()[paging.limit :]
     last = shown[-1].name if rest else last
     return lanes, shown, cursors.encode(listing, last) if last else None
 
@@ -89,7 +90,8 @@ def find(call: Call, paging: Paging) -> Page[responses.Destination]:
 
 def put(call: Call, name: str, spec: DestinationSpec) -> tuple[responses.SavedDestination, bool]:
     """Create or replace a destination. Return it, and whether it is new. Only a new one shows its secret."""
-    runtime, channel = call.runtime, CHANNELS[spec.channel]
+    runtime = call.runtime
+    channel = CHANNELS[spec.channel]
     try:
         channel.check_destination(spec.options, runtime.settings)
     except ValueError as error:
@@ -118,7 +120,8 @@ def put(call: Call, name: str, spec: DestinationSpec) -> tuple[responses.SavedDe
 
 @retry_lost_race
 def _save_spec(call: Call, name: str, spec: DestinationSpec) -> Saved:
-    lanes, channel = read_lanes(call.runtime, [name]), CHANNELS[spec.channel]
+    lanes = read_lanes(call.runtime, [name])
+    channel = CHANNELS[spec.channel]
     stored = lanes.destinations.get(name) or lanes.damaged.get(name) or Destination.new(name)
     created = name not in lanes.destinations | lanes.damaged or bool(stored.deleted)
     if stored.readable and not created and stored.channel != spec.channel:
@@ -126,8 +129,13 @@ def _save_spec(call: Call, name: str, spec: DestinationSpec) -> Saved:
         raise Conflict("channel_conflict", detail)
     row = stored.copy()
     if created or not row.created_at:
-        row.deleted, row.paused, row.created_at = None, None, call.now()
-    row.channel, row.options, row.reports, row.window = spec.channel, spec.options, spec.reports, spec.window
+        row.deleted = None
+        row.paused = None
+        row.created_at = call.now()
+    row.channel = spec.channel
+    row.options = spec.options
+    row.reports = spec.reports
+    row.window = spec.window
     row.rate_per_second = spec.rate_per_second or channel.rate_per_second
     row.on_unknown = spec.on_unknown or channel.on_unknown
     row.pages_nobody = not spec.pages or None
@@ -144,7 +152,8 @@ def _save_spec(call: Call, name: str, spec: DestinationSpec) -> Saved:
 
 def save_edit(call: Call, lanes: Lanes, row: Destination, *, secret: str | None = None, created: bool = False) -> Saved:
     """Save a changed destination with its audit entry, and with enough shards for its rate."""
-    row, changed = row.copy(), row.changed_fields
+    changed = row.changed_fields
+    row = row.copy()
     row.shards = max(row.shards, pacing.shards_for(row.rate_per_second))
     what = sorted(changed & _AUDITED)
     if secret:

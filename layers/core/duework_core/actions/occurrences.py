@@ -69,12 +69,14 @@ def compare(
     with_closed: bool = False,
 ) -> Page[responses.Occurrence]:
     """List a page of the occurrences that a rule should have made, each with what became of it."""
-    rule, now = rule_views.require(call, id, even_deleted=True), call.now()
+    rule = rule_views.require(call, id, even_deleted=True)
+    now = call.now()
     listing = ("occurrences", id, since, until, *(["desc"] if newest_first else []))
     position = from_millis(cursors.decode(listing, paging.cursor, Millis)) if paging.cursor else None
     owed_in = partial(_owed, call, rule, with_closed=with_closed)
     if newest_first:
-        earliest, last = since or rule.created_at - MILLISECOND, position or until or now
+        earliest = since or rule.created_at - MILLISECOND
+        last = position or until or now
         first = _start_of_last(owed_in, paging.limit, earliest, last)
         items = _explained(call, rule, owed_in(first, last, paging.limit), first)[::-1]
         next_at = first if first > earliest else None
@@ -91,9 +93,11 @@ def _start_of_last(
     owed_in: Callable[[datetime, datetime, int], _Owed], count: int, earliest: datetime, last: datetime
 ) -> datetime:
     """Return the time after which the last `count` occurrences come. A schedule only runs forward, so this widens."""
-    first, span = last, timedelta(hours=1)
+    first = last
+    span = timedelta(hours=1)
     while first > earliest:
-        first, span = max(earliest, last - span), 4 * span
+        first = max(earliest, last - span)
+        span = 4 * span
         if len(times := owed_in(first, last, sys.maxsize - 1).times) > count:
             return times[-count - 1]
     return earliest
@@ -116,11 +120,14 @@ def _explained(
         key = keys.occurrence_key(rule.id, at)
         if reminder := made.get(key):
             finding = _how_made(rule, reminder, was_expected=at in owed.expected)
-            revision, state = reminder.rule_revision or revisions[at], reminder.state
+            revision = reminder.rule_revision or revisions[at]
+            state = reminder.state
             why = _LEADS[finding] + reminder_views.view(call, reminder, lanes).why
         elif at in owed.expected:
             finding = _why_not_made(call, rule, at, spans)
-            revision, state, why = revisions[at], None, _WHY[finding]
+            revision = revisions[at]
+            state = None
+            why = _WHY[finding]
         else:
             return _on_a_closed_day(key, *owed.displaced[at])
         return responses.Occurrence(at=at, key=key, revision=revision, finding=finding, state=state, why=why)
@@ -170,7 +177,9 @@ def _require_for_backfill(call: Call, id: str) -> Rule:
 @retry_lost_race
 def _make(call: Call, id: str, times: list[datetime]) -> Sequence[Record]:
     """Make some occurrences. The rule is written too, so that an erasure either stops them or finds them."""
-    runtime, rule, now = call.runtime, _require_for_backfill(call, id), call.now()
+    runtime = call.runtime
+    rule = _require_for_backfill(call, id)
+    now = call.now()
     made = rule_runs.new_reminders(runtime, rule, times, read_lanes(runtime, [rule.destination]), now)
     if not made:
         return []
@@ -187,16 +196,19 @@ def _make(call: Call, id: str, times: list[datetime]) -> Sequence[Record]:
 
 def _owed(call: Call, rule: Rule, since: datetime, until: datetime, limit: int, *, with_closed: bool) -> _Owed:
     """Return a rule's times after `since`, up to `until`. It stops once it has more than `limit`."""
-    look_ahead, owed = call.runtime.settings.look_ahead_seconds, _Owed()
+    look_ahead = call.runtime.settings.look_ahead_seconds
+    owed = _Owed()
     for revision, replaced_at in _revisions(rule, after(since, -look_ahead)):
-        began_at, number = datetime.fromisoformat(revision["revised_at"]), revision["revision"]
+        began_at = datetime.fromisoformat(revision["revised_at"])
+        number = revision["revision"]
         if began_at > until or len(owed.times) > limit:
             break
         try:
             recurrence = rule_runs.recurrence_of(rule, since, revision["schedule"])
         except Conflict:  # nobody can say what it owed
             continue
-        first, last = max(since, began_at), min(until, after(replaced_at, look_ahead))
+        first = max(since, began_at)
+        last = min(until, after(replaced_at, look_ahead))
         times = list(islice(takewhile(partial(ge, last), recurrence.after(first)), limit + 1))
         for at in times:
             (owed.expected if at <= replaced_at else owed.made_ahead)[at] = number

@@ -77,7 +77,8 @@ def adjust(call: Call, name: str, key: str, by: int) -> responses.Pool:
     if earlier is None or not table.is_live(call.runtime, earlier):
         stock.check_capacity(pool.capacity + by, held=pool.held, confirmed=pool.confirmed)
         entry = Entry(pool.pk, pool.adjustment_sk(key))
-        entry.ended_at, entry.facts = call.now(), {"key": key, "by": by}
+        entry.ended_at = call.now()
+        entry.facts = {"key": key, "by": by}
         audit = call.audit("pool.adjust", pool=name, adjustment=key, by=by)
         save(call.runtime, entry, audit, updates=[pool.adjust(by)])
     elif earlier.readable and earlier.facts["by"] != by:

@@ -77,7 +77,8 @@ def require(call: Call, id: str) -> Reminder:
 
 
 def view(call: Call, row: Reminder, lanes: Lanes | None = None) -> responses.Reminder:
-    settings, now = call.runtime.settings, call.now()
+    settings = call.runtime.settings
+    now = call.now()
     lanes = lanes or read_lanes(call.runtime, [row.destination])
     if not settings.retention.keeps_transport(row.ended_at, now):
         row = row.copy()
@@ -153,11 +154,13 @@ def get(call: Call, id: str) -> responses.Reminder:
 
 def find(call: Call, paging: Paging, filters: Filters) -> Page[responses.Reminder]:
     filters.check()
-    now, warnings = call.now(), []
+    now = call.now()
+    warnings = []
     try:
         found, next_cursor = _read_page(call, paging, filters, now)
     except IndexNotReady:
-        (found, next_cursor), warnings = _of_table(call, paging, filters), [INDEX_NOT_READY]
+        found, next_cursor = _of_table(call, paging, filters)
+        warnings = [INDEX_NOT_READY]
     if filters.order and not filters.destination and _is_unsorted(filters.listing, next_cursor or paging.cursor):
         warnings = [TOO_MANY_TO_SORT]
     rows = [row for row in found if filters.matches(row, now)]
@@ -168,7 +171,9 @@ def find(call: Call, paging: Paging, filters: Filters) -> Page[responses.Reminde
 
 def _read_page(call: Call, paging: Paging, filters: Filters, now: datetime) -> tuple[list[Reminder], str | None]:
     """Read a page of candidates, from whatever narrows them down the most."""
-    listing, state, name = filters.listing, filters.state, filters.destination
+    listing = filters.listing
+    state = filters.state
+    name = filters.destination
     if filters.key and not paging.cursor:
         return lookups.reminders_by_key(call.runtime, [filters.key]), None
     if filters.subject and not (filters.asks_for_history and name):
@@ -179,7 +184,8 @@ def _read_page(call: Call, paging: Paging, filters: Filters, now: datetime) -> t
     has_begun_a_walk = paging.cursor is not None and cursors.is_for(listing, paging.cursor)
     if not name or has_begun_a_walk:
         return _of_table(call, paging, filters)
-    keep, newest_first = partial(filters.matches, now=now), filters.order == "desc"
+    keep = partial(filters.matches, now=now)
+    newest_first = filters.order == "desc"
     return history.read_page(
         call, ("history", listing), paging, name, filters.period, newest_first=newest_first, keep=keep
     )

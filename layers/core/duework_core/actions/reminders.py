@@ -89,7 +89,9 @@ def save_cancelled(call: Call, id: str) -> Reminder:
 
 @retry_lost_race
 def resolve(call: Call, id: str, state: str, note: str, expected_attempts: int | None) -> responses.Reminder:
-    runtime, reminder, now = call.runtime, require(call, id), call.now()
+    runtime = call.runtime
+    reminder = require(call, id)
+    now = call.now()
     if (reminder.state, reminder.reason) == (state, "resolved"):
         return view(call, reminder)
     reminders.check_resolve(reminder.state)
@@ -146,7 +148,8 @@ def retry_all(
     dry_run: bool,
 ) -> Page[str]:
     """Retry a page of a destination's failed or unknown reminders, and return their keys."""
-    runtime, now = call.runtime, call.now()
+    runtime = call.runtime
+    now = call.now()
     lanes = read_lanes(runtime, [destination])
     checks.destination(lanes, destination)
     reminders.check_duplicate(state, allow_duplicate=allow_duplicate)
@@ -158,7 +161,8 @@ def retry_all(
     if only is None:
         found, inner = cursors.in_order(call, listing, Reminder, shards, state, Paging(paging.limit, inner))
     else:
-        found, inner = [row for row in lookups.reminders_by_key(runtime, only) if row.destination == destination], None
+        found = [row for row in lookups.reminders_by_key(runtime, only) if row.destination == destination]
+        inner = None
 
     def retried(row: Reminder) -> Reminder | None:
         try:

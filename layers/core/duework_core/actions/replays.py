@@ -82,9 +82,11 @@ class _Page:
     @retry_lost_race
     def replay_one(self, candidate: Record) -> Reminder | str:
         """Return a reminder's replay, which may have been made before, or else the reason that it has none."""
-        runtime, key = self.call.runtime, keys.replay_key(self.key, candidate.id)
+        runtime = self.call.runtime
+        key = keys.replay_key(self.key, candidate.id)
         found = {row.pk: row for row in table.records(runtime, [candidate.pk, Reminder.pk_of_key(key)])}
-        first, made = found.get(candidate.pk), found.get(Reminder.pk_of_key(key))
+        first = found.get(candidate.pk)
+        made = found.get(Reminder.pk_of_key(key))
         if not (isinstance(first, Reminder) and first.readable):
             return "unreadable" if first else "purged"
         if isinstance(made, Reminder):
@@ -108,6 +110,8 @@ class _Page:
         rendered, body = event.of(first, self.channel, views.content_of(self.call, first))
         new = Reminder.new(key, self.lanes, type=states.DUE, destination=first.destination, due_at=now, now=now)
         new.replay_of = Reference(id=first.id, key=first.key)
-        new.subject, new.event_type, new.traceparent = first.subject, event.type_of(first), first.traceparent
+        new.subject = first.subject
+        new.event_type = event.type_of(first)
+        new.traceparent = first.traceparent
         new.content = numbers.dumps(rendered | {"body": body})
         return new

@@ -55,8 +55,10 @@ def create(call: Call, id: str, spec: HoldSpec) -> tuple[responses.Reservation, 
 
 
 def _save_new(call: Call, id: str, spec: HoldSpec) -> Reservation:
-    envelope, notices_to = spec.envelope, spec.expiry_destination or spec.envelope.destination
-    lanes, now = read_lanes(call.runtime, [*envelope.destinations, notices_to]), call.now()
+    envelope = spec.envelope
+    notices_to = spec.expiry_destination or spec.envelope.destination
+    lanes = read_lanes(call.runtime, [*envelope.destinations, notices_to])
+    now = call.now()
     checks.destination(lanes, envelope.destination)
     if not checks.channel(lanes, notices_to, "expiry_destination").reaches_a_program:
         raise Invalid("expiry_destination: the notice releases your stock, so name a webhook, a queue or the bus.")
@@ -68,7 +70,8 @@ def _save_new(call: Call, id: str, spec: HoldSpec) -> Reservation:
     checks.check_times_in_words(lanes, envelope, ({"due_at": at, "expires_at": expires_at} for at in warning_times))
     hold = Reservation.new(id, lanes, expires_at=expires_at, now=now)
     hold.set_envelope(envelope, call.traceparent)
-    hold.expiry_destination, hold.remind_before_seconds = notices_to, spec.remind_before_seconds
+    hold.expiry_destination = notices_to
+    hold.remind_before_seconds = spec.remind_before_seconds
     hold.notify_on = sorted(set(spec.notify_on)) or None
     hold.stored_shares, updates = _exchange_stock(call, [], spec.items)
     change = _with_warnings(hold, _coming_warnings(hold, now), hold.content, lanes, now)
@@ -113,7 +116,8 @@ def extend(call: Call, id: str, expires_at: datetime, expected_version: int | No
             return Change(hold)
         holds.check_version(hold.public_version, expected_version)
         holds.check_extension(hold.expires_at, expires_at)
-        extended, lanes = hold.revised(expires_at, now), read_lanes(call.runtime, [hold.destination])
+        extended = hold.revised(expires_at, now)
+        lanes = read_lanes(call.runtime, [hold.destination])
         change = _with_warnings(extended, _coming_warnings(extended, now), table.content(hold), lanes, now)
         if hold.allowed_ids:
             change.row.allow_only({each.id for each in change.made})
@@ -192,7 +196,8 @@ def _change(
 
 def _suppress_refused_warnings(call: Call, hold: Reservation, now: datetime) -> None:
     """Show at once what a start would find later. It is the start that guarantees it."""
-    lanes, reports = read_lanes(call.runtime, [hold.destination]), list[Record]()
+    lanes = read_lanes(call.runtime, [hold.destination])
+    reports = list[Record]()
     for warning in lookups.recent_warnings(call.runtime, hold):
         if warning.is_waiting and (reason := Reservation.refusal(hold, warning, now)):
             with suppress(LostRace):
@@ -209,7 +214,8 @@ def _with_warnings(
 ) -> Change[Reservation]:
     """Return the hold with a new warning for each of these times. Nothing is saved yet."""
     holds.check_reminder_count(hold.reminder_count + len(times))
-    hold, made = hold.copy(), []
+    hold = hold.copy()
+    made = []
     for at in times:
         key = hold.count_warning(lanes.number_floor)
         warning = hold.new_reminder(key, lanes, type=states.EXPIRING, due_at=at, now=now)

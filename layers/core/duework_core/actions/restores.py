@@ -28,7 +28,8 @@ _NEXT_STAGES: dict[_Stage, _Stage | None] = {"reminders": "holds", "holds": "rul
 def finish(call: Call, paging: Paging, *, dry_run: bool) -> responses.RestoreFinish:
     """Settle a page of the open work. The stack goes on restoring until the last page, so this is safe to stop."""
     runtime = call.runtime
-    lanes, restore = read_lanes(runtime, []), restores.read()
+    lanes = read_lanes(runtime, [])
+    restore = restores.read()
     ran_until = restore.ran_until if restore else None
     if not lanes.is_restoring:
         return responses.RestoreFinish(items=[], restoring=False, ran_until=ran_until)
@@ -99,7 +100,9 @@ class _Settling:
         return None
 
     def _settle_reminder(self, reminder: Reminder) -> str | None:
-        runtime, lanes, now = self.call.runtime, self.lanes, self.call.now()
+        runtime = self.call.runtime
+        lanes = self.lanes
+        now = self.call.now()
         is_in_doubt = reminder.due_at <= self.ran_until or reminder.needs_doubt(self.ran_until)
         if not is_in_doubt and reminder.state != states.SENDING:
             if reminder.state == states.QUEUED and not self.dry_run:  # its message was on the old stack's queue
@@ -111,7 +114,8 @@ class _Settling:
         return {states.PENDING: "resend", states.UNKNOWN: "park", states.CANCELLED: "cancel"}[doubted.row.state]
 
     def _settle_hold(self, hold: Reservation) -> str | None:
-        runtime, now = self.call.runtime, self.call.now()
+        runtime = self.call.runtime
+        now = self.call.now()
         if not hold.erased_at and hold.expires_at > now:
             return None
         if not self.dry_run:
@@ -127,6 +131,7 @@ def _let_it_run(call: Call, ran_until: datetime) -> None:
     lanes = read_lanes(runtime, [])
     lanes.tick_state.end_outage(now=call.now())  # so that each rule's catch_up decides on what fell due meanwhile
     running = lanes.stack_row.copy()
-    running.restoring, running.ran_until = None, ran_until
+    running.restoring = None
+    running.ran_until = ran_until
     save(runtime, running, call.audit("restore.finish"))
     pass_requests.ask_now(runtime, [each.shard for each in active_shards.read(runtime, now=call.now())])

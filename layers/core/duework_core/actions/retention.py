@@ -20,12 +20,14 @@ _ENDING_UNSEEN = {kind.KIND for kind in owner_kinds.KINDS if not issubclass(kind
 def search_archive(
     call: Call, paging: Paging, *, key: str | None, subject: str | None, since: date | None, until: date | None
 ) -> Page[dict[str, Any]]:
-    runtime, listing = call.runtime, ("archive", key, subject, since, until)
+    runtime = call.runtime
+    listing = ("archive", key, subject, since, until)
     # The last object that was read to its end, and how many matches of the next have been given out.
     done, skip = cursors.decode(listing, paging.cursor, tuple[str, int]) if paging.cursor else ("", 0)
     items: list[dict[str, Any]] = []
     try:
-        first, last = since or date.min, until or date.max
+        first = since or date.min
+        last = until or date.max
         names = archive.names(runtime, first=first, last=last, after_name=done, limit=OBJECTS_PER_PAGE)
         for name in names:
             lines = archive.read(runtime, name)
@@ -35,7 +37,8 @@ def search_archive(
             items += [line for _, line in fresh[:room]]
             if fresh[room:]:
                 return Page[dict[str, Any]](items=items, next_cursor=cursors.encode(listing, [done, fresh[room][0]]))
-            done, skip = name, 0
+            done = name
+            skip = 0
     except Exception:
         runtime.meter.count("ArchiveLookupFailures")
         raise
@@ -45,7 +48,8 @@ def search_archive(
 
 def sweep(call: Call, paging: Paging) -> Page[str]:
     """Mark again a page of the rows that the purge should have reached by now, and return their keys."""
-    runtime, now = call.runtime, call.now()
+    runtime = call.runtime
+    now = call.now()
 
     def is_overdue(ended_at: datetime | None) -> bool:
         return ended_at is not None and ended_at + runtime.settings.retention.shortest <= now

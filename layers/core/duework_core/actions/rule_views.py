@@ -46,12 +46,16 @@ def view(call: Call, rule: Rule) -> responses.Rule:
     now = call.now()
     rule = counting_its_pause(call, rule, now)
     fields = views.record_fields(rule, views.content_of(call, rule))
-    description, warnings, next_at = rules.UNREADABLE_SCHEDULE, [], None
+    description = rules.UNREADABLE_SCHEDULE
+    warnings = []
+    next_at = None
     if rule.has_readable_schedule:
         # The stored next_at is past what the look-ahead has made. Callers mean the next time that it fires.
         since = min(now, rule.next_at - MILLISECOND) if rule.next_at else now
-        recurrence, skips = recurrence_of(rule, since), rule.skips
-        description, warnings = recurrence.describe(), recurrence.warnings()
+        recurrence = recurrence_of(rule, since)
+        skips = rule.skips
+        description = recurrence.describe()
+        warnings = recurrence.warnings()
         if rule.state in (states.ACTIVE, states.RUN_OUT):
             next_at = next((at for at in recurrence.after(since) if at not in skips), None)
     else:
@@ -95,7 +99,8 @@ def find(call: Call, paging: Paging, *, subject: str | None, deleted: bool) -> P
 
 
 def revisions(call: Call, id: str, paging: Paging) -> Page[responses.Revision]:
-    rule, listing = require(call, id, even_deleted=True), ("revisions", id)
+    rule = require(call, id, even_deleted=True)
+    listing = ("revisions", id)
     past, next_cursor = cursors.page(listing, entries.of_kind(rule.pk, REVISION), paging)
     facts = views.facts(call, past)
     if next_cursor is None and len(past) == paging.limit:  # the present one needs a page more

@@ -31,11 +31,13 @@ class RuleSpec:
 @retry_lost_race
 def put(call: Call, id: str, spec: RuleSpec) -> tuple[responses.Rule, bool]:
     """Create a rule, or give it a new revision. Return it, and whether it is new. Its reminders are left alone."""
-    rule, envelope = table.get(call.runtime, Rule, id), spec.envelope
+    rule = table.get(call.runtime, Rule, id)
+    envelope = spec.envelope
     created = rule is None or rule.state == states.DELETED
     if rule and not created and rule.fingerprint == envelope.fingerprint and rule.has_readable_schedule:
         return view(call, _run_if_due(call, rule)), False
-    lanes, now = read_lanes(call.runtime, envelope.destinations), call.now()
+    lanes = read_lanes(call.runtime, envelope.destinations)
+    now = call.now()
     checks.check_envelope(lanes, envelope, {"due_at": now})
     checks.check_times_in_words(lanes, envelope, ({"due_at": at} for at in _each_weekday_of_each_month(now)))
     if name := spec.schedule.get("calendar"):
@@ -70,9 +72,12 @@ def _save_revision(call: Call, rule: Rule, spec: RuleSpec, now: datetime) -> Rul
     if rule.state == states.PAUSED:
         revised = revised.paused(now)
     revised.set_envelope(spec.envelope, call.traceparent)
-    revised.schedule, revised.catch_up = spec.schedule, spec.catch_up
+    revised.schedule = spec.schedule
+    revised.catch_up = spec.catch_up
     revised.max_lateness_seconds = spec.max_lateness_seconds
-    revised.revision, revised.revised_at, revised.revised_by = rule.revision + 1, now, call.actor
+    revised.revision = rule.revision + 1
+    revised.revised_at = now
+    revised.revised_by = call.actor
     revised.erased_at = revised.ttl = None
     return save(call.runtime, revised, *history)
 
@@ -88,7 +93,8 @@ def pause(call: Call, id: str) -> responses.Rule:
 
 @retry_lost_race
 def resume(call: Call, id: str) -> responses.Rule:
-    rule, now = require(call, id), call.now()
+    rule = require(call, id)
+    now = call.now()
     if rule.state == states.PAUSED:
         passed = _idle_span(call, rule, now)
         next_at = recurrence_of(rule, now).next_wake_at(now) if passed else rule.next_at
@@ -112,13 +118,15 @@ def save_deleted(call: Call, rule: Rule) -> Rule:
 @retry_lost_race
 def skip(call: Call, id: str, at: datetime) -> responses.Rule:
     """Drop one coming occurrence."""
-    rule, now = require(call, id), call.now()
+    rule = require(call, id)
+    now = call.now()
     skips = rules.skips_with(recurrence_of(rule, now), rule.skips, at, now)
     if not rule.next_at or at < rule.next_at:  # the look-ahead has made it already
         reminders.save_cancelled(call, keys.reminder_id(keys.occurrence_key(id, at)))
     if skips != rule.skips:
         skipping = rule.copy()
-        skipping.skips, skipping.updated_at = skips, now
+        skipping.skips = skips
+        skipping.updated_at = now
         rule = save(call.runtime, skipping, call.audit("rule.skip", rule=id, at=stamp(at)))
     return view(call, rule)
 
@@ -141,5 +149,6 @@ def _idle_span(call: Call, rule: Rule, now: datetime) -> list[Entry]:
     """Return an entry for the time that a paused or deleted rule has let pass, if there is any."""
     if not rule.has_idled(now):
         return []
-    first_at, last_at = stamp(rule.next_at), stamp(now)
+    first_at = stamp(rule.next_at)
+    last_at = stamp(now)
     return [entries.new(call.runtime, rule.pk, SKIP, now=now, reason=rule.state, first_at=first_at, last_at=last_at)]

@@ -39,14 +39,17 @@ def is_newest(call: Call, destination: Destination, secret: str) -> bool:
 
 def save_with_secret(call: Call, destination: Destination, secret: str | None, *others: Item) -> Destination:
     """Save a destination, with `secret` as its newest if one is given. Earlier ones then sign for one more day."""
-    runtime, now, row = call.runtime, call.now(), destination.copy()
+    runtime = call.runtime
+    now = call.now()
+    row = destination.copy()
     row.updated_at = now
     if secret is None:
         return save(runtime, row, *others)
     signing = {id: sealed for id, sealed in destination.signing_secrets(now) if _opened(call, id, sealed)}
     if len(signing) >= MAX_SECRETS:
         raise Conflict("limit_reached", f"{MAX_SECRETS} secrets are signing. Each lapses a day after its rotation.")
-    overlap_ends, new_id = to_millis(after(now, OVERLAP_SECONDS)), runtime.token() + runtime.token()
+    overlap_ends = to_millis(after(now, OVERLAP_SECONDS))
+    new_id = runtime.token() + runtime.token()
     row.secrets = [(new_id, None), *((id, until or overlap_ends) for id, until in destination.secrets if id in signing)]
     row.sealed_secrets = {id: sealed for id, sealed in signing.items() if sealed}
     row.sealed_secrets[new_id] = runtime.secrets.seal(new_id, secret)

@@ -28,14 +28,16 @@ MAX_MEASURED_NOTES = 1000  # and of the destinations that may be in trouble
 
 def get(call: Call, *, prefix: str | None, name: str | None, worst_first: bool) -> responses.Status:
     """Return the status. `prefix` or `name` chooses the destinations to list. The rest is of the whole stack."""
-    runtime, now = call.runtime, call.now()
+    runtime = call.runtime
+    now = call.now()
 
     def is_asked_for(each: str) -> bool:
         return each.startswith(prefix or "") and name in (None, each)
 
     active = [each.shard for each in active_shards.read(runtime, now=now)[:MAX_MEASURED_SHARDS]]
     notes = [note for note in trouble_notes.read() if is_asked_for(note.destination)]
-    notes, unmeasured = notes[:MAX_MEASURED_NOTES], notes[MAX_MEASURED_NOTES:]
+    unmeasured = notes[MAX_MEASURED_NOTES:]
+    notes = notes[:MAX_MEASURED_NOTES]
     names = [*(shard.lane for shard in active), *(note.destination for note in notes), *filter(None, [name])]
     lanes, is_capped = _read_destinations(runtime, names, prefix)
     candidates = [each for each in lanes.in_use() if is_asked_for(each.name)]
@@ -49,7 +51,8 @@ def get(call: Call, *, prefix: str | None, name: str | None, worst_first: bool) 
     _remove_stale_notes(runtime, notes, standings, lanes, now)
     if is_capped or worst_first:
         standings.sort(key=lambda each: (each.name == prefix, each.how_bad), reverse=True)
-    listed, left_out = standings[:MAX_LISTED], standings[MAX_LISTED:]
+    listed = standings[:MAX_LISTED]
+    left_out = standings[MAX_LISTED:]
     unmeasured_count = sum(note.destination not in lanes.destinations for note in unmeasured)
 
     worst = max(filter(lanes.raises_alarms, backlogs), key=lambda lane: backlogs[lane].age_seconds)

@@ -60,7 +60,8 @@ def set_rate(call: Call, name: str | None, rate_per_second: int, paging: Paging)
     """Set the rate of one destination, or of a page of them."""
     if name:
         lanes = read_lanes(call.runtime, [name])
-        chosen, next_cursor = [checks.destination(lanes, name)], None
+        chosen = [checks.destination(lanes, name)]
+        next_cursor = None
     else:
         lanes, chosen, next_cursor = destinations.read_page(call, ("rate", rate_per_second), paging)
 

@@ -50,7 +50,8 @@ class Revising:
     def begin(cls, call: Call, found: TimerWithSteps, spec: TimerSpec, request: Numbered) -> "Revising":
         """Read the destinations and the calendar that the change needs."""
         names = [*spec.envelope.destinations, *(step.destination for step in spec.steps if step.destination)]
-        lanes, calendar = read_lanes(call.runtime, [*names, *_destinations_of(found)]), None
+        lanes = read_lanes(call.runtime, [*names, *_destinations_of(found)])
+        calendar = None
         if spec.calendar:
             is_its_own = spec.calendar == found.timer.calendar
             calendar = checks.calendar(lanes, spec.calendar, "calendar", even_deleted=is_its_own)
@@ -58,10 +59,12 @@ class Revising:
 
     def save(self, countdown: Countdown, *, only_pauses: bool = False) -> Change[Timer] | None:
         """Save the timer with this countdown as a new revision. Return None if that would change nothing."""
-        timer, spec = self.found.timer, self.spec
+        timer = self.found.timer
+        spec = self.spec
         wanted = timer.with_number(self.request, self.call.runtime.settings.retention, self.now)
         wanted.set_envelope(spec.envelope, self.call.traceparent)
-        wanted.max_lateness_seconds, wanted.calendar = spec.max_lateness_seconds, spec.calendar
+        wanted.max_lateness_seconds = spec.max_lateness_seconds
+        wanted.calendar = spec.calendar
         wanted.at, times = countdown.times(self.calendar, {step.name: step.offset_seconds for step in spec.steps})
         plan = self._plan(wanted.at, times, countdown, only_pauses=only_pauses)
         wanted.steps = [step for step, _ in plan]
@@ -88,12 +91,14 @@ class Revising:
         for spec in self.spec.steps:
             wanted = Step(spec, times[spec.name])
             earlier = self.found.with_true_sent_key(earlier_by_name.get(spec.name, wanted))
-            status, is_in_flight = self.found.status_of(earlier), self.found.is_in_flight(earlier)
+            status = self.found.status_of(earlier)
+            is_in_flight = self.found.is_in_flight(earlier)
             plan.append(plan_step(wanted, earlier, status, change, is_in_flight=is_in_flight))
         return plan
 
     def _removed_after_sending(self) -> list[Step]:
-        names, removed = {step.name for step in self.spec.steps}, []
+        names = {step.name for step in self.spec.steps}
+        removed = []
         for step in map(self.found.with_true_sent_key, self.found.timer.known_steps):
             may_yet_fail = self.found.is_in_flight(step) and step.sent_key
             sent_key = step.key if self.found.status_of(step) == "spent" and not may_yet_fail else step.sent_key
@@ -107,7 +112,8 @@ class Revising:
         if envelope.window != self.found.timer.window:  # one that it has already may name a deleted calendar
             checks.check_window(self.lanes, envelope.window)
         for step in wanted.steps:
-            parts, times = content.for_step(envelope.content, step.spec.name), {"due_at": step.due_at, "at": wanted.at}
+            parts = content.for_step(envelope.content, step.spec.name)
+            times = {"due_at": step.due_at, "at": wanted.at}
             try:
                 checks.check_content(self.lanes, step.spec.destination or envelope.destination, parts, times)
             except Invalid as error:
@@ -124,8 +130,10 @@ class Revising:
         return next(filter(is_free, count(max(timer.revision, self.lanes.number_floor) + 1)))
 
     def _save_revision(self, revised: Timer, plan: Plan, changed: list[str]) -> Change[Timer]:
-        call, now = self.call, self.now
-        revised.steps, new = [], []
+        call = self.call
+        now = self.now
+        revised.steps = []
+        new = []
         for step, fate in plan:
             if fate == "make":
                 new.append(revised.new_reminder(step, self.lanes, now))
@@ -150,7 +158,8 @@ class Revising:
 
 
 def save_cancelled(call: Call, found: TimerWithSteps) -> Change[Timer]:
-    now, timer = call.now(), found.timer
+    now = call.now()
+    timer = found.timer
     unsent_keys = {key for key, reminder in found.reminders.items() if reminder.step_status != "spent"}
     cancelled = timer.cancelled(call.actor, unsent_keys, now)
     if not call.runtime.settings.retention.keeps_content(timer.ended_at, now):  # a new end must not bring it back

@@ -36,11 +36,13 @@ def require(call: Call, name: str) -> TimerWithSteps:
 
 
 def view(call: Call, found: TimerWithSteps) -> responses.Timer:
-    timer, parts = found.timer, views.content_of(call, found.timer)
+    timer = found.timer
+    parts = views.content_of(call, found.timer)
     present = _present_times(timer, call.now())
 
     def step_view(step: Step) -> responses.Step:
-        own, reminder = parts.get("steps", {}).get(step.spec.name, {}), found.reminders.get(step.key or "")
+        own = parts.get("steps", {}).get(step.spec.name, {})
+        reminder = found.reminders.get(step.key or "")
         due_at = present.of_steps.get(step.spec.name, step.due_at) if step.is_withdrawn else step.due_at
         return responses.Step(
             name=step.spec.name,
@@ -103,7 +105,8 @@ def _present_times(timer: Timer, now: datetime) -> _Times:
     stored = calendars.read(timer.calendar) if timer.calendar else None
     if timer.state == states.CANCELLED or (timer.calendar and not (stored and stored.readable)):
         return _Times(timer.at, {}, None)
-    calendar, countdown = stored.calendar() if stored else None, timer.countdown.as_if_resumed(now)
+    calendar = stored.calendar() if stored else None
+    countdown = timer.countdown.as_if_resumed(now)
     try:
         at, of_steps = countdown.times(calendar, timer.offsets) if timer.state == states.PAUSED else (timer.at, {})
         return _Times(at, of_steps, RunningTime(calendar, countdown.pauses).seconds_between(now, at))
@@ -161,7 +164,8 @@ def _view_and_store_if_done(call: Call, timer: Timer) -> responses.Timer:
 
 
 def revisions(call: Call, name: str, paging: Paging, *, newest_first: bool) -> Page[responses.TimerRevision]:
-    timer, listing = require(call, name).timer, ("timer", name, "desc") if newest_first else ("timer", name)
+    timer = require(call, name).timer
+    listing = ("timer", name, "desc") if newest_first else ("timer", name)
     found, next_cursor = cursors.page(listing, entries.of_kind(timer.pk, CHANGE, newest_first=newest_first), paging)
     items = [responses.TimerRevision.model_validate(facts) for facts in views.facts(call, found)]
     return Page[responses.TimerRevision](items=items, next_cursor=next_cursor)

@@ -49,7 +49,8 @@ def put(
 ) -> tuple[responses.SavedTimer, bool]:
     """Set a timer. Return it, and whether it is new."""
     found = _read_or_new(call, name)
-    timer, request = found.timer, Numbered(sequence, spec.envelope.fingerprint)
+    timer = found.timer
+    request = Numbered(sequence, spec.envelope.fingerprint)
     counts_from_now = timing.at is None and timing.started_at is None
     restarts = timing.restart or (counts_from_now and sequence is not None)
     is_same_put = timer.fingerprint == request.fingerprint and not restarts
@@ -88,7 +89,9 @@ def move(call: Call, name: str, to: Move, request: Numbered) -> responses.SavedT
     if is_repeat(timer.numbered, request) or (timer.state == states.DONE and timer.at == to.at):
         return _unchanged(call, found, request)
     revising = Revising.begin(call, found, _stored_spec(call, timer, request.fingerprint), request)
-    countdown, calendar, now = timer.countdown, revising.calendar, revising.now
+    countdown = timer.countdown
+    calendar = revising.calendar
+    now = revising.now
     resumed = countdown.as_if_resumed(now)
     running = RunningTime(calendar, resumed.pauses)
     if to.by_seconds is not None:
@@ -104,7 +107,8 @@ def move(call: Call, name: str, to: Move, request: Numbered) -> responses.SavedT
 def set_paused(call: Call, name: str, paused: bool, at: datetime | None, request: Numbered) -> responses.SavedTimer:
     """Pause or resume a timer. `at` is when that happened, which by default is now."""
     found = timer_views.require(call, name)
-    timer, countdown = found.timer, found.timer.countdown
+    timer = found.timer
+    countdown = found.timer.countdown
     if is_repeat(timer.numbered, request):
         return _unchanged(call, found, request)
     if timer.state == states.CANCELLED:
@@ -125,7 +129,8 @@ def set_paused(call: Call, name: str, paused: bool, at: datetime | None, request
 def cancel(call: Call, name: str, sequence: int | None) -> responses.SavedTimer:
     # A numbered cancel is kept even of a name that is not known, or the create that it overtook would send.
     found = timer_views.require(call, name) if sequence is None else _read_or_new(call, name)
-    timer, request = found.timer, Numbered(sequence, "cancel")
+    timer = found.timer
+    request = Numbered(sequence, "cancel")
     if is_repeat(timer.numbered, request) or (timer.version is not None and timer.state == states.CANCELLED):
         return _unchanged(call, found, request)
     numbered = timer.with_number(request, call.runtime.settings.retention, call.now())

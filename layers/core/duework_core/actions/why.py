@@ -38,7 +38,8 @@ def why(settings: Settings, reminder: Reminder, lanes: Lanes, *, can_retry: bool
 
 
 def _state_in_words(settings: Settings, reminder: Reminder, lanes: Lanes, *, can_retry: bool, now: datetime) -> str:
-    state, count = reminder.state, reminder.attempt_count
+    state = reminder.state
+    count = reminder.attempt_count
     cause = f" ({reminder.last_reason})" if reminder.last_reason else ""
     reason = reason_in_words(reminder, reminder.reason, at=reminder.ended_at or now)
     doubt = ", though an earlier attempt may have arrived" if reminder.maybe_sent else ""
@@ -120,7 +121,8 @@ def _before_its_time(settings: Settings, reminder: Reminder, lanes: Lanes, until
 
 
 def _what_it_waits_for(settings: Settings, reminder: Reminder, lanes: Lanes, now: datetime) -> str:
-    name, hints = reminder.destination, lanes.hints(reminder.destination)
+    name = reminder.destination
+    hints = lanes.hints(reminder.destination)
     match decisions.decide(settings, reminder, lanes, now=now):
         case Suppress(reason):
             return f"it will not be sent, because {reason_in_words(reminder, reason, at=now)}"
@@ -128,7 +130,9 @@ def _what_it_waits_for(settings: Settings, reminder: Reminder, lanes: Lanes, now
             opens = f"which opens at {stamp(until)}" if until else "whose calendar cannot be read or never opens"
             return f"it waits for {_window_in_words(reminder, lanes)}, {opens}"
         case Wait(_, "failing"):
-            since, answer, next_at = stamp(hints.failing_since), hints.last_answer, hints.next_try_at(now) or now
+            since = stamp(hints.failing_since)
+            answer = hints.last_answer
+            next_at = hints.next_try_at(now) or now
             tries = f"one of its waiting reminders is tried about {stamp(next_at)}, and a success frees the rest"
             return f"{name} has been failing since {since} ({answer}); {tries}"
         case Wait(_, "restoring"):

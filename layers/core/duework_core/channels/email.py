@@ -49,7 +49,8 @@ class Email(HumanChannel):
         is_quoted = name != unquote(name)
         if not is_quoted and re.search("@.*[,;]", name):
             raise ValueError("must be one address, not a list")
-        name, address = unquote(name), _ascii_address(address.strip())
+        name = unquote(name)
+        address = _ascii_address(address.strip())
         if name.isascii():
             return formataddr((name, address))
         return f"{Header(name, 'utf-8').encode(linesep='')} <{address}>"
@@ -64,7 +65,8 @@ class Email(HumanChannel):
 
     def prepare(self, outgoing: Outgoing, runtime: "Runtime") -> Send:
         ses = provider.client(runtime, "sesv2", outgoing)
-        message, settings = outgoing.content["message"], runtime.settings
+        message = outgoing.content["message"]
+        settings = runtime.settings
         parts = {"Text": message["text"], "Html": message.get("html")}
         body = {part: {"Data": text, "Charset": "UTF-8"} for part, text in parts.items() if text}
         email: dict[str, Any] = {"Subject": {"Data": _subject(message["title"]), "Charset": "UTF-8"}, "Body": body}

@@ -68,7 +68,8 @@ def post(url: str, headers: dict[str, str], body: bytes, *, deadline_seconds: fl
 
 def _open(parts: SplitResult, deadline: float, private_ranges: str, cleanup: ExitStack) -> socket.socket:
     """Connect to an allowed address of the host, and start a timer that shuts the socket down at the deadline."""
-    tls, host = parts.scheme == "https", parts.hostname or ""
+    tls = parts.scheme == "https"
+    host = parts.hostname or ""
     port = parts.port or (443 if tls else 80)
     found = _resolve(host, port, deadline - time.monotonic())
     allowed = [info for info in found if addresses.is_allowed(info[4][0], tls=tls, private_ranges=private_ranges)]
@@ -107,7 +108,8 @@ def _read_answer(sock: socket.socket, protocol: h11.Connection) -> Answer:
 
 def _read_start_of_body(sock: socket.socket, protocol: h11.Connection) -> bytes:
     """Read up to MAX_REPLY_BYTES of the body. It counts raw bytes, so that no chunked framing can make it read more."""
-    body, left = b"", MAX_REPLY_BYTES - len(protocol.trailing_data[0])
+    body = b""
+    left = MAX_REPLY_BYTES - len(protocol.trailing_data[0])
     with suppress(OSError, h11.RemoteProtocolError):  # the status decides; the body is only for diagnosis
         while True:
             event = protocol.next_event()

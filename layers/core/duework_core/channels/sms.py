@@ -26,7 +26,8 @@ CODES: dict[str, Outcome] = {
 }
 
 # SNS accepts 1,600 characters, but the service beneath it then drops a message that is longer than these limits.
-MAX_GSM_CHARACTERS, MAX_UNICODE_CHARACTERS = 1530, 630
+MAX_GSM_CHARACTERS = 1530
+MAX_UNICODE_CHARACTERS = 630
 _GSM = frozenset(
     "@£$¥èéùìòÇ\nØø\rÅåΔ_ΦΓΛΩΠΨΣΘΞÆæßÉ !\"#¤%&'()*+,-./0123456789:;<=>?"
     "¡ABCDEFGHIJKLMNOPQRSTUVWXYZÄÖÑÜ§¿abcdefghijklmnopqrstuvwxyzäöñüà"

@@ -32,7 +32,8 @@ class Sqs(Channel):
     required_fields = ("queue_url",)
 
     def check_destination(self, options: Mapping[str, Any], settings: "Settings") -> None:
-        url, endpoint = options["queue_url"], settings.queue_url.rsplit("/", 2)[0]
+        url = options["queue_url"]
+        endpoint = settings.queue_url.rsplit("/", 2)[0]
         queue = re.fullmatch(re.escape(endpoint) + r"/([0-9]{12})/([A-Za-z0-9_-]{1,80}(?:\.fifo)?)", url)
         if queue is None:
             raise ValueError(f"queue_url: must be a queue in the stack's region, as in {endpoint}/123456789012/orders")
@@ -43,7 +44,8 @@ class Sqs(Channel):
             raise ValueError("queue_url: this stack has no right to that queue. Add it to the QueueArns parameter")
 
     def prepare(self, outgoing: Outgoing, runtime: "Runtime") -> Send:
-        sqs, url = provider.client(runtime, "sqs", outgoing), outgoing.options["queue_url"]
+        sqs = provider.client(runtime, "sqs", outgoing)
+        url = outgoing.options["queue_url"]
         request = {"QueueUrl": url, "MessageBody": outgoing.body.translate(_REFUSED_BY_SQS)}
         if url.endswith(".fifo"):
             request |= {

@@ -63,7 +63,9 @@ class Webhook(Channel):
         except Exception as error:
             runtime.report("reading a secret failed", error, id=outgoing.id)
             return Result("retryable", "secret_unavailable")
-        url, body, settings = outgoing.options["url"], outgoing.body.encode(), runtime.settings
+        url = outgoing.options["url"]
+        body = outgoing.body.encode()
+        settings = runtime.settings
         headers = custom_headers | _standard_headers(outgoing.event_id, body, secrets)
         if outgoing.traceparent and "traceparent" not in map(str.lower, headers):  # two of them would void both
             headers["traceparent"] = outgoing.traceparent
@@ -138,7 +140,8 @@ def _sign(secret: str, signed: bytes) -> str:
 def classify(answer: "Answer", outgoing: Outgoing, *, now: datetime) -> Result:
     """Return the outcome that an HTTP response stands for."""
     status = answer.status
-    reason, detail = f"http_{status}", answer.text[:EXCERPT_CHARACTERS]
+    reason = f"http_{status}"
+    detail = answer.text[:EXCERPT_CHARACTERS]
     if 200 <= status < 300:
         return Result("delivered")
     is_unknown = outgoing.server_error(status, reason, detail).outcome == "unknown"

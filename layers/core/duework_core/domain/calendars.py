@@ -108,14 +108,17 @@ class Calendar:
 
 
 def _shift(hours: dict[str, str]) -> Shift:
-    opens, closes = time_of_day(hours["from"]), time_of_day(hours["to"])
+    opens = time_of_day(hours["from"])
+    closes = time_of_day(hours["to"])
     return opens, closes if closes > opens else closes + DAY
 
 
 def _to_instants(opens: datetime, closes: datetime, where: ZoneInfo) -> list[Span]:
     """Convert a span of wall-clock time to real time. If the clock goes back, the result can be two spans."""
-    early, late = opens - DAY, closes + DAY
-    old_offset, new_offset = _offset(early, where), _offset(late, where)
+    early = opens - DAY
+    late = closes + DAY
+    old_offset = _offset(early, where)
+    new_offset = _offset(late, where)
     if old_offset == new_offset:
         return [(opens - old_offset, closes - old_offset)]
     change_at = clock_change_between(early, late, where)
@@ -169,7 +172,8 @@ def weekdays(text: str) -> set[int]:
     found: set[int] = set()
     for part in text.lower().split(","):
         first, dash, last = part.partition("-")
-        start, end = _weekday(first), _weekday(last if dash else first)
+        start = _weekday(first)
+        end = _weekday(last if dash else first)
         found |= {(start + n) % 7 for n in range((end - start) % 7 + 1)}
     return found
 

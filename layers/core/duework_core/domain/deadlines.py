@@ -11,7 +11,8 @@ from duework_core.domain.times import END_OF_TIME, after, stamp
 
 MAX_PAUSES = 100
 _DAY_SECONDS = 86400
-_EARLIEST, _LATEST = datetime.min.replace(tzinfo=UTC), datetime.max.replace(tzinfo=UTC)
+_EARLIEST = datetime.min.replace(tzinfo=UTC)
+_LATEST = datetime.max.replace(tzinfo=UTC)
 
 
 class Pause(NamedTuple):
@@ -62,7 +63,8 @@ class RunningTime:
             yield from reversed(self._without_pauses(span))
 
     def _without_pauses(self, span: Span) -> list[Span]:
-        (opens, closes), pieces = span, []
+        opens, closes = span
+        pieces = []
         for since, until in self.pauses:
             if until and since < closes and opens < until:
                 pieces.append((opens, since))
@@ -107,7 +109,8 @@ class Countdown:
         if earlier and at < earlier[-1].since:
             raise Invalid(f"at: the last pause began later, at {stamp(earlier[-1].since)}. Put the whole list.")
         if earlier and at <= (earlier[-1].until or at):  # it joins the last pause
-            at, earlier = earlier[-1].since, earlier[:-1]
+            at = earlier[-1].since
+            earlier = earlier[:-1]
         if len(earlier) >= MAX_PAUSES:
             raise Conflict("limit_reached", f"A timer has at most {MAX_PAUSES} pauses. Put it again, with fewer.")
         return replace(self._counted_from(at, calendar), pauses=(*earlier, Pause(at)))

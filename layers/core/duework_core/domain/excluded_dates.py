@@ -54,7 +54,8 @@ def _zone_name(parameters: str) -> str | None:
 @lru_cache(maxsize=256)
 def parse(text: str, where: ZoneInfo) -> Excluded:
     """Return what a rule excludes. A time with no Z and no TZID is in the rule's own zone."""
-    days, instants = set(), set()
+    days = set()
+    instants = set()
     for parameters, values in _LINE.findall(_unfolded(text)):
         own_zone = zone(_zone_name(parameters) or where.key)
         for value in values.upper().replace(" ", "").split(","):

@@ -1,6 +1,8 @@
 """Email receipts: what SES reports about an email after it has accepted it."""
 
-ACCEPTED, BOUNCED, COMPLAINED = "accepted_by_server", "bounced", "complained"
+ACCEPTED = "accepted_by_server"
+BOUNCED = "bounced"
+COMPLAINED = "complained"
 # Events arrive in any order, so a reminder shows the most severe. A server can accept an email and bounce it later.
 MOST_SEVERE_FIRST = (COMPLAINED, BOUNCED, ACCEPTED)
 

@@ -81,7 +81,8 @@ class Recurrence:
             instants = rrule.occurrences(self.rrule, zone(self.timezone), self.starts_at, since)
         else:
             assert self.starts_at and self.every_seconds
-            origin, span = self.starts_at, timedelta(seconds=self.every_seconds)
+            origin = self.starts_at
+            span = timedelta(seconds=self.every_seconds)
             instants = (origin + n * span for n in count((since - origin) // span + 1))
         return self._up_to_end(instants)
 

@@ -97,14 +97,16 @@ def parse(text: str) -> Parts:
 
 def _check_numbers(parts: Parts) -> None:
     for name in sorted(parts.keys() & _NUMBERS):
-        limits, values = _NUMBERS[name], parts[name].split(",")
+        limits = _NUMBERS[name]
+        values = parts[name].split(",")
         if len(values) > limits.max_values or not all(map(limits.allow, values)):
             amount = "one number" if limits.max_values == 1 else f"up to {limits.max_values} numbers"
             not_zero = ", and not 0" if limits.low < 0 else ""
             raise ValueError(f"{name} takes {amount} from {limits.low} to {limits.high}{not_zero}")
         if name in _ONLY_WITH and parts["FREQ"] not in _ONLY_WITH[name]:
             raise ValueError(f"{name} goes only with FREQ={' or '.join(_ONLY_WITH[name])}")
-    hours, minutes = parts.get("BYHOUR", "").split(","), parts.get("BYMINUTE", "").split(",")
+    hours = parts.get("BYHOUR", "").split(",")
+    minutes = parts.get("BYMINUTE", "").split(",")
     if len(hours) * len(minutes) > MAX_PER_DAY:
         raise ValueError(f"it may fire at most {MAX_PER_DAY} times a day. For more, use cron")
 
@@ -169,7 +171,8 @@ def occurrences(text: str, zone: ZoneInfo, starts_at: datetime, since: datetime)
     # Only a rule with a COUNT has to be iterated from its start. Any other can begin a day before `since`.
     earliest = start if count else max(start, since.astimezone(zone).replace(tzinfo=None) - DAY)
     local_times = islice(_local_times(parts, start, earliest), count)
-    until, excluded = _until(parts, zone), excluded_dates.parse(text, zone)
+    until = _until(parts, zone)
+    excluded = excluded_dates.parse(text, zone)
     last = since
     for _, of_that_day in groupby(local_times, key=datetime.date):
         # With fold=0, a time that the clock skips keeps the offset from before the gap, and a time that the clock

@@ -15,7 +15,8 @@ _SMALL_ORDINALS = {1: "first", 2: "second", 3: "third", 4: "fourth", 5: "fifth"}
 
 def explain(text: str, starts_at: datetime, zone: ZoneInfo) -> str:
     parts = rrule.with_defaults(text, starts_at.astimezone(zone))
-    unit, interval = UNITS[parts["FREQ"]], int(parts["INTERVAL"])
+    unit = UNITS[parts["FREQ"]]
+    interval = int(parts["INTERVAL"])
     words = [f"Every {unit}" if interval == 1 else f"Every {interval} {unit}s"]
     if months := _numbers(parts, "BYMONTH"):
         words.append("in " + listed(month_name[each] for each in months))
@@ -64,5 +65,6 @@ def _dates(days: Iterable[int]) -> str:
 
 
 def _weekday(day: str) -> str:
-    name, number = DAYS[WEEKDAYS.index(day[-2:])].title(), int(day[:-2] or 0)
+    name = DAYS[WEEKDAYS.index(day[-2:])].title()
+    number = int(day[:-2] or 0)
     return f"the {_position(number)} {name}" if number else name

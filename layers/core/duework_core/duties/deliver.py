@@ -20,7 +20,8 @@ from duework_core.sending.once import SendOnce
 from duework_core.store.hints import DestinationState
 
 # Between looks at the queue: while it has messages, and once it has none.
-EAGER_SECONDS, IDLE_SECONDS = 0.03, 0.2
+EAGER_SECONDS = 0.03
+IDLE_SECONDS = 0.2
 # A short poll can miss messages, and a pause after each miss would let a backlog hold up the healthy work behind it.
 # So a queue that had messages counts as empty only after this many empty polls in a row.
 EMPTY_AFTER_POLLS = 5
@@ -108,7 +109,8 @@ class Worker:
             self.batches.start(partial(self._run_batch, work))
 
     def _run_batch(self, work: dict[Message, Work]) -> None:
-        runtime, ids = self.runtime, [each.id for each in work.values()]
+        runtime = self.runtime
+        ids = [each.id for each in work.values()]
         batch = Batch(runtime, self.url, self.in_flight, self.limit, self.once)
         try:
             batch.run([f"{each.kind}#{each.id}" for each in work.values()])

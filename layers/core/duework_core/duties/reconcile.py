@@ -67,7 +67,8 @@ def _answer(runtime: Runtime, request: PassRequest) -> None:
 
 def _serve(runtime: Runtime, listed: list[ActiveShard], outbox: Outbox) -> None:
     """Publish the shards' age, claim their work, and bring the list up to date."""
-    shards, now = [each.shard for each in listed], runtime.now()
+    shards = [each.shard for each in listed]
+    now = runtime.now()
     with_work = runtime.try_or_none("measuring the backlog", partial(backlog.publish, runtime, shards, now=now))
     Pass(runtime, outbox).run(shards)
     if with_work is not None:

@@ -12,7 +12,9 @@ from duework_core.runtime.settings import Settings
 from duework_core.runtime.threads import MAX_OPEN_SENDS
 
 # All three tries fit inside a lease.
-CONNECT_SECONDS, READ_SECONDS, TRIES = 1, 3, 3
+CONNECT_SECONDS = 1
+READ_SECONDS = 3
+TRIES = 3
 
 
 def load_certificates_once() -> None:
@@ -20,7 +22,8 @@ def load_certificates_once() -> None:
 
     It affects only the clients that are created afterwards.
     """
-    context, lock = botocore.httpsession.create_urllib3_context(), threading.Lock()
+    context = botocore.httpsession.create_urllib3_context()
+    lock = threading.Lock()
     load = cache(context.load_verify_locations)
 
     def load_once(*locations: Any) -> None:

@@ -59,7 +59,8 @@ class Meter:
 
     def flush(self) -> None:
         with self._lock:
-            values, self._values = self._values, defaultdict(int)
+            values = self._values
+            self._values = defaultdict(int)
         if values:
             metrics = EphemeralMetrics(namespace=NAMESPACE, service=self._stack)
             for name, value in values.items():

@@ -43,7 +43,8 @@ def read(runtime: Runtime, *, now: datetime) -> list[ActiveShard]:
     Expiries and rules come first. Shards whose work can still be on time come next, so that thousands of paused or
     failing destinations cannot make it late. Otherwise the shard with the oldest note comes first.
     """
-    soon, deadline = after(now, runtime.settings.look_ahead_seconds), after(now, READING_SECONDS)
+    soon = after(now, runtime.settings.look_ahead_seconds)
+    deadline = after(now, READING_SECONDS)
 
     def read_partition(number: int) -> list[WakeNote]:
         found = takewhile(lambda _: runtime.now() < deadline, wake_notes.up_to(number, soon))

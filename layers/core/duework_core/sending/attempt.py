@@ -119,7 +119,8 @@ def _prepare(runtime: Runtime, destination: Destination, reminder: Reminder, tex
     """Return the send, with everything slow already done, or the reason that there cannot be one."""
     if destination.deleted:
         return Result("permanent", "destination_deleted")
-    channel, stored = CHANNELS[destination.channel], content.decode(text)
+    channel = CHANNELS[destination.channel]
+    stored = content.decode(text)
     try:
         rendered, body = event.of(reminder, channel, stored)
     except ValueError:  # the name was deleted, and now stands for another channel
@@ -143,7 +144,9 @@ def _prepare(runtime: Runtime, destination: Destination, reminder: Reminder, tex
 def _log_and_count(
     runtime: Runtime, started: Reminder, finished: Reminder | None, answer: Answered, *, pages: bool
 ) -> None:
-    meter, result, state = runtime.meter, answer.result, finished.state if finished else None
+    meter = runtime.meter
+    result = answer.result
+    state = finished.state if finished else None
     runtime.log.info(
         "attempt",
         extra={

@@ -51,11 +51,13 @@ class Batch:
     failed: set[str] = field(default_factory=set)  # ids
 
     def run(self, pks: list[str]) -> None:
-        runtime, now = self.runtime, self.runtime.now()
+        runtime = self.runtime
+        now = self.runtime.now()
         rows = table.readable(runtime, table.records(runtime, pks))
         # Any message may start a queued reminder, or a backed-up queue would never move.
         reminders = [row for row in rows if isinstance(row, Reminder) and row.state == states.QUEUED]
-        last_at, soon = after(now, runtime.settings.look_ahead_seconds), after(now, MAX_WAIT_SECONDS)
+        last_at = after(now, runtime.settings.look_ahead_seconds)
+        soon = after(now, MAX_WAIT_SECONDS)
         holds = [row for row in rows if isinstance(row, Reservation) and row.due_at and row.due_at <= last_at]
         # A message comes early if this clock is behind the one that claimed, or if it is a stray.
         early = [row for row in (*reminders, *holds) if row.send_at > soon]
@@ -93,7 +95,8 @@ class Batch:
         runtime = self.runtime
         may_be_slow = self.queue_url == runtime.settings.slow_queue_url
         while rows := self._put_back_waiting(lanes, name, rows):
-            hints, now = lanes.hints(name), runtime.now()
+            hints = lanes.hints(name)
+            now = runtime.now()
             if now >= deadline or (hints.is_unresponsive(now) and not may_be_slow):
                 return self._put_back(rows)
             if hints.is_slow(now) and not may_be_slow:
@@ -146,7 +149,8 @@ class Batch:
 
     def _attempt(self, lanes: Lanes, permit: Permits, row: Reminder) -> None:
         """Make one attempt, and at once hand off what follows from it, without waiting for the rest of the batch."""
-        runtime, name = self.runtime, row.destination
+        runtime = self.runtime
+        name = row.destination
         runtime.clock.sleep_until(row.next_attempt_at)
         run = partial(attempt.run, runtime, row, lanes, permit, self.once, self.in_flight)
         done = self._guarded([row.id], run) or Attempted()

@@ -44,7 +44,8 @@ def window_of(reminder: Reminder, lanes: Lanes) -> dict[str, str] | None:
 
 def window_in_force(reminder: Reminder, lanes: Lanes) -> dict[str, str] | None:
     """Return its window, with the zone that the calendar is read in."""
-    window, parsed = window_of(reminder, lanes), _window(reminder, lanes)
+    window = window_of(reminder, lanes)
+    parsed = _window(reminder, lanes)
     zone_name = parsed.calendar.zone.key if parsed and parsed.calendar else "UTC"
     return window and {**window, "timezone": zone_name}
 

@@ -30,9 +30,11 @@ def get_hold_and_expire_if_due(runtime: Runtime, id: str, *, now: datetime) -> R
 
 def run_page(runtime: Runtime, owners: list[TimedOwner], limit: int, deadline: datetime) -> Claimed:
     """Run the owners whose time has come, and lease those that a worker must run at their very time."""
-    settings, now = runtime.settings, runtime.now()
+    settings = runtime.settings
+    now = runtime.now()
     wanted = [each for each in owners if each.is_due(settings, now) or each.needs_a_worker(settings, now)]
-    taken, left = wanted[: max(0, limit)], wanted[max(0, limit) :]
+    taken = wanted[: max(0, limit)]
+    left = wanted[max(0, limit) :]
     due = [each for each in taken if each.is_due(settings, now)]
     run = partial(_run_or_postpone, runtime, limit // max(1, len(taken)), deadline)
     changes = [change for change in runtime.threads.each(run, due) if change]

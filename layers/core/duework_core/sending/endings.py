@@ -65,12 +65,16 @@ def may_fall_back(runtime: Runtime, reminder: Reminder, now: datetime) -> bool:
 
 
 def _fallback(runtime: Runtime, first: Reminder, text: str, now: datetime) -> Reminder:
-    key, lanes = keys.follower_key("fallback", first.id, runtime.token()), read_lanes(runtime, [first.fallback_to])
+    key = keys.follower_key("fallback", first.id, runtime.token())
+    lanes = read_lanes(runtime, [first.fallback_to])
     fallback = Reminder.new(key, lanes, type=first.type, destination=first.fallback_to, due_at=first.due_at, now=now)
     fallback.content = numbers.dumps(content.for_fallback(content.decode(text)))
     fallback.fallback_for = Reference(id=first.id, key=first.key)
-    fallback.subject, fallback.window, fallback.deliver_by = first.subject, first.window, first.deliver_by
-    fallback.event_type, fallback.traceparent = first.event_type, first.traceparent
+    fallback.subject = first.subject
+    fallback.window = first.window
+    fallback.deliver_by = first.deliver_by
+    fallback.event_type = first.event_type
+    fallback.traceparent = first.traceparent
     fallback.inherit_owner(first)
     return fallback
 
@@ -78,7 +82,9 @@ def _fallback(runtime: Runtime, first: Reminder, text: str, now: datetime) -> Re
 def _report(runtime: Runtime, ended: Reminder, event: str, destination: str, lanes: Lanes, now: datetime) -> Reminder:
     key = keys.follower_key("report", ended.id, runtime.token())
     report = Reminder.new(key, lanes, type=f"reminder.{event}", destination=destination, due_at=now, now=now)
-    report.subject, report.traceparent, report.content = ended.subject, ended.traceparent, "{}"
+    report.subject = ended.subject
+    report.traceparent = ended.traceparent
+    report.content = "{}"
     report.report_of = Ending(
         id=ended.id,
         key=ended.key,

@@ -31,7 +31,8 @@ def finish(
     runtime: Runtime, started: Reminder, result: Result, lanes: Lanes, *, now: datetime
 ) -> Change[Reminder] | None:
     """Store an attempt's result. Return None if the lease was lost, and another worker has the reminder."""
-    settings, on_unknown = runtime.settings, lanes.destinations[started.destination].on_unknown
+    settings = runtime.settings
+    on_unknown = lanes.destinations[started.destination].on_unknown
 
     def finished(reminder: Reminder) -> Change[Reminder]:
         progress = Progress(

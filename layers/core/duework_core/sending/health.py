@@ -24,7 +24,9 @@ STEADY_SECONDS = 10
 
 def learn(runtime: Runtime, lanes: Lanes, name: str, attempt: Sent) -> None:
     """Store what an attempt shows of its destination, and ask for a pass if that lets more work go."""
-    hints, now, result = lanes.hints(name), runtime.now(), attempt.result
+    hints = lanes.hints(name)
+    now = runtime.now()
+    result = attempt.result
     if result.outcome == "throttled":
         hints.throttle(after(now, min(max(1, result.wait_seconds), runtime.settings.backoff_cap_seconds)))
     was_failing = hints.failing_since is not None

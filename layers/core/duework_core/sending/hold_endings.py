@@ -28,14 +28,17 @@ def end(
     now: datetime,
 ) -> Change[Reservation]:
     """End a hold in `state`, and make its notice if `notify` is set."""
-    ended, made = hold.ended(state, actor, now), []
+    ended = hold.ended(state, actor, now)
+    made = []
     if notify:
         parts = content.for_notice(content.decode(table.content(hold))) if with_content else {}
         lanes = read_lanes(runtime, [hold.expiry_destination])
         if state == states.EXPIRED:
-            key, due_at = keys.notice_key(hold.id), hold.expires_at
+            key = keys.notice_key(hold.id)
+            due_at = hold.expires_at
         else:
-            key, due_at = _free_key(runtime, f"reservation-{hold.id}-{state}"), now
+            key = _free_key(runtime, f"reservation-{hold.id}-{state}")
+            due_at = now
             ended.notice_key = key
         notice = ended.new_reminder(key, lanes, type=f"reservation.{state}", due_at=due_at, now=now)
         notice.content = numbers.dumps(parts)

@@ -31,7 +31,8 @@ class InFlight:
 
         A row that only waits for its time counts as busy, since all such rows will want the CPU at the same moment.
         """
-        waiting, sending = len(self._waiting), len(self._sends)
+        waiting = len(self._waiting)
+        sending = len(self._sends)
         return len(self._taken) - waiting - sending < MAX_THREADS and max(waiting, sending) < MAX_OPEN_SENDS
 
     def take(self, ids: Iterable[str]) -> None:

@@ -97,7 +97,8 @@ class TimedOutbox(Outbox):
             self._kept.extend([(url, row) for row in group])
 
     def flush(self) -> None:
-        runtime, began_at = self.runtime, self.runtime.now()
+        runtime = self.runtime
+        began_at = self.runtime.now()
         groups: dict[tuple[float, str], list[Record]] = defaultdict(list)
         for url, row in self._kept:
             # Half a step sooner, since one that went a moment late would come a whole second early.

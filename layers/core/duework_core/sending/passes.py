@@ -72,7 +72,8 @@ class Pass:
         runtime.threads.each(lambda shard: probes.send_probe(runtime, lanes, shard, deadline=deadline), failing)
 
     def _pages(self, lanes: Lanes, shard: Shard) -> Iterator[Page]:
-        settings, now = self.runtime.settings, self.runtime.now()
+        settings = self.runtime.settings
+        now = self.runtime.now()
         # Reminders that the circuit breaker postponed are all due again once their destination has recovered.
         releases = shard.lane not in owner_kinds.LANES and not lanes.hints(shard.lane).failing_since
         until = after(now, settings.look_ahead_seconds)
@@ -87,7 +88,9 @@ class Pass:
 
     def _drain(self, lanes: Lanes, limit: int, deadline: datetime, reading: _Reading) -> int:
         """Work through one shard's pages, and return the number of claims."""
-        runtime, shard, count = self.runtime, reading.shard, 0
+        runtime = self.runtime
+        shard = reading.shard
+        count = 0
         with runtime.best_effort("pass", destination=shard.lane):
             claim_page = self._claimer(lanes, reading, deadline)
             for page in chain([reading.first_page], reading.more_pages):
@@ -95,7 +98,8 @@ class Pass:
                 self.outbox.add(lanes, claimed.leased)
                 count += claimed.count
                 if claimed.come_back_at or runtime.now() >= deadline:
-                    at, is_spent = claimed.come_back_at or runtime.now(), count >= limit
+                    at = claimed.come_back_at or runtime.now()
+                    is_spent = count >= limit
                     pass_requests.follow_up(runtime, shard, at, min_delay_seconds=0 if is_spent else 1)
                     break
                 if len(page) == runtime.settings.page_size:  # a pause or an edit must take hold within 5 s
@@ -104,7 +108,8 @@ class Pass:
 
     def _claimer(self, lanes: Lanes, reading: _Reading, deadline: datetime) -> Callable[[Lanes, Page, int], Claimed]:
         """Return the function that claims up to a limit from one page of this shard."""
-        runtime, lane = self.runtime, reading.shard.lane
+        runtime = self.runtime
+        lane = reading.shard.lane
         if kind := owner_kinds.LANES.get(lane):
             return lambda _, page, limit: due_owners.run_page(
                 runtime, table.get_many(runtime, kind, page), limit, deadline
@@ -118,7 +123,8 @@ class Pass:
         return claim_page
 
     def _pacer(self, lanes: Lanes, reading: _Reading) -> Pacer:
-        runtime, lane = self.runtime, reading.shard.lane
+        runtime = self.runtime
+        lane = reading.shard.lane
         rate = self._share_of_rate(lanes, reading)
         if lanes.hints(lane).is_unresponsive(runtime.now()):
             open_seconds = runtime.settings.attempt_deadline_seconds + 1
@@ -131,7 +137,8 @@ class Pass:
 
     def _share_of_rate(self, lanes: Lanes, reading: _Reading) -> int:
         """Share the rate by where the rows are. After a change of rate, they may all be in one shard."""
-        shard, own_rows = reading.shard, len(reading.first_page)
+        shard = reading.shard
+        own_rows = len(reading.first_page)
         rate = lanes.destinations[shard.lane].rate_per_second
         others = [each for each in lanes.shards_of([shard.lane]) if each != shard]
         even_share = pacing.share_of(rate, own_rows=1, all_rows=1 + len(others))

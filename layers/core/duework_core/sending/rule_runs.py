@@ -37,7 +37,8 @@ def run(
     runtime: Runtime, rule: Rule, *, until: datetime, limit: int = rules.MAX_PER_WRITE, now: datetime
 ) -> Change[Rule]:
     """Make up to `limit` of a rule's occurrences up to `until`, and record those that are dropped."""
-    settings, lanes = runtime.settings, read_lanes(runtime, [rule.destination])
+    settings = runtime.settings
+    lanes = read_lanes(runtime, [rule.destination])
     recurrence = recurrence_of(rule, rule.next_at)
     was_postponed = rule.wake_at > rule.next_at  # after an error, which to this rule was an outage
     missed_before = rules.missed_before(

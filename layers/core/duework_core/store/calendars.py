@@ -38,14 +38,17 @@ class StoredCalendar(Item):
 
     def with_terms(self, terms: dict[str, Any], now: datetime) -> Self:
         row = self.copy()
-        row.terms, row.deleted, row.updated_at = terms, None, now
+        row.terms = terms
+        row.deleted = None
+        row.updated_at = now
         if self.deleted or not self.created_at:
             row.created_at = now
         return row
 
     def as_deleted(self, now: datetime) -> Self:
         row = self.copy()
-        row.deleted, row.updated_at = True, now
+        row.deleted = True
+        row.updated_at = now
         return row
 
     def is_valid(self) -> bool:

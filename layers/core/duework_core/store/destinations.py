@@ -92,8 +92,10 @@ class Destination(Item):
 
     @options.setter
     def options(self, options: Options) -> None:
-        self.url, self.queue_url = options["url"], options["queue_url"]
-        self.sender, self.reply_to = options["sender"], options["reply_to"]
+        self.url = options["url"]
+        self.queue_url = options["queue_url"]
+        self.sender = options["sender"]
+        self.reply_to = options["reply_to"]
 
     def signing_secrets(self, now: datetime) -> list[tuple[str, str | None]]:
         """Return the id and the sealed form of each secret that still signs, newest first."""
@@ -117,12 +119,16 @@ class Destination(Item):
 
     def with_pause(self, paused: bool, resume_count: int | None, by: str | None = None) -> Self:
         row = self.copy()
-        row.paused, row.resume_count, row.paused_by = paused or None, resume_count, by
+        row.paused = paused or None
+        row.resume_count = resume_count
+        row.paused_by = by
         return row
 
     def as_deleted(self, now: datetime) -> Self:
         row = self.copy()
-        row.deleted, row.updated_at, row.secrets = True, now, []
+        row.deleted = True
+        row.updated_at = now
+        row.secrets = []
         row.options = Options(url=None, sender=None, reply_to=None, queue_url=None)
         row.sealed_secrets = row.sealed_headers = row.header_names = row.paused = None
         return row

@@ -23,7 +23,9 @@ class FollowUp(Item):
 def reserve(runtime: Runtime, shard: Shard, at: datetime, *, now: datetime) -> bool:
     """Record a follow-up for `at`. Return False if one is already waiting that will run no later."""
     row = FollowUp.of(shard)
-    row.at, row.write_id, row.ttl = at, runtime.token(), after(at, 3600)
+    row.at = at
+    row.write_id = runtime.token()
+    row.ttl = after(at, 3600)
     was_lost = FollowUp.at < after(now, -TICK_SECONDS)
     is_our_own = FollowUp.write_id == row.write_id  # the SDK resends a write whose response was lost
     try:

@@ -47,9 +47,13 @@ def _rows(
     from_last: bool = False,
 ) -> ResultIterator[IndexRow]:
     if is_due_key(partition):
-        index, key, time = IndexRow.by_wake, IndexRow.due_key, IndexRow.wake_at
+        index = IndexRow.by_wake
+        key = IndexRow.due_key
+        time = IndexRow.wake_at
     else:
-        index, key, time = IndexRow.by_age, IndexRow.open_key, IndexRow.open_at  # type: ignore[assignment]
+        index = IndexRow.by_age  # type: ignore[assignment]
+        key = IndexRow.open_key
+        time = IndexRow.open_at
     start = None
     if start_after:
         start = {"pk": {"S": start_after.pk}, "sk": {"S": MAIN}, key.attr_name: {"S": partition}}

@@ -68,7 +68,8 @@ class TimedOwner(Owner):
         """Say whether it must run at its very time, before the next tick, and has no message on its way yet."""
         if self.RUNS_AHEAD or self.due_at is None:
             return False
-        is_postponed, is_leased = self.wake_at != self.due_at, self.lease_ends_at > self.wake_at
+        is_postponed = self.wake_at != self.due_at
+        is_leased = self.lease_ends_at > self.wake_at
         return not is_postponed and not is_leased and self.due_at <= after(now, settings.look_ahead_seconds)
 
     @property

@@ -36,7 +36,8 @@ def refusals(runtime: Runtime, rows: list[Reminder], now: datetime) -> dict[str,
     stored = {each.pk: each for each in table.records(runtime, list(owner_pks.values())) if isinstance(each, Owner)}
     reasons = {}
     for row in (row for row in rows if row.id in owner_pks):
-        kind, owner = kind_of(row), stored.get(owner_pks[row.id])
+        kind = kind_of(row)
+        owner = stored.get(owner_pks[row.id])
         if kind and (owner is None or owner.readable) and (reason := kind.refusal(owner, row, now)):
             reasons[row.id] = reason
     return reasons

@@ -34,12 +34,14 @@ class Pool(Item):
     @classmethod
     def new(cls, name: str, capacity: int, generation: str, now: datetime) -> "Pool":
         pool = cls(cls.pk_of(name), MAIN)
-        pool.generation, pool.created_at = generation, now
+        pool.generation = generation
+        pool.created_at = now
         pool.capacity = pool.available = capacity
         return pool
 
     def derive(self) -> None:
-        self.format, self.list_key = 2, LIST
+        self.format = 2
+        self.list_key = LIST
 
     def add(
         self,

@@ -14,7 +14,9 @@ ATTEMPTS_KEPT = 10
 def _moved(reminder: Reminder, verb: str, to: NextState, now: datetime) -> Reminder:
     assert states.allows(verb, reminder.state, to.state), (verb, reminder.state, to.state)
     row = reminder.copy()
-    row.state, row.reason, row.updated_at = to.state, to.reason, now
+    row.state = to.state
+    row.reason = to.reason
+    row.updated_at = now
     row.ended_at = now if to.state in states.RESOLVED else None
     if to.state not in states.LEASED:
         row.wake_at = row.next_attempt_at = to.next_attempt_at
@@ -119,7 +121,8 @@ def undo_start(reminder: Reminder, before: Reminder, *, retry_at: datetime, now:
 def ask_to_cancel(reminder: Reminder, *, now: datetime) -> Reminder:
     """Flag it, so that no further attempt and no fallback follows."""
     row = reminder.copy()
-    row.cancel_asked, row.updated_at = True, now
+    row.cancel_asked = True
+    row.updated_at = now
     return row
 
 
@@ -139,7 +142,9 @@ def doubt(reminder: Reminder, *, parks: bool, now: datetime) -> Reminder:
     else:
         to = NextState(states.PENDING, next_attempt_at=reminder.next_attempt_at)
     row = _moved(reminder, "doubt", to, now)
-    row.maybe_sent, row.attempt_open, row.from_restore = True, None, None
+    row.maybe_sent = True
+    row.attempt_open = None
+    row.from_restore = None
     if reminder.attempt_open and reminder.attempts:
         row.attempts = [*reminder.attempts[:-1], _with_result(reminder.attempts[-1], Result("unknown", "restored"))]
     return row
@@ -161,7 +166,8 @@ def retry(reminder: Reminder, actor: str, *, now: datetime) -> Reminder:
 def resolve(reminder: Reminder, state: str, actor: str, note: str, *, now: datetime) -> Reminder:
     """End an unknown reminder as an operator says that it went."""
     row = _moved(reminder, "resolve", NextState(state, "resolved"), now)
-    row.ended_by, row.note = actor, note
+    row.ended_by = actor
+    row.note = note
     return row
 
 

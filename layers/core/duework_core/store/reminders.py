@@ -175,7 +175,8 @@ class Reminder(Record):
     @property
     def step_status(self) -> steps.Status:
         """Say how far it has served the step of a timer or hold that it was made for."""
-        has_started, maybe_sent = bool(self.attempt_count), bool(self.maybe_sent or self.attempt_open)
+        has_started = bool(self.attempt_count)
+        maybe_sent = bool(self.maybe_sent or self.attempt_open)
         return steps.status_of(self.state, self.reason, has_started=has_started, maybe_sent=maybe_sent)
 
     def was_deferred_to(self, at: datetime) -> bool:

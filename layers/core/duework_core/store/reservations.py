@@ -133,7 +133,8 @@ class Reservation(TimedOwner):
         is_warning = type == states.EXPIRING
         destination = self.destination if is_warning else self.expiry_destination
         reminder = Reminder.new(key, lanes, type=type, destination=destination, due_at=due_at, now=now)
-        reminder.subject, reminder.traceparent = self.subject, self.traceparent
+        reminder.subject = self.subject
+        reminder.traceparent = self.traceparent
         if is_warning:
             reminder.inherit_envelope(self)
         reminder.reservation_id = self.id
@@ -154,7 +155,9 @@ class Reservation(TimedOwner):
 
     def ended(self, state: str, actor: str | None, now: datetime) -> Self:
         hold = self.revised(self.expires_at, now)
-        hold.state, hold.ended_at, hold.ended_by = state, now, actor
+        hold.state = state
+        hold.ended_at = now
+        hold.ended_by = actor
         return hold
 
     def released(self, actor: str, retention: Retention, now: datetime) -> Self:

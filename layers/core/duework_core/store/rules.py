@@ -18,7 +18,9 @@ from duework_core.store.lanes import Lanes
 from duework_core.store.owner import TimedOwner
 from duework_core.store.reminders import Reminder
 
-REVISION, SKIP = "revision", "skip"  # the kinds of its entries
+# The kinds of its entries.
+REVISION = "revision"
+SKIP = "skip"
 _SENDING = (states.ACTIVE, states.RUN_OUT)
 
 
@@ -54,7 +56,9 @@ class Rule(TimedOwner):
     @classmethod
     def new(cls, id: str, lanes: Lanes, now: datetime) -> "Rule":
         rule = cls(cls.pk_of(id), MAIN)
-        rule.revision, rule.created_at, rule.shard = 0, now, lanes.shard_for(cls.LANE, id)
+        rule.revision = 0
+        rule.created_at = now
+        rule.shard = lanes.shard_for(cls.LANE, id)
         return rule
 
     @classmethod
@@ -116,17 +120,22 @@ class Rule(TimedOwner):
         reminder.inherit_envelope(self)
         reminder.content = text
         reminder.deliver_by = after(at, self.max_lateness_seconds) if self.max_lateness_seconds else None
-        reminder.rule_id, reminder.rule_revision = self.id, self.revision
+        reminder.rule_id = self.id
+        reminder.rule_revision = self.revision
         return reminder
 
     def scheduled(self, next_at: datetime | None, now: datetime) -> Self:
         """Return it active and next due at `next_at`, or run out if there is no such time."""
         rule = self.copy()
-        rule.next_at, rule.updated_at = next_at, now
+        rule.next_at = next_at
+        rule.updated_at = now
         if next_at is None:
-            rule.state, rule.ended_at = states.RUN_OUT, self.ended_at or now
+            rule.state = states.RUN_OUT
+            rule.ended_at = self.ended_at or now
         else:
-            rule.state, rule.ended_at, rule.wake_at = states.ACTIVE, None, next_at
+            rule.state = states.ACTIVE
+            rule.ended_at = None
+            rule.wake_at = next_at
         return rule
 
     def having_made(self, reminders: Sequence[Reminder]) -> Self:
@@ -145,13 +154,17 @@ class Rule(TimedOwner):
 
     def paused(self, now: datetime) -> Self:
         rule = self.copy()
-        rule.state, rule.updated_at = states.PAUSED, now
+        rule.state = states.PAUSED
+        rule.updated_at = now
         return rule
 
     def deleted(self, next_at: datetime | None, now: datetime, by: str | None = None) -> Self:
         rule = self.copy()
         rule.ended_by = by
-        rule.state, rule.next_at, rule.ended_at, rule.updated_at = states.DELETED, next_at, self.ended_at or now, now
+        rule.state = states.DELETED
+        rule.next_at = next_at
+        rule.ended_at = self.ended_at or now
+        rule.updated_at = now
         return rule
 
     def revision_facts(self) -> dict[str, object]:

@@ -45,7 +45,9 @@ class Timer(Owner):
     def new(cls, name: str, now: datetime) -> "Timer":
         """Return a timer that has never been set."""
         timer = cls(cls.pk_of(name), MAIN)
-        timer.state, timer.shard, timer.revision = states.CANCELLED, 0, 0
+        timer.state = states.CANCELLED
+        timer.shard = 0
+        timer.revision = 0
         timer.created_at = timer.updated_at = now
         return timer
 
@@ -134,7 +136,9 @@ class Timer(Owner):
         """Return it with the request's sequence stored, if that has one. The number is kept for the outcome period."""
         timer = self.copy()
         if request.sequence is not None:
-            timer.sequence, timer.sequence_fingerprint, timer.sequence_at = request.sequence, request.fingerprint, now
+            timer.sequence = request.sequence
+            timer.sequence_fingerprint = request.fingerprint
+            timer.sequence_at = now
             if self.ttl:
                 timer.ttl = max(self.ttl, retention.removal_at(now))
         return timer
@@ -143,7 +147,8 @@ class Timer(Owner):
         """Return it set or paused, under a new revision."""
         timer = self.copy()
         timer.state = states.PAUSED if countdown.paused_at else states.SET
-        timer.revision, timer.updated_at = revision, now
+        timer.revision = revision
+        timer.updated_at = now
         timer.stored_countdown = None if countdown == Countdown(self.at) else StoredCountdown(revision, countdown)
         timer.ended_at = timer.erased_at = timer.ttl = None
         return timer
@@ -151,7 +156,8 @@ class Timer(Owner):
     def cancelled(self, actor: str, unsent_keys: set[str], now: datetime) -> Self:
         """Return it cancelled. It keeps its steps, so that setting it for the same time repeats none that was sent."""
         timer = self.copy()
-        timer.state, timer.ended_by = states.CANCELLED, actor
+        timer.state = states.CANCELLED
+        timer.ended_by = actor
         timer.ended_at = timer.updated_at = now
         timer.allowed_ids = timer.fingerprint = timer.ttl = None
         timer.steps = [replace(step, is_withdrawn=True) if step.key in unsent_keys else step for step in self.steps]
@@ -159,14 +165,18 @@ class Timer(Owner):
 
     def new_reminder(self, step: Step, lanes: Lanes, now: datetime) -> Reminder:
         """Return the reminder for one step of this revision, whose content must not have been saved yet."""
-        spec, due_at = step.spec, step.sends_at(self.at, now)
-        key, destination = keys.step_key(self.id, self.revision, spec.name), spec.destination or self.destination
+        spec = step.spec
+        due_at = step.sends_at(self.at, now)
+        key = keys.step_key(self.id, self.revision, spec.name)
+        destination = spec.destination or self.destination
         reminder = Reminder.new(key, lanes, type=states.TIMER_DUE, destination=destination, due_at=due_at, now=now)
         reminder.inherit_envelope(self)
         reminder.content = numbers.dumps(content.for_step(content.decode(self.content), spec.name))
         reminder.deliver_by = after(due_at, self.max_lateness_seconds) if self.max_lateness_seconds else None
-        reminder.timer_name, reminder.timer_revision = self.id, self.revision
-        reminder.timer_step, reminder.timer_at = spec.name, self.at
+        reminder.timer_name = self.id
+        reminder.timer_revision = self.revision
+        reminder.timer_step = spec.name
+        reminder.timer_at = self.at
         return reminder
 
     def revision_facts(self) -> dict[str, object]:

@@ -134,7 +134,8 @@ def _writes_for(item: Item, write_id: str, *, now: datetime) -> list[_Write]:
     if isinstance(row, Record) and (is_new or row.changed_fields & {"content", "content_apart"}):
         if row.content and len(row.content.encode()) > INLINE_CONTENT_BYTES:
             apart = [_Write("save", ContentItem(row.pk, ContentItem.SK, text=row.content))]
-            row.content, row.content_apart = None, True
+            row.content = None
+            row.content_apart = True
         elif "content_apart" in row.changed_fields:
             apart = [_Write("delete", ContentItem(row.pk, ContentItem.SK))]
     if is_new:
@@ -144,7 +145,8 @@ def _writes_for(item: Item, write_id: str, *, now: datetime) -> list[_Write]:
 
 def _announce(runtime: Runtime, write: _Write) -> None:
     """Tell the purge of a row that ends, passes of one that moves in an index, and the status of one that fails."""
-    row, changed = write.item, write.item.changed_fields
+    row = write.item
+    changed = write.item.changed_fields
     if isinstance(row, Retained) and row.ended_at and (write.verb == "save" or "ended_at" in changed):
         mark_for_purge(row, row.ended_at + runtime.settings.retention.shortest)
     if isinstance(row, Record) and (partition := row.open_key or row.due_key):

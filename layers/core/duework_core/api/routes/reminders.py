@@ -116,7 +116,8 @@ def retry_all(body: RetryAll) -> Page[str]:
 @router.post("/v1/reminders/replay")
 def replay_reminders(body: NewReplay) -> Replay:
     """Send a page of a destination's delivered reminders again, each with its first body and id."""
-    period, paging = Period(body.since, body.until), Paging(body.limit, body.cursor)
+    period = Period(body.since, body.until)
+    paging = Paging(body.limit, body.cursor)
     return replays.replay(current.get(), body.key, body.destination, period, paging, dry_run=body.dry_run)
 
 
