@@ -148,7 +148,7 @@ MUTANTS = {
     "a step under way stays listed": (
         "test_step_under_way_is_still_retried_after_a_change_that_leaves_its_time",
         "actions/timer_revisions.py",
-        "set(revised.lapse_times)",
+        "set(revised.too_late_at_by_id.keys())",
         "{each.id for each in new}",
     ),
     "a step that is listed again gets a new version": (
@@ -408,7 +408,7 @@ TIMER_MUTANTS = {
     "a warning in its retries follows its timer to a later time": (
         "timers 2",
         "actions/replacement.py",
-        "each.lapses_at != allowed[each.first_id]",
+        "each.too_late_at != allowed[each.first_id]",
         "False",
     ),
     "a warning's fallback follows its owner to a later time": (

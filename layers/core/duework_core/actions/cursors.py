@@ -13,7 +13,7 @@ from pynamodb.exceptions import PynamoDBException
 
 from duework_core.actions.call import Call
 from duework_core.domain.errors import IndexNotReady, Invalid
-from duework_core.domain.keys import compact
+from duework_core.domain.keys import compact_json
 from duework_core.domain.times import END_OF_TIME, to_millis
 from duework_core.runtime.telemetry import aws_code
 from duework_core.store import indexes, table
@@ -45,7 +45,7 @@ def _checksum(listing: object, data: bytes) -> bytes:
 
 def encode(listing: object, position: object) -> str:
     """Return a cursor. `listing` names the list and its filters, and the cursor is good for no other."""
-    data = compact(position).encode()
+    data = compact_json(position).encode()
     return base64.urlsafe_b64encode(_checksum(listing, data) + data).decode().rstrip("=")
 
 

@@ -47,12 +47,12 @@ def save_and_replace(
             dropped.append(suppressed.row)
             made += suppressed.made
     kept += lookups.reminders_by_key(call.runtime, [each.fallback_key for each in kept if each.fallback_key])
-    rewritten = [
-        each.lapsing_at(allowed[each.first_id])
-        for each in kept
+    rewritten = []
+    for each in kept:
         # A worker that found it refused may be about to suppress it. A new version stops that.
-        if each.lapses_at != allowed[each.first_id] or (each.first_id not in was_allowed and each.state in states.OPEN)
-    ]
+        is_allowed_again = each.first_id not in was_allowed and each.state in states.OPEN
+        if is_allowed_again or each.too_late_at != allowed[each.first_id]:
+            rewritten.append(each.with_too_late_at(allowed[each.first_id]))
     saved = save_change(call.runtime, Change(owner, [*made, *rewritten]), *dropped, *others, updates=updates)
     claims.hand_off_again(call.runtime, saved.made[len(made) :])
     return Change(saved.row, saved.made[: len(made)])

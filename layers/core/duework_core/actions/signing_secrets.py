@@ -24,7 +24,7 @@ def with_headers(
         if stored and urlsplit(destination.url)[:2] != urlsplit(old_url or "")[:2]:
             raise Invalid("headers: they would go to another host. Give them again, or {} to remove them.")
         return destination
-    text = keys.compact(headers)
+    text = keys.compact_json(headers)
     if stored and _opened(call, *stored) == text:
         return destination
     row = destination.copy()

@@ -1,4 +1,4 @@
-"""Revising a timer: working out its times, finding what differs, and replacing its reminders in one transaction."""
+"""TimerEdit a timer: working out its times, finding what differs, and replacing its reminders in one transaction."""
 
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -12,7 +12,7 @@ from duework_core.domain.calendars import Calendar
 from duework_core.domain.content import Content, Envelope
 from duework_core.domain.deadlines import Countdown
 from duework_core.domain.errors import Invalid
-from duework_core.domain.timers import MAX_STEPS, Numbered, Step, StepSpec, TimerChange, plan_step
+from duework_core.domain.timers import MAX_STEPS, RequestOrder, Step, StepSpec, TimerChange, last_sent_key, plan_step
 from duework_core.domain.times import stamp
 from duework_core.store import entries, lookups
 from duework_core.store.items import Entry, Marker
@@ -28,26 +28,26 @@ Plan = list[tuple[Step, steps.Fate]]
 class TimerSpec:
     """What a caller wants a timer to be, apart from its time."""
 
-    envelope: Envelope  # its fingerprint leaves out the sequence
+    envelope: Envelope
     steps: list[StepSpec]
     max_lateness_seconds: int | None
     calendar: str | None
 
 
 @dataclass(frozen=True)
-class Revising:
+class TimerEdit:
     """One request's change of one timer."""
 
     call: Call
     found: TimerWithSteps
     spec: TimerSpec
-    request: Numbered
+    order: RequestOrder
     lanes: Lanes
     calendar: Calendar | None  # as it is now
     now: datetime
 
     @classmethod
-    def begin(cls, call: Call, found: TimerWithSteps, spec: TimerSpec, request: Numbered) -> "Revising":
+    def begin(cls, call: Call, found: TimerWithSteps, spec: TimerSpec, order: RequestOrder) -> "TimerEdit":
         """Read the destinations and the calendar that the change needs."""
         names = [*spec.envelope.destinations, *(step.destination for step in spec.steps if step.destination)]
         lanes = read_lanes(call.runtime, [*names, *_destinations_of(found)])
@@ -55,13 +55,13 @@ class Revising:
         if spec.calendar:
             is_its_own = spec.calendar == found.timer.calendar
             calendar = checks.calendar(lanes, spec.calendar, "calendar", even_deleted=is_its_own)
-        return cls(call, found, spec, request, lanes, calendar, call.now())
+        return cls(call, found, spec, order, lanes, calendar, call.now())
 
     def save(self, countdown: Countdown, *, only_pauses: bool = False) -> Change[Timer] | None:
         """Save the timer with this countdown as a new revision. Return None if that would change nothing."""
         timer = self.found.timer
         spec = self.spec
-        wanted = timer.with_number(self.request, self.call.runtime.settings.retention, self.now)
+        wanted = timer.with_sequence(self.order, self.call.runtime.settings.retention, self.now)
         wanted.set_envelope(spec.envelope, self.call.traceparent)
         wanted.max_lateness_seconds = spec.max_lateness_seconds
         wanted.calendar = spec.calendar
@@ -69,6 +69,7 @@ class Revising:
         plan = self._plan(wanted.at, times, countdown, only_pauses=only_pauses)
         wanted.steps = [step for step, _ in plan]
         wanted.removed_steps = (self._removed_after_sending() if countdown.has_start else []) or None
+        # This number is only for the comparison. Finding a free one costs a read, so that waits for a real change.
         wanted = wanted.revised(timer.revision + 1, countdown, self.now)
         changed = _differences(timer, views.content_of(self.call, timer), wanted, spec.envelope.content)
         if not changed:
@@ -78,11 +79,13 @@ class Revising:
 
     def _plan(self, at: datetime, times: dict[str, datetime], countdown: Countdown, *, only_pauses: bool) -> Plan:
         timer = self.found.timer
-        has_same_terms = (countdown.since, countdown.seconds) == (timer.countdown.since, timer.countdown.seconds)
+        stored = timer.countdown
+        has_same_start_and_length = countdown.since == stored.since and countdown.seconds == stored.seconds
+        asks_for_same = self.spec.calendar == timer.calendar and (has_same_start_and_length or at == timer.at)
         change = TimerChange(
-            at,
-            min(self.now, countdown.paused_at or self.now),
-            is_recount=only_pauses or (self.spec.calendar == timer.calendar and (has_same_terms or at == timer.at)),
+            at=at,
+            now=min(self.now, countdown.paused_at or self.now),  # a paused timer's clock has stopped
+            is_same_deadline=only_pauses or asks_for_same,
             has_start=countdown.has_start,
             is_paused=countdown.paused_at is not None,
         )
@@ -90,18 +93,18 @@ class Revising:
         plan = []
         for spec in self.spec.steps:
             wanted = Step(spec, times[spec.name])
-            earlier = self.found.with_true_sent_key(earlier_by_name.get(spec.name, wanted))
+            earlier = self.found.without_failed_sent_key(earlier_by_name.get(spec.name, wanted))
             status = self.found.status_of(earlier)
             is_in_flight = self.found.is_in_flight(earlier)
             plan.append(plan_step(wanted, earlier, status, change, is_in_flight=is_in_flight))
         return plan
 
     def _removed_after_sending(self) -> list[Step]:
+        """Return the steps that were sent and are no longer in the timer, so that adding one back repeats nothing."""
         names = {step.name for step in self.spec.steps}
         removed = []
-        for step in map(self.found.with_true_sent_key, self.found.timer.known_steps):
-            may_yet_fail = self.found.is_in_flight(step) and step.sent_key
-            sent_key = step.key if self.found.status_of(step) == "spent" and not may_yet_fail else step.sent_key
+        for step in map(self.found.without_failed_sent_key, self.found.timer.known_steps):
+            sent_key = last_sent_key(step, self.found.status_of(step), is_in_flight=self.found.is_in_flight(step))
             if sent_key and step.spec.name not in names:
                 removed.append(Step(step.spec, step.due_at, sent_key=sent_key))
         return removed[-MAX_STEPS:]
@@ -109,7 +112,8 @@ class Revising:
     def _check(self, wanted: Timer) -> None:
         envelope = self.spec.envelope
         checks.destination(self.lanes, envelope.destination)
-        if envelope.window != self.found.timer.window:  # one that it has already may name a deleted calendar
+        # An unchanged window is not checked, because its calendar may have been deleted.
+        if envelope.window != self.found.timer.window:
             checks.check_window(self.lanes, envelope.window)
         for step in wanted.steps:
             parts = content.for_step(envelope.content, step.spec.name)
@@ -120,14 +124,18 @@ class Revising:
                 raise Invalid(f"step {step.spec.name}: {error.detail}") from None
 
     def _free_revision(self) -> int:
-        """Return the next revision whose keys are free. A caller, or an earlier timer of its name, may have some."""
+        """Return the next revision whose reminder keys are unused.
+
+        A caller's own reminder may use such a key, and so may an earlier timer of this name.
+        """
         timer = self.found.timer
 
         def is_free(number: int) -> bool:
             wanted = (keys.step_key(timer.id, number, step.name) for step in self.spec.steps)
             return not lookups.rows_by_key(self.call.runtime, wanted)
 
-        return next(filter(is_free, count(max(timer.revision, self.lanes.number_floor) + 1)))
+        highest_used = max(timer.revision, self.lanes.number_floor)  # after a restore, the old stack's count too
+        return next(filter(is_free, count(highest_used + 1)))
 
     def _save_revision(self, revised: Timer, plan: Plan, changed: list[str]) -> Change[Timer]:
         call = self.call
@@ -139,8 +147,8 @@ class Revising:
                 new.append(revised.new_reminder(step, self.lanes, now))
                 step = replace(step, key=new[-1].key)
             revised.steps.append(step)
-        revised.allowed_ids = set(revised.lapse_times) or None
-        # No write will say that it is done, so the purge is told now when to look.
+        revised.allowed_ids = set(revised.too_late_at_by_id.keys()) or None
+        # Nothing is written when a timer finishes, so the purge's first look at it is scheduled now.
         marker = Marker.of(revised, max(revised.could_end_at or now, now) + call.runtime.settings.retention.shortest)
         return save_and_replace(
             call,
@@ -149,7 +157,7 @@ class Revising:
             marker,
             earlier=self.found.reminders.values(),
             new=new,
-            allowed=revised.lapse_times,
+            allowed=revised.too_late_at_by_id,
             was_allowed=self.found.timer.allowed_ids or set(),
             reason="timer_paused" if revised.state == states.PAUSED else "timer_changed",
             lanes=self.lanes,
@@ -160,9 +168,10 @@ class Revising:
 def save_cancelled(call: Call, found: TimerWithSteps) -> Change[Timer]:
     now = call.now()
     timer = found.timer
-    unsent_keys = {key for key, reminder in found.reminders.items() if reminder.step_status != "spent"}
-    cancelled = timer.cancelled(call.actor, unsent_keys, now)
-    if not call.runtime.settings.retention.keeps_content(timer.ended_at, now):  # a new end must not bring it back
+    withdrawn_keys = {key for key, reminder in found.reminders.items() if reminder.step_status != "spent"}
+    cancelled = timer.cancelled(call.actor, withdrawn_keys, now)
+    # A cancel sets `ended_at` anew, which would make content that is past its retention readable again.
+    if not call.runtime.settings.retention.keeps_content(timer.ended_at, now):
         cancelled.set_content(None)
     return save_and_replace(
         call,
@@ -194,8 +203,11 @@ def _differences(old: Timer, old_content: Content, new: Timer, new_content: Cont
 
     has_other_steps = [step.spec for step in old.steps] != [step.spec for step in new.steps]
     has_other_times = [step.due_at for step in old.steps] != [step.due_at for step in new.steps]
+    steps_moved_alone = has_other_times and old.at == new.at  # steps that move with `at` are reported as `at`
+    is_set_again = old.state == states.CANCELLED
+    is_paused_or_resumed = (old.state == states.PAUSED) != (new.state == states.PAUSED)
     differs = {
-        "state": old.state == states.CANCELLED or (old.state == states.PAUSED) != (new.state == states.PAUSED),
+        "state": is_set_again or is_paused_or_resumed,
         "at": old.at != new.at,
         "started_at": old.countdown.started_at != new.countdown.started_at,
         "pauses": old.countdown.pauses != new.countdown.pauses,
@@ -205,7 +217,7 @@ def _differences(old: Timer, old_content: Content, new: Timer, new_content: Cont
         "max_lateness_seconds": old.max_lateness_seconds != new.max_lateness_seconds,
         "subject": old.subject != new.subject,
         "window": old.window != new.window,
-        "steps": has_other_steps or content_differs("steps") or (has_other_times and old.at == new.at),
+        "steps": has_other_steps or content_differs("steps") or steps_moved_alone,
         **{part: content_differs(part) for part in ("recipient", "message", "payload", "fallback")},
     }
     return [name for name, does in differs.items() if does]

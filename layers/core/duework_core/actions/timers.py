@@ -6,12 +6,12 @@ from datetime import datetime
 
 from duework_core.actions import responses, timer_views, views
 from duework_core.actions.call import Call
-from duework_core.actions.timer_revisions import Revising, TimerSpec, save_cancelled
+from duework_core.actions.timer_revisions import TimerEdit, TimerSpec, save_cancelled
 from duework_core.domain import states
 from duework_core.domain.content import Envelope
 from duework_core.domain.deadlines import Countdown, Pause, RunningTime, counted, whole_day_warnings
 from duework_core.domain.errors import Conflict, Invalid
-from duework_core.domain.timers import Numbered, is_repeat
+from duework_core.domain.timers import RequestOrder, is_repeat
 from duework_core.domain.times import after, stamp
 from duework_core.sending import claims
 from duework_core.store.lookups import TimerWithSteps
@@ -50,14 +50,14 @@ def put(
     """Set a timer. Return it, and whether it is new."""
     found = _read_or_new(call, name)
     timer = found.timer
-    request = Numbered(sequence, spec.envelope.fingerprint)
+    order = RequestOrder(sequence, spec.envelope.fingerprint)
     counts_from_now = timing.at is None and timing.started_at is None
     restarts = timing.restart or (counts_from_now and sequence is not None)
-    is_same_put = timer.fingerprint == request.fingerprint and not restarts
+    is_same_put = timer.fingerprint == order.fingerprint and not restarts
     # The same put must not bring back content that was purged or erased.
-    if is_repeat(timer.numbered, request) or (is_same_put and not views.has_content(call, timer)):
-        return _unchanged(call, found, request), False
-    revising = Revising.begin(call, found, spec, request)
+    if is_repeat(timer.order, order) or (is_same_put and not views.has_content(call, timer)):
+        return _unchanged(call, found, order), False
+    edit = TimerEdit.begin(call, found, spec, order)
     if timing.started_at:
         kept = timer.countdown.pauses if timing.started_at == timer.countdown.started_at else ()
         pauses = kept if timing.pauses is None else timing.pauses
@@ -65,11 +65,11 @@ def put(
     elif is_same_put and sequence is None:
         countdown = timer.countdown
     else:
-        countdown = Countdown(timing.at or revising.now, timing.delay_seconds or 0)
+        countdown = Countdown(timing.at or edit.now, timing.delay_seconds or 0)
     offsets = {f"step {step.name}: offset_seconds": step.offset_seconds for step in spec.steps}
-    warnings = whole_day_warnings(revising.calendar, {"delay_seconds": timing.delay_seconds, **offsets})
-    warnings += _pause_warnings(timer, timing, countdown, revising.now)
-    return _reply(revising, revising.save(countdown), warnings), timer.version is None
+    warnings = whole_day_warnings(edit.calendar, {"delay_seconds": timing.delay_seconds, **offsets})
+    warnings += _pause_warnings(timer, timing, countdown, edit.now)
+    return _reply(edit, edit.save(countdown), warnings), timer.version is None
 
 
 def _pause_warnings(timer: Timer, timing: Timing, countdown: Countdown, now: datetime) -> list[str]:
@@ -83,15 +83,15 @@ def _pause_warnings(timer: Timer, timing: Timing, countdown: Countdown, now: dat
 
 
 @retry_lost_race
-def move(call: Call, name: str, to: Move, request: Numbered) -> responses.SavedTimer:
+def move(call: Call, name: str, to: Move, order: RequestOrder) -> responses.SavedTimer:
     found = timer_views.require(call, name)
     timer = found.timer
-    if is_repeat(timer.numbered, request) or (timer.state == states.DONE and timer.at == to.at):
-        return _unchanged(call, found, request)
-    revising = Revising.begin(call, found, _stored_spec(call, timer, request.fingerprint), request)
+    if is_repeat(timer.order, order) or (timer.state == states.DONE and timer.at == to.at):
+        return _unchanged(call, found, order)
+    edit = TimerEdit.begin(call, found, _stored_spec(call, timer, order.fingerprint), order)
     countdown = timer.countdown
-    calendar = revising.calendar
-    now = revising.now
+    calendar = edit.calendar
+    now = edit.now
     resumed = countdown.as_if_resumed(now)
     running = RunningTime(calendar, resumed.pauses)
     if to.by_seconds is not None:
@@ -100,29 +100,29 @@ def move(call: Call, name: str, to: Move, request: Numbered) -> responses.SavedT
     else:
         at = to.at or counted(running, now, to.delay_seconds or 0, "delay_seconds")
     warnings = whole_day_warnings(calendar, {"delay_seconds": to.delay_seconds, "by_seconds": to.by_seconds})
-    return _reply(revising, revising.save(countdown.moved(at, calendar, now)), warnings)
+    return _reply(edit, edit.save(countdown.moved(at, calendar, now)), warnings)
 
 
 @retry_lost_race
-def set_paused(call: Call, name: str, paused: bool, at: datetime | None, request: Numbered) -> responses.SavedTimer:
+def set_paused(call: Call, name: str, paused: bool, at: datetime | None, order: RequestOrder) -> responses.SavedTimer:
     """Pause or resume a timer. `at` is when that happened, which by default is now."""
     found = timer_views.require(call, name)
     timer = found.timer
     countdown = found.timer.countdown
-    if is_repeat(timer.numbered, request):
-        return _unchanged(call, found, request)
+    if is_repeat(timer.order, order):
+        return _unchanged(call, found, order)
     if timer.state == states.CANCELLED:
         raise Conflict("timer_cancelled", "The timer is cancelled. A put sets it again.")
     if at and at > after(call.now(), MAX_AHEAD_SECONDS):
         raise Invalid(f"at: says when it happened, so it cannot be later than now, {stamp(call.now())}.")
     if paused == (timer.state == states.PAUSED):
-        return _unchanged(call, found, request)
-    revising = Revising.begin(call, found, _stored_spec(call, timer, timer.fingerprint), request)
+        return _unchanged(call, found, order)
+    edit = TimerEdit.begin(call, found, _stored_spec(call, timer, timer.fingerprint), order)
     if paused:
-        changed = countdown.paused(at or revising.now, revising.calendar)
+        changed = countdown.paused(at or edit.now, edit.calendar)
     else:
-        changed = countdown.resumed(at) if at else countdown.as_if_resumed(revising.now)
-    return _reply(revising, revising.save(changed, only_pauses=True))
+        changed = countdown.resumed(at) if at else countdown.as_if_resumed(edit.now)
+    return _reply(edit, edit.save(changed, only_pauses=True))
 
 
 @retry_lost_race
@@ -130,11 +130,11 @@ def cancel(call: Call, name: str, sequence: int | None) -> responses.SavedTimer:
     # A numbered cancel is kept even of a name that is not known, or the create that it overtook would send.
     found = timer_views.require(call, name) if sequence is None else _read_or_new(call, name)
     timer = found.timer
-    request = Numbered(sequence, "cancel")
-    if is_repeat(timer.numbered, request) or (timer.version is not None and timer.state == states.CANCELLED):
-        return _unchanged(call, found, request)
-    numbered = timer.with_number(request, call.runtime.settings.retention, call.now())
-    return _saved(call, save_cancelled(call, TimerWithSteps(numbered, found.reminders)), "cancelled")
+    order = RequestOrder(sequence, "cancel")
+    if is_repeat(timer.order, order) or (timer.version is not None and timer.state == states.CANCELLED):
+        return _unchanged(call, found, order)
+    sequenced = timer.with_sequence(order, call.runtime.settings.retention, call.now())
+    return _saved(call, save_cancelled(call, TimerWithSteps(sequenced, found.reminders)), "cancelled")
 
 
 def _read_or_new(call: Call, name: str) -> TimerWithSteps:
@@ -149,11 +149,11 @@ def _stored_spec(call: Call, timer: Timer, fingerprint: str | None) -> TimerSpec
     return TimerSpec(envelope, [step.spec for step in timer.steps], timer.max_lateness_seconds, timer.calendar)
 
 
-def _reply(revising: Revising, change: Change[Timer] | None, warnings: Sequence[str] = ()) -> responses.SavedTimer:
+def _reply(edit: TimerEdit, change: Change[Timer] | None, warnings: Sequence[str] = ()) -> responses.SavedTimer:
     if change is None:
-        reply = _unchanged(revising.call, revising.found, revising.request)
+        reply = _unchanged(edit.call, edit.found, edit.order)
     else:
-        reply = _saved(revising.call, change, _result(revising.found.timer, change.row))
+        reply = _saved(edit.call, change, _result(edit.found.timer, change.row))
     return reply.model_copy(update={"warnings": list(warnings)})
 
 
@@ -170,9 +170,9 @@ def _saved(call: Call, change: Change[Timer], result: str) -> responses.SavedTim
     return responses.SavedTimer(**dict(timer_views.view_of(call, change.row)), result=result)
 
 
-def _unchanged(call: Call, found: TimerWithSteps, request: Numbered) -> responses.SavedTimer:
+def _unchanged(call: Call, found: TimerWithSteps, order: RequestOrder) -> responses.SavedTimer:
     """Answer that nothing has changed. A higher sequence is still stored, or a request between the two would win."""
-    if request.sequence in (None, found.timer.sequence):
+    if order.sequence in (None, found.timer.sequence):
         return responses.SavedTimer(**dict(timer_views.view(call, found)), result="unchanged")
-    numbered = found.timer.with_number(request, call.runtime.settings.retention, call.now())
-    return _saved(call, Change(save(call.runtime, numbered)), "unchanged")
+    sequenced = found.timer.with_sequence(order, call.runtime.settings.retention, call.now())
+    return _saved(call, Change(save(call.runtime, sequenced)), "unchanged")

@@ -91,8 +91,8 @@ def reason_in_words(reminder: Reminder, reason: str, *, at: datetime) -> str:
         return _REASONS.get(reason, reason)
     if reminder.deliver_by and reminder.deliver_by < at:
         return "its deliver_by time had passed"
-    has_lapsed = reminder.lapses_at and reminder.lapses_at <= at
-    return "its timer's time had come" if has_lapsed else "its window would have opened too late"
+    is_too_late = reminder.too_late_at and reminder.too_late_at <= at
+    return "its timer's time had come" if is_too_late else "its window would have opened too late"
 
 
 def _window_in_words(reminder: Reminder, lanes: Lanes) -> str:

@@ -28,12 +28,12 @@ from duework_core.api.routes import (
 )
 from duework_core.domain import numbers, traces
 from duework_core.domain.errors import Forbidden, Invalid, NotFound, Refusal
-from duework_core.domain.keys import compact
+from duework_core.domain.keys import compact_json
 from duework_core.runtime.services import Runtime
 
-# `compact` does not escape to ASCII. If it did, a full page of content could exceed Lambda's limit on a response.
+# `compact_json` does not escape to ASCII. If it did, a full page of content could exceed Lambda's limit on a response.
 app = APIGatewayHttpResolver(
-    serializer=compact,
+    serializer=compact_json,
     json_body_deserializer=numbers.loads,
     enable_validation=True,
     response_validation_error_http_code=500,

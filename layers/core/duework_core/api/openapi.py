@@ -16,17 +16,18 @@ _SIGV4 = {
     "name": "Authorization",
     "x-amazon-apigateway-authtype": "awsSigv4",
 }
+_ACCEPTED = "Accepted. Also answer 2xx to a webhook-id that you have already handled."
 
 
 def document(app: APIGatewayHttpResolver) -> dict[str, Any]:
     """Return Powertools' document, with our problem responses in place of its errors, and with the webhooks added."""
-    schema = app.get_openapi_schema(title="duework", version=__version__)
-    spec: dict[str, Any] = schema.model_dump(mode="json", by_alias=True, exclude_none=True)
-    shapes = spec["components"]["schemas"]
+    generated = app.get_openapi_schema(title="duework", version=__version__)
+    spec: dict[str, Any] = generated.model_dump(mode="json", by_alias=True, exclude_none=True)
+    schemas = spec["components"]["schemas"]
     for name in ("HTTPValidationError", "ResponseValidationError", "ValidationError"):
-        shapes.pop(name, None)
-    _require_response_fields(shapes)
-    shapes["Problem"] = ProblemDetails.model_json_schema()
+        schemas.pop(name, None)
+    _require_response_fields(schemas)
+    schemas["Problem"] = ProblemDetails.model_json_schema()
     problem = {"application/problem+json": {"schema": {"$ref": "#/components/schemas/Problem"}}}
     for route in route_table.all_routes(app):
         operation = spec["paths"][route.openapi_path][route.method.lower()]
@@ -36,50 +37,48 @@ def document(app: APIGatewayHttpResolver) -> dict[str, Any]:
             status: {"description": "A problem", "content": problem} for status in ("4XX", "500", "503")
         }
     spec["components"]["securitySchemes"] = {"sigv4": _SIGV4}
-    return spec | {"security": [{"sigv4": []}], "webhooks": _webhooks(shapes)}
+    spec["security"] = [{"sigv4": []}]
+    _add_webhooks(spec)
+    return spec
 
 
-def _require_response_fields(shapes: dict[str, Any]) -> None:
-    """Mark the fields of each response as required. Their defaults are only for clients, and the API sends them all.
+def _require_response_fields(schemas: dict[str, Any]) -> None:
+    """Mark the fields of each response as required. The API always sends them.
 
-    The exceptions are the fields of a BatchResult, a SavedDestination's secret, and lists that say so.
+    They have defaults only so that a client can read the reply of an earlier release. The exceptions are the fields of
+    a BatchResult, a SavedDestination's secret, and each field whose description is exactly `LEFT_OUT_IF_EMPTY`.
     """
-    for name, shape in shapes.items():
-        is_response = shape.get("additionalProperties")  # requests forbid unknown fields, and responses allow them
+    for name, schema in schemas.items():
+        is_response = schema.get("additionalProperties")  # requests forbid unknown fields, and responses allow them
         if is_response and name != "BatchResult":
             optional = {"secret"} if name == "SavedDestination" else set()
             optional |= {
-                field for field, each in shape["properties"].items() if each.get("description") == LEFT_OUT_IF_EMPTY
+                field for field, each in schema["properties"].items() if each.get("description") == LEFT_OUT_IF_EMPTY
             }
-            shape["required"] = [field for field in shape["properties"] if field not in optional]
+            schema["required"] = [field for field in schema["properties"] if field not in optional]
 
 
-def _webhooks(shapes: dict[str, Any]) -> dict[str, Any]:
-    """Return a webhook for each type of event, and add the schemas of their bodies to `shapes`."""
+def _add_webhooks(spec: dict[str, Any]) -> None:
+    """Add a webhook for each type of event, and the schemas of their bodies."""
     from duework_core.api.events import EVENTS  # imported here, because no other request needs it
 
     refs, found = models_json_schema(
         [(each, "validation") for each in EVENTS], ref_template="#/components/schemas/{model}"
     )
-    shapes |= found["$defs"]
+    spec["components"]["schemas"] |= found["$defs"]
     headers = [
         {"name": f"webhook-{name}", "in": "header", "required": True, "schema": {"type": "string"}}
         for name in ("id", "timestamp", "signature")
     ]
     headers.append({"name": "traceparent", "in": "header", "required": False, "schema": {"type": "string"}})
-    return {
-        type: {
-            "post": {
-                "summary": inspect.getdoc(event),
-                "security": [],
-                "parameters": headers,
-                "requestBody": {
-                    "required": True,
-                    "content": {"application/json": {"schema": refs[event, "validation"]}},
-                },
-                "responses": {"2XX": {"description": "Taken. Answer so to an id that you have seen before, too."}},
-            }
+    spec["webhooks"] = {}
+    for event in EVENTS:
+        post = {
+            "summary": inspect.getdoc(event),
+            "security": [],
+            "parameters": headers,
+            "requestBody": {"required": True, "content": {"application/json": {"schema": refs[event, "validation"]}}},
+            "responses": {"2XX": {"description": _ACCEPTED}},
         }
-        for event in EVENTS
-        for type in get_args(event.model_fields["type"].annotation)
-    }
+        for event_type in get_args(event.model_fields["type"].annotation):
+            spec["webhooks"][event_type] = {"post": post}

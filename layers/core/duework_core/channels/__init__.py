@@ -1,6 +1,6 @@
 """The ways to deliver a reminder. Each channel has one file, and is registered in CHANNELS.
 
-No other code branches on a channel's name.
+No other code in the core branches on a channel's name.
 """
 
 from duework_core.channels.channel import Channel

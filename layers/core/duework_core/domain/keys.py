@@ -53,7 +53,7 @@ def shard_of(name: str, shards: int) -> int:
     return zlib.crc32(name.encode()) % shards
 
 
-def compact(value: object) -> str:
+def compact_json(value: object) -> str:
     """Return JSON with no spaces and no ASCII escapes."""
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable
 from typing import Any, Self
 
-from duework_core.domain.keys import compact
+from duework_core.domain.keys import compact_json
 
 
 class VerbatimFloat(float):
@@ -26,7 +26,7 @@ def loads(text: str, parse_int: Callable[[str], object] = int) -> Any:
     return json.loads(text, parse_float=VerbatimFloat.of, parse_int=parse_int)
 
 
-def dumps(value: object, default: Callable[[object], str] = compact) -> str:
+def dumps(value: object, default: Callable[[object], str] = compact_json) -> str:
     """Return `value` as JSON. `default` writes everything but dicts, lists and the floats that `loads` has read.
 
     It walks the value itself, because the json module cannot be told how to write a float.

@@ -33,14 +33,14 @@ class Step:
 
 
 @dataclass(frozen=True)
-class Numbered:
-    """A request's position in its caller's order, if it has one."""
+class RequestOrder:
+    """A request's `sequence`, if it has one, and the fingerprint that tells a repeat from another request."""
 
     sequence: int | None
     fingerprint: str | None
 
 
-def is_repeat(stored: Numbered, asked: Numbered) -> bool:
+def is_repeat(stored: RequestOrder, asked: RequestOrder) -> bool:
     """Say whether a request is the stored one again. Raise if it is out of date, or reuses the stored sequence."""
     if asked.sequence is None or stored.sequence is None or asked.sequence > stored.sequence:
         return False
@@ -67,9 +67,16 @@ class TimerChange:
 
     at: datetime
     now: datetime  # of a paused timer, when its clock stopped
-    is_recount: bool = False  # it is the same deadline, which only a pause or an edit of its calendar has moved
+    is_same_deadline: bool = False  # at most a pause or an edit of its calendar has moved it
     has_start: bool = False
     is_paused: bool = False
+
+
+def last_sent_key(step: Step, status: steps.Status, *, is_in_flight: bool) -> str | None:
+    """Return the key of the latest reminder that was sent for a step, if there is one."""
+    if is_in_flight and step.sent_key:  # the attempt may yet fail, so the earlier send must not be forgotten
+        return step.sent_key
+    return step.key if status == "spent" else step.sent_key
 
 
 def plan_step(
@@ -77,12 +84,11 @@ def plan_step(
 ) -> tuple[Step, steps.Fate]:
     """Decide what becomes of a step, given the earlier one of its name. One that is kept comes back with its key."""
     has_same_offset = earlier.spec.offset_seconds == wanted.spec.offset_seconds
-    is_same = earlier.due_at == wanted.due_at or (change.is_recount and has_same_offset)
+    is_same = earlier.due_at == wanted.due_at or (change.is_same_deadline and has_same_offset)
     must_not_repeat = change.has_start and wanted.due_at <= change.now
     sent_key = earlier.sent_key
     if not is_same and not (must_not_repeat and status in ("retrying", "spent")):
-        if status == "spent" and not (is_in_flight and sent_key):  # an attempt in flight may yet fail
-            sent_key = earlier.key
+        sent_key = last_sent_key(earlier, status, is_in_flight=is_in_flight)
         status = "none"
     if status == "none" and must_not_repeat and sent_key:
         return replace(wanted, key=sent_key), "keep"

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, fields
 from typing import Any, TypeVar, get_origin
 
-from duework_core.domain.keys import compact
+from duework_core.domain.keys import compact_json
 from duework_core.runtime.aws import Aws
 from duework_core.runtime.settings import BATCH_SIZE, Settings
 
@@ -103,7 +103,8 @@ class Queues:
         entries = [
             {
                 "Id": str(position),
-                "MessageBody": compact({"format": FORMAT, **asdict(message), "hops": 0}),  # earlier releases need it
+                # Earlier releases need `hops`.
+                "MessageBody": compact_json({"format": FORMAT, **asdict(message), "hops": 0}),
                 "DelaySeconds": delay,
                 "MessageGroupId": lane,  # turns on fair queuing between lanes
             }

@@ -137,9 +137,8 @@ class Batch:
             if may_wait and not grant.next_second_is_full:
                 with self.in_flight.waiting([row.id for row in grant.refused]):
                     runtime.clock.sleep_until(start_of(grant.permits.second + 1))
-                if not decisions.destination_wait(
-                    lanes, name, now=runtime.now()
-                ):  # an attempt may have met a Retry-After
+                # An attempt may have met a Retry-After meanwhile.
+                if not decisions.destination_wait(lanes, name, now=runtime.now()):
                     return self._within_rate(lanes, name, grant.refused, may_wait=False)
             self.limit.release(name, len(grant.refused), was_prompt=True)
             return self._put_back(grant.refused)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from datetime import date, datetime
 from typing import Any
 
-from duework_core.domain.keys import compact
+from duework_core.domain.keys import compact_json
 from duework_core.domain.times import stamp
 from duework_core.runtime.services import Runtime
 from duework_core.store.items import Entry, Retained
@@ -23,13 +23,13 @@ def line(item: Retained) -> dict[str, Any]:
         fields |= item.archive_fields()
     elif isinstance(item, Entry):
         key = item.id or item.facts["details"].get("key")
-        fields |= {"kind": item.sk.partition("#")[0], "id": item.sk, "key": key, "facts": compact(item.facts)}
+        fields |= {"kind": item.sk.partition("#")[0], "id": item.sk, "key": key, "facts": compact_json(item.facts)}
     return {name: stamp(value) if isinstance(value, datetime) else value for name, value in fields.items()}
 
 
 def write(runtime: Runtime, items: list[Retained]) -> None:
     """Write one object, for rows that ended on one day. Its name is its hash, so a repeat writes it over itself."""
-    text = "".join(sorted(compact(line(item)) + "\n" for item in items)).encode()
+    text = "".join(sorted(compact_json(line(item)) + "\n" for item in items)).encode()
     name = f"{PREFIX}{items[0].ended_at.date()}/{hashlib.sha256(text).hexdigest()[:32]}.jsonl.gz"
     body = gzip.compress(text, mtime=0)
     runtime.aws.client("s3").put_object(Bucket=runtime.settings.archive_bucket, Key=name, Body=body)

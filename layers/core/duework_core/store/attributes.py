@@ -1,4 +1,4 @@
-"""How values are stored: times as milliseconds, and structures as compact JSON text."""
+"""How values are stored: times as epoch milliseconds, rounded up, and structures as compact JSON text."""
 
 import json
 from datetime import datetime
@@ -23,7 +23,7 @@ class Instant(Attribute[datetime]):
         return from_millis(int(value))
 
 
-class Count(Attribute[int]):
+class Integer(Attribute[int]):
     attr_type = NUMBER
 
     def serialize(self, value: int) -> str:
@@ -37,7 +37,7 @@ class Json(Attribute[T]):
     attr_type = STRING
 
     def serialize(self, value: T) -> str:
-        return keys.compact(value)
+        return keys.compact_json(value)
 
     def deserialize(self, value: str) -> T:
         parsed: T = json.loads(value)

@@ -8,7 +8,7 @@ from pynamodb.expressions.update import Action
 
 from duework_core.domain.outcomes import Outcome
 from duework_core.domain.times import after, second_of, start_of
-from duework_core.store.attributes import Count
+from duework_core.store.attributes import Integer
 from duework_core.store.items import Item
 
 _PERIOD_SECONDS = 600
@@ -17,10 +17,10 @@ _PERIOD_SECONDS = 600
 class Counter(Item):
     """A destination's permits in one second, or its refusals in ten minutes."""
 
-    permits = Count(attr_name="n", default=0)
-    throttled = Count(attr_name="th", default=0)
-    rejected = Count(attr_name="rj", default=0)
-    unanswered = Count(attr_name="un", default=0)
+    permits = Integer(attr_name="n", default=0)
+    throttled = Integer(attr_name="th", default=0)
+    rejected = Integer(attr_name="rj", default=0)
+    unanswered = Integer(attr_name="un", default=0)
     last_reason = UnicodeAttribute(attr_name="la", null=True)
 
 

@@ -9,7 +9,7 @@ from pynamodb.attributes import BooleanAttribute, UnicodeAttribute
 
 from duework_core.domain.times import to_millis
 from duework_core.store import table
-from duework_core.store.attributes import Count, Instant, Json
+from duework_core.store.attributes import Instant, Integer, Json
 from duework_core.store.items import Item, Shard
 from duework_core.store.record import is_valid_window
 
@@ -43,7 +43,7 @@ class Destination(Item):
     queue_url = UnicodeAttribute(attr_name="qu", null=True)
     header_names = Json[list[str] | None](attr_name="hn", null=True)
     sealed_headers = UnicodeAttribute(attr_name="hs", null=True)
-    rate_per_second = Count(attr_name="rt", null=True)
+    rate_per_second = Integer(attr_name="rt", null=True)
     on_unknown = UnicodeAttribute(attr_name="ou", null=True)
     reports = Json[Reports | None](attr_name="rp", null=True)
     window = Json[dict[str, str] | None](attr_name="wn", null=True)  # for its reminders that have none
@@ -51,21 +51,21 @@ class Destination(Item):
     # Each secret's id, and when it stops signing, in milliseconds. The newest comes first, and has no end.
     secrets = Json[list[tuple[str, int | None]]](attr_name="sx", default=list)
     sealed_secrets = Json[dict[str, str] | None](attr_name="sv", null=True)  # by id
-    shards = Count(attr_name="sh", default=1)  # the most that it has ever had
+    shards = Integer(attr_name="sh", default=1)  # the most that it has ever had
     paused = BooleanAttribute(attr_name="p", null=True)
     paused_by = UnicodeAttribute(attr_name="pb", null=True)
     # Resuming all raises this on EVERY_LANE, which lifts each pause that was set under a lower one.
-    resume_count = Count(attr_name="rs", null=True)
+    resume_count = Integer(attr_name="rs", null=True)
     deleted = BooleanAttribute(attr_name="x", null=True)
     created_at = Instant(attr_name="ca", null=True)
     updated_at = Instant(attr_name="ua", null=True)
 
     # Only of EVERY_LANE. Release 1.0 stored neither. The next put or delete of a destination does.
     polled_shards = Json[dict[str, int] | None](attr_name="po", null=True)  # by lane: these may have no wake note
-    destination_count = Count(attr_name="n", null=True)
+    destination_count = Integer(attr_name="n", null=True)
     # Only of EVERY_LANE, in a stack that was restored from a backup.
     restoring = BooleanAttribute(attr_name="ro", null=True)  # until an operator finishes the restore
-    number_floor = Count(attr_name="nf", null=True)  # above each revision and warning number of the old stack
+    number_floor = Integer(attr_name="nf", null=True)  # above each revision and warning number of the old stack
     ran_until = Instant(attr_name="ru", null=True)  # of the old stack, once the restore is finished
 
     # Format 1 kept its hints on this row. These are read until a row of hints takes over.

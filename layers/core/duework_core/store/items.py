@@ -9,7 +9,7 @@ from pynamodb.indexes import GlobalSecondaryIndex, KeysOnlyProjection
 from pynamodb.models import Model
 
 from duework_core.domain.times import second_from, start_of
-from duework_core.store.attributes import Count, Instant, Json
+from duework_core.store.attributes import Instant, Integer, Json
 
 FORMAT = 3  # the latest that this release reads
 MAIN = "main"
@@ -103,8 +103,8 @@ class Item(Model):
 
     pk = UnicodeAttribute(hash_key=True)
     sk = UnicodeAttribute(range_key=True)
-    format = Count(attr_name="f", null=True, default_for_new=1)
-    version = Count(attr_name="v", null=True)  # None until it has been saved
+    format = Integer(attr_name="f", null=True, default_for_new=1)
+    version = Integer(attr_name="v", null=True)  # None until it has been saved
     write_id = UnicodeAttribute(attr_name="w", null=True)  # lets a write whose response was lost recognise itself
     ttl = TTLAttribute(null=True)
 

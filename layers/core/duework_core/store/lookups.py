@@ -54,7 +54,7 @@ class TimerWithSteps:
         reminder = self.reminders.get(step.key or "")
         return bool(reminder and reminder.attempt_open)
 
-    def with_true_sent_key(self, step: Step) -> Step:
+    def without_failed_sent_key(self, step: Step) -> Step:
         """Return the step without its `sent_key`, if that names an attempt that was in flight and has since failed."""
         reminder = self.reminders.get(step.sent_key or "")
         return replace(step, sent_key=None) if reminder and reminder.step_status != "spent" else step

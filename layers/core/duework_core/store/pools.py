@@ -8,7 +8,7 @@ from pynamodb.attributes import UnicodeAttribute
 from pynamodb.expressions.condition import Condition
 
 from duework_core.domain.states import MAX_STOCK
-from duework_core.store.attributes import Count, Instant
+from duework_core.store.attributes import Instant, Integer
 from duework_core.store.items import MAIN, Item
 from duework_core.store.writes import Update
 
@@ -19,12 +19,12 @@ class Pool(Item):
     KIND = "pool"
 
     generation = UnicodeAttribute(attr_name="g")  # tells it from an earlier pool of its name
-    capacity = Count(attr_name="cp")
-    available = Count(attr_name="av")  # stored, since a condition cannot subtract
-    held = Count(attr_name="hd", default=0)
-    confirmed = Count(attr_name="cf", default=0)
-    archived = Count(attr_name="ar", default=0)  # the part of `confirmed` whose reservations are no longer listed
-    change_count = Count(attr_name="n", default=0)
+    capacity = Integer(attr_name="cp")
+    available = Integer(attr_name="av")  # stored, since a condition cannot subtract
+    held = Integer(attr_name="hd", default=0)
+    confirmed = Integer(attr_name="cf", default=0)
+    archived = Integer(attr_name="ar", default=0)  # the part of `confirmed` whose reservations are no longer listed
+    change_count = Integer(attr_name="n", default=0)
     created_at = Instant(attr_name="ca")
 
     @classmethod

@@ -11,7 +11,7 @@ from duework_core.domain import content, states
 from duework_core.domain.content import Envelope
 from duework_core.domain.retention import Retention
 from duework_core.domain.times import zone
-from duework_core.store.attributes import Count, Instant, Json
+from duework_core.store.attributes import Instant, Integer, Json
 from duework_core.store.items import Retained, due_key, lane_of, open_key
 
 
@@ -25,7 +25,7 @@ class Record(Retained):
     state = UnicodeAttribute(attr_name="s")
     reason = UnicodeAttribute(attr_name="r", null=True)
     destination = UnicodeAttribute(attr_name="d")
-    shard = Count(attr_name="sh")
+    shard = Integer(attr_name="sh")
     announced = BooleanAttribute(attr_name="wk", null=True)  # without it, release 1.1 would write no wake note
     content = UnicodeAttribute(attr_name="c", null=True)
     content_apart = BooleanAttribute(attr_name="cx", null=True)  # it is in a ContentItem

@@ -7,7 +7,7 @@ from pynamodb.attributes import BooleanAttribute, UnicodeAttribute
 
 from duework_core.domain import keys, receipts, states, steps
 from duework_core.domain.times import END_OF_TIME, after, from_millis
-from duework_core.store.attributes import Count, Instant, Json
+from duework_core.store.attributes import Instant, Integer, Json
 from duework_core.store.items import MAIN, open_key
 from duework_core.store.lanes import Lanes
 from duework_core.store.record import Record
@@ -51,13 +51,13 @@ class Reminder(Record):
     turn_at = Instant(attr_name="sa", null=True)  # while queued, if the rate makes that later than next_attempt_at
     opened_at = Instant(attr_name="op")  # its age counts from here
     token = UnicodeAttribute(attr_name="tk", null=True)  # the fencing token of the worker that is sending it
-    attempt_count = Count(attr_name="n", default=0)
+    attempt_count = Integer(attr_name="n", default=0)
     attempt_open = BooleanAttribute(attr_name="ao", null=True)  # one has started, and has no outcome yet
     attempts = Json[list[StoredAttempt] | None](attr_name="at", null=True)
     retries = Json[list[tuple[int, str]] | None](attr_name="rs", null=True)  # by operators: when, and who
-    attempts_before_retry = Count(attr_name="nb", null=True)
+    attempts_before_retry = Integer(attr_name="nb", null=True)
     first_attempt_at = Instant(attr_name="fa", null=True)
-    window_wait_seconds = Count(attr_name="ws", null=True)  # since its first attempt
+    window_wait_seconds = Integer(attr_name="ws", null=True)  # since its first attempt
     cancel_asked = BooleanAttribute(attr_name="cq", null=True)
     maybe_sent = BooleanAttribute(attr_name="ms", null=True)
     from_restore = BooleanAttribute(attr_name="fr", null=True)  # the old stack may have had it too, until it is doubted
@@ -74,16 +74,16 @@ class Reminder(Record):
 
     # What its owner was when it made this reminder.
     reservation_id = UnicodeAttribute(attr_name="hi", null=True)
-    reservation_version = Count(attr_name="hv", null=True)
+    reservation_version = Integer(attr_name="hv", null=True)
     reservation_items = Json[list[HeldItem] | None](attr_name="it", null=True)
     expires_at = Instant(attr_name="xa", null=True)
     rule_id = UnicodeAttribute(attr_name="ri", null=True)
-    rule_revision = Count(attr_name="rv", null=True)
+    rule_revision = Integer(attr_name="rv", null=True)
     timer_name = UnicodeAttribute(attr_name="ti", null=True)
-    timer_revision = Count(attr_name="tv", null=True)
+    timer_revision = Integer(attr_name="tv", null=True)
     timer_step = UnicodeAttribute(attr_name="ts", null=True)
     timer_at = Instant(attr_name="ta", null=True)
-    revised_lapse_at = Instant(attr_name="la", null=True)  # if it has outlived a change of its owner's time
+    revised_too_late_at = Instant(attr_name="la", null=True)  # if it has outlived a change of its owner's time
 
     @classmethod
     def new(cls, key: str, lanes: Lanes, *, type: str, destination: str, due_at: datetime, now: datetime) -> "Reminder":
@@ -125,7 +125,7 @@ class Reminder(Record):
         self.timer_revision = first.timer_revision
         self.timer_step = first.timer_step
         self.timer_at = first.timer_at
-        self.revised_lapse_at = first.revised_lapse_at
+        self.revised_too_late_at = first.revised_too_late_at
 
     def is_valid(self) -> bool:
         # Each pair is a case, and what a reminder must then have.
@@ -227,23 +227,23 @@ class Reminder(Record):
         return self.fallback_for["id"] if self.fallback_for else self.id
 
     @property
-    def lapses_at(self) -> datetime | None:
+    def too_late_at(self) -> datetime | None:
         """Return the end of the hold or the time of the timer that it warns of. From then on it is too late."""
-        if self.revised_lapse_at:
-            return self.revised_lapse_at if self.revised_lapse_at < END_OF_TIME else None
+        if self.revised_too_late_at:
+            return self.revised_too_late_at if self.revised_too_late_at < END_OF_TIME else None
         if self.type == states.EXPIRING:
             return self.expires_at
         return self.timer_at if self.timer_at and self.due_at < self.timer_at else None
 
-    def lapsing_at(self, at: datetime | None) -> Self:
+    def with_too_late_at(self, at: datetime | None) -> Self:
         """Return it as a warning of `at`, or of nothing. What its receiver is told stays the same."""
         row = self.copy()
-        row.revised_lapse_at = at or END_OF_TIME
+        row.revised_too_late_at = at or END_OF_TIME
         return row
 
     @property
     def warns_of_timer(self) -> bool:
-        return self.timer_name is not None and self.lapses_at is not None
+        return self.timer_name is not None and self.too_late_at is not None
 
     def remove_transport_details(self) -> None:
         self.attempts = self.retries = None

@@ -10,7 +10,7 @@ from duework_core.domain import keys, states
 from duework_core.domain.retention import Retention
 from duework_core.domain.stock import Share
 from duework_core.domain.times import stamp
-from duework_core.store.attributes import Count, Instant, Json
+from duework_core.store.attributes import Instant, Integer, Json
 from duework_core.store.items import MAIN
 from duework_core.store.lanes import Lanes
 from duework_core.store.owner import TimedOwner
@@ -25,10 +25,10 @@ class Reservation(TimedOwner):
     RUNS_AHEAD = False
 
     expires_at = Instant(attr_name="xa")
-    public_version = Count(attr_name="hv")  # the one that callers see, which a lease does not raise
+    public_version = Integer(attr_name="hv")  # the one that callers see, which a lease does not raise
     expiry_destination = UnicodeAttribute(attr_name="xd")
     remind_before_seconds = Json[list[int]](attr_name="rb")
-    reminder_count = Count(attr_name="n")  # of the warnings that it has ever made
+    reminder_count = Integer(attr_name="n")  # of the warnings that it has ever made
     # After each restore: how many warnings it had made, and what is added to the numbers of those that follow.
     number_floors = Json[list[tuple[int, int]] | None](attr_name="nf", null=True)
     stored_shares = Json[list[Share] | None](attr_name="it", null=True)
@@ -185,5 +185,5 @@ class Reservation(TimedOwner):
         self.list_key = self.list_key_of(self.shard) if counts_in_pools else None
 
     def archive_fields(self) -> dict[str, object]:
-        facts = {"facts": keys.compact({"items": self.items})} if self.items else {}
+        facts = {"facts": keys.compact_json({"items": self.items})} if self.items else {}
         return {**super().archive_fields(), "expires_at": self.expires_at, **facts}

@@ -9,7 +9,7 @@ from pynamodb.attributes import BooleanAttribute, UnicodeAttribute
 from duework_core.domain.times import to_millis
 from duework_core.runtime.services import Runtime
 from duework_core.store import table
-from duework_core.store.attributes import Count, Instant, Json
+from duework_core.store.attributes import Instant, Integer, Json
 from duework_core.store.items import MAIN, Item
 
 # In the archive's bucket. The objects are empty: their names say it all.
@@ -22,7 +22,7 @@ class Restore(Item):
     source = UnicodeAttribute(attr_name="so")
     ran_until = Instant(attr_name="ru")  # the last moment at which the old stack can have sent anything
     cursor = Json[Any](attr_name="sc", null=True)
-    row_count = Count(attr_name="n", default=0)
+    row_count = Integer(attr_name="n", default=0)
     is_copied = BooleanAttribute(attr_name="dn", null=True)
 
 

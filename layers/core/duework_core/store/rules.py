@@ -12,7 +12,7 @@ from duework_core.domain import keys, states
 from duework_core.domain.recurrence import Recurrence, Schedule
 from duework_core.domain.rules import MAX_PER_WRITE, SkippedSpan, span_of
 from duework_core.domain.times import after, from_millis, stamp, to_millis
-from duework_core.store.attributes import Count, Instant, Json
+from duework_core.store.attributes import Instant, Integer, Json
 from duework_core.store.items import MAIN
 from duework_core.store.lanes import Lanes
 from duework_core.store.owner import TimedOwner
@@ -42,13 +42,13 @@ class Rule(TimedOwner):
 
     schedule = _Schedule(attr_name="sc", default=Schedule)
     catch_up = UnicodeAttribute(attr_name="cu")
-    revision = Count(attr_name="rv")
+    revision = Integer(attr_name="rv")
     revised_at = Instant(attr_name="ra")
     revised_by = UnicodeAttribute(attr_name="by")
     next_at = Instant(attr_name="na", null=True)  # every occurrence before this is made or skipped
-    max_lateness_seconds = Count(attr_name="ml", null=True)
+    max_lateness_seconds = Integer(attr_name="ml", null=True)
     skip_millis = Json[list[int] | None](attr_name="sp", null=True)
-    skipped_count = Count(attr_name="sn", default=0)
+    skipped_count = Integer(attr_name="sn", default=0)
     skipped_capped = BooleanAttribute(attr_name="sx", null=True)  # a pause passed over more than were counted
     last_skipped = Json[SkippedSpan | None](attr_name="ls", null=True)
     recent_millis = Json[list[int]](attr_name="rc", default=list)  # the times of the last occurrences made
@@ -201,4 +201,4 @@ class Rule(TimedOwner):
 
     def archive_fields(self) -> dict[str, object]:
         facts = self.revision_facts() | {"skipped_count": self.skipped_count}
-        return super().archive_fields() | {"facts": keys.compact(facts)}
+        return super().archive_fields() | {"facts": keys.compact_json(facts)}

@@ -28,7 +28,7 @@ class StepsAttribute(Attribute[list[Step]]):
             times = {"due": to_millis(step.due_at), "key": step.key}
             return {"name": spec.name, "offset_seconds": spec.offset_seconds, **given, **times}
 
-        return keys.compact([stored(step) for step in value])
+        return keys.compact_json([stored(step) for step in value])
 
     def deserialize(self, value: str) -> list[Step]:
         steps = []
@@ -50,7 +50,7 @@ class CountdownAttribute(Attribute[StoredCountdown | None]):
     def serialize(self, value: StoredCountdown) -> str:
         revision, countdown = value
         pauses = [[to_millis(since), until and to_millis(until)] for since, until in countdown.pauses]
-        return keys.compact([revision, to_millis(countdown.since), countdown.seconds, pauses, countdown.has_start])
+        return keys.compact_json([revision, to_millis(countdown.since), countdown.seconds, pauses, countdown.has_start])
 
     def deserialize(self, value: str) -> StoredCountdown:
         revision, since, seconds, spans, has_start = json.loads(value)

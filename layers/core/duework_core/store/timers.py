@@ -11,9 +11,9 @@ from pynamodb.expressions.condition import And, Condition
 from duework_core.domain import content, keys, numbers, states
 from duework_core.domain.deadlines import Countdown
 from duework_core.domain.retention import Retention
-from duework_core.domain.timers import Numbered, Step
+from duework_core.domain.timers import RequestOrder, Step
 from duework_core.domain.times import after, stamp
-from duework_core.store.attributes import Count, Instant
+from duework_core.store.attributes import Instant, Integer
 from duework_core.store.items import MAIN
 from duework_core.store.lanes import Lanes
 from duework_core.store.owner import Owner
@@ -34,10 +34,10 @@ class Timer(Owner):
     removed_steps = StepsAttribute(attr_name="sr", null=True)
     stored_countdown = CountdownAttribute(attr_name="cd", null=True)
     allowed_ids = UnicodeSetAttribute(attr_name="li", null=True)  # of the reminders that may start
-    max_lateness_seconds = Count(attr_name="ml", null=True)
+    max_lateness_seconds = Integer(attr_name="ml", null=True)
     calendar = UnicodeAttribute(attr_name="cl", null=True)
-    revision = Count(attr_name="rv")
-    sequence = Count(attr_name="sq", null=True)
+    revision = Integer(attr_name="rv")
+    sequence = Integer(attr_name="sq", null=True)
     sequence_fingerprint = UnicodeAttribute(attr_name="sf", null=True)  # of the request that had that sequence
     sequence_at = Instant(attr_name="sa", null=True)  # when that sequence was stored
 
@@ -104,8 +104,8 @@ class Timer(Owner):
         return [step.key for step in self.steps if step.key]
 
     @property
-    def numbered(self) -> Numbered:
-        return Numbered(self.sequence, self.sequence_fingerprint)
+    def order(self) -> RequestOrder:
+        return RequestOrder(self.sequence, self.sequence_fingerprint)
 
     @property
     def could_end_at(self) -> datetime | None:
@@ -116,7 +116,7 @@ class Timer(Owner):
         return max(self.ended_at, self.sequence_at or self.ended_at)
 
     @property
-    def lapse_times(self) -> dict[str, datetime | None]:
+    def too_late_at_by_id(self) -> dict[str, datetime | None]:
         """Return, by id, when each of its reminders is too late. Only a warning ever is, and not during a pause."""
         at = self.at if self.state == states.SET else None
         return {
@@ -132,12 +132,12 @@ class Timer(Owner):
         timer.ended_at = max([self.updated_at, *(each.ended_at for each in reminders)])
         return timer
 
-    def with_number(self, request: Numbered, retention: Retention, now: datetime) -> Self:
-        """Return it with the request's sequence stored, if that has one. The number is kept for the outcome period."""
+    def with_sequence(self, order: RequestOrder, retention: Retention, now: datetime) -> Self:
+        """Return it with the request's sequence stored, if there is one. It is kept for the outcome period."""
         timer = self.copy()
-        if request.sequence is not None:
-            timer.sequence = request.sequence
-            timer.sequence_fingerprint = request.fingerprint
+        if order.sequence is not None:
+            timer.sequence = order.sequence
+            timer.sequence_fingerprint = order.fingerprint
             timer.sequence_at = now
             if self.ttl:
                 timer.ttl = max(self.ttl, retention.removal_at(now))
@@ -153,14 +153,14 @@ class Timer(Owner):
         timer.ended_at = timer.erased_at = timer.ttl = None
         return timer
 
-    def cancelled(self, actor: str, unsent_keys: set[str], now: datetime) -> Self:
+    def cancelled(self, actor: str, withdrawn_keys: set[str], now: datetime) -> Self:
         """Return it cancelled. It keeps its steps, so that setting it for the same time repeats none that was sent."""
         timer = self.copy()
         timer.state = states.CANCELLED
         timer.ended_by = actor
         timer.ended_at = timer.updated_at = now
         timer.allowed_ids = timer.fingerprint = timer.ttl = None
-        timer.steps = [replace(step, is_withdrawn=True) if step.key in unsent_keys else step for step in self.steps]
+        timer.steps = [replace(step, is_withdrawn=True) if step.key in withdrawn_keys else step for step in self.steps]
         return timer
 
     def new_reminder(self, step: Step, lanes: Lanes, now: datetime) -> Reminder:
@@ -208,4 +208,4 @@ class Timer(Owner):
         self.list_key = self.list_key_of(self.state)
 
     def archive_fields(self) -> dict[str, object]:
-        return super().archive_fields() | {"facts": keys.compact(self.revision_facts())}
+        return super().archive_fields() | {"facts": keys.compact_json(self.revision_facts())}

@@ -16,7 +16,7 @@ from duework_core.api import batches
 from duework_core.api.call import Cursor, Limit, Order, PathName, QueryText, current, replies, saved
 from duework_core.api.requests.timers import MoveTimer, NamedTimer, PauseOrResume, PutTimer, Sequenced, TimerBatch
 from duework_core.domain.deadlines import Pause
-from duework_core.domain.timers import Numbered, StepSpec
+from duework_core.domain.timers import RequestOrder, StepSpec
 
 router = Router()
 
@@ -50,20 +50,21 @@ def put_timers(body: TimerBatch) -> BatchResults:
 def move_timer(name: PathName, body: MoveTimer) -> SavedTimer:
     """Change only a timer's time. This is snooze. Seconds count on the timer's calendar."""
     to = Move(body.at, body.delay_seconds, body.by_seconds)
-    return timers.move(current.get(), name, to, Numbered(body.sequence, body.fingerprint()))
+    return timers.move(current.get(), name, to, RequestOrder(body.sequence, body.fingerprint()))
 
 
 @router.post("/v1/timers/<name>/pause")
 def pause_timer(name: PathName, body: PauseOrResume) -> SavedTimer:
     """Stop a timer's clock. No step starts until it is resumed."""
-    return timers.set_paused(current.get(), name, True, body.at, Numbered(body.sequence, f"pause {body.fingerprint()}"))
+    order = RequestOrder(body.sequence, f"pause {body.fingerprint()}")
+    return timers.set_paused(current.get(), name, True, body.at, order)
 
 
 @router.post("/v1/timers/<name>/resume")
 def resume_timer(name: PathName, body: PauseOrResume) -> SavedTimer:
     """Let a paused timer go on, with the time that it had left."""
-    request = Numbered(body.sequence, f"resume {body.fingerprint()}")
-    return timers.set_paused(current.get(), name, False, body.at, request)
+    order = RequestOrder(body.sequence, f"resume {body.fingerprint()}")
+    return timers.set_paused(current.get(), name, False, body.at, order)
 
 
 @router.post("/v1/timers/<name>/cancel")
