@@ -965,7 +965,7 @@ export interface webhooks {
                 };
             };
             responses: {
-                /** @description Taken. Answer so to an id that you have seen before, too. */
+                /** @description Accepted. Also answer 2xx to a webhook-id that you have already handled. */
                 "2XX": {
                     headers: {
                         [name: string]: unknown;
@@ -1008,7 +1008,7 @@ export interface webhooks {
                 };
             };
             responses: {
-                /** @description Taken. Answer so to an id that you have seen before, too. */
+                /** @description Accepted. Also answer 2xx to a webhook-id that you have already handled. */
                 "2XX": {
                     headers: {
                         [name: string]: unknown;
@@ -1051,7 +1051,7 @@ export interface webhooks {
                 };
             };
             responses: {
-                /** @description Taken. Answer so to an id that you have seen before, too. */
+                /** @description Accepted. Also answer 2xx to a webhook-id that you have already handled. */
                 "2XX": {
                     headers: {
                         [name: string]: unknown;
@@ -1094,7 +1094,7 @@ export interface webhooks {
                 };
             };
             responses: {
-                /** @description Taken. Answer so to an id that you have seen before, too. */
+                /** @description Accepted. Also answer 2xx to a webhook-id that you have already handled. */
                 "2XX": {
                     headers: {
                         [name: string]: unknown;
@@ -1137,7 +1137,7 @@ export interface webhooks {
                 };
             };
             responses: {
-                /** @description Taken. Answer so to an id that you have seen before, too. */
+                /** @description Accepted. Also answer 2xx to a webhook-id that you have already handled. */
                 "2XX": {
                     headers: {
                         [name: string]: unknown;
@@ -1180,7 +1180,7 @@ export interface webhooks {
                 };
             };
             responses: {
-                /** @description Taken. Answer so to an id that you have seen before, too. */
+                /** @description Accepted. Also answer 2xx to a webhook-id that you have already handled. */
                 "2XX": {
                     headers: {
                         [name: string]: unknown;
@@ -1223,7 +1223,7 @@ export interface webhooks {
                 };
             };
             responses: {
-                /** @description Taken. Answer so to an id that you have seen before, too. */
+                /** @description Accepted. Also answer 2xx to a webhook-id that you have already handled. */
                 "2XX": {
                     headers: {
                         [name: string]: unknown;
@@ -1266,7 +1266,7 @@ export interface webhooks {
                 };
             };
             responses: {
-                /** @description Taken. Answer so to an id that you have seen before, too. */
+                /** @description Accepted. Also answer 2xx to a webhook-id that you have already handled. */
                 "2XX": {
                     headers: {
                         [name: string]: unknown;
@@ -1309,7 +1309,7 @@ export interface webhooks {
                 };
             };
             responses: {
-                /** @description Taken. Answer so to an id that you have seen before, too. */
+                /** @description Accepted. Also answer 2xx to a webhook-id that you have already handled. */
                 "2XX": {
                     headers: {
                         [name: string]: unknown;
@@ -1352,7 +1352,7 @@ export interface webhooks {
                 };
             };
             responses: {
-                /** @description Taken. Answer so to an id that you have seen before, too. */
+                /** @description Accepted. Also answer 2xx to a webhook-id that you have already handled. */
                 "2XX": {
                     headers: {
                         [name: string]: unknown;
@@ -1395,7 +1395,7 @@ export interface webhooks {
                 };
             };
             responses: {
-                /** @description Taken. Answer so to an id that you have seen before, too. */
+                /** @description Accepted. Also answer 2xx to a webhook-id that you have already handled. */
                 "2XX": {
                     headers: {
                         [name: string]: unknown;
@@ -1438,7 +1438,7 @@ export interface webhooks {
                 };
             };
             responses: {
-                /** @description Taken. Answer so to an id that you have seen before, too. */
+                /** @description Accepted. Also answer 2xx to a webhook-id that you have already handled. */
                 "2XX": {
                     headers: {
                         [name: string]: unknown;
