@@ -408,7 +408,7 @@ TIMER_MUTANTS = {
     "a warning in its retries follows its timer to a later time": (
         "timers 2",
         "actions/replacement.py",
-        "each.too_late_at != allowed[each.first_id]",
+        "each.too_late_at != too_late_at",
         "False",
     ),
     "a warning's fallback follows its owner to a later time": (

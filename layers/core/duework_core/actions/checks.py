@@ -77,7 +77,7 @@ def check_times_in_words(lanes: Lanes, envelope: Envelope, times: Iterable[Times
 
 
 def create_once(
-    call: Call, kind: type[R], id: str, fingerprint: str, create: Callable[[], R], handle: str
+    call: Call, kind: type[R], id: str, fingerprint: str, create: Callable[[], R], *, id_field: str
 ) -> tuple[R, bool]:
     """Return the record, and whether it is new. A repeat succeeds even if it could not be created today."""
     try:
@@ -87,6 +87,6 @@ def create_once(
         if existing and existing.fingerprint == fingerprint:
             return existing, False
         if existing and isinstance(error, LostRace):
-            detail = f"A different {kind.KIND} has this {handle}. Repeat that request, or use a new {handle}."
+            detail = f"A different {kind.KIND} has this {id_field}. Repeat that request, or use a new {id_field}."
             raise Conflict("key_conflict", detail) from None
         raise

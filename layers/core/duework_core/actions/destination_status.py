@@ -111,7 +111,7 @@ class Standing:
             health=health,
             health_since={"failing": hints.failing_since, "slow": hints.slow_since}.get(health),
             last_answer=hints.last_answer if health != "healthy" or "retrying" in self.troubles else None,
-            next_try_at=hints.next_try_at(now),
+            next_try_at=hints.expected_probe_at(now),
             throttled_last_hour=recent.throttled,
             rejected_last_hour=recent.rejected,
             unanswered_last_hour=recent.unanswered,

@@ -46,7 +46,7 @@ def _save_once(call: Call, spec: ReminderSpec, lanes: Lanes) -> tuple[Reminder, 
         reminder.deliver_by = spec.deliver_by
         return save(call.runtime, reminder)
 
-    return checks.create_once(call, Reminder, keys.reminder_id(spec.key), envelope.fingerprint, create, "key")
+    return checks.create_once(call, Reminder, keys.reminder_id(spec.key), envelope.fingerprint, create, id_field="key")
 
 
 def create(call: Call, spec: ReminderSpec) -> tuple[responses.Reminder, bool]:

@@ -24,7 +24,7 @@ def save_and_replace(
     *others: Item,
     earlier: Iterable[Reminder],
     new: Sequence[Record] = (),
-    allowed: Mapping[str, datetime | None],
+    too_late_at_by_id: Mapping[str, datetime | None],
     was_allowed: set[str],
     reason: str,
     lanes: Lanes,
@@ -33,14 +33,14 @@ def save_and_replace(
 ) -> Change[W]:
     """Save an owner with its new reminders, and suppress those of its earlier ones that it no longer allows.
 
-    `allowed` has the id of each reminder that may start, with the time from which it is too late. An earlier one whose
-    attempt is open runs to its end, and the owner then refuses it another.
+    Only the reminders in `too_late_at_by_id` may start from now on. An earlier one whose attempt is open runs to its
+    end, and the owner then refuses it another.
     """
     made: list[Record] = list(new)
     dropped: list[Item] = []
     kept: list[Reminder] = []
     for reminder in earlier:
-        if reminder.id in allowed and reminder.readable:
+        if reminder.id in too_late_at_by_id and reminder.readable:
             kept.append(reminder)
         elif reminder.is_waiting:
             suppressed = endings.suppressed(call.runtime, reminder, reason, lanes, call.actor, now=now)
@@ -51,8 +51,9 @@ def save_and_replace(
     for each in kept:
         # A worker that found it refused may be about to suppress it. A new version stops that.
         is_allowed_again = each.first_id not in was_allowed and each.state in states.OPEN
-        if is_allowed_again or each.too_late_at != allowed[each.first_id]:
-            rewritten.append(each.with_too_late_at(allowed[each.first_id]))
+        too_late_at = too_late_at_by_id[each.first_id]
+        if is_allowed_again or each.too_late_at != too_late_at:
+            rewritten.append(each.with_too_late_at(too_late_at))
     saved = save_change(call.runtime, Change(owner, [*made, *rewritten]), *dropped, *others, updates=updates)
     claims.hand_off_again(call.runtime, saved.made[len(made) :])
     return Change(saved.row, saved.made[: len(made)])

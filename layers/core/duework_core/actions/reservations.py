@@ -50,7 +50,7 @@ class HoldPatch:
 def create(call: Call, id: str, spec: HoldSpec) -> tuple[responses.Reservation, bool]:
     """Create a hold, unless this request already has. Return it, and whether it is new."""
     save_new = partial(_save_new, call, id, spec)
-    hold, created = checks.create_once(call, Reservation, id, spec.envelope.fingerprint, save_new, "id")
+    hold, created = checks.create_once(call, Reservation, id, spec.envelope.fingerprint, save_new, id_field="id")
     return view(call, hold) if created else reservation_views.get(call, id), created
 
 
@@ -63,7 +63,8 @@ def _save_new(call: Call, id: str, spec: HoldSpec) -> Reservation:
     if not checks.channel(lanes, notices_to, "expiry_destination").reaches_a_program:
         raise Invalid("expiry_destination: the notice releases your stock, so name a webhook, a queue or the bus.")
     expires_at = spec.expires_at or after(now, spec.hold_seconds or DEFAULT_HOLD_SECONDS)
-    if expires_at <= now and not lanes.is_restoring:  # a caller then repeats what it did after the backup
+    # During a restore, callers send their lost requests again, and an expiry in one may have passed by then.
+    if expires_at <= now and not lanes.is_restoring:
         raise Invalid(f"expires_at: must be later than now, {stamp(now)}.")
     checks.check_envelope(lanes, envelope, {"due_at": expires_at, "expires_at": expires_at})
     warning_times = holds.warning_times(expires_at, spec.remind_before_seconds)
@@ -119,7 +120,7 @@ def extend(call: Call, id: str, expires_at: datetime, expected_version: int | No
         extended = hold.revised(expires_at, now)
         lanes = read_lanes(call.runtime, [hold.destination])
         change = _with_warnings(extended, _coming_warnings(extended, now), table.content(hold), lanes, now)
-        if hold.allowed_ids:
+        if hold.was_patched:
             change.row.allow_only({each.id for each in change.made})
         return save_change(call.runtime, change)
 
@@ -145,6 +146,10 @@ def update(call: Call, id: str, patch: HoldPatch, expected_version: int | None) 
 
 
 def _save_patch(call: Call, hold: Reservation, patch: HoldPatch, parts: Content, now: datetime) -> Change[Reservation]:
+    """Save a patched hold, and replace its warnings.
+
+    For each time that now needs a warning, `steps.fate` says whether to keep the one that it has, make one, or skip it.
+    """
     patched = hold.revised(patch.expires_at or hold.expires_at, now)
     expires_at = patched.expires_at
     lanes = read_lanes(call.runtime, filter(None, [hold.destination, hold.fallback_to]))
@@ -160,21 +165,21 @@ def _save_patch(call: Call, hold: Reservation, patch: HoldPatch, parts: Content,
         patched.stored_shares, updates = _exchange_stock(call, hold.shares, patch.items)
 
     recent = lookups.recent_warnings(call.runtime, hold)
-    earlier = {each.due_at: each for each in recent if not Reservation.refusal(hold, each, now)}
+    current = {each.due_at: each for each in recent if not Reservation.refusal(hold, each, now)}  # by due time
     fates = {
-        at: steps.fate(at, expires_at, earlier[at].step_status if at in earlier else "none", now=now)
+        at: steps.fate(at, expires_at, current[at].step_status if at in current else "none", now=now)
         for at in holds.warning_times(expires_at, patched.remind_before_seconds)
     }
     change = _with_warnings(patched, [at for at in fates if fates[at] == "make"], patched.content, lanes, now)
-    allowed = {each.id for each in change.made} | {earlier[at].id for at in fates if fates[at] == "keep"}
+    allowed = {each.id for each in change.made} | {current[at].id for at in fates if fates[at] == "keep"}
     change.row.allow_only(allowed)
     return save_and_replace(
         call,
         change.row,
-        earlier=earlier.values(),
+        earlier=current.values(),
         new=change.made,
-        allowed=dict.fromkeys(allowed, expires_at),
-        was_allowed={each.id for each in earlier.values()},
+        too_late_at_by_id=dict.fromkeys(allowed, expires_at),
+        was_allowed={each.id for each in current.values()},
         reason="reservation_changed",
         lanes=lanes,
         updates=updates,
@@ -195,7 +200,10 @@ def _change(
 
 
 def _suppress_refused_warnings(call: Call, hold: Reservation, now: datetime) -> None:
-    """Show at once what a start would find later. It is the start that guarantees it."""
+    """Suppress the warnings that the hold no longer wants, so that reads show it.
+
+    If this fails, no harm is done: a worker checks the hold before it starts a warning.
+    """
     lanes = read_lanes(call.runtime, [hold.destination])
     reports = list[Record]()
     for warning in lookups.recent_warnings(call.runtime, hold):
@@ -217,7 +225,7 @@ def _with_warnings(
     hold = hold.copy()
     made = []
     for at in times:
-        key = hold.count_warning(lanes.number_floor)
+        key = hold.take_next_warning_key(lanes.number_floor)
         warning = hold.new_reminder(key, lanes, type=states.EXPIRING, due_at=at, now=now)
         warning.content = text
         made.append(warning)

@@ -40,11 +40,12 @@ def why(settings: Settings, reminder: Reminder, lanes: Lanes, *, can_retry: bool
 def _state_in_words(settings: Settings, reminder: Reminder, lanes: Lanes, *, can_retry: bool, now: datetime) -> str:
     state = reminder.state
     count = reminder.attempt_count
-    cause = f" ({reminder.last_reason})" if reminder.last_reason else ""
-    reason = reason_in_words(reminder, reminder.reason, at=reminder.ended_at or now)
+    error = f" ({reminder.last_reason})" if reminder.last_reason else ""  # of its last attempt
+    why_it_ended = reason_in_words(reminder, reminder.reason, at=reminder.ended_at or now)
     doubt = ", though an earlier attempt may have arrived" if reminder.maybe_sent else ""
     if state == states.DELIVERED:
-        how = "An operator resolved it as delivered" if reminder.reason else f"Delivered on attempt {count}"
+        was_resolved = reminder.reason == "resolved"
+        how = "An operator resolved it as delivered" if was_resolved else f"Delivered on attempt {count}"
         twice = "; an earlier attempt may also have arrived" if reminder.possible_duplicate else ""
         return f"{how} at {stamp(reminder.ended_at)}{twice}{_receipt_in_words(reminder)}."
     if state == states.FAILED:
@@ -54,25 +55,25 @@ def _state_in_words(settings: Settings, reminder: Reminder, lanes: Lanes, *, can
         elif reminder.fallback_to and reminder.maybe_sent and reminder.reason != "resolved":
             then = f"so its fallback was not sent, and {then}"
         if reminder.reason == "resolved":
-            return f"An operator resolved it as failed, after an unknown outcome{cause}; {then}."
+            return f"An operator resolved it as failed, after an unknown outcome{error}; {then}."
         if not count:  # release 1.1 could end a reminder so
             return f"Failed with no attempt, because its destination was failing up to the retry ceiling; {then}."
-        return f"Failed on attempt {count} because {reason}{cause}{doubt}; {then}."
+        return f"Failed on attempt {count} because {why_it_ended}{error}{doubt}; {then}."
     if state == states.UNKNOWN and reminder.reason == "restored":
         return "Before a restore, the old stack may have sent it; it waits for an operator to resolve or retry it."
     if state == states.UNKNOWN:
-        return f"Attempt {count} may or may not have arrived{cause}; it waits for an operator to resolve or retry it."
+        return f"Attempt {count} may or may not have arrived{error}; it waits for an operator to resolve or retry it."
     if state == states.CANCELLED:
         return f"Cancelled at {stamp(reminder.ended_at)}{doubt}; nothing more will be sent."
     if state == states.SUPPRESSED:
-        return f"Not sent because {reason}{doubt}."
+        return f"Not sent because {why_it_ended}{doubt}."
     if state not in states.OPEN:
         return "This release does not know its state, and leaves it alone."
     if reminder.attempt_open:
         then = "a cancel was asked, so none will follow" if reminder.cancel_asked else "its outcome comes next"
         return f"Attempt {count} has started; {then}."
     so_far = (
-        f"Attempt {count} {_OUTCOMES.get(reminder.last_outcome or '', 'failed')}{cause}" if count else "Not sent yet"
+        f"Attempt {count} {_OUTCOMES.get(reminder.last_outcome or '', 'failed')}{error}" if count else "Not sent yet"
     )
     return f"{so_far}; {_what_it_waits_for(settings, reminder, lanes, now)}."
 
@@ -91,8 +92,8 @@ def reason_in_words(reminder: Reminder, reason: str, *, at: datetime) -> str:
         return _REASONS.get(reason, reason)
     if reminder.deliver_by and reminder.deliver_by < at:
         return "its deliver_by time had passed"
-    is_too_late = reminder.too_late_at and reminder.too_late_at <= at
-    return "its timer's time had come" if is_too_late else "its window would have opened too late"
+    timer_time_has_come = reminder.too_late_at and reminder.too_late_at <= at
+    return "its timer's time had come" if timer_time_has_come else "its window would have opened too late"
 
 
 def _window_in_words(reminder: Reminder, lanes: Lanes) -> str:
@@ -110,10 +111,10 @@ def _before_its_time(settings: Settings, reminder: Reminder, lanes: Lanes, until
             return f"it waits until {stamp(until)}, when {window} was to open; {edit}"
         return f"it waits for {window}, which opens at {stamp(until)}"
     due = f"{'the next is' if reminder.attempt_count else 'it is due'} at {stamp(until)}"
-    then = decisions.decide(settings, reminder, lanes, now=until)
-    if not isinstance(then, Suppress):
+    decision_when_due = decisions.decide(settings, reminder, lanes, now=until)
+    if not isinstance(decision_when_due, Suppress):
         return due
-    if then.reason == "window_closed":
+    if decision_when_due.reason == "window_closed":
         return f"{due}, but {window} is closed then, so it will be skipped"
     opens_at = decisions.next_opening(reminder, lanes, until)
     cause = f"{window} opens only at {stamp(opens_at)}" if opens_at and opens_at > until else "its deadline comes first"
@@ -132,7 +133,7 @@ def _what_it_waits_for(settings: Settings, reminder: Reminder, lanes: Lanes, now
         case Wait(_, "failing"):
             since = stamp(hints.failing_since)
             answer = hints.last_answer
-            next_at = hints.next_try_at(now) or now
+            next_at = hints.expected_probe_at(now) or now
             tries = f"one of its waiting reminders is tried about {stamp(next_at)}, and a success frees the rest"
             return f"{name} has been failing since {since} ({answer}); {tries}"
         case Wait(_, "restoring"):
@@ -141,9 +142,9 @@ def _what_it_waits_for(settings: Settings, reminder: Reminder, lanes: Lanes, now
             return f"{name} is paused, so it waits for a resume"
         case Wait(until, "throttled") if until:
             return f"{name} asked for a wait until {stamp(until)}"
-        case Wait(until) if until:
+        case Wait(until, "not_due") if until:
             return _before_its_time(settings, reminder, lanes, until, now)
-    if name not in lanes.destinations:
+    if name not in lanes.destinations:  # a deleted one is still there, since it keeps its lane
         return f"{name} is unreadable, so it waits until an operator puts it again"
     if reminder.state == states.QUEUED and hints.is_slow(now):
         since = stamp(hints.slow_since or now)

@@ -18,6 +18,7 @@ from duework_core.store.items import Item
 from duework_core.store.writes import failed_its_condition
 
 FIRST_PROBE_SECONDS = 5  # so that a moment of errors costs only seconds
+_MIN_PROBE_GAP_SECONDS = TICK_SECONDS * 2 / 3  # under a tick, since one may come early in its minute
 _KIND = "learned"
 
 
@@ -29,7 +30,10 @@ class Hints(Item):
         return cls(f"{_KIND}#{lane}", cls.SK)
 
     def record(self, *actions: Action, only_if: Condition | None = None) -> bool:
-        """Update the row, and refresh this object from it. Return False if the condition failed."""
+        """Update the row, and refresh this object from it. Return False if the condition failed.
+
+        The row has format 1, which every release can read. If it is damaged, this object becomes empty.
+        """
         try:  # on a bare key, since Model.update empties its object while other threads may be reading it
             answer = Item(self.pk, self.sk).update([*actions, Item.format.set(1)], only_if)
         except UpdateError as error:
@@ -57,7 +61,9 @@ class DestinationState(Hints):
     failures = UnicodeSetAttribute(attr_name="fl", null=True)  # the reminders that failed since one got through
     failing_since = Instant(attr_name="fs", null=True)  # while the circuit breaker is open
     recovered_at = Instant(attr_name="ra", null=True)
-    probe = UnicodeAttribute(attr_name="pr", null=True)  # the one retry that may go while it is failing
+    probe = UnicodeAttribute(
+        attr_name="pr", null=True
+    )  # the retry that may go while it is failing: `id/attempt number`
     probed_at = Instant(attr_name="pt", null=True)
 
     def is_slow(self, now: datetime) -> bool:
@@ -73,12 +79,13 @@ class DestinationState(Hints):
 
     @property
     def probe_allowed_at(self) -> datetime:
-        """Return the earliest time for the next probe. A tick that comes early in its minute must not miss its turn."""
+        """Return the earliest time for the next probe."""
         if self.probed_at:
-            return after(self.probed_at, TICK_SECONDS * 2 / 3)
+            return after(self.probed_at, _MIN_PROBE_GAP_SECONDS)
         return after(self.failing_since, FIRST_PROBE_SECONDS)
 
-    def next_try_at(self, now: datetime) -> datetime | None:
+    def expected_probe_at(self, now: datetime) -> datetime | None:
+        """Return the time to tell an operator for the next probe, which usually waits for a tick."""
         if not self.failing_since:
             return None
         return max(now, after(self.probed_at, TICK_SECONDS) if self.probed_at else self.probe_allowed_at)
@@ -112,12 +119,14 @@ class DestinationState(Hints):
         )
 
     def mark_slow(self, *, until: datetime, silent_seconds: float, last_answer: str, now: datetime) -> None:
-        """Mark the destination as slow. If it has been silent for a time, also mark it as unresponsive."""
+        """Mark the destination as slow. If `silent_seconds` is not 0, mark it as unresponsive too.
+
+        In that case nothing is marked if it has answered another worker within those seconds.
+        """
         cls = DestinationState
         since = self.slow_since if self.is_slow(now) else now
         slow = (cls.slow_since.set(since), cls.slow_until.set(until), cls.last_answer.set(last_answer))
         if silent_seconds:
-            # One straggler says nothing of a destination that has answered another worker meanwhile.
             has_been_silent = cls.answered_at.does_not_exist() | (cls.answered_at < after(now, -silent_seconds))
             self.record(*slow, cls.is_answering.remove(), only_if=has_been_silent)
         else:
@@ -143,7 +152,7 @@ class TickState(Hints):
     last_pass_at = Instant(attr_name="lp", null=True)
     running_since = Instant(attr_name="ps", null=True)  # with no outage between ticks
     sweep_cursor = Json[Any](attr_name="sc", null=True)  # where the scan of the due index stands
-    canary_sent_at = Instant(attr_name="cn", null=True)
+    canary_sent_at = Instant(attr_name="cn", null=True)  # the daily test of the purge, in canary.py
     canary_unanswered_since = Instant(attr_name="cu", null=True)
 
     def up_since(self, settings: Settings, now: datetime) -> datetime:

@@ -68,7 +68,7 @@ class Reservation(TimedOwner):
     def refusal(cls, owner: Self | None, reminder: Reminder, now: datetime) -> str | None:
         if owner is None or owner.state != states.HELD:
             return "reservation_not_held"
-        if not owner.allowed_ids:
+        if not owner.was_patched:
             return "reservation_extended" if owner.expires_at != reminder.expires_at else None
         if reminder.first_id not in owner.allowed_ids:
             return "reservation_changed"
@@ -113,12 +113,16 @@ class Reservation(TimedOwner):
         floor = max((floor for made, floor in self.number_floors or [] if made < position), default=0)
         return keys.hold_reminder_key(self.id, floor + position)
 
-    def count_warning(self, number_floor: int) -> str:
-        """Count one more warning, and return its key."""
+    def take_next_warning_key(self, number_floor: int) -> str:
+        """Count one more warning, and return its key. A restore raises `number_floor`, so that no key is reused."""
         if number_floor > max((floor for _, floor in self.number_floors or []), default=0):
             self.number_floors = [*(self.number_floors or []), (self.reminder_count, number_floor)]
         self.reminder_count += 1
         return self.warning_key(self.reminder_count)
+
+    @property
+    def was_patched(self) -> bool:
+        return bool(self.allowed_ids)
 
     @property
     def allowed_warning_ids(self) -> list[str]:
