@@ -333,3 +333,72 @@ def test_put_counts_on_the_calendar_as_it_is_now_unless_it_repeats_its_sequence(
     assert due_times(count(office, sequence=1, **fields)) == due_times(before)
     assert due_times(count(office, **fields))[0] == ("2026-10-23T14:30:00Z" if timing else "2026-10-27T15:30:00Z")
     assert count(office, **fields)["result"] == "unchanged"
+
+
+@pytest.mark.parametrize(("seconds", "snoozed"), [(60, []), (3 * HOUR, [("warn", 6 * HOUR), ("escalate", 7 * HOUR)])])
+def test_put_that_undoes_a_snooze_repeats_no_step(world, shop, seconds, snoozed):
+    count(world, started_at=at(0))
+    world.advance(5 * HOUR)
+    assert do(world, "move", delay_seconds=2 * HOUR)["started_at"] == at(0)
+    world.advance(seconds)
+    assert count(world, started_at=at(0))["at"] == at(4 * HOUR)
+    world.advance(DAY)
+    assert sent(world, shop) == [("warn", 3 * HOUR), ("escalate", 4 * HOUR), *snoozed]
+
+
+def test_put_that_undoes_a_snooze_keeps_the_pauses(world, shop):
+    count(world, started_at=at(0))
+    do(world, "pause")
+    world.advance(HOUR)
+    do(world, "resume")
+    assert do(world, "move", by_seconds=HOUR)["at"] == at(6 * HOUR)
+    assert count(world, started_at=at(0))["at"] == at(5 * HOUR)
+
+
+@pytest.mark.parametrize(("timing", "again"), [({"started_at": at(0)}, []), ({}, [("escalate", 6 * HOUR)])])
+def test_move_to_a_time_that_has_passed_repeats_a_step_only_without_a_start(world, shop, timing, again):
+    count(world, **timing)
+    world.advance(6 * HOUR)
+    assert ("if those are ahead" in world.get("/v1/timers/t")["actions"]["move"]) == (not again)
+    do(world, "move", by_seconds=HOUR)
+    world.advance(60)
+    assert sent(world, shop) == [("warn", 3 * HOUR), ("escalate", 4 * HOUR), *again]
+
+
+@pytest.mark.parametrize(
+    "fields", [{"fallback": {"destination": "other"}}, {"steps": [STEPS[0] | {"destination": "other"}, STEPS[1]]}]
+)
+def test_timer_pauses_and_resumes_though_a_put_of_it_would_now_be_refused(world, shop, fields):
+    world.webhook("other")
+    count(world, **fields)
+    world.advance(3 * HOUR + 60)
+    assert world.call("DELETE", "/v1/destinations/other").status == 204
+    assert do(world, "pause")["state"] == "paused"
+    world.advance(2 * HOUR)
+    assert do(world, "resume")["state"] == "set"
+    world.advance(HOUR)
+    assert sent(world, shop)[-1] == ("escalate", 6 * HOUR)
+
+
+def test_steps_of_a_timer_whose_destination_was_deleted_during_its_pause_fail_with_that_reason(world, shop):
+    count(world)
+    do(world, "pause")
+    assert world.call("DELETE", "/v1/destinations/shop").status == 204
+    keys = [step["key"] for step in do(world, "resume")["steps"]]
+    world.advance(5 * HOUR)
+    assert [ending(world, key) for key in keys] == [("failed", "destination_deleted")] * 2
+
+
+@pytest.mark.parametrize(
+    ("verb", "fields", "cause"), [("cancel", {}, "cancelled"), ("move", {"delay_seconds": DAY}, "changed")]
+)
+def test_why_of_a_waiting_fallback_says_that_its_timer_has_dropped_it(world, shop, verb, fields, cause):
+    world.webhook("other")
+    world.post("/v1/pause", destination="other")
+    shop.answer = 400
+    put(world, fallback={"destination": "other"})
+    world.advance(700)
+    key = world.get("/v1/timers/t")["steps"][0]["fallback_key"]
+    assert "waits for a resume" in world.reminder(key)["why"]
+    do(world, verb, **fields)
+    assert world.reminder(key)["why"] == f"It will not be sent, because its timer was {cause}."

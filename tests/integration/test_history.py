@@ -148,6 +148,17 @@ def test_replay_goes_at_the_rate_and_makes_no_second_fallback(world):
     assert (len(shop.keys), max(per_second(shop.requests).values()), other.keys) == (16, 2, [])
 
 
+def test_replay_of_a_report_has_no_report(world):
+    app = world.webhook("app")
+    shop = world.webhook(reports={"destination": "app", "on": ["delivered"]})
+    world.webhook("source", reports={"destination": "shop", "on": ["delivered"]})
+    world.remind(destination="source")
+    world.advance(60)
+    replay(world)
+    world.advance(60)
+    assert (len(shop.requests), app.requests) == (2, [])
+
+
 def test_replay_is_not_for_people(world):
     world.put("/v1/destinations/sms", channel="sms")
     assert "name a webhook" in world.post("/v1/reminders/replay", key="k", destination="sms")["detail"]

@@ -21,6 +21,7 @@ from duework.restore.rows import Backup
 from duework.restore.storage import FolderStorage
 from duework_core.domain.times import after
 from tests.integration.test_channels import verifies
+from tests.integration.test_deadlines import STEPS, count, do
 from tests.integration.test_timers import DAY, HOUR, at
 from tests.support.restores import back_up, copy_folder, finish
 from tests.support.template import ROOT
@@ -160,6 +161,38 @@ def test_repeat_that_comes_after_the_finish_is_in_doubt_if_its_time_is(stacks):
         new.post("/v1/reminders", key=key, due_at=at(seconds), **SMS)
     new.advance(5)
     assert [new.reminder(key)["state"] for key in ("old", "new")] == ["unknown", "delivered"]
+
+
+@pytest.mark.parametrize("is_resumed", [False, True], ids=["put again", "resumed"])
+def test_warning_that_is_sent_late_after_the_finish_is_in_doubt_if_its_own_time_is(stacks, is_resumed):
+    deadline = {"started_at": at(0), "steps": [STEPS[0] | {"if_past": "send"}, STEPS[1]], **SMS}
+    old = stacks.world
+    if is_resumed:
+        count(old, **deadline)
+    stacks.back_up()
+    count(old, **deadline)
+    old.advance(3 * HOUR + 300)
+    assert len(old.emulator.outbox) == 1
+    new = stacks.restore("--ran-until", at(3 * HOUR + 300))
+    new.advance(3 * HOUR + 900 - new.seconds_since_start(new.now))
+    if is_resumed:
+        do(new, "pause", at=at(3 * HOUR + 300))
+    finish(new)
+    timer = do(new, "resume") if is_resumed else count(new, **deadline)
+    new.advance(120)
+    assert (new.reminder(timer["steps"][0]["key"])["state"], new.emulator.outbox) == ("unknown", [])
+
+
+def test_operator_is_told_that_a_fallback_of_what_was_parked_is_in_doubt_too(stacks):
+    stacks.world.remind("k", 100, **SMS, fallback={"destination": "sms", "recipient": "+447700900124"})
+    stacks.back_up()
+    stacks.world.advance(HOUR)
+    new = stacks.restore()
+    finish(new)
+    assert "then waits for an operator" in new.reminder()["actions"]["resolve_failed"]
+    key = new.post("/v1/reminders/resolve", key="k", state="failed", note="not in the log")["fallback_key"]
+    new.advance(200)
+    assert new.reminder(key)["state"] == "unknown"
 
 
 def test_damaged_rows_stop_neither_the_copy_nor_the_finish(stacks):

@@ -212,7 +212,7 @@ class Follower:
             self.changed_since = millis(asked.began_at)
             is_same_put = verb == "put" and replace(before, closed=timer.closed).appearance() == timer.appearance()
             self.cases["the same put moved a step after a calendar edit"] += is_same_put
-            known = self.removed | self.events if timer.has_started_at else {}
+            known = self.removed | self.events if timer.started_at else {}
             self.events = {name: self._event_after(name, before, verb, now) for name in timer.steps}
             self.removed = {name: event for name, event in known.items() if name not in timer.steps}
         self.stored.events.update(self.events)
@@ -224,12 +224,12 @@ class Follower:
         has_same_terms = (timer.start, timer.length) == (before.start, before.length)
         is_recount = event and before.offset(name) == timer.offset(name)
         is_recount = is_recount and (verb in ("pause", "resume") or has_same_terms or timer.at() == before.at())
-        must_not_repeat = timer.has_started_at and due <= now
+        must_not_repeat = timer.started_at and due <= now
         if not (event and (event.due == due or is_recount or (must_not_repeat and event.is_under_way))):
             last = event or self.removed.get(name)
             event = Event(name, due, earlier=[last, *last.earlier] if last else [])
             self.all_events.append(event)
-        if not timer.has_started_at:
+        if not timer.started_at:
             event.earlier = []
         if event.is_sent or (event.is_under_way and timer.is_running):  # a pause withdraws one between attempts
             self.cases["a step that was under way outlived a change"] += 1
@@ -307,7 +307,7 @@ class Follower:
         shown = today if timer.is_paused else timer
         pauses = tuple((instant(p["from"]), instant(p["to"]) if p["to"] else FOREVER) for p in reply["pauses"])
         started_at = reply["started_at"] and instant(reply["started_at"])
-        assert (pauses, started_at) == (timer.pauses, timer.start if timer.has_started_at else None), (look, timer)
+        assert (pauses, started_at) == (timer.pauses, timer.started_at), (look, timer)
         assert instant(reply["at"]) == shown.at(now), (look, timer)
         assert round(reply["remaining_seconds"] * SECOND) == today.running_time(now, shown.at(now), now), (look, timer)
         for step in reply["steps"]:

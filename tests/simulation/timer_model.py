@@ -56,7 +56,7 @@ class Timer:
     length: int = 0
     pauses: tuple = ()  # each a beginning and an end, which is FOREVER while it lasts
     closed: frozenset = frozenset()  # the minutes of the day that its calendar closed when it was last counted
-    has_started_at: bool = False
+    started_at: int | None = None  # of its last put, which a move leaves as it is
     fields: dict | None = None  # of its last put, apart from the timing
     made_by: dict | None = None  # that put, unless a move or a cancel has followed it
     sequence: int | None = None
@@ -100,7 +100,7 @@ class Timer:
     def appearance(self):
         """Return all that a caller can see of it, apart from its sequence."""
         times = [self.at(), *map(self.due, self.steps)] if self.fields else []
-        return self.is_set, self.fields, self.pauses, self.has_started_at and self.start, times
+        return self.is_set, self.fields, self.pauses, self.started_at, times
 
 
 def answer(timer, verb, body, *, now, closed, has_content):
@@ -131,21 +131,21 @@ def _put(timer, body, now, closed, has_content):
     length = body.get("delay_seconds", 0) * SECOND
     if "started_at" in body:
         start = instant(body["started_at"])
-        pauses = timer.pauses if timer.has_started_at and timer.start == start else ()
+        pauses = timer.pauses if timer.started_at == start else ()
         if "pauses" in body:
             pauses = tuple((instant(p["from"]), instant(p["to"]) if "to" in p else FOREVER) for p in body["pauses"])
-        return replace(wanted, start=start, length=length, pauses=pauses, has_started_at=True)
+        return replace(wanted, start=start, length=length, pauses=pauses, started_at=start)
     if is_same_put and "sequence" not in body:
         return wanted
     start = now if counts_from_now else instant(body["at"])
-    return replace(wanted, start=start, length=length, pauses=(), has_started_at=False)
+    return replace(wanted, start=start, length=length, pauses=(), started_at=None)
 
 
 def _move(timer, body, now, closed, has_content):
     if not has_content:
         is_there = timer.is_set and "at" in body and instant(body["at"]) == timer.at()
         return timer if is_there else "content_purged"
-    moved = replace(timer.on(closed), is_set=True, has_started_at=False, made_by=None)
+    moved = replace(timer.on(closed), is_set=True, made_by=None)
     if "at" in body:
         at = instant(body["at"])
     elif "delay_seconds" in body:
@@ -174,7 +174,7 @@ def _pause(timer, body, now, closed, has_content):
         return "invalid"
     if pauses and at <= pauses[-1][1]:  # the two are one pause
         at, pauses = pauses[-1][0], pauses[:-1]
-    if not timer.has_started_at and at < timer.start:  # what it has left is counted from the pause
+    if timer.start != timer.started_at and at < timer.start:  # what it has left is counted from the pause
         timer = replace(timer, start=at, length=timer.length + timer.running_time(at, timer.start, now))
     return replace(timer, pauses=(*pauses, (at, FOREVER)))
 

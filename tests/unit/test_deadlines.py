@@ -56,7 +56,7 @@ def test_deadline_steps_and_remaining_time_agree_with_a_count_of_minutes(place, 
         start, length, now = some_time(), random.choice([0, 1, 60, 240, 480, 777]), some_time()
         offsets = {"before": -random.choice([1, 60, 300]), "after": random.choice([0, 45, 300])}
 
-        countdown = Countdown(start, 60 * length, pauses, has_start=True)
+        countdown = Countdown(start, 60 * length, pauses, started_at=start)
         at, steps = countdown.times(calendar, {name: 60 * minutes for name, minutes in offsets.items()})
 
         assert at == naive_add(running, start, length)

@@ -64,6 +64,9 @@ def _of_failing(call: Call, reminder: Reminder, now: datetime) -> str:
         return "Nothing is sent to its recipient."
     as_fallback = reminder.copy()  # which has the same owner, window and deadlines
     as_fallback.destination = reminder.fallback_to
-    if cause := why_no_retry(call, as_fallback, read_lanes(call.runtime, [reminder.fallback_to]), now):
+    lanes = read_lanes(call.runtime, [reminder.fallback_to])
+    if cause := why_no_retry(call, as_fallback, lanes, now):
         return f"Its fallback would not be sent, because {cause}."
+    if lanes.overlaps_old_stack(reminder.due_at, now=now) and lanes.parks_unknown(reminder.fallback_to):
+        return f"Its fallback to {reminder.fallback_to} then waits for an operator: the old stack may have sent it."
     return f"Its fallback then goes to {reminder.fallback_to}."

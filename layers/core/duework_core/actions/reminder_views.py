@@ -15,7 +15,7 @@ from duework_core.domain.decision import Wait
 from duework_core.domain.errors import IndexNotReady, Invalid, NotFound
 from duework_core.domain.times import END_OF_TIME, from_millis, to_millis
 from duework_core.sending import decisions
-from duework_core.store import destinations, indexes, lookups, table
+from duework_core.store import destinations, indexes, lookups, owner_kinds, table
 from duework_core.store.destinations import EVERY_LANE
 from duework_core.store.items import MAIN, IndexRow, Shard
 from duework_core.store.lanes import Lanes, read_lanes
@@ -85,6 +85,8 @@ def view(call: Call, row: Reminder, lanes: Lanes | None = None) -> responses.Rem
         row.remove_transport_details()
     actions = reminder_effects.of(call, row, lanes, now)
     can_retry = "retry" in actions
+    # An owner that changes suppresses its own reminders at once, but their fallbacks only when they would start.
+    refusals = owner_kinds.refusals(call.runtime, [row], now) if row.fallback_for and row.is_waiting else {}
     return responses.Reminder(
         **views.record_fields(row, views.content_of(call, row)),
         destination=row.destination,
@@ -122,7 +124,7 @@ def view(call: Call, row: Reminder, lanes: Lanes | None = None) -> responses.Rem
         replay_of=views.as_dict(row.replay_of),
         report_of=views.as_dict(row.report_of),
         receipt=views.receipt_of(row),
-        why=why(settings, row, lanes, can_retry=can_retry, now=now),
+        why=why(settings, row, lanes, can_retry=can_retry, refusal=refusals.get(row.id), now=now),
     )
 
 

@@ -1,4 +1,4 @@
-"""TimerEdit a timer: working out its times, finding what differs, and replacing its reminders in one transaction."""
+"""Editing a timer: working out its times, finding what differs, and replacing its reminders in one transaction."""
 
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -74,7 +74,8 @@ class TimerEdit:
         changed = _differences(timer, views.content_of(self.call, timer), wanted, spec.envelope.content)
         if not changed:
             return None
-        self._check(wanted)
+        if not only_pauses:  # a pause that was refused, say for a deleted fallback, would let the steps fire
+            self._check(wanted)
         return self._save_revision(wanted.revised(self._free_revision(), countdown, self.now), plan, changed)
 
     def _plan(self, at: datetime, times: dict[str, datetime], countdown: Countdown, *, only_pauses: bool) -> Plan:

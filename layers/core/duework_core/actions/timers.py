@@ -61,7 +61,7 @@ def put(
     if timing.started_at:
         kept = timer.countdown.pauses if timing.started_at == timer.countdown.started_at else ()
         pauses = kept if timing.pauses is None else timing.pauses
-        countdown = Countdown(timing.started_at, timing.delay_seconds or 0, pauses, has_start=True)
+        countdown = Countdown(timing.started_at, timing.delay_seconds or 0, pauses, timing.started_at)
     elif is_same_put and sequence is None:
         countdown = timer.countdown
     else:

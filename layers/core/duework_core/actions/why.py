@@ -32,7 +32,12 @@ _RECEIPTS = {
 _OUTCOMES = {"throttled": "was throttled", "unknown": "got no clear answer"}
 
 
-def why(settings: Settings, reminder: Reminder, lanes: Lanes, *, can_retry: bool, now: datetime) -> str:
+def why(
+    settings: Settings, reminder: Reminder, lanes: Lanes, *, can_retry: bool, refusal: str | None, now: datetime
+) -> str:
+    """Return the sentence. `refusal` is the reason, if there is one, that its owner will not let it start."""
+    if refusal:
+        return f"It will not be sent, because {reason_in_words(reminder, refusal, at=now)}."
     origin = f" It is a replay of {reminder.replay_of['key']}." if reminder.replay_of else ""
     return _state_in_words(settings, reminder, lanes, can_retry=can_retry, now=now) + origin
 

@@ -79,11 +79,11 @@ class Countdown:
     since: datetime
     seconds: float = 0
     pauses: tuple[Pause, ...] = ()
-    has_start: bool = False  # whether `since` is the caller's own started_at
+    started_at: datetime | None = None  # the caller's own, which is also `since` until the timer is moved
 
     @property
-    def started_at(self) -> datetime | None:
-        return self.since if self.has_start else None
+    def has_start(self) -> bool:
+        return self.started_at is not None
 
     @property
     def paused_at(self) -> datetime | None:
@@ -127,13 +127,13 @@ class Countdown:
     def moved(self, to: datetime, calendar: Calendar | None, now: datetime) -> "Countdown":
         """Return it with `to` as its time. A paused one would have that time if it were resumed now."""
         if self.paused_at is None:
-            return Countdown(to, 0, self.pauses)
+            return replace(self, since=to, seconds=0)
         seconds = _seconds_until(RunningTime(calendar, self.as_if_resumed(now).pauses), self.paused_at, to)
-        return Countdown(self.paused_at, seconds, self.pauses)
+        return replace(self, since=self.paused_at, seconds=seconds)
 
     def _counted_from(self, at: datetime, calendar: Calendar | None) -> "Countdown":
         """Return the same deadline, counted from no later than `at`. A pause before `since` would not move it."""
-        if self.has_start or self.since <= at:
+        if self.since == self.started_at or self.since <= at:
             return self
         seconds = _seconds_until(RunningTime(calendar, self.pauses), at, self.since)
         return replace(self, since=at, seconds=self.seconds + seconds)

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from duework_core.domain import content, endings, keys, numbers
+from duework_core.domain import content, endings, keys, numbers, states
 from duework_core.runtime.services import Runtime
 from duework_core.store import reminder_transitions as transitions
 from duework_core.store import table
@@ -29,7 +29,8 @@ def with_report_and_fallback(
         reminder.fallback_key = fallback.key
     destination = lanes.destinations.get(reminder.destination)
     if destination and (reports := destination.reports):
-        for event in endings.to_report(events, reports["on"], is_report=reminder.is_report):
+        is_report = reminder.is_report or reminder.event_type in states.REPORTS  # or a replay of one
+        for event in endings.to_report(events, reports["on"], is_report=is_report):
             made.append(_report(runtime, reminder, event, reports["destination"], lanes, now))
             reminder = reminder.copy()
             reminder.report_keys = [*(reminder.report_keys or []), made[-1].key][-transitions.ATTEMPTS_KEPT :]

@@ -50,9 +50,11 @@ class CountdownAttribute(Attribute[StoredCountdown | None]):
     def serialize(self, value: StoredCountdown) -> str:
         revision, countdown = value
         pauses = [[to_millis(since), until and to_millis(until)] for since, until in countdown.pauses]
-        return keys.compact_json([revision, to_millis(countdown.since), countdown.seconds, pauses, countdown.has_start])
+        started_at = countdown.started_at and to_millis(countdown.started_at)
+        return keys.compact_json([revision, to_millis(countdown.since), countdown.seconds, pauses, started_at])
 
     def deserialize(self, value: str) -> StoredCountdown:
-        revision, since, seconds, spans, has_start = json.loads(value)
+        revision, since, seconds, spans, started = json.loads(value)
         pauses = tuple(Pause(from_millis(start), None if end is None else from_millis(end)) for start, end in spans)
-        return StoredCountdown(revision, Countdown(from_millis(since), float(seconds), pauses, has_start))
+        started_at = None if started is None else from_millis(started)
+        return StoredCountdown(revision, Countdown(from_millis(since), float(seconds), pauses, started_at))

@@ -170,6 +170,8 @@ class Timer(Owner):
         key = keys.step_key(self.id, self.revision, spec.name)
         destination = spec.destination or self.destination
         reminder = Reminder.new(key, lanes, type=states.TIMER_DUE, destination=destination, due_at=due_at, now=now)
+        # A late warning is due now, but an old stack would have sent it at the step's own time.
+        reminder.from_restore = lanes.overlaps_old_stack(step.due_at, now=now) or None
         reminder.inherit_envelope(self)
         reminder.content = numbers.dumps(content.for_step(content.decode(self.content), spec.name))
         reminder.deliver_by = after(due_at, self.max_lateness_seconds) if self.max_lateness_seconds else None
