@@ -43,6 +43,28 @@ def put(cli, tmp_path):
     return put
 
 
+@pytest.mark.parametrize(
+    ("rule", "change", "days"),
+    [
+        ("UNTIL=20261119T230000Z", None, [6, 13, 20]),
+        ("UNTIL=20261119T225959Z", None, [6, 13]),
+        ("COUNT=3|EXDATE:20261112T230000Z", None, [6, 20]),
+        ("COUNT=3|EXDATE:20261113T000000Z", None, [6, 20]),
+        ("COUNT=3", "RECURRENCE-ID:20261119T230000Z|DTSTART;VALUE=DATE:20261119", [6, 13, 19]),
+        ("COUNT=3", "RECURRENCE-ID;VALUE=DATE:20261113|STATUS:CANCELLED", [6, 20]),
+    ],
+)
+def test_all_day_series_follows_its_end_and_exceptions_however_they_are_written(put, rule, change, days):
+    series = f"UID:a|DTSTART;VALUE=DATE:20261106|RRULE:FREQ=WEEKLY;{rule}"
+    closed, _ = put(ics(series, f"UID:a|{change}") if change else ics(series))
+    assert closed == [f"2026-11-{day:02}" for day in days]
+
+
+def test_regional_observance_closes_no_day(put):
+    closed, said = put(ics(EVE, "DTSTART;VALUE=DATE:20270215|DESCRIPTION:Observance in Bavaria\\nTo hide these"))
+    assert closed == ["2026-12-24"] and "observance" in said
+
+
 def test_all_day_event_closes_its_days_however_it_is_written(put):
     two_days = [
         f"{EVE}|DTEND;VALUE=DATE:20261226",

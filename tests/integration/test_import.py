@@ -3,6 +3,7 @@ import json
 import pytest
 
 from duework.cli.import_file import MAX_LINE_CHARACTERS
+from duework_core.channels.sms import in_e164
 
 CLEAN = "key,destination,due_at,text,payload.dock\na,shop,2026-10-26T16:00:00Z,Grüße,7\nb,shop,2026-10-27T08:30:00Z,,\n"
 MESSAGE = {"text": "Grüße", "timezone": "Europe/Berlin"}
@@ -194,6 +195,20 @@ def test_local_numbers_need_a_country(run, duework_sandbox):
     run(text, f"{flags} --country gb")
     duework_sandbox.advance(5)
     assert [each["recipient"] for each in duework_sandbox.outbox] == ["+447700900123", "+12025550143"]
+
+
+@pytest.mark.parametrize(
+    ("text", "country", "number"),
+    [
+        *((text, "DE", "+4917612345678") for text in ("4917612345678", "17612345678", "17612345678.0", "017612345678")),
+        ("17012345678", "DE", "+4917012345678"),
+        ("436641234567", "DE", "+436641234567"),
+        ("447700900123", "GB", "+447700900123"),
+        ("2025550143", "US", "+12025550143"),
+    ],
+)
+def test_number_that_a_spreadsheet_took_for_a_figure_is_the_same_number(text, country, number):
+    assert in_e164(text, country) == number
 
 
 def test_import_reads_times_and_numbers_as_the_api_does(run, duework_sandbox):

@@ -4,6 +4,9 @@ import json
 
 import pytest
 
+from duework.cli.import_columns import is_set
+from duework.cli.import_hints import Column
+
 BOOKINGS = """\
 Invitee Name,Invitee Email,Invitee Time Zone,Event Type Name,Start Date & Time,End Date & Time,\
 Event Created Date & Time,Canceled,Event UUID
@@ -147,3 +150,20 @@ def test_warning_that_many_rows_get_is_printed_once(run, cli):
     cli("calendars put c --timezone UTC --hours 'mon-fri 09:00-17:00'")
     [said] = run("name,delay_seconds\na,86400\nb,86400\nc,60\n", "--as timers --calendar c").stderr.splitlines()
     assert said.startswith("Line 2 and 1 more: delay_seconds is 24 open hours")
+
+
+@pytest.mark.parametrize(
+    ("heading", "values", "cancelling"),
+    [
+        ("Status", ("Confirmed", "Late Cancel", "Client Cancelled"), ["late cancel", "client cancelled"]),
+        ("Cancellation Policy Accepted", ("yes",), []),
+        ("Cancellable", ("true",), []),
+        ("Is Cancelled", ("false",), ["true"]),
+    ],
+)
+def test_only_what_says_that_a_row_is_cancelled_is_suggested_for_cancel_if(heading, values, cancelling):
+    assert Column(heading, values).cancelling_values == cancelling
+
+
+def test_zero_date_of_mysql_cancels_nothing():
+    assert [is_set(each) for each in ("0000-00-00 00:00:00", "0000-00-00", "2026-10-01")] == [False, False, True]

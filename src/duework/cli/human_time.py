@@ -15,6 +15,10 @@ DateOrder = Literal["day-first", "month-first"]
 _UNITS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
 _SPAN = re.compile(r"(\d+) ?(?:(d)(?:ays?)?|(h)(?:ours?|rs?)?|(m)(?:in(?:ute)?s?)?|(s)(?:ec(?:ond)?s?)?) ?")
 _OFFSET = re.compile(r"(.*:\d\d(?:[.,]\d+)?(?: ?[AP]M)?) ?(?:Z|UTC|GMT|(?:UTC|GMT)? ?([+-])(\d\d?):?(\d\d)?)", re.I)
+_SLOT = re.compile(r".* (\d\d?):(\d\d) ?-(\d\d?):(\d\d)")
+# dateutil takes each of these for a part of the time of day, and silently keeps the last.
+_CLOCK = re.compile(r"\d:\d\d(?::\d\d)?(?: ?[ap]\.?m)?|\d ?[ap]\.?m\b|\s\d+ ?(?:[hms]|hours?|minutes?)\b", re.I)
+_NUMERIC_DATE = re.compile(r"(?<![\d.:/-])(\d\d?)([./-]) ?(\d\d?)\2 ?\d{4}")
 
 
 def span_seconds(text: str) -> int:
@@ -30,9 +34,25 @@ def instant(text: str, timezone: str | None, order: DateOrder | None = None) -> 
     A format that the API accepts is read as the API reads it, and others are rounded the same way.
     """
     text = " ".join(text.split())
-    if not times.is_stamp(text):
-        at = _parse_informal(text, timezone, order)
-        return times.from_millis(times.to_millis(at)).astimezone(at.tzinfo)
+    at = _parse_stamp(text) if times.is_stamp(text) else _parse_informal(text, timezone, order)
+    if _is_slot(text, at, timezone):
+        raise ValueError(f"{text!r} looks like a slot. Give only its start, or add seconds if the end is a UTC offset")
+    return times.from_millis(times.to_millis(at)).astimezone(at.tzinfo)
+
+
+def _is_slot(text: str, at: datetime, timezone: str | None) -> bool:
+    """Say whether the offset in a text such as `2026-11-03 09:00-10:00` is more likely the end of an appointment."""
+    found = _SLOT.fullmatch(text)
+    if not found:
+        return False
+    start = (int(found[1]), int(found[2]))
+    end = (int(found[3]), int(found[4]))
+    is_no_zones_offset = end > (12, 0)
+    is_not_the_given_zones = timezone is not None and at.astimezone(zone(timezone)).utcoffset() != at.utcoffset()
+    return start < end and (is_no_zones_offset or is_not_the_given_zones)
+
+
+def _parse_stamp(text: str) -> datetime:
     try:
         return times.read(text).astimezone(fixed_zone(times.offset_of(text) or timedelta()))
     except ValueError as error:
@@ -66,11 +86,17 @@ def has_year(text: str) -> bool:
 
 def parse_wall_time(text: str, order: DateOrder | None) -> datetime:
     """Return the local date and time in `text`, without a zone."""
-    year_first = re.match(r"\d{4}", text)
+    year_first = re.search(r"^\d{4}|\b\d{4}[./-]\d\d?[./-]\d", text)
+    numeric = _NUMERIC_DATE.search(text)
     if not has_year(text):
         raise ValueError(f"{text!r} has no four-digit year. Write it as 2026-10-23 17:00")
-    if order is None and re.match(r"\d\d?\. ?\d\d?\.", text):  # nobody writes month.day.year
+    if len(_CLOCK.findall(text)) > 1:
+        raise ValueError(f"{text!r} has more than one time in it. Write it as 2026-10-23 17:00")
+    if numeric and numeric[2] == "." and order is None:  # nobody writes month.day.year
         order = "day-first"
+    elif numeric and order and int(numeric[3 if order == "day-first" else 1]) > 12:
+        # dateutil would swap the two for this date alone, and misread the file's others.
+        raise ValueError(f"{text!r} is not {order}. Check --date-order")
     if year_first:
         day_first = [False]
     elif order:
@@ -87,7 +113,7 @@ def parse_wall_time(text: str, order: DateOrder | None) -> datetime:
     except (parser.ParserError, OverflowError):
         raise ValueError(f"{text!r} is not a date and time. Write it as 2026-10-23 17:00") from None
     if len(found) > 1:
-        if re.search(r"(?<!\d)\d\d?([/-])\d\d?\1\d{4}", text):
+        if numeric:
             one, other = (f"{at.day} {at:%B}" for at in sorted(found)[:2])
             raise ValueError(f"{text!r} could be {one} or {other}. Write the year first, or give import a --date-order")
         raise ValueError(f"{text!r} is not a whole date. Write it as 2026-10-23 17:00")

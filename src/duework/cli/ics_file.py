@@ -36,14 +36,18 @@ class ClosedDays:
                 except (ValueError, TypeError, OverflowError) as error:  # TypeError is for a rule with no FREQ
                     self._leave_out(series[0], f"it cannot be read: {error}")
 
-    def _add_series(self, calendar: Component, series: list[Component]) -> None:
+    def _add_series(self, calendar: Component, series: list[icalendar.Event]) -> None:
         for event in series:
             if broken := [name for name, _ in event.errors if name in _TIMING]:
                 raise ValueError(f"its {broken[0]} is not valid")
+            if "DTSTART" not in event and "RECURRENCE-ID" in event:  # as in a cancelled occurrence
+                event.add("DTSTART", event.decoded("RECURRENCE-ID"))
             if "DTSTART" not in event:
                 raise ValueError("it has no DTSTART")
             if re.search("HOURLY|MINUTELY|SECONDLY", str(event.get("RRULE"))):  # which could take hours to list
                 raise ValueError("it repeats more often than daily")
+            if not isinstance(series[0].decoded("DTSTART"), datetime):
+                _turn_midnights_into_days(event, self.zone)
         alone = calendar.copy()  # which has the calendar's properties, such as its zone, but none of its events
         alone.subcomponents = series
         occurrences = recurring_ical_events.of(alone).between(self.since, self.until + DAY)
@@ -53,7 +57,7 @@ class ClosedDays:
             span = _whole_days(event, self.zone)
             if _is_cancelled(event, calendar):
                 self._leave_out(event, "it is cancelled")
-            elif re.match(r"Observance\s*(\n|$)", str(event.get("DESCRIPTION", ""))):
+            elif re.match(r"Observance( in .*)?\s*(\n|$)", str(event.get("DESCRIPTION", ""))):
                 self._leave_out(event, "the file calls it an observance, not a holiday. To close then, use --closed")
             elif span is None:
                 self._leave_out(event, "it does not last all day. For a shorter day, use --special-hours")
@@ -79,9 +83,9 @@ def _calendars_in(file: Path) -> list[icalendar.Calendar]:
     return calendars
 
 
-def _each_series(calendar: icalendar.Calendar) -> Iterator[list[Component]]:
+def _each_series(calendar: icalendar.Calendar) -> Iterator[list[icalendar.Event]]:
     """Yield each event in its latest revision, followed by the changes to single occurrences of it."""
-    by_uid: dict[object, list[Component]] = defaultdict(list)
+    by_uid: dict[object, list[icalendar.Event]] = defaultdict(list)
     for event in calendar.events:
         by_uid[event.get("UID") or id(event)].append(event)
     for events in by_uid.values():
@@ -97,6 +101,27 @@ def _each_series(calendar: icalendar.Calendar) -> Iterator[list[Component]]:
 def _revision(event: Component) -> int:
     sequence = event.get("SEQUENCE")
     return sequence if isinstance(sequence, int) else 0
+
+
+def _turn_midnights_into_days(event: icalendar.Event, zone: ZoneInfo) -> None:
+    """Rewrite the exceptions and the end of an all-day series as dates, where they are given as midnights in UTC.
+
+    East of Greenwich such a time falls on the day before, which is the day that the library would take.
+    """
+
+    def as_day(at: date) -> date:
+        local = at.astimezone(zone) if isinstance(at, datetime) and at.tzinfo else None
+        return local.date() if local and local.time() == time() else at
+
+    if exdates := [as_day(each) for each in event.exdates]:
+        del event["EXDATE"]
+        for each in exdates:
+            event.add("EXDATE", each)
+    if "RECURRENCE-ID" in event:
+        event["RECURRENCE-ID"] = icalendar.vDDDTypes(as_day(event.decoded("RECURRENCE-ID")))
+    for rule in event.rrules:
+        if "UNTIL" in rule:
+            rule["UNTIL"] = [as_day(each) for each in rule["UNTIL"]]
 
 
 def _is_cancelled(event: Component, calendar: Component) -> bool:

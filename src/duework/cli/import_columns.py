@@ -22,7 +22,8 @@ def normalize(heading: str) -> str:
 
 def is_set(value: str) -> bool:
     """Say whether a cell holds anything but a way of writing "nothing" or "no"."""
-    return value.casefold() not in ("", "-", "\\n", "null", "none", "n/a", "false", "no", "0")
+    is_zero_date = value.startswith("0000-00-00")  # which MySQL writes for none
+    return not is_zero_date and value.casefold() not in ("", "-", "\\n", "null", "none", "n/a", "false", "no", "0")
 
 
 @dataclass(frozen=True)

@@ -15,9 +15,12 @@ _EMAIL = re.compile(r".+@.+\..+")
 _PHONE = re.compile(r"\+?[\d ()./-]{7,}")
 _PHONE_WORDS = r"\w*phone|mobile?|cell|tel\w*|sms|handy|whats_?app"
 _CANCELLED = re.compile(
-    r"(cancell?ed|declined|deleted|rejected|voided|no.?show|storniert|abgesagt|annulée?|cancelad[oa])\b", re.I
+    r"\b(cancel(l?ed)?|declined|deleted|rejected|voided|no.?show|storniert|abgesagt|annulée?|cancelad[oa])\b", re.I
 )
-_OFF_WORDS = r"cancel\w*|deleted|declined|void(ed)?|no_?show|opt(ed)?_?out|unsubscribed?|do_not|storniert|inactive"
+_OFF_WORDS = (
+    r"cancel(l?ed|l?ation)?(?!_(policy|terms|fee))"
+    r"|deleted|declined|void(ed)?|no_?show|opt(ed)?_?out|unsubscribed?|do_not|storniert|inactive"
+)
 _ON_WORDS = r"active|enabled|consent|opt(ed)?_?in|subscribed"
 _TRUE_FOR_FALSE = {"false": "true", "no": "yes", "0": "1", "n": "y", "f": "t"}
 _TRUE_FOR_FALSE |= {"falsch": "wahr", "nein": "ja", "faux": "vrai", "non": "oui"}
@@ -75,14 +78,14 @@ class Column:
 
     @property
     def is_status(self) -> bool:
-        return self.says(f"status|{_OFF_WORDS}|{_ON_WORDS}") or any(map(self.means_cancelled, self.values))
+        return self.says(rf"status|cancel\w*|{_OFF_WORDS}|{_ON_WORDS}") or any(map(self.means_cancelled, self.values))
 
     def means_cancelled(self, value: str) -> bool:
         if self.says(_OFF_WORDS):
             return value.lower() in (*_FALSE_FOR_TRUE, "x") or bool(_CANCELLED.fullmatch(value))
         if self.says(_ON_WORDS):
             return value.lower() in _TRUE_FOR_FALSE
-        return bool((_CANCELLED.match if self.says("status|state") else _CANCELLED.fullmatch)(value))
+        return bool((_CANCELLED.search if self.says("status|state") else _CANCELLED.fullmatch)(value))
 
     @property
     def cancelling_values(self) -> list[str]:

@@ -2,12 +2,14 @@
 
 import re
 from contextlib import suppress
+from datetime import UTC, datetime
 from functools import cache, lru_cache
 from importlib.resources import files
+from zoneinfo import ZoneInfo
 
 from duework_core.domain.times import zone
 
-_OFFSET_BEFORE = re.compile(r"^\((?:gmt|utc)[^)]*\) ")
+_OFFSET_BEFORE = re.compile(r"^\((?:gmt|utc) ?([+-]\d\d:\d\d)?[^)]*\) ")
 _TIME_AFTER = re.compile(r" time(?:\W+(?:us (?:&|and) )?canada\)?)?$")
 # The places that these labels name, and that neither the IANA database nor Windows does, or not for the same zone.
 _OTHER_PLACES = {
@@ -54,11 +56,20 @@ def iana_name(label: str) -> str | None:
     """Return the zone for a label such as "Eastern Time - US & Canada" or "(GMT+01:00) Berlin", if it is known."""
     with suppress(ValueError):
         return zone(label).key
-    places = _TIME_AFTER.sub("", _OFFSET_BEFORE.sub("", " ".join(label.lower().split())))
-    for place in places.split(", "):
+    words = " ".join(label.lower().split())
+    offset = found[1] if (found := _OFFSET_BEFORE.match(words)) else None
+    for place in _TIME_AFTER.sub("", _OFFSET_BEFORE.sub("", words)).split(", "):
         with suppress(ValueError):
-            return zone(_places().get(place, f"{place} standard time")).key
+            named = zone(_places().get(place, f"{place} standard time"))
+            if offset is None or offset in _offsets_of(named):  # there is more than one La Paz
+                return named.key
     return None
+
+
+def _offsets_of(named: ZoneInfo) -> set[str]:
+    """Return a zone's offsets in this year's winter and summer, each written as +01:00."""
+    year = datetime.now(UTC).year
+    return {datetime(year, month, 1, tzinfo=named).isoformat()[-6:] for month in (1, 7)}
 
 
 @cache

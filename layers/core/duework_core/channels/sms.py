@@ -47,7 +47,7 @@ def in_e164(text: str, country: str | None = None) -> str:
     import phonenumbers
 
     with suppress(phonenumbers.NumberParseException):
-        number = phonenumbers.parse(text, country)
+        number = phonenumbers.parse(_with_lost_plus(text, country) if country else text, country)
         is_complete = phonenumbers.is_possible_number_with_reason(number) == phonenumbers.ValidationResult.IS_POSSIBLE
         if is_complete and not number.extension and not phonenumbers.is_alpha_number(text.removeprefix("tel:")):
             return phonenumbers.format_number(number, phonenumbers.PhoneNumberFormat.E164)
@@ -55,6 +55,27 @@ def in_e164(text: str, country: str | None = None) -> str:
         "an sms destination needs one whole number with its country code and no extension, as in +1 202 555 0123. "
         "For numbers without the code, `duework import` has --country"
     )
+
+
+def _with_lost_plus(text: str, country: str) -> str:
+    """Undo what a spreadsheet does when it takes a phone number for a figure: it drops a plus, and may add `.0`.
+
+    Numbers in some countries vary so much in length that what is left would pass for a landline there.
+    """
+    import phonenumbers
+
+    def is_mobile(candidate: str) -> bool:
+        kinds = phonenumbers.PhoneNumberType
+        with suppress(phonenumbers.NumberParseException):
+            kind = phonenumbers.number_type(phonenumbers.parse(candidate, country))
+            return kind in (kinds.MOBILE, kinds.FIXED_LINE_OR_MOBILE)
+        return False
+
+    digits = text.removesuffix(".0")
+    if not digits.isdigit():
+        return text
+    is_long_enough = len(digits) > 10  # a national number of ten digits can happen to spell a foreign one
+    return f"+{digits}" if is_long_enough and is_mobile(f"+{digits}") and not is_mobile(digits) else digits
 
 
 class Sms(HumanChannel):

@@ -9,6 +9,10 @@ from babel import Locale, UnknownLocaleError, dates
 PRESETS = ("short", "medium", "long", "full")
 _QUOTED = re.compile(r"'[^']*'")
 _FIELD = re.compile(r"([A-Za-z])\1*")
+# Small letters with none doubled, such as `um` or `de`, are far more often a word than fields. `ha` is 3PM.
+_WORD = re.compile(r"(?<![A-Za-z])(?!ha|ah)(?:([a-z])(?!\1)){2,}(?![A-Za-z])")
+_MONTH_FOR_MINUTE = re.compile(r"[Hh][:.]M")
+_MINUTE_FOR_MONTH = re.compile(r"[dy][ ./-]m|(?<![Hh][:.])(?<!m)m+[./-][dy]|mmm")
 # Babel would take these. They are mostly another library's spelling of something else, or it shows them wrongly.
 _LIKELY_MEANT = {
     "D": "d",
@@ -46,6 +50,12 @@ def _check(pattern: str) -> None:
         raise ValueError("has a quote that is not closed. Write an apostrophe as two")
     if not fields or re.search("%[A-Za-z-]", unquoted):
         raise ValueError(f"needs a CLDR pattern, as in EEEE d MMMM HH:mm, or one of {', '.join(PRESETS)}")
+    if word := _WORD.search(unquoted):
+        raise ValueError(f"has {word[0][:9]}, which would be read as fields. Put words in quotes, as in 'at'")
+    if _MONTH_FOR_MINUTE.search(unquoted):
+        raise ValueError("has M after the hour, which is the month. The minute is mm")
+    if _MINUTE_FOR_MONTH.search(unquoted):
+        raise ValueError("has m in a date, which is the minute. The month is MM")
     for field in fields:
         is_week_year = field[0] == "Y" and "w" in unquoted
         if field in _LIKELY_MEANT and not is_week_year:
