@@ -402,3 +402,16 @@ def test_why_of_a_waiting_fallback_says_that_its_timer_has_dropped_it(world, sho
     assert "waits for a resume" in world.reminder(key)["why"]
     do(world, verb, **fields)
     assert world.reminder(key)["why"] == f"It will not be sent, because its timer was {cause}."
+
+
+def test_heartbeat_that_has_alarmed_before_alarms_again_when_its_last_scan_is_applied_late(world, shop):
+    def scan(seconds):
+        world.put("/v1/timers/t", destination="shop", started_at=at(seconds), delay_seconds=1800, sequence=seconds + 1)
+
+    scan(0)
+    world.advance(2400)
+    scan(2400)
+    world.advance(DAY, outage=True)
+    scan(3000)
+    world.advance(120)
+    assert [each.event["data"]["timer"]["at"] for each in shop.requests] == [at(1800), at(4800)]

@@ -3,6 +3,7 @@ from datetime import datetime
 import pytest
 
 from duework_core.domain import keys
+from tests.integration.test_timers import HOUR, at
 from tests.support.world import calls, crash
 
 DAY = 86400
@@ -220,3 +221,15 @@ def test_our_own_backlog_is_no_outage(new_world, outage_seconds):
     world.advance(900)
     assert len(shop.keys) == (0 if outage_seconds else 8)
     assert outage_seconds or max(world.metric("OldestDueAge")) > 120
+
+
+@pytest.mark.parametrize("is_deleted", [False, True], ids=["paused", "deleted"])
+def test_backfill_leaves_out_a_skip_that_fell_while_the_rule_was_idle(world, shop, is_deleted):
+    world.rule(cron="0 * * * *")
+    world.post("/v1/rules/r/skip", at=at(2 * HOUR))
+    world.call("DELETE", "/v1/rules/r") if is_deleted else world.post("/v1/rules/r/pause")
+    world.advance(3 * HOUR + 600)
+    world.rule(cron="0 * * * *") if is_deleted else world.post("/v1/rules/r/resume")
+    world.advance(HOUR)
+    made = world.post("/v1/rules/r/backfill", since=at(1), until=at(4 * HOUR))["items"]
+    assert made == [f"r/{at(HOUR)}", f"r/{at(3 * HOUR)}"]

@@ -75,3 +75,11 @@ def test_client_needs_no_opentelemetry(duework_sandbox, monkeypatch):
     for name in ("opentelemetry", "opentelemetry.trace"):
         monkeypatch.setitem(sys.modules, name, None)  # an import of it now fails
     assert duework_sandbox.client.status().now == duework_sandbox.now
+
+
+def test_rule_under_a_deleted_ones_id_does_not_join_its_trace(world, shop):
+    traced(world, "PUT", "/v1/rules/r", schedule={"cron": "30 * * * *"})
+    world.call("DELETE", "/v1/rules/r")
+    world.rule(cron="40 * * * *")
+    world.advance(3600)
+    assert ["traceparent" in each.headers for each in shop.requests] == [False]

@@ -256,3 +256,16 @@ def test_subject_that_is_too_large_to_sort_says_so_when_an_order_is_asked_for(wo
     first = world.get("/v1/reminders", **query)
     second = world.get("/v1/reminders", **query, cursor=first["next_cursor"])
     assert first["warnings"] == second["warnings"] == [reminder_views.TOO_MANY_TO_SORT]
+
+
+def test_destination_that_is_deleted_and_put_again_shows_its_failures_and_promises_no_retry_between(world, crowded):
+    world.webhook().answer = 400
+    world.remind()
+    world.advance(HOUR)
+    assert world.call("DELETE", "/v1/destinations/shop").status == 204
+    world.advance(600)
+    assert "shop" not in dict(troubles(world))
+    assert "has been deleted" in world.reminder()["actions"]["retry"]
+    world.webhook()
+    world.advance(600)
+    assert dict(troubles(world))["shop"] == ["failed"]

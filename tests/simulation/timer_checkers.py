@@ -240,6 +240,8 @@ class Follower:
             self.cases["a step that was sent moved away and back into the past"] += 1
             sent[0].due = due
             return sent[0]
+        if before.started_at not in (None, timer.started_at):  # what was sent belongs to the earlier start
+            event.earlier = []
         is_sent_late = timer.steps[name].get("if_past") == "send" and now < timer.at()
         event.is_owed = event.is_owed or timer.offset(name) >= 0 or due >= now or is_sent_late
         self.cases["a warning was set after its time"] += timer.offset(name) < 0 and due < now and is_sent_late

@@ -49,7 +49,7 @@ class ClosedDays:
             if not isinstance(series[0].decoded("DTSTART"), datetime):
                 _turn_midnights_into_days(event, self.zone)
         alone = calendar.copy()  # which has the calendar's properties, such as its zone, but none of its events
-        alone.subcomponents = series
+        alone.subcomponents = [*series]
         occurrences = recurring_ical_events.of(alone).between(self.since, self.until + DAY)
         if not occurrences:
             self._leave_out(series[0], f"it has no day from {self.since} to {self.until}")

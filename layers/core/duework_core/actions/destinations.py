@@ -11,7 +11,7 @@ from duework_core.channels.webhook import make_secret
 from duework_core.domain import pacing
 from duework_core.domain.errors import Conflict, Invalid, NotFound, unreadable
 from duework_core.sending import pass_requests
-from duework_core.store import destinations, lookups, wake_notes
+from duework_core.store import destinations, lookups, trouble_notes, wake_notes
 from duework_core.store.destinations import Destination, Options, Reports
 from duework_core.store.lanes import Lanes, read_lanes, read_lanes_page
 from duework_core.store.writes import retry_lost_race, save
@@ -109,6 +109,9 @@ def put(call: Call, name: str, spec: DestinationSpec) -> tuple[responses.SavedDe
         is_mended = saved.created or bool(saved.changed & {*spec.options, "sealed_headers"})
         if is_mended:
             forget_health(call, lanes, name)
+        if saved.created:  # it has any failed reminders of the deleted one, whose note the status has removed
+            with runtime.best_effort("noting trouble", destination=name):
+                trouble_notes.note(runtime, name, now=call.now())
         if is_mended or saved.changed & {"rate_per_second", "on_unknown"}:
             pass_requests.ask_now(runtime, shards)
         if "pages_nobody" in saved.changed:  # release 1.1 did not list a shard for unknown outcomes that page nobody

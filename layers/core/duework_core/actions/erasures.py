@@ -21,7 +21,7 @@ NOT_REACHED_OF_A_DESTINATION = [
     "The destination itself, with its address and secrets. Delete it next.",
     "Steps and notices that its timers and holds made for other destinations.",
     "Replays of the fallbacks that it sent to other destinations.",
-    "Timers and holds of other destinations that name it for a step, a notice or a fallback.",
+    "The work of other destinations that names it for a step, a notice or a fallback.",
 ]
 
 

@@ -88,6 +88,7 @@ class TimerEdit:
             now=min(self.now, countdown.paused_at or self.now),  # a paused timer's clock has stopped
             is_same_deadline=only_pauses or asks_for_same,
             has_start=countdown.has_start,
+            has_other_start=stored.started_at not in (None, countdown.started_at),
             is_paused=countdown.paused_at is not None,
         )
         earlier_by_name = {step.spec.name: step for step in timer.known_steps}

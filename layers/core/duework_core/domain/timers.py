@@ -69,6 +69,7 @@ class TimerChange:
     now: datetime  # of a paused timer, when its clock stopped
     is_same_deadline: bool = False  # at most a pause or an edit of its calendar has moved it
     has_start: bool = False
+    has_other_start: bool = False  # it had a started_at, and now has another, as a heartbeat does at each scan
     is_paused: bool = False
 
 
@@ -97,7 +98,8 @@ def plan_step(
     fate = steps.fate(wanted.sends_at(change.at, change.now), change.at, status, now=change.now)
     if fate == "keep":
         return replace(earlier, spec=wanted.spec, is_withdrawn=False), fate
-    step = replace(wanted, sent_key=sent_key if change.has_start else None)
+    # What was sent under another start must not later pass for this one's step, or a heartbeat would lose an alarm.
+    step = replace(wanted, sent_key=sent_key if change.has_start and not change.has_other_start else None)
     if fate == "make" and change.is_paused:
         return replace(step, is_withdrawn=True), "skip"
     return step, fate

@@ -162,6 +162,7 @@ class Rule(TimedOwner):
         rule = self.copy()
         rule.ended_by = by
         rule.state = states.DELETED
+        rule.traceparent = None  # or a later rule of this id would join its trace
         rule.next_at = next_at
         rule.ended_at = self.ended_at or now
         rule.updated_at = now
