@@ -415,3 +415,14 @@ def test_heartbeat_that_has_alarmed_before_alarms_again_when_its_last_scan_is_ap
     scan(3000)
     world.advance(120)
     assert [each.event["data"]["timer"]["at"] for each in shop.requests] == [at(1800), at(4800)]
+
+
+def test_move_of_a_done_timer_to_its_own_time_counts_on_the_edited_calendar_and_repeats_nothing(office):
+    warned = [{"name": "warn", "offset_seconds": -5 * HOUR}, {"name": "escalate"}]
+    due_at = count(office, calendar="office", steps=warned)["at"]
+    office.advance(4 * DAY)
+    assert do(office, "move", at=due_at)["result"] == "unchanged"
+    office.put("/v1/calendars/office", **OFFICE, closed=["2026-10-23"])
+    assert due_times(do(office, "move", at=due_at))[0] == "2026-10-22T11:00:00Z"
+    office.advance(60)
+    assert [step for step, _ in sent(office, office.shop)] == ["escalate"]

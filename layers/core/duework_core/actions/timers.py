@@ -86,7 +86,9 @@ def _pause_warnings(timer: Timer, timing: Timing, countdown: Countdown, now: dat
 def move(call: Call, name: str, to: Move, order: RequestOrder) -> responses.SavedTimer:
     found = timer_views.require(call, name)
     timer = found.timer
-    if is_repeat(timer.order, order) or (timer.state == states.DONE and timer.at == to.at):
+    # The same move must still succeed once the timer is done and its content has been purged.
+    is_same_move = timer.state == states.DONE and timer.at == to.at
+    if is_repeat(timer.order, order) or (is_same_move and not views.has_content(call, timer)):
         return _unchanged(call, found, order)
     edit = TimerEdit.begin(call, found, _stored_spec(call, timer, order.fingerprint), order)
     countdown = timer.countdown
