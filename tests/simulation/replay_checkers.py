@@ -149,9 +149,10 @@ def a_neighbours_work_is_untouched(run):
         assert row["s"] in ("delivered", "failed", "expired", "ended", "set") or is_late_warning, row
         assert row["s"] != "delivered" or any(request.accepted for request in run.requests[_event_id(row)]), row
         # Only the request that made it writes it, though a repeated replay may hand off what it finds.
+        # That puts it back if the queue refuses its message.
         first, *later = (write for write in run.writes if write.after["pk"] == pk)
         by_others = [write for write in later if write.writer.function == "api" and write.writer is not first.writer]
-        assert all("rp" in row and write.after["s"] == "queued" for write in by_others), by_others
+        assert all("rp" in row and write.after["s"] in ("queued", "pending") for write in by_others), by_others
 
 
 def the_history_lists_each_reminder_once_in_order(run):
