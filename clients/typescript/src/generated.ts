@@ -1858,6 +1858,13 @@ export interface components {
             recipient?: string | null;
             message?: components["schemas"]["Message"] | null;
         };
+        /** HeldItem */
+        HeldItem: {
+            /** Pool */
+            pool: string;
+            /** Quantity */
+            quantity: number;
+        };
         /** Hours */
         Hours: {
             /** From */
@@ -2800,12 +2807,9 @@ export interface components {
             reminders: string[];
             /**
              * Items
-             * @description Each has `pool` and `quantity`.
              * @default []
              */
-            items: {
-                [key: string]: unknown;
-            }[];
+            items: components["schemas"]["HeldItem"][];
             /**
              * Notify On
              * @default []

@@ -27,7 +27,7 @@ def view(call: Call, hold: Reservation) -> responses.Reservation:
         expiry_destination=hold.expiry_destination,
         remind_before_seconds=hold.remind_before_seconds,
         reminders=hold.reminder_keys,
-        items=[dict(item) for item in hold.items],
+        items=hold.items,
         notify_on=hold.notify_on or [],
         ended_by=hold.ended_by,
         actions=_actions(hold),

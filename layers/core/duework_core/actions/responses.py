@@ -3,7 +3,8 @@
 from datetime import date, datetime
 from typing import Annotated, Any, Generic, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, PlainSerializer
+from pydantic import BaseModel, ConfigDict, Field, PlainSerializer, with_config
+from typing_extensions import TypedDict  # Pydantic refuses that of Python 3.11
 
 from duework_core.domain import receipts, states
 from duework_core.domain.times import stamp
@@ -173,6 +174,12 @@ class BatchResults(Shape):
     items: list[BatchResult]
 
 
+@with_config(extra="allow")
+class HeldItem(TypedDict):
+    pool: str
+    quantity: int
+
+
 class Reservation(Record):
     state: Annotated[str, extensible(*states.OF_A_RESERVATION)]
     version: int
@@ -180,7 +187,7 @@ class Reservation(Record):
     expiry_destination: str
     remind_before_seconds: list[int]
     reminders: list[str]
-    items: list[dict[str, Any]] = Field(default=[], description="Each has `pool` and `quantity`.")
+    items: list[HeldItem] = []
     notify_on: list[str] = []
     ended_by: str | None = Field(default=None, description="Who confirmed, cancelled or released it.")
     actions: Actions = {}
