@@ -46,7 +46,9 @@ class ClosedDays:
                 raise ValueError("it has no DTSTART")
             if re.search("HOURLY|MINUTELY|SECONDLY", str(event.get("RRULE"))):  # which could take hours to list
                 raise ValueError("it repeats more often than daily")
-            if not isinstance(series[0].decoded("DTSTART"), datetime):
+        is_all_day = not isinstance(series[0].decoded("DTSTART"), datetime)
+        if is_all_day:
+            for event in series:
                 _turn_midnights_into_days(event, self.zone)
         alone = calendar.copy()  # which has the calendar's properties, such as its zone, but none of its events
         alone.subcomponents = [*series]

@@ -46,14 +46,14 @@ def of(call: Call, reminder: Reminder, lanes: Lanes, now: datetime) -> dict[str,
 
 
 def _of_retry(call: Call, reminder: Reminder, lanes: Lanes, now: datetime) -> str:
+    if (destination := lanes.destinations.get(reminder.destination)) and destination.deleted:
+        return f"{reminder.destination} has been deleted, so it fails again unless you put that first."
     sentences = []
     if reminder.state == states.UNKNOWN:
         again = ", and it has been retried before" if reminder.retries else ""
         sentences.append(f"It may already have arrived{again}, so this can make a duplicate.")
     elif reminder.fallback_key:
         sentences.append("Its fallback was made, so this can make a duplicate.")
-    if (destination := lanes.destinations.get(reminder.destination)) and destination.deleted:
-        return f"{reminder.destination} has been deleted, so it fails again unless you put that first."
     decision = decisions.decide(call.runtime.settings, transitions.retry(reminder, call.actor, now=now), lanes, now=now)
     wait = _WAITS.get(decision.reason) if isinstance(decision, Wait) else None
     return " ".join([*sentences, (wait or "It is sent under the same id.").format(name=reminder.destination)])

@@ -149,6 +149,4 @@ def _idle_span(call: Call, rule: Rule, now: datetime) -> list[Entry]:
     """Return an entry for the time that a paused or deleted rule has let pass, if there is any."""
     if not rule.has_idled(now):
         return []
-    span = {"first_at": stamp(rule.next_at), "last_at": stamp(now)}
-    on_request = [stamp(at) for at in rule.skips if at <= now] or None  # or a backfill would send them
-    return [entries.new(call.runtime, rule.pk, SKIP, now=now, reason=rule.state, **span, skipped=on_request)]
+    return [entries.new(call.runtime, rule.pk, SKIP, now=now, reason=rule.state, **rule.passed_span_facts(now))]

@@ -82,9 +82,12 @@ def _actions(timer: Timer, *, has_content: bool) -> dict[str, str]:
     """Return a sentence for each of an operator's actions that applies, by its name."""
     actions = {}
     if has_content and timer.state != states.CANCELLED:
-        actions["move"] = "Steps that were sent go again at their new times"
-        with_start = ", if those are ahead. Its caller's next put undoes the move."
-        actions["move"] += with_start if timer.countdown.has_start else "."
+        actions["move"] = (
+            "Steps that were sent go again at their new times, if those are ahead. "
+            "Its caller's next put undoes the move."
+            if timer.countdown.has_start
+            else "Steps that were sent go again at their new times."
+        )
     if timer.state == states.SET:
         actions["pause"] = "Its clock stops, and no step starts until it is resumed."
     if timer.state == states.PAUSED:

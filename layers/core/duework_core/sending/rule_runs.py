@@ -69,9 +69,7 @@ def skip_restored(runtime: Runtime, rule: Rule, until: datetime, *, now: datetim
     """Pass over the occurrences up to `until`, which the stack that this one was restored from may have sent."""
     recurrence = recurrence_of(rule, rule.next_at)
     skipped = rule.having_passed(*rules.passed_over(recurrence, rule.next_at, until))
-    on_request = [stamp(at) for at in rule.skips if at <= until] or None  # or a backfill would send them
-    span = {"first_at": stamp(rule.next_at), "last_at": stamp(until), "skipped": on_request}
-    entry = entries.new(runtime, rule.pk, SKIP, now=now, reason="restored", **span)
+    entry = entries.new(runtime, rule.pk, SKIP, now=now, reason="restored", **rule.passed_span_facts(until))
     return save(runtime, skipped.scheduled(recurrence.next_wake_at(until), now), entry)
 
 

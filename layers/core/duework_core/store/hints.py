@@ -61,9 +61,7 @@ class DestinationState(Hints):
     failures = UnicodeSetAttribute(attr_name="fl", null=True)  # the reminders that failed since one got through
     failing_since = Instant(attr_name="fs", null=True)  # while the circuit breaker is open
     recovered_at = Instant(attr_name="ra", null=True)
-    probe = UnicodeAttribute(
-        attr_name="pr", null=True
-    )  # the retry that may go while it is failing: `id/attempt number`
+    probe = UnicodeAttribute(attr_name="pr", null=True)  # the retry that may go while it is failing, as `id/attempt`
     probed_at = Instant(attr_name="pt", null=True)
 
     def is_slow(self, now: datetime) -> bool:

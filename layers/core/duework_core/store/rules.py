@@ -181,6 +181,11 @@ class Rule(TimedOwner):
             "revised_at": stamp(self.revised_at),
         }
 
+    def passed_span_facts(self, until: datetime) -> dict[str, object]:
+        """Describe the time from its next run up to `until`, in which it makes nothing."""
+        on_request = [stamp(at) for at in self.skips if at <= until] or None  # or a backfill would send them
+        return {"first_at": stamp(self.next_at), "last_at": stamp(until), "skipped": on_request}
+
     def is_valid(self) -> bool:
         return super().is_valid() and (self.state != states.ACTIVE or self.next_at is not None)
 
