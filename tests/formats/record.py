@@ -1,4 +1,4 @@
-"""Writes a snapshot of what this release stores: `python -m tests.formats.record tests/formats/v2.json`.
+"""Writes a snapshot of what this release stores: `python -m tests.formats.record tests/formats/v4.json`.
 
 A released snapshot is never written again. Add a new one when the format grows.
 """
@@ -10,6 +10,7 @@ import sys
 from duework.local.answers import Answer as Scripted
 from duework_core.channels.http import Answer
 from duework_core.domain.times import after, stamp
+from tests.formats import format_3
 from tests.support.world import CRASH, LOSE, World, crash, writes_state
 
 DAY = 86400
@@ -48,6 +49,7 @@ def fill(world):
         world.remind(**requests[-1])
         world.advance(0)
 
+    format_3.old_work(world)
     remind("purged")
     world.hold("purged", hold_seconds=5)
     for cron in ("@hourly", "0 * * * *"):
@@ -57,6 +59,7 @@ def fill(world):
     world.call("DELETE", "/v1/rules/purged")
     world.advance(8 * DAY)
     later_formats(world)
+    format_3.recent_work(world)
     remind("delivered")
     remind("erased")
     world.post("/v1/subjects/erase", subject="erased")

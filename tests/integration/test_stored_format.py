@@ -13,6 +13,8 @@ from tests.releases.comparing import has_all_of
 from tests.support.template import ROOT
 from tests.support.world import Endpoint
 
+WEBHOOKS = ("shop", "careful", "desk", "down", "acme")
+
 
 @pytest.fixture(params=sorted((ROOT / "tests/formats").glob("v*.json")), ids=lambda path: path.stem)
 def snapshot(request):
@@ -31,14 +33,15 @@ def world(new_world, snapshot):
         aws.client("s3").put_object(Bucket=world.settings.archive_bucket, Key=name, Body=gzip.compress(text.encode()))
     for url, body, visible_at in snapshot["messages"]:
         world.emulator.queues[url].send(body, datetime.fromisoformat(visible_at))
-    world.endpoints = {f"https://{name}.example.com/hook": Endpoint() for name in ("shop", "careful")}
+    world.endpoints = {f"https://{name}.example.com/hook": Endpoint() for name in WEBHOOKS}
     return world
 
 
 def test_snapshot_has_every_state(snapshot):
     stored = {item["s"]["S"] for _, item in snapshot["items"] if "s" in item}
     owners = ("held", "confirmed", "expired", "active", "paused", "ended", "deleted")
-    assert stored - {"set"} == {*states.UNRESOLVED, *states.RESOLVED, *owners}  # format 1 has no timers
+    later = {"set", "done", "released"}  # which format 1 lacks
+    assert stored - later == {*states.UNRESOLVED, *states.RESOLVED, *owners}
 
 
 def test_everything_reads_as_it_did(world, snapshot):
@@ -68,7 +71,7 @@ def test_old_secret_signs_until_a_day_after_it_is_rotated(world):
 def test_work_carries_on(world):
     assert world.post("/v1/reminders/retry", key="failed").status == 200
     world.advance(3600)
-    shop, careful = world.endpoints.values()
+    shop, careful, *_ = world.endpoints.values()
     assert sorted(key.split("/")[0] for key in shop.keys) == [
         *("active", "backed off", "ended", "failed", "pending", "queued"),
         *("reservation-claimed-expiry", "reservation-held-expiry", "reservation-held-reminder", "sending"),
