@@ -1199,7 +1199,7 @@ Resources:
 
 Outputs:
   Version:
-    Value: 1.2.0
+    Value: 2.0.0
   ScheduleName:
     Value: !If
       - KeepsFirstReleaseNames

@@ -6,7 +6,7 @@ Resources:
   Duework:
     Type: AWS::Serverless::Application
     Properties:
-      Location: duework-1.2.0/template.yaml  # unpacked beside this file
+      Location: duework-2.0.0/template.yaml  # unpacked beside this file
       Parameters:
         LogDays: 14
 

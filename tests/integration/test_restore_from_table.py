@@ -40,7 +40,7 @@ class Account:
 
     def __init__(self, world):
         self.world, self.refused, self.status = world, None, "ACTIVE"
-        own = {"TableName": world.settings.table, "ArchiveBucket": world.settings.archive_bucket, "Version": "1.2.0"}
+        own = {"TableName": world.settings.table, "ArchiveBucket": world.settings.archive_bucket, "Version": "2.0.0"}
         self.stacks = {resources.STACK: own, "old": {"ArchiveBucket": "old-archive"}}
 
     def respond(self, request):
