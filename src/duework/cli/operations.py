@@ -52,6 +52,10 @@ def _mark_capped(value: int | str, is_capped: bool) -> str:
     return f"{value}+" if is_capped else str(value)
 
 
+def _some_of(names: list[str]) -> str:
+    return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if names[3:] else "")
+
+
 def _show_status(status: Status) -> None:
     if status.restoring:
         output.say(
@@ -60,9 +64,10 @@ def _show_status(status: Status) -> None:
     late = _is_late(status)
     allowed = output.span(status.allowed_lateness_seconds)
     verdict = f"LATE, over the {allowed} allowed" if late else f"on time, {allowed} allowed"
+    losses = f", but work is FAILING at {_some_of(status.losing_work)}" if status.losing_work else ""
     output.say(
-        f"Oldest due age: {output.span(status.oldest_due_age_seconds)} ({verdict})",
-        "bold red" if late else "bold green",
+        f"Oldest due age: {output.span(status.oldest_due_age_seconds)} ({verdict}){losses}",
+        "bold red" if late or losses else "bold green",
     )
     if status.oldest_due_key:
         output.say(f"Oldest: {status.oldest_due_key}")
@@ -110,20 +115,24 @@ def _show_status(status: Status) -> None:
     for each in status.destinations:
         if each.health != "healthy":
             output.say(_describe_health(each))
+        if each.name in status.losing_work and each.last_failed_at:
+            how = f"duework reminders list --state failed --destination {each.name}"
+            output.say(f"A reminder to {each.name} last failed at {stamp(each.last_failed_at)}. See: {how}")
 
 
 @command(app)
 def status(
     service: Service,
     check: Annotated[
-        bool, typer.Option("--check", help="Exit 6 if work is late, no pass runs or a restore is unfinished.")
+        bool,
+        typer.Option("--check", help="Exit 6 if work is late or failing, no pass runs or a restore is unfinished."),
     ] = False,
     prefix: Annotated[str | None, typer.Option(help="List only destinations whose names start so.")] = None,
 ) -> None:
     """The age of the oldest due work, and each destination's backlog and troubles, worst first."""
     found = service.client.status(prefix=prefix, worst_first=not service.json)  # programs rely on the order by name
     service.show(found, _show_status)
-    if check and (_is_late(found) or _passes_stopped(found) or found.restoring):
+    if check and (_is_late(found) or _passes_stopped(found) or found.restoring or found.losing_work):
         raise typer.Exit(LATE)
 
 

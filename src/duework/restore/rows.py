@@ -69,9 +69,13 @@ class Backup:
     def _erased_at(self, record: Record) -> datetime | None:
         """Return when the record was erased, if that was after the backup."""
         names: list[tuple[str, str | None]] = [("subject", record.subject), ("destination", record.destination)]
-        if isinstance(record, Reminder) and record.readable and record.fallback_for and self.erasures:
-            first = self.storage.get(Reminder.pk_of(record.first_id), MAIN) or {}
-            names.append(("destination", first.get(Record.destination.attr_name, {}).get("S")))
+        copy = record
+        # A fallback or a replay has the content of the reminder that it was made from.
+        while self.erasures and isinstance(copy, Reminder) and (first := copy.fallback_for or copy.replay_of):
+            if not (copy.readable and (row := self.storage.get(Reminder.pk_of(first["id"]), MAIN))):
+                break
+            copy = Reminder.from_raw_data(row)
+            names.append(("destination", copy.destination))
         times = (self.erasures.get(restores.erasure_id(kind, name)) for kind, name in names if name)
         at = max(filter(None, times), default=None)
         # An owner can be put again after an erasure, and then has new content.

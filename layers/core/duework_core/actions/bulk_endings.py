@@ -39,6 +39,7 @@ class BulkEnding:
     belongs: Callable[[Record], bool]  # an index only gives candidates, and an owner may have changed since
     erase: bool
     dry_run: bool
+    leaver: str | None = None  # a destination that is being erased, and so is told nothing more
 
     def run(self, candidates: list[IndexRow]) -> list[responses.Touched]:
         runtime = self.call.runtime
@@ -48,12 +49,14 @@ class BulkEnding:
         followed = [Reminder.pk_of_key(key) for each in owners for key in _reminder_keys(each.row)]
         pks = [*followed, *(row.pk for row in found if isinstance(row, Reminder))]
         results = owners + runtime.threads.each(self._try_to_end, table.records(runtime, pks))
-        # A fallback has the first reminder's content, wherever it goes, and may have been made a moment ago.
-        firsts = [each.row for each in results if isinstance(each.row, Reminder) and self.belongs(each.row)]
-        done = {each.row.pk for each in results if self.belongs(each.row)}
-        fresh = [pk for row in firsts if row.fallback_key and (pk := Reminder.pk_of_key(row.fallback_key)) not in done]
-        of_fallbacks = replace(self, belongs=lambda row: True)
-        results += runtime.threads.each(of_fallbacks._try_to_end, table.records(runtime, fresh))
+        # A fallback or a replay has the first one's content, wherever it goes, and may have been made a moment ago.
+        latest = [each for each in results if self.belongs(each.row)]
+        done = {each.row.pk for each in latest}
+        of_followers = replace(self, belongs=lambda row: self.belongs(row) or not _is_report(row))
+        while fresh := [pk for pk in _follower_pks(latest) if pk not in done]:
+            done.update(fresh)
+            latest = runtime.threads.each(of_followers._try_to_end, table.records(runtime, fresh))
+            results += latest
         return [_touched(each.row) for each in results if each.listed]
 
     def _try_to_end(self, candidate: Record) -> _Result:
@@ -75,18 +78,24 @@ class BulkEnding:
         row = _read_and_end_if_over(runtime, candidate, now)
         if row is None or not self.belongs(row):
             return _Result(candidate, listed=False)
-        was_open = _is_open(row)
+        was_open = self._is_open(row)
         if was_open and not self.dry_run:
             row = self._end(row, now)
         if self.erase:
-            if not (self.dry_run or row.erased_at):
-                row = save(runtime, row.erased(now))
+            if not self.dry_run and (row.fingerprint or not row.erased_at):
+                row = save(runtime, row.erased(row.erased_at or now))
                 claims.hand_off_again(runtime, [row])  # a notice or a report still goes
             return _Result(row, listed=True)
         if isinstance(row, Reminder) and _may_yet_fall_back(runtime, row, now):
             stopped = row if self.dry_run else save(runtime, transitions.ask_to_cancel(row, now=now))
             return _Result(stopped, listed=True)
         return _Result(row, listed=was_open)
+
+    def _is_open(self, row: Record) -> bool:
+        if isinstance(row, Reminder):
+            still_goes = (row.is_notice or row.is_report) and row.destination != self.leaver
+            return row.state in states.UNRESOLVED and not still_goes
+        return isinstance(row, Owner) and row.is_open
 
     def _end(self, row: Record, now: datetime) -> Record:
         call = self.call
@@ -98,7 +107,7 @@ class BulkEnding:
                     row,
                     states.CANCELLED,
                     call.actor,
-                    notify=True,
+                    notify=row.expiry_destination != self.leaver,
                     with_content=not self.erase,
                     now=now,
                 )
@@ -108,7 +117,7 @@ class BulkEnding:
                 return rules.save_deleted(call, row)
             case _:
                 with suppress(Refusal):  # it has just finished
-                    return reminders.save_cancelled(call, row.id)
+                    return reminders.save_cancelled(call, row.id, even_notice=True)
                 return reminder_views.require(call, row.id)
         claims.hand_off(call.runtime, change.made)
         return change.row
@@ -135,10 +144,13 @@ def _reminder_keys(row: Record) -> list[str]:
     return row.reminder_keys if isinstance(row, Owner) and row.state != states.UNREADABLE else []
 
 
-def _is_open(row: Record) -> bool:
-    if isinstance(row, Reminder):
-        return row.state in states.UNRESOLVED and not (row.is_notice or row.is_report)
-    return isinstance(row, Owner) and row.is_open
+def _is_report(row: Record) -> bool:
+    return isinstance(row, Reminder) and row.is_report
+
+
+def _follower_pks(results: list[_Result]) -> list[str]:
+    rows = (each.row for each in results if isinstance(each.row, Reminder))
+    return [Reminder.pk_of_key(key) for row in rows for key in row.follower_keys]
 
 
 def _touched(row: Record) -> responses.Touched:

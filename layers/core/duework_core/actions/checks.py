@@ -84,7 +84,7 @@ def create_once(
         return create(), True
     except (LostRace, Refusal) as error:
         existing = table.get(call.runtime, kind, id)
-        if existing and existing.fingerprint == fingerprint:
+        if existing and (existing.erased_at or existing.fingerprint == fingerprint):  # or a 409 would refute a guess
             return existing, False
         if existing and isinstance(error, LostRace):
             detail = f"A different {kind.KIND} has this {id_field}. Repeat that request, or use a new {id_field}."

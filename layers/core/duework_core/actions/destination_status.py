@@ -7,8 +7,9 @@ from math import ceil
 
 from duework_core.actions import responses
 from duework_core.domain import states
-from duework_core.domain.times import seconds_between
+from duework_core.domain.times import after, seconds_between
 from duework_core.runtime.services import Runtime
+from duework_core.runtime.settings import SKEW_SECONDS
 from duework_core.sending import decisions
 from duework_core.sending.backlog import Backlog
 from duework_core.store import counters, indexes
@@ -29,7 +30,9 @@ class Standing:
     def measure(
         cls, runtime: Runtime, destination: Destination, lanes: Lanes, own: Backlog, now: datetime
     ) -> "Standing":
-        failed = indexes.count(runtime, lanes.shards_of([destination.name]), states.FAILED)
+        # What failed at an earlier destination of its name is not its trouble.
+        since = after(destination.created_at, 0 if destination.generation else -SKEW_SECONDS)
+        failed = indexes.count(runtime, lanes.shards_of([destination.name]), states.FAILED, since=since)
         return cls(runtime, destination, lanes, own, failed, now)
 
     @property
@@ -44,15 +47,21 @@ class Standing:
         found = {
             "late": own.age_seconds > self.runtime.settings.allowed_lateness_seconds,
             "unknown": own.unknown.number,
-            "failing": hints.failing_since,
+            "failing": hints.is_failing(self.now),
             # With fewer than five reminders, a dead receiver never opens the circuit breaker.
-            "retrying": hints.failures and own.due.number and not hints.failing_since,
+            "retrying": hints.failures and own.due.number and not hints.is_failing(self.now),
             "paused": self.lanes.has_own_pause(self.destination),
             "failed": self.failed.number,
             "throttled": hints.throttled_until and hints.throttled_until > self.now,
             "slow": hints.is_slow(self.now),
         }
         return [name for name in responses.TROUBLES if found[name]]
+
+    @property
+    def is_losing_work(self) -> bool:
+        """Say whether it is failing, or has had a reminder fail in the last hour."""
+        failed_at = self.lanes.hints(self.name).reminder_failed_at
+        return "failing" in self.troubles or (failed_at is not None and self.now < after(failed_at, 3600))
 
     @property
     def how_bad(self) -> tuple[float, ...]:
@@ -103,6 +112,7 @@ class Standing:
             backlog_capped=own.due.capped,
             failed=self.failed.number,
             failed_capped=self.failed.capped,
+            last_failed_at=hints.reminder_failed_at,
             unknown=own.unknown.number,
             unknown_capped=own.unknown.capped,
             drain_seconds=ceil(wait_seconds + own.due.number / destination.rate_per_second) if own.due.number else 0,

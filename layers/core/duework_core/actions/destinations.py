@@ -11,7 +11,7 @@ from duework_core.channels.webhook import make_secret
 from duework_core.domain import pacing
 from duework_core.domain.errors import Conflict, Invalid, NotFound, unreadable
 from duework_core.sending import pass_requests
-from duework_core.store import destinations, lookups, trouble_notes, wake_notes
+from duework_core.store import destinations, lookups, wake_notes
 from duework_core.store.destinations import Destination, Options, Reports
 from duework_core.store.lanes import Lanes, read_lanes, read_lanes_page
 from duework_core.store.writes import retry_lost_race, save
@@ -108,10 +108,7 @@ def put(call: Call, name: str, spec: DestinationSpec) -> tuple[responses.SavedDe
         shards = lanes.shards_of([name])
         is_mended = saved.created or bool(saved.changed & {*spec.options, "sealed_headers"})
         if is_mended:
-            forget_health(call, lanes, name)
-        if saved.created:  # it has any failed reminders of the deleted one, whose note the status has removed
-            with runtime.best_effort("noting trouble", destination=name):
-                trouble_notes.note(runtime, name, now=call.now())
+            forget_health(call, lanes, name, is_new=saved.created)
         if is_mended or saved.changed & {"rate_per_second", "on_unknown"}:
             pass_requests.ask_now(runtime, shards)
         if "pages_nobody" in saved.changed:  # release 1.1 did not list a shard for unknown outcomes that page nobody
@@ -135,6 +132,8 @@ def _save_spec(call: Call, name: str, spec: DestinationSpec) -> Saved:
         row.deleted = None
         row.paused = None
         row.created_at = call.now()
+    if stored.deleted:
+        row.generation = (lanes.generation or 0) + 1
     row.channel = spec.channel
     row.options = spec.options
     row.reports = spec.reports
@@ -178,6 +177,7 @@ def _with_count(call: Call, lanes: Lanes, destination: Destination, more: int) -
         every.destination_count = len(earlier.in_use()) + len(earlier.damaged)
     every.destination_count += more
     every.shards = max(every.shards, destination.shards)
+    every.generation = max(every.generation or 0, destination.generation or 0) or None
     if every.destination_count > MAX_DESTINATIONS:
         raise Conflict("limit_reached", f"A stack has at most {MAX_DESTINATIONS:,} destinations. Delete one.")
     return every
@@ -211,7 +211,7 @@ def delete(call: Call, name: str) -> None:
     call.runtime.secrets.discard(destination.secret_ids_in_ssm)
 
 
-def forget_health(call: Call, lanes: Lanes, name: str) -> None:
+def forget_health(call: Call, lanes: Lanes, name: str, *, is_new: bool = False) -> None:
     """Clear the hints from before an operator's change, so that they keep no work waiting."""
     with call.runtime.best_effort("clearing hints", destination=name):
-        lanes.hints(name).clear()
+        lanes.hints(name).clear(is_new=is_new)

@@ -20,7 +20,6 @@ NOT_REACHED = [
 NOT_REACHED_OF_A_DESTINATION = [
     "The destination itself, with its address and secrets. Delete it next.",
     "Steps and notices that its timers and holds made for other destinations.",
-    "Replays of the fallbacks that it sent to other destinations.",
     "The work of other destinations that names it for a step, a notice or a fallback.",
 ]
 
@@ -60,7 +59,9 @@ def erase_destination(call: Call, name: str, paging: Paging, *, dry_run: bool) -
     if not (dry_run or paging.cursor):
         _refuse_during_copy()
         save(call.runtime, call.audit("destination.erase", destination=name))
-    items = BulkEnding(call, lambda row: row.destination == name, erase=True, dry_run=dry_run).run(candidates)
+    items = BulkEnding(call, lambda row: row.destination == name, erase=True, dry_run=dry_run, leaver=name).run(
+        candidates
+    )
     if not dry_run and (candidates or not paging.cursor):
         restores.record_erasure(call.runtime, "destination", name, now=call.now())
     return responses.DestinationReceipt(

@@ -38,6 +38,7 @@ _WHY = {
     "purged": "Its outcome has left the table. Look its key up in the archive.",
     "unexplained": "There is no reminder and no record of why. Its row may have been deleted by hand.",
 }
+_NEVER_MADE = ("missed", "paused", "deleted", "restored", "unexplained")
 _LEADS = {
     "made": "",
     "key_taken": "A reminder already had this key, and stands for it. ",
@@ -107,18 +108,16 @@ def _explained(
     call: Call, rule: Rule, owed: _Owed, since: datetime, limit: int | None = None
 ) -> list[responses.Occurrence]:
     revisions = owed.made_ahead | owed.expected
-    made = {
-        row.key: row
-        for row in lookups.reminders_by_key(call.runtime, (keys.occurrence_key(rule.id, at) for at in revisions))
-    }
-    times = sorted({*owed.times, *(at for at in owed.made_ahead if keys.occurrence_key(rule.id, at) in made)})[:limit]
+    made = {at: row for at, row in lookups.occurrences(call.runtime, rule.id, revisions).items() if row.readable}
+    times = sorted({*owed.times, *(at for at in owed.made_ahead if at in made)})[:limit]
     recorded_since = after(since, -call.runtime.settings.look_ahead_seconds)
     spans = [entry.facts for entry in _skips(rule, recorded_since, times[-1])] if times else []
     lanes = read_lanes(call.runtime, (row.destination for row in made.values()))
 
     def explain(at: datetime) -> responses.Occurrence:
         key = keys.occurrence_key(rule.id, at)
-        if reminder := made.get(key):
+        if reminder := made.get(at):
+            key = reminder.key
             finding = _how_made(rule, reminder, was_expected=at in owed.expected)
             revision = reminder.rule_revision or revisions[at]
             state = reminder.state
@@ -151,13 +150,14 @@ def _on_a_closed_day(key: str, revision: int, calendar: str, displaced: Displace
 
 
 def backfill(call: Call, id: str, paging: Paging, *, since: datetime, until: datetime, dry_run: bool) -> Page[str]:
-    """Make a page of missed occurrences. Those skipped on request are left out, and purged ones: they may have gone."""
-    _require_for_backfill(call, id)
+    """Make a page of the occurrences that were missed or dropped. A purged one may have gone, and is left out."""
+    rule = _require_for_backfill(call, id)
+    now = call.now()
     page = compare(call, id, paging, since=since - MILLISECOND, until=until)
-    missing = [
-        each for each in page.items if each.finding in ("missed", "paused", "deleted", "restored", "unexplained")
-    ]
-    times = [each.at for each in missing if each.at <= call.now()]
+    stopped = [each.at for each in page.items if each.finding == "made" and each.state != states.DELIVERED]
+    dropped = [at for at, row in lookups.occurrences(call.runtime, id, stopped).items() if rule.has_dropped(row, now)]
+    missing = [each.at for each in page.items if each.finding in _NEVER_MADE]
+    times = sorted(at for at in (*missing, *dropped) if at <= now)
     made = [keys.occurrence_key(id, at) for at in times]
     if not dry_run:
         batches = (times[n : n + rules.MAX_PER_WRITE] for n in range(0, len(times), rules.MAX_PER_WRITE))
@@ -180,7 +180,7 @@ def _make(call: Call, id: str, times: list[datetime]) -> Sequence[Record]:
     runtime = call.runtime
     rule = _require_for_backfill(call, id)
     now = call.now()
-    made = rule_runs.new_reminders(runtime, rule, times, read_lanes(runtime, [rule.destination]), now)
+    made, replaced = rule_runs.new_reminders(runtime, rule, times, read_lanes(runtime, [rule.destination]), now)
     if not made:
         return []
     if rule.max_lateness_seconds:
@@ -189,9 +189,9 @@ def _make(call: Call, id: str, times: list[datetime]) -> Sequence[Record]:
     # An operator has asked for these, so none is parked, even if the stack before a restore may have sent it.
     made = [transitions.doubt(each, parks=False, now=now) if each.from_restore else each for each in made]
     audit = call.audit("rule.backfill", rule=id, made=len(made))
-    saved = save_change(runtime, Change(rule.having_made(made), made), audit)
+    saved = save_change(runtime, Change(rule.having_made(made), [*made, *replaced]), audit)
     claims.hand_off(runtime, saved.made)
-    return saved.made
+    return saved.made[: len(made)]
 
 
 def _owed(call: Call, rule: Rule, since: datetime, until: datetime, limit: int, *, with_closed: bool) -> _Owed:

@@ -5,7 +5,7 @@ from datetime import datetime
 from duework_core.actions import views, why
 from duework_core.actions.call import Call
 from duework_core.domain import states
-from duework_core.domain.decision import Suppress, Wait
+from duework_core.domain.decision import End, Wait
 from duework_core.sending import decisions, endings
 from duework_core.store import owner_kinds
 from duework_core.store import reminder_transitions as transitions
@@ -22,10 +22,13 @@ _WAITS = {
 
 
 def why_no_retry(call: Call, reminder: Reminder, lanes: Lanes, now: datetime) -> str | None:
-    """Return why a retry of a failed or unknown reminder would only end as suppressed, in words, if it would."""
+    """Return why a retry of a failed or unknown reminder would not be sent, in words, if it would not."""
+    destination = lanes.destinations.get(reminder.destination)
+    if destination and (destination.deleted or destination.is_newer_than(reminder)):
+        return why.reason_in_words(reminder, "destination_deleted", at=now)
     decision = decisions.decide(call.runtime.settings, transitions.retry(reminder, call.actor, now=now), lanes, now=now)
     refusal = owner_kinds.refusals(call.runtime, [reminder], now).get(reminder.id)
-    reason = refusal or (decision.reason if isinstance(decision, Suppress) else None)
+    reason = refusal or (decision.reason if isinstance(decision, End) else None)
     return reason and why.reason_in_words(reminder, reason, at=now)
 
 
@@ -46,8 +49,6 @@ def of(call: Call, reminder: Reminder, lanes: Lanes, now: datetime) -> dict[str,
 
 
 def _of_retry(call: Call, reminder: Reminder, lanes: Lanes, now: datetime) -> str:
-    if (destination := lanes.destinations.get(reminder.destination)) and destination.deleted:
-        return f"{reminder.destination} has been deleted, so it fails again unless you put that first."
     sentences = []
     if reminder.state == states.UNKNOWN:
         again = ", and it has been retried before" if reminder.retries else ""

@@ -64,7 +64,9 @@ class Filters:
         in_state = row.state in states.OPEN if self.state == "open" else self.state in (None, row.state)
         return (row.kind, row.sk) == (Reminder.KIND, MAIN) and in_state and self.destination in (None, row.destination)
 
-    def matches(self, row: Reminder, now: datetime) -> bool:
+    def matches(self, row: Reminder, lanes: Lanes, now: datetime) -> bool:
+        if self.destination and lanes.was_replaced(self.destination, row):
+            return False
         is_named = self.key in (None, row.key) and self.subject in (None, row.subject)
         return self.may_match(row) and is_named and row.due_at in self.period and (not self.due or row.opened_at <= now)
 
@@ -85,8 +87,9 @@ def view(call: Call, row: Reminder, lanes: Lanes | None = None) -> responses.Rem
         row.remove_transport_details()
     actions = reminder_effects.of(call, row, lanes, now)
     can_retry = "retry" in actions
-    # An owner that changes suppresses its own reminders at once, but their fallbacks only when they would start.
-    refusals = owner_kinds.refusals(call.runtime, [row], now) if row.fallback_for and row.is_waiting else {}
+    # Fallbacks, and the reminders of a rule, are suppressed only when they would start.
+    may_be_refused = row.is_waiting and (row.fallback_for or row.rule_id)
+    refusals = owner_kinds.refusals(call.runtime, [row], now) if may_be_refused else {}
     return responses.Reminder(
         **views.record_fields(row, views.content_of(call, row)),
         destination=row.destination,
@@ -165,8 +168,8 @@ def find(call: Call, paging: Paging, filters: Filters) -> Page[responses.Reminde
         warnings = [INDEX_NOT_READY]
     if filters.order and not filters.destination and _is_unsorted(filters.listing, next_cursor or paging.cursor):
         warnings = [TOO_MANY_TO_SORT]
-    rows = [row for row in found if filters.matches(row, now)]
-    lanes = read_lanes(call.runtime, (row.destination for row in rows))
+    lanes = read_lanes(call.runtime, (row.destination for row in found))
+    rows = [row for row in found if filters.matches(row, lanes, now)]
     items = views.each(call, lambda row: view(call, row, lanes), rows)
     return Page[responses.Reminder](items=items, next_cursor=next_cursor, warnings=warnings)
 
@@ -186,7 +189,7 @@ def _read_page(call: Call, paging: Paging, filters: Filters, now: datetime) -> t
     has_begun_a_walk = paging.cursor is not None and cursors.is_for(listing, paging.cursor)
     if not name or has_begun_a_walk:
         return _of_table(call, paging, filters)
-    keep = partial(filters.matches, now=now)
+    keep = partial(filters.matches, lanes=read_lanes(call.runtime, [name]), now=now)
     newest_first = filters.order == "desc"
     return history.read_page(
         call, ("history", listing), paging, name, filters.period, newest_first=newest_first, keep=keep

@@ -12,10 +12,11 @@ from duework_core.domain import keys, reminders, states
 from duework_core.domain.content import Envelope
 from duework_core.domain.errors import Conflict, Invalid, Refusal
 from duework_core.domain.times import after, to_millis
-from duework_core.sending import claims, endings
+from duework_core.sending import claims, endings, superseding
 from duework_core.store import lookups
 from duework_core.store import reminder_transitions as transitions
 from duework_core.store.lanes import Lanes, read_lanes
+from duework_core.store.record import Change
 from duework_core.store.reminders import Reminder
 from duework_core.store.writes import retry_lost_race, save, save_change
 
@@ -77,14 +78,21 @@ def cancel(call: Call, id: str) -> responses.Reminder:
 
 
 @retry_lost_race
-def save_cancelled(call: Call, id: str) -> Reminder:
+def save_cancelled(call: Call, id: str, *, even_notice: bool = False) -> Reminder:
     """Cancel a reminder, or flag it while an attempt is open."""
     reminder = require(call, id)
     if reminder.state == states.CANCELLED:
         return reminder
-    reminders.check_cancel(reminder.state, is_notice=reminder.is_notice, fallback_key=reminder.fallback_key)
+    is_notice = reminder.is_notice and not even_notice
+    reminders.check_cancel(reminder.state, is_notice=is_notice, fallback_key=reminder.fallback_key)
     audit = [call.audit("reminder.cancel", key=reminder.key)] if reminder.state == states.UNKNOWN else []
-    return save(call.runtime, transitions.cancel(reminder, call.actor, now=call.now()), *audit)
+    now = call.now()
+    change = Change(
+        transitions.cancel(reminder, call.actor, now=now), superseding.withdraw(call.runtime, reminder, now)
+    )
+    saved = save_change(call.runtime, change, *audit)
+    claims.hand_off_again(call.runtime, saved.made)
+    return saved.row
 
 
 @retry_lost_race

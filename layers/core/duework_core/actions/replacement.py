@@ -37,23 +37,24 @@ def save_and_replace(
     end, and the owner then refuses it another.
     """
     made: list[Record] = list(new)
-    dropped: list[Item] = []
+    dropped: list[Reminder] = []
     kept: list[Reminder] = []
     for reminder in earlier:
         if reminder.id in too_late_at_by_id and reminder.readable:
             kept.append(reminder)
         elif reminder.is_waiting:
-            suppressed = endings.suppressed(call.runtime, reminder, reason, lanes, call.actor, now=now)
-            dropped.append(suppressed.row)
-            made += suppressed.made
+            ended = endings.refused(call.runtime, reminder, reason, lanes, call.actor, now=now)
+            dropped.append(ended.row)
+            made += ended.made
     kept += lookups.reminders_by_key(call.runtime, [each.fallback_key for each in kept if each.fallback_key])
     rewritten = []
     for each in kept:
-        # A worker that found it refused may be about to suppress it. A new version stops that.
+        # Bump the version, so that a concurrent suppress fails.
         is_allowed_again = each.first_id not in was_allowed and each.state in states.OPEN
         too_late_at = too_late_at_by_id[each.first_id]
         if is_allowed_again or each.too_late_at != too_late_at:
             rewritten.append(each.with_too_late_at(too_late_at))
     saved = save_change(call.runtime, Change(owner, [*made, *rewritten]), *dropped, *others, updates=updates)
+    endings.count_failures(call.runtime, dropped, lanes)
     claims.hand_off_again(call.runtime, saved.made[len(made) :])
     return Change(saved.row, saved.made[: len(made)])

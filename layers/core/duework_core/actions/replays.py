@@ -19,7 +19,7 @@ from duework_core.store.items import Entry
 from duework_core.store.lanes import Lanes, read_lanes
 from duework_core.store.record import Record
 from duework_core.store.reminders import Reference, Reminder
-from duework_core.store.writes import Guard, retry_lost_race, save
+from duework_core.store.writes import retry_lost_race, save
 
 
 def replay(
@@ -37,7 +37,7 @@ def replay(
     candidates, next_cursor = cursors.page(("replay", key, destination, period), sources, paging)
     began_at = _begin(call, key, destination, period, dry_run=dry_run)
     page = _Page(call, key, lanes, channel, began_at, dry_run)
-    found = [row for row in table.records(call.runtime, [row.pk for row in candidates]) if not page.has_made(row)]
+    found = [row for row in table.records(call.runtime, [row.pk for row in candidates]) if page.takes(row)]
     results = call.runtime.threads.each(page.replay_one, found)
     claims.hand_off(call.runtime, [each for each in results if isinstance(each, Reminder) and not dry_run], lanes)
     items = [
@@ -76,8 +76,10 @@ class _Page:
     began_at: datetime  # what was delivered later is left out, so that a repeat sends nothing more
     dry_run: bool
 
-    def has_made(self, row: Record) -> bool:
-        return isinstance(row, Reminder) and row.key == keys.replay_key(self.key, row.event_id)
+    def takes(self, row: Record) -> bool:
+        """Leave out what this replay has made, and what went to an earlier destination of the name."""
+        is_its_own = isinstance(row, Reminder) and row.key == keys.replay_key(self.key, _replayed_id(row))
+        return not is_its_own and not self.lanes.was_replaced(row.destination, row)
 
     @retry_lost_race
     def replay_one(self, candidate: Record) -> Reminder | str:
@@ -90,7 +92,7 @@ class _Page:
         if not (isinstance(first, Reminder) and first.readable):
             return "unreadable" if first else "purged"
         if isinstance(made, Reminder):
-            return made if made.event_id == first.id else "key_taken"
+            return made if _replayed_id(made) == first.id else "key_taken"
         if reason := why_not_replayed(
             is_replay=first.replay_of is not None,
             was_delivered=first.state == states.DELIVERED and first.ended_at <= self.began_at,
@@ -102,16 +104,24 @@ class _Page:
             new = self._new_replay(first, key)
         except (Conflict, ValueError):  # its content is damaged
             return "unreadable"
-        # An erasure that comes between the read and this write must not be undone by a copy.
-        return new if self.dry_run else save(runtime, new, guard=Guard(first.pk, Reminder.version == first.version))
+        # The first names its replay in the same write, so an erasure either stops the copy or finds it.
+        replayed = first.copy()
+        replayed.replay_key = key
+        return new if self.dry_run else save(runtime, new, replayed)
 
     def _new_replay(self, first: Reminder, key: str) -> Reminder:
         now = self.call.now()
         rendered, body = event.of(first, self.channel, views.content_of(self.call, first))
         new = Reminder.new(key, self.lanes, type=states.DUE, destination=first.destination, due_at=now, now=now)
         new.replay_of = Reference(id=first.id, key=first.key)
+        new.repeats = first.repeats
+        new.replay_key = first.replay_key
         new.subject = first.subject
         new.event_type = event.type_of(first)
         new.traceparent = first.traceparent
         new.content = numbers.dumps(rendered | {"body": body})
         return new
+
+
+def _replayed_id(row: Reminder) -> str:
+    return row.replay_of["id"] if row.replay_of else ""

@@ -9,7 +9,7 @@ from duework_core.actions.responses import Page
 from duework_core.domain import states
 from duework_core.domain.errors import NotFound
 from duework_core.sending import due_owners
-from duework_core.store import indexes, table
+from duework_core.store import indexes, pools, table
 from duework_core.store.items import MAIN, IndexRow
 from duework_core.store.lanes import read_lanes
 from duework_core.store.reservations import Reservation
@@ -62,11 +62,14 @@ def find(
     # Without a pool, the listing keeps the form that the cursors of earlier releases are bound to.
     listing = ("reservations", subject, state, pool) if pool else ("reservations", subject, state)
 
+    generation = next((each.generation for each in pools.read([pool] if pool else []).values()), None)
+
     def may_match(row: IndexRow) -> bool:
         return (row.kind, row.sk) == (Reservation.KIND, MAIN) and (state is None or row.state in (state, states.HELD))
 
     def matches(hold: Reservation) -> bool:
-        return subject in (None, hold.subject) and pool in (None, *(share.pool for share in hold.shares))
+        in_pool = any(share.pool == pool and generation in (None, share.generation) for share in hold.shares)
+        return subject in (None, hold.subject) and (pool is None or in_pool)
 
     def shown(hold: Reservation) -> responses.Reservation:
         return get(call, hold.id) if hold.is_due(runtime.settings, call.now()) else view(call, hold)

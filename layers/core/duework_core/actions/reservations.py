@@ -209,7 +209,8 @@ def _suppress_refused_warnings(call: Call, hold: Reservation, now: datetime) -> 
     for warning in lookups.recent_warnings(call.runtime, hold):
         if warning.is_waiting and (reason := Reservation.refusal(hold, warning, now)):
             with suppress(LostRace):
-                reports += endings.suppress(call.runtime, warning, reason, lanes, call.actor, now=now).made
+                ended = endings.refused(call.runtime, warning, reason, lanes, call.actor, now=now)
+                reports += endings.save(call.runtime, ended, lanes).made
     claims.hand_off(call.runtime, reports, lanes)
 
 

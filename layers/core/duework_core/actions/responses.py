@@ -359,6 +359,7 @@ class DestinationStatus(Age):
     backlog_capped: bool
     failed: int
     failed_capped: bool
+    last_failed_at: Time | None = Field(default=None, description="When one of its reminders last failed for good.")
     unknown: int
     unknown_capped: bool
     drain_seconds: int = Field(description="Any throttle, then the backlog at the full rate: a lower bound.")
@@ -387,6 +388,10 @@ class Status(Age):
     destination_count: int | None = None
     destinations_capped: bool = Field(default=False, description="Only the worst off are listed, at most 100.")
     troubled_left_out: int = Field(default=0, description="How many that are in trouble, or may be, are not listed.")
+    losing_work: list[str] = Field(
+        default=[],
+        description="The destinations that page, and are failing or have had a reminder fail in the last hour.",
+    )
     own_pauses: dict[str, str | None] = Field(
         default={}, description="The destinations that were paused by name, and by whom. Resuming all lifts these too."
     )

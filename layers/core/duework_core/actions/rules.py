@@ -7,15 +7,15 @@ from functools import partial
 from duework_core.actions import checks, reminders, responses
 from duework_core.actions.call import Call
 from duework_core.actions.rule_views import counting_its_pause, require, view
-from duework_core.domain import keys, rules, states
+from duework_core.domain import rules, states
 from duework_core.domain.content import Envelope
 from duework_core.domain.recurrence import Schedule
 from duework_core.domain.times import after, stamp
 from duework_core.sending import claims, rule_runs
 from duework_core.sending.rule_runs import recurrence_of
-from duework_core.store import entries, table
+from duework_core.store import entries, lookups, table
 from duework_core.store.items import Entry
-from duework_core.store.lanes import read_lanes
+from duework_core.store.lanes import Lanes, read_lanes
 from duework_core.store.rules import REVISION, SKIP, Rule
 from duework_core.store.writes import retry_lost_race, save
 
@@ -34,9 +34,9 @@ def put(call: Call, id: str, spec: RuleSpec) -> tuple[responses.Rule, bool]:
     rule = table.get(call.runtime, Rule, id)
     envelope = spec.envelope
     created = rule is None or rule.state == states.DELETED
-    if rule and not created and rule.fingerprint == envelope.fingerprint and rule.has_readable_schedule:
-        return view(call, _run_if_due(call, rule)), False
     lanes = read_lanes(call.runtime, envelope.destinations)
+    if rule and not created and _is_repeat(rule, spec, lanes):
+        return view(call, _run_if_due(call, rule)), False
     now = call.now()
     checks.check_envelope(lanes, envelope, {"due_at": now})
     checks.check_times_in_words(lanes, envelope, ({"due_at": at} for at in _each_weekday_of_each_month(now)))
@@ -50,15 +50,22 @@ def put(call: Call, id: str, spec: RuleSpec) -> tuple[responses.Rule, bool]:
                 if lanes.is_restoring
                 else _run(call, rule, now)
             )
-    saved = _save_revision(call, rule or Rule.new(id, lanes, now), spec, now)
+    saved = _save_revision(call, rule or Rule.new(id, lanes, now), spec, lanes, now)
     return view(call, _run_if_due(call, saved)), created
+
+
+def _is_repeat(rule: Rule, spec: RuleSpec, lanes: Lanes) -> bool:
+    if rule.erased_at:  # it has run out, and has no fingerprint
+        return rule.schedule == spec.schedule
+    names_new_destination = any(lanes.was_replaced(name, rule) for name in spec.envelope.destinations)
+    return rule.fingerprint == spec.envelope.fingerprint and rule.has_readable_schedule and not names_new_destination
 
 
 def _each_weekday_of_each_month(now: datetime) -> list[datetime]:
     return [now.replace(month=month, day=day) for month in range(1, 13) for day in range(21, 28)]
 
 
-def _save_revision(call: Call, rule: Rule, spec: RuleSpec, now: datetime) -> Rule:
+def _save_revision(call: Call, rule: Rule, spec: RuleSpec, lanes: Lanes, now: datetime) -> Rule:
     history = [entries.new(call.runtime, rule.pk, REVISION, now=now, **rule.revision_facts())] if rule.revision else []
     if rule.is_open and rule.schedule == spec.schedule:
         if rule.next_at is None:
@@ -76,6 +83,10 @@ def _save_revision(call: Call, rule: Rule, spec: RuleSpec, now: datetime) -> Rul
     revised.catch_up = spec.catch_up
     revised.max_lateness_seconds = spec.max_lateness_seconds
     revised.revision = rule.revision + 1
+    revised.generation = lanes.generation
+    if rule.state == states.DELETED:
+        revised.first_revision = revised.revision
+        revised.skips = []
     revised.revised_at = now
     revised.revised_by = call.actor
     revised.erased_at = revised.ttl = None
@@ -121,8 +132,9 @@ def skip(call: Call, id: str, at: datetime) -> responses.Rule:
     rule = require(call, id)
     now = call.now()
     skips = rules.skips_with(recurrence_of(rule, now), rule.skips, at, now)
-    if not rule.next_at or at < rule.next_at:  # the look-ahead has made it already
-        reminders.save_cancelled(call, keys.reminder_id(keys.occurrence_key(id, at)))
+    made = lookups.occurrences(call.runtime, id, [at]).get(at)  # by the look-ahead, perhaps before an edit
+    if made and not rule.has_dropped(made, now):
+        reminders.save_cancelled(call, made.id)
     if skips != rule.skips:
         skipping = rule.copy()
         skipping.skips = skips

@@ -74,6 +74,7 @@ def get(call: Call, *, prefix: str | None, name: str | None, worst_first: bool) 
         destination_count=lanes.stack_row.destination_count if is_capped else len(lanes.in_use()),
         destinations_capped=bool(left_out) if prefix or name else is_capped,
         troubled_left_out=sum(bool(each.troubles) for each in left_out) + unmeasured_count,
+        losing_work=[each.name for each in standings if each.is_losing_work and lanes.raises_alarms(each.name)],
         own_pauses={each.name: each.destination.paused_by for each in standings if "paused" in each.troubles},
     )
 
@@ -91,7 +92,7 @@ def _read_destinations(runtime: Runtime, names: list[str], prefix: str | None) -
 def _remove_stale_notes(
     runtime: Runtime, notes: list[TroubleNote], standings: list[Standing], lanes: Lanes, now: datetime
 ) -> None:
-    troubled = {each.name for each in standings if each.troubles} | lanes.damaged.keys()
+    troubled = {each.name for each in standings if each.troubles or each.is_losing_work} | lanes.damaged.keys()
     # A note is written before its row, and is not written again within its minute.
     settled = [note for note in notes if after(note.noted_at, active_shards.GRACE_SECONDS) <= now]
     with runtime.best_effort("removing trouble notes"):

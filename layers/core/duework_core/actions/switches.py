@@ -52,7 +52,9 @@ def _resume_all(call: Call) -> list[Shard]:
     uncounted = [each for each in lanes.in_use() if each.paused and each.resume_count is None]
     runtime.threads.each(lambda each: save(runtime, each.with_pause(False, None)), uncounted)
     shards = [each.shard for each in active_shards.read(runtime, now=call.now())]
-    save(runtime, lanes.stack_row.with_pause(False, (lanes.stack_row.resume_count or 0) + 1), call.audit("resume"))
+    resumed = lanes.stack_row.with_pause(False, (lanes.stack_row.resume_count or 0) + 1)
+    resumed.resumed_at = call.now()
+    save(runtime, resumed, call.audit("resume"))
     return shards
 
 

@@ -33,6 +33,10 @@ class TimerSpec:
     max_lateness_seconds: int | None
     calendar: str | None
 
+    @property
+    def destinations(self) -> list[str]:
+        return [*self.envelope.destinations, *(step.destination for step in self.steps if step.destination)]
+
 
 @dataclass(frozen=True)
 class TimerEdit:
@@ -49,15 +53,14 @@ class TimerEdit:
     @classmethod
     def begin(cls, call: Call, found: TimerWithSteps, spec: TimerSpec, order: RequestOrder) -> "TimerEdit":
         """Read the destinations and the calendar that the change needs."""
-        names = [*spec.envelope.destinations, *(step.destination for step in spec.steps if step.destination)]
-        lanes = read_lanes(call.runtime, [*names, *_destinations_of(found)])
+        lanes = read_lanes(call.runtime, [*spec.destinations, *_destinations_of(found)])
         calendar = None
         if spec.calendar:
             is_its_own = spec.calendar == found.timer.calendar
             calendar = checks.calendar(lanes, spec.calendar, "calendar", even_deleted=is_its_own)
         return cls(call, found, spec, order, lanes, calendar, call.now())
 
-    def save(self, countdown: Countdown, *, only_pauses: bool = False) -> Change[Timer] | None:
+    def save(self, countdown: Countdown, *, only_pauses: bool = False, is_put: bool = False) -> Change[Timer] | None:
         """Save the timer with this countdown as a new revision. Return None if that would change nothing."""
         timer = self.found.timer
         spec = self.spec
@@ -72,6 +75,10 @@ class TimerEdit:
         # This number is only for the comparison. Finding a free one costs a read, so that waits for a real change.
         wanted = wanted.revised(timer.revision + 1, countdown, self.now)
         changed = _differences(timer, views.content_of(self.call, timer), wanted, spec.envelope.content)
+        if is_put:  # only its caller can say that the timer is for a new destination of the same name
+            wanted.generation = self.lanes.generation
+            if "destination" not in changed and any(self.lanes.was_replaced(name, timer) for name in spec.destinations):
+                changed.append("destination")
         if not changed:
             return None
         if not only_pauses:  # a pause that was refused, say for a deleted fallback, would let the steps fire

@@ -53,7 +53,7 @@ def put(
     order = RequestOrder(sequence, spec.envelope.fingerprint)
     counts_from_now = timing.at is None and timing.started_at is None
     restarts = timing.restart or (counts_from_now and sequence is not None)
-    is_same_put = timer.fingerprint == order.fingerprint and not restarts
+    is_same_put = not restarts and (timer.fingerprint == order.fingerprint or _is_erased_copy(timer, spec, timing))
     # The same put must not bring back content that was purged or erased.
     if is_repeat(timer.order, order) or (is_same_put and not views.has_content(call, timer)):
         return _unchanged(call, found, order), False
@@ -69,7 +69,19 @@ def put(
     offsets = {f"step {step.name}: offset_seconds": step.offset_seconds for step in spec.steps}
     warnings = whole_day_warnings(edit.calendar, {"delay_seconds": timing.delay_seconds, **offsets})
     warnings += _pause_warnings(timer, timing, countdown, edit.now)
-    return _reply(edit, edit.save(countdown), warnings), timer.version is None
+    return _reply(edit, edit.save(countdown, is_put=True), warnings), timer.version is None
+
+
+def _is_erased_copy(timer: Timer, spec: TimerSpec, timing: Timing) -> bool:
+    """Say whether a put matches all that an erasure has left of a finished timer, which has no fingerprint."""
+    countdown = timer.countdown
+    asked = Countdown(timing.at or timing.started_at or countdown.since, timing.delay_seconds or 0)
+    return (
+        bool(timer.erased_at and timer.state == states.DONE)
+        and (timer.destination, timer.subject) == (spec.envelope.destination, spec.envelope.subject)
+        and [step.spec for step in timer.steps] == spec.steps
+        and (countdown.since, countdown.seconds) == (asked.since, asked.seconds)
+    )
 
 
 def _pause_warnings(timer: Timer, timing: Timing, countdown: Countdown, now: datetime) -> list[str]:

@@ -3,9 +3,9 @@
 from datetime import datetime
 
 from duework_core.domain import receipts, states
-from duework_core.domain.decision import Suppress, Wait
-from duework_core.domain.times import stamp
-from duework_core.runtime.settings import Settings
+from duework_core.domain.decision import End, Wait
+from duework_core.domain.times import after, stamp
+from duework_core.runtime.settings import SKEW_SECONDS, Settings
 from duework_core.sending import decisions
 from duework_core.store.lanes import Lanes
 from duework_core.store.reminders import Reminder
@@ -15,6 +15,7 @@ _REASONS = {
     "reservation_extended": "its reservation was extended",
     "reservation_changed": "its reservation was changed",
     "rule_inactive": "its rule was paused or deleted",
+    "superseded": "a later message to the same person was due",
     "window_closed": "its window was closed",
     "timer_changed": "its timer was changed",
     "timer_paused": "its timer was paused",
@@ -61,8 +62,11 @@ def _state_in_words(settings: Settings, reminder: Reminder, lanes: Lanes, *, can
             then = f"so its fallback was not sent, and {then}"
         if reminder.reason == "resolved":
             return f"An operator resolved it as failed, after an unknown outcome{error}; {then}."
-        if not count:  # release 1.1 could end a reminder so
-            return f"Failed with no attempt, because its destination was failing up to the retry ceiling; {then}."
+        if reminder.reason == "too_late":
+            tries = f"after attempt {count}{error}" if count else "with no attempt"
+            return f"Failed {tries}, because {why_it_ended}{doubt}; {then}."
+        if not count:
+            return f"Failed with no attempt, because its destination was failing; {then}."
         return f"Failed on attempt {count} because {why_it_ended}{error}{doubt}; {then}."
     if state == states.UNKNOWN and reminder.reason == "restored":
         return "Before a restore, the old stack may have sent it; it waits for an operator to resolve or retry it."
@@ -71,7 +75,8 @@ def _state_in_words(settings: Settings, reminder: Reminder, lanes: Lanes, *, can
     if state == states.CANCELLED:
         return f"Cancelled at {stamp(reminder.ended_at)}{doubt}; nothing more will be sent."
     if state == states.SUPPRESSED:
-        return f"Not sent because {why_it_ended}{doubt}."
+        again = f"; it was made again as {reminder.remade_key}" if reminder.remade_key else ""
+        return f"Not sent because {why_it_ended}{doubt}{again}."
     if state not in states.OPEN:
         return "This release does not know its state, and leaves it alone."
     if reminder.attempt_open:
@@ -93,12 +98,15 @@ def _receipt_in_words(reminder: Reminder) -> str:
 
 def reason_in_words(reminder: Reminder, reason: str, *, at: datetime) -> str:
     """Say why the reminder ended, or would end, at this time."""
+    if reason == "retries_exhausted" and reminder.fallback_to and not reminder.maybe_sent:
+        return "it was still failing when the time for its fallback came"
     if reason != "too_late":
         return _REASONS.get(reason, reason)
     if reminder.deliver_by and reminder.deliver_by < at:
         return "its deliver_by time had passed"
-    timer_time_has_come = reminder.too_late_at and reminder.too_late_at <= at
-    return "its timer's time had come" if timer_time_has_come else "its window would have opened too late"
+    if reminder.too_late_at and reminder.too_late_at <= after(at, SKEW_SECONDS):
+        return "its timer's time had come" if reminder.timer_name else "its reservation had expired"
+    return "its window was closed, and it could not wait for the opening"
 
 
 def _window_in_words(reminder: Reminder, lanes: Lanes) -> str:
@@ -117,7 +125,7 @@ def _before_its_time(settings: Settings, reminder: Reminder, lanes: Lanes, until
         return f"it waits for {window}, which opens at {stamp(until)}"
     due = f"{'the next is' if reminder.attempt_count else 'it is due'} at {stamp(until)}"
     decision_when_due = decisions.decide(settings, reminder, lanes, now=until)
-    if not isinstance(decision_when_due, Suppress):
+    if not isinstance(decision_when_due, End):
         return due
     if decision_when_due.reason == "window_closed":
         return f"{due}, but {window} is closed then, so it will be skipped"
@@ -130,17 +138,18 @@ def _what_it_waits_for(settings: Settings, reminder: Reminder, lanes: Lanes, now
     name = reminder.destination
     hints = lanes.hints(reminder.destination)
     match decisions.decide(settings, reminder, lanes, now=now):
-        case Suppress(reason):
+        case End(_, reason):
             return f"it will not be sent, because {reason_in_words(reminder, reason, at=now)}"
         case Wait(until, "window"):
             opens = f"which opens at {stamp(until)}" if until else "whose calendar cannot be read or never opens"
             return f"it waits for {_window_in_words(reminder, lanes)}, {opens}"
-        case Wait(_, "failing"):
+        case Wait(until, "failing"):
             since = stamp(hints.failing_since)
             answer = hints.last_answer
             next_at = hints.expected_probe_at(now) or now
             tries = f"one of its waiting reminders is tried about {stamp(next_at)}, and a success frees the rest"
-            return f"{name} has been failing since {since} ({answer}); {tries}"
+            fallback = f"; otherwise it falls back at {stamp(until)}" if until and reminder.failing_since else ""
+            return f"{name} has been failing since {since} ({answer}); {tries}{fallback}"
         case Wait(_, "restoring"):
             return "the stack is being restored, so it waits for an operator to finish the restore"
         case Wait(_, "paused"):

@@ -28,7 +28,7 @@ class Outgoing:
     """Everything that a channel needs to send one reminder."""
 
     id: str
-    event_id: str  # by which a receiver recognises a repeat. It differs from `id` only for a replay.
+    event_id: str  # by which a receiver recognises a repeat. It differs from `id` if an event goes again.
     type: str
     subject: str | None
     traceparent: str | None
@@ -56,6 +56,7 @@ class Channel(ABC):
     rate_per_second = 50
     on_unknown = "retry"
     reaches_a_program = True
+    fallback_after_seconds: int | None = None  # None leaves it to the retry ceiling
     may_bounce = False  # whether a message can still bounce after it was delivered
     # The destination's fields that are specific to this channel: the required ones, and the optional ones.
     required_fields: tuple[str, ...] = ()
@@ -102,6 +103,7 @@ class HumanChannel(Channel):
     rate_per_second = 1
     on_unknown = "hold"
     reaches_a_program = False
+    fallback_after_seconds = 600
 
     def check_destination(self, options: Mapping[str, Any], settings: "Settings") -> None:
         if not getattr(settings, f"{self.name}_enabled"):

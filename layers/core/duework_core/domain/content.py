@@ -41,6 +41,11 @@ class Envelope:
         return name
 
     @property
+    def fallback_after_seconds(self) -> int | None:
+        seconds: int | None = self.content.get("fallback", {}).get("after_seconds")
+        return seconds
+
+    @property
     def destinations(self) -> list[str]:
         return list(filter(None, [self.destination, self.fallback_to]))
 
@@ -85,7 +90,7 @@ def for_step(content: Content, name: str) -> Content:
 
 def for_fallback(content: Content) -> Content:
     """Return the content of a fallback: the failed reminder's content with the fallback's overrides."""
-    return _without(content, "fallback") | _without(content["fallback"], "destination")
+    return _without(content, "fallback") | _without(content["fallback"], "destination", "after_seconds")
 
 
 def _without(content: Content, *names: str) -> Content:

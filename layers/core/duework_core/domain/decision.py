@@ -1,10 +1,12 @@
-"""The sending decision: whether a reminder goes now, waits or is suppressed. Claim, start and `why` all ask here."""
+"""The sending decision: whether a reminder goes now, waits, or ends unsent. Claim, start and `why` all ask here."""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Literal
 
+from duework_core.domain import states
 from duework_core.domain.calendars import Calendar
+from duework_core.domain.times import after, seconds_between
 
 
 @dataclass(frozen=True)
@@ -12,20 +14,37 @@ class Window:
     calendar: Calendar | None  # None if it cannot be read, and so never opens
     skips: bool = False
 
+    def next_open(self, at: datetime) -> datetime | None:
+        return self.calendar.next_open(at) if self.calendar else None
+
+
+@dataclass(frozen=True)
+class Fallback:
+    """What the decision needs of a reminder that has a fallback, and has surely not arrived."""
+
+    after_seconds: float | None  # None leaves it to the retry ceiling
+    failing_since: datetime | None  # None until an attempt has failed, or the circuit breaker has held it back
+
 
 @dataclass(frozen=True)
 class ReminderFacts:
     """What the decision needs of a reminder."""
 
+    ready_at: datetime  # from when it both existed and was due
     next_attempt_at: datetime
     attempt_open: bool = False
-    deliver_by: datetime | None = None
-    hold_ends_at: datetime | None = None  # for a warning of that end
-    timer_at: datetime | None = None  # for a step that comes before it
+    too_late_at: datetime | None = None
+    superseded_at: datetime | None = None
     window: Window | None = None
+    fallback: Fallback | None = None
     is_retry: bool = False
     ceiling_at: datetime | None = None  # when its retries run out, if they do
     is_probe: bool = False
+
+    @property
+    def cutoff_at(self) -> datetime | None:
+        """Return the time from which it may not start."""
+        return min(filter(None, [self.too_late_at, self.superseded_at]), default=None)
 
 
 @dataclass(frozen=True)
@@ -35,7 +54,8 @@ class DestinationFacts:
     restoring: bool = False  # the whole stack is
     paused: bool = False
     throttled_until: datetime | None = None
-    failing: bool = False
+    failing_since: datetime | None = None  # while its circuit breaker is open, and no earlier than its last resume
+    recovered_at: datetime | None = None
     holds_unknown: bool = False  # an attempt that times out then waits for a person
 
 
@@ -51,56 +71,107 @@ class Wait:
 
 
 @dataclass(frozen=True)
-class Suppress:
+class End:
+    """It ends with no further attempt: as failed if it was wanted, and otherwise as suppressed."""
+
+    state: str
     reason: str
 
 
-Decision = Send | Wait | Suppress
+Decision = Send | Wait | End
+_GIVE_UP = End(states.FAILED, "retries_exhausted")
 
 
 def decide(reminder: ReminderFacts, destination: DestinationFacts, *, now: datetime) -> Decision:
-    if destination.restoring:  # not even suppressed: the old stack may have sent it in time
+    if destination.restoring:  # not even ended: the old stack may have sent it in time
         return Wait(None, "restoring")
     is_attempt = not reminder.attempt_open  # an attempt whose worker died sends nothing, and is settled at any time
-    if is_attempt and (reason := _too_late_reason(reminder, now)):
-        return Suppress(reason)
+    if is_attempt and (end := past_cutoff(reminder, now)):
+        return end
     wanted_at = max(now, reminder.next_attempt_at)
     if wait := destination_wait(destination, now=wanted_at):
         return wait
-    if is_attempt and (window := reminder.window):
-        opens_at = window.calendar.next_open(wanted_at) if window.calendar else None
-        if opens_at is None:
-            return Wait(None, "window")
-        if opens_at > wanted_at:
-            if not window.skips and not _too_late_reason(reminder, opens_at):
-                return Wait(opens_at, "window")
-            if wanted_at == now:  # no sooner, since the calendar may yet be edited
-                return Suppress("window_closed" if window.skips else "too_late")
-    if is_attempt and (until := _held_by_breaker_until(reminder, destination, wanted_at)):
-        return Wait(until, "failing")
+    if is_attempt and (held := _held_by_window(reminder, now) or _held_by_breaker(reminder, destination, now)):
+        return held
     if now < reminder.next_attempt_at:
         return Wait(reminder.next_attempt_at, "not_due")
     return Send()
 
 
-def _held_by_breaker_until(reminder: ReminderFacts, destination: DestinationFacts, at: datetime) -> datetime | None:
-    """Return how long the circuit breaker holds a reminder at most: until its last attempt, or until it is too late.
-
-    It lets probes through, and first attempts too unless they could end as an unknown outcome that waits for a person.
-    """
-    if not destination.failing or reminder.is_probe or not (reminder.is_retry or destination.holds_unknown):
+def past_cutoff(reminder: ReminderFacts, now: datetime) -> End | None:
+    """Return how a reminder ends if its cutoff has come."""
+    cutoff_at = reminder.cutoff_at
+    if cutoff_at is None or now < cutoff_at:
         return None
-    ends = (reminder.ceiling_at, reminder.deliver_by, reminder.hold_ends_at, reminder.timer_at)
-    until = min(filter(None, ends), default=at + timedelta(days=1))
-    return until if until > at else None
+    if cutoff_at == reminder.superseded_at:
+        return End(states.SUPPRESSED, "superseded")
+    return missed(reminder, cutoff_at)
 
 
-def _too_late_reason(reminder: ReminderFacts, at: datetime) -> str | None:
-    if reminder.hold_ends_at and reminder.hold_ends_at <= at:
-        return "reservation_not_held"
-    if reminder.timer_at and reminder.timer_at <= at:
-        return "too_late"
-    return "too_late" if reminder.deliver_by and reminder.deliver_by < at else None
+def missed(reminder: ReminderFacts, at: datetime, reason: str = "too_late") -> End:
+    """End a reminder that can go no more from `at` on. If it was ever free to go before then, it has failed."""
+    free_at = reminder.window.next_open(reminder.ready_at) if reminder.window else reminder.ready_at
+    was_free = reminder.is_retry or (free_at is not None and free_at < at)
+    return End(states.FAILED, "too_late") if was_free else End(states.SUPPRESSED, reason)
+
+
+def _held_by_window(reminder: ReminderFacts, now: datetime) -> Wait | End | None:
+    window = reminder.window
+    wanted_at = max(now, reminder.next_attempt_at)
+    if window is None or (opens_at := window.next_open(wanted_at)) == wanted_at:
+        return None
+    if opens_at is None:
+        return Wait(None, "window")
+    last_try_at = gives_up_at(reminder, reminder.fallback.failing_since if reminder.fallback else None)
+    if not window.skips and all(opens_at < at for at in (last_try_at, reminder.too_late_at) if at):
+        return Wait(opens_at, "window")
+    if now < wanted_at:  # the calendar may yet be edited
+        return None
+    return _GIVE_UP if last_try_at else missed(reminder, now, "window_closed" if window.skips else "too_late")
+
+
+def _held_by_breaker(reminder: ReminderFacts, destination: DestinationFacts, now: datetime) -> Wait | End | None:
+    """Hold a reminder until its last attempt, its cutoff, or the time for its fallback.
+
+    Probes go through, and so do first attempts, unless they could end as an unknown outcome that waits for a person.
+    """
+    if not destination.failing_since or reminder.is_probe or not (reminder.is_retry or destination.holds_unknown):
+        return None
+    wanted_at = max(now, reminder.next_attempt_at)
+    last_try_at = gives_up_at(reminder, failing_since(reminder, destination, wanted_at))
+    if last_try_at and last_try_at <= now:
+        return _GIVE_UP
+    ends = (reminder.ceiling_at, reminder.cutoff_at, last_try_at)
+    until = min(filter(None, ends), default=wanted_at + timedelta(days=1))
+    return Wait(until, "failing") if until > wanted_at else None
+
+
+def failing_since(reminder: ReminderFacts, destination: DestinationFacts, at: datetime) -> datetime | None:
+    """Return the time that the wait for its fallback counts from, if it fails or is held back at `at`.
+
+    That moves on by the time in which it was ready and its destination was well, as in a backlog or under a pause.
+    """
+    if reminder.fallback is None:
+        return None
+    since = reminder.fallback.failing_since
+    if since is None:
+        return at
+    ready_at = max(since, reminder.next_attempt_at)
+    if destination.failing_since:
+        well_seconds = seconds_between(ready_at, destination.failing_since)
+    else:
+        troubled_until = max(filter(None, [ready_at, destination.throttled_until, destination.recovered_at]))
+        well_seconds = seconds_between(troubled_until, at)
+    return after(since, max(0, well_seconds))
+
+
+def gives_up_at(reminder: ReminderFacts, failing_since: datetime | None) -> datetime | None:
+    """Return when a failing reminder makes way for its fallback, which must have half of the time that is left."""
+    if reminder.fallback is None or failing_since is None:
+        return None
+    half_of_rest = seconds_between(failing_since, reminder.cutoff_at) / 2 if reminder.cutoff_at else None
+    waits = [seconds for seconds in (reminder.fallback.after_seconds, half_of_rest) if seconds is not None]
+    return after(failing_since, min(waits)) if waits else None
 
 
 def destination_wait(destination: DestinationFacts, *, now: datetime) -> Wait | None:

@@ -13,10 +13,10 @@ def events_of(state: str, receipt_statuses: Iterable[str]) -> list[str]:
     return [state, *receipt_statuses] if state == states.DELIVERED else [state]
 
 
-def never_arrived(events: list[str], *, maybe_sent: bool, reason: str | None) -> bool:
-    """Say whether these events show that the reminder did not arrive, so that a fallback would be no duplicate."""
+def needs_fallback(events: list[str], *, maybe_sent: bool, reason: str | None) -> bool:
+    """Say whether the reminder has surely not arrived, and a fallback would not be too late as well."""
     is_in_doubt = maybe_sent and reason != "resolved"
-    return receipts.BOUNCED in events or (states.FAILED in events and not is_in_doubt)
+    return receipts.BOUNCED in events or (states.FAILED in events and not is_in_doubt and reason != "too_late")
 
 
 def may_fall_back(*, has_fallback: bool, has_content: bool, has_fallen_back: bool, was_cancelled: bool) -> bool:

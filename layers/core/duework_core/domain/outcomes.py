@@ -43,6 +43,7 @@ class Progress:
     ceiling_at: datetime | None  # None if it is retried without end
     cancel_asked: bool
     destination_is_failing: bool = False
+    gives_up_at: datetime | None = None  # for its fallback
 
 
 @dataclass(frozen=True)
@@ -63,13 +64,14 @@ def next_state(
         return NextState(states.UNKNOWN, result.reason)
     if progress.cancel_asked:
         return NextState(states.CANCELLED, "cancel_requested")
-    if _was_last(progress, policy, now):
+    gives_up_at = None if result.outcome == "unknown" else progress.gives_up_at  # it may have arrived
+    if _was_last(progress, policy, now) or (gives_up_at and gives_up_at <= after(now, result.wait_seconds)):
         return NextState(states.FAILED, "retries_exhausted")
     wait = policy.backoff_seconds(progress.attempts, random)
     # Where the whole destination waits for longer, this one must be ready to go whenever that is lifted.
     if progress.destination_is_failing or result.wait_seconds >= wait:
         wait = policy.backoff_seconds(1, random)
-    return NextState(states.PENDING, next_attempt_at=after(now, wait))
+    return NextState(states.PENDING, next_attempt_at=min(filter(None, [after(now, wait), gives_up_at])))
 
 
 def _was_last(progress: Progress, policy: RetryPolicy, now: datetime) -> bool:

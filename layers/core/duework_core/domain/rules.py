@@ -80,7 +80,7 @@ class Run:
     skips_left: list[datetime]
 
 
-def run(recurrence: Recurrence, planned: Plan, skips: list[datetime], *, until: datetime) -> Run:
+def run(recurrence: Recurrence, planned: Plan, skips: list[datetime], *, until: datetime, now: datetime) -> Run:
     """Apply a rule's skips to its plan for the time up to `until`, and choose when it runs next."""
     next_at = planned.next_at
     if recurrence.versions:  # an edit of the calendar could put an occurrence sooner
@@ -90,7 +90,8 @@ def run(recurrence: Recurrence, planned: Plan, skips: list[datetime], *, until: 
         skipped=[at for at in planned.make if at in skips],
         missed=planned.missed,
         next_at=next_at,
-        skips_left=[at for at in skips if at > until or (next_at is not None and at >= next_at)],
+        # A skip stays until its time has passed, since an edit would plan that time again.
+        skips_left=[at for at in skips if at > now or (next_at is not None and at >= next_at)],
     )
 
 
@@ -128,6 +129,6 @@ def skips_with(recurrence: Recurrence, skips: list[datetime], at: datetime, now:
     if following != at:
         instead = f"The first that is not earlier is {stamp(following)}." if following else "It has none after that."
         raise Invalid(f"at: {stamp(at)} is not a coming occurrence of the rule. {instead}")
-    if len({*skips, at}) > MAX_SKIPS:
+    if sum(each > now for each in {*skips, at}) > MAX_SKIPS:
         raise Conflict("limit_reached", f"A rule skips at most {MAX_SKIPS} coming occurrences. Pause it instead.")
     return sorted({*skips, at})

@@ -4,10 +4,10 @@ PENDING = "pending"  # waits in the table; a pass or a hand-off claims it
 QUEUED = "queued"  # leased, with a message on the queue; a worker starts it
 SENDING = "sending"  # a worker holds the token and finishes it
 DELIVERED = "delivered"  # the provider accepted it
-FAILED = "failed"  # an operator may retry it
+FAILED = "failed"  # it was wanted, and did not arrive; an operator may retry it
 UNKNOWN = "unknown"  # may have been sent; an operator retries, resolves or cancels it
 CANCELLED = "cancelled"
-SUPPRESSED = "suppressed"  # no longer true or useful when its time came
+SUPPRESSED = "suppressed"  # its caller, a calendar or a later message did not want it
 
 LEASED = (QUEUED, SENDING)
 OPEN = (PENDING, *LEASED)
@@ -21,6 +21,7 @@ EDGES = {
     "defer": ((PENDING, QUEUED), (PENDING,)),
     "postpone": ((PENDING, QUEUED), (PENDING,)),
     "suppress": ((PENDING, QUEUED), (SUPPRESSED,)),
+    "give_up": ((PENDING, QUEUED), (FAILED,)),
     "start": ((QUEUED,), (SENDING,)),
     "finish": ((SENDING,), (DELIVERED, PENDING, FAILED, UNKNOWN, CANCELLED)),
     "cancel": ((PENDING, QUEUED, UNKNOWN), (CANCELLED,)),

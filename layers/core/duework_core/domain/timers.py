@@ -47,7 +47,7 @@ def is_repeat(stored: RequestOrder, asked: RequestOrder) -> bool:
     if asked.sequence < stored.sequence:
         detail = f"The timer is at sequence {stored.sequence}, so {asked.sequence} is out of date. Nothing was changed."
         raise Conflict("stale_sequence", detail, sequence=stored.sequence)
-    if asked.fingerprint != stored.fingerprint:
+    if stored.fingerprint not in (None, asked.fingerprint):  # an erasure removes it
         detail = f"Another request had the sequence {stored.sequence}. Give each change a higher one."
         raise Conflict("sequence_conflict", detail, sequence=stored.sequence)
     return True

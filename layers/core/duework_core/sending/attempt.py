@@ -7,7 +7,7 @@ from functools import partial
 from duework_core.channels import CHANNELS
 from duework_core.channels.channel import Outgoing, Send
 from duework_core.domain import content, states, traces
-from duework_core.domain.decision import Suppress, Wait
+from duework_core.domain.decision import End, Wait
 from duework_core.domain.outcomes import Result
 from duework_core.domain.times import after, seconds_between, stamp
 from duework_core.runtime.services import Runtime
@@ -69,11 +69,11 @@ def run(
 
 
 def _start(runtime: Runtime, reminder: Reminder, lanes: Lanes) -> Change[Reminder]:
-    """Start the reminder, or else make it wait or suppress it. Raise LostRace if someone else has moved it first."""
+    """Start the reminder, or else make it wait or end it. Raise LostRace if someone else has moved it first."""
     now = runtime.now()
     match decisions.decide(runtime.settings, reminder, lanes, now=now):
-        case Suppress(reason):
-            return _suppress(runtime, reminder, reason, lanes)
+        case End() as end:
+            return _save_unsent(runtime, endings.unsent(runtime, reminder, end, lanes, now=now), lanes)
         case Wait(until, "window") if until:
             return Change(save(runtime, transitions.defer(reminder, until, now=now)))
         case Wait():
@@ -82,14 +82,14 @@ def _start(runtime: Runtime, reminder: Reminder, lanes: Lanes) -> Change[Reminde
         return Change(fenced_writes.start(runtime, reminder, owner_kinds.guard(reminder, now), now=now))
     except LostRace:
         if refusal := owner_kinds.refusal(runtime, reminder, now):
-            return _suppress(runtime, reminder, refusal, lanes)
+            return _save_unsent(runtime, endings.refused(runtime, reminder, refusal, lanes, now=now), lanes)
         raise
 
 
-def _suppress(runtime: Runtime, reminder: Reminder, reason: str, lanes: Lanes) -> Change[Reminder]:
-    change = endings.suppress(runtime, reminder, reason, lanes, now=runtime.now())
-    runtime.log.info("suppressed", extra={"id": reminder.id, "key": reminder.key, "reason": reason})
-    return change
+def _save_unsent(runtime: Runtime, change: Change[Reminder], lanes: Lanes) -> Change[Reminder]:
+    saved = endings.save(runtime, change, lanes)
+    runtime.log.info(saved.row.state, extra={"id": saved.row.id, "key": saved.row.key, "reason": saved.row.reason})
+    return saved
 
 
 def _send(
@@ -117,7 +117,7 @@ def _send(
 
 def _prepare(runtime: Runtime, destination: Destination, reminder: Reminder, text: str | None) -> Send | Result:
     """Return the send, with everything slow already done, or the reason that there cannot be one."""
-    if destination.deleted:
+    if destination.deleted or destination.is_newer_than(reminder):
         return Result("permanent", "destination_deleted")
     channel = CHANNELS[destination.channel]
     stored = content.decode(text)
@@ -176,8 +176,6 @@ def _log_and_count(
         "UnknownOutcomes": result.outcome == "unknown",
         "RetriesThrottled": state == states.PENDING and result.outcome == "throttled",
         "RetriesRejected": state == states.PENDING and result.outcome == "retryable",
-        "TerminalFailures": state == states.FAILED,
-        "FailedNotices": state == states.FAILED and (started.is_notice or started.is_report),
     }
     for name, happened in troubles.items():
         if happened and pages:

@@ -11,10 +11,11 @@ from datetime import datetime
 from math import inf
 
 from duework_core.domain import states
-from duework_core.domain.decision import Send, Suppress, Wait
+from duework_core.domain.decision import End, Send, Wait
 from duework_core.domain.pacing import HORIZON_SECONDS, ComeBack, Pacer
 from duework_core.domain.times import after, second_from, seconds_between, start_of
 from duework_core.runtime.services import Runtime
+from duework_core.runtime.settings import SKEW_SECONDS
 from duework_core.sending import decisions, endings, leases, messages, pass_requests
 from duework_core.store import owner_kinds
 from duework_core.store import reminder_transitions as transitions
@@ -23,7 +24,6 @@ from duework_core.store.lanes import Lanes, read_lanes
 from duework_core.store.owner import TimedOwner
 from duework_core.store.record import Change, Record
 from duework_core.store.reminders import Reminder
-from duework_core.store.writes import save_change
 
 # Limit an unresponsive destination to this many open sends a shard, so that slow ones keep their share of the workers.
 MAX_UNANSWERED = 3
@@ -43,7 +43,7 @@ def takes_claims(lanes: Lanes, name: str) -> bool:
 
 
 def claim(runtime: Runtime, lanes: Lanes, rows: list[Reminder], pacer: Pacer, *, limit: float = inf) -> Claimed:
-    """Lease, defer, postpone or suppress up to `limit` reminders of one destination, which must come oldest first."""
+    """Lease, defer, postpone or end up to `limit` reminders of one destination, which must come oldest first."""
     now = runtime.now()
     soon = after(now, runtime.settings.look_ahead_seconds)
     for row in rows:
@@ -65,14 +65,21 @@ def claim(runtime: Runtime, lanes: Lanes, rows: list[Reminder], pacer: Pacer, *,
             if change:
                 changes[row.id] = change
     written = leases.write_each(
-        runtime, lambda row: _save(runtime, row, changes[row.id], now), [row for row in rows if row.id in changes]
+        runtime,
+        lambda row: _save(runtime, lanes, row, changes[row.id], now),
+        [row for row in rows if row.id in changes],
     )
     hand_off(runtime, [row for change in written if not change.row.is_leased(now) for row in change.rows], lanes)
+    postponed = [change.row for change in written if change.row.is_postponed]
+    for shard in sorted({Shard(row.destination, row.shard) for row in postponed}):
+        pass_requests.follow_up_postponed(runtime, lanes, shard, min(row.wake_at for row in postponed))
     return Claimed([change.row for change in written if change.row.is_leased(now)], len(written), come_back_at)
 
 
-def _save(runtime: Runtime, before: Reminder, change: Change[Reminder], now: datetime) -> Change[Reminder]:
-    saved = save_change(runtime, change)
+def _save(
+    runtime: Runtime, lanes: Lanes, before: Reminder, change: Change[Reminder], now: datetime
+) -> Change[Reminder]:
+    saved = endings.save(runtime, change, lanes)
     if before.state in states.LEASED and saved.row.state == states.QUEUED:  # its last worker never finished
         runtime.meter.count("LeaseExpirations")
         runtime.meter.peak("LeaseAge", seconds_between(before.lease_ends_at, now) + runtime.settings.lease_seconds)
@@ -86,14 +93,13 @@ def _transition_for(
     if row.needs_doubt(lanes.stack_row.ran_until):  # the finish of a restore sees only what an index showed it
         return endings.doubted(runtime, row, lanes, now=now)
     match decisions.decide(runtime.settings, row, lanes, now=now):
-        case Suppress(reason):
-            return endings.suppressed(runtime, row, reason, lanes, now=now)
+        case End() as end:
+            return endings.unsent(runtime, row, end, lanes, now=now)
         case Wait(until, "window") if until:
             return Change(transitions.defer(row, until, now=now))
         # Postponed rows are in no order of time, so one that is not due yet would hold up those that are.
         case Wait(until, "failing") if until and row.is_due_by(after(now, HORIZON_SECONDS)):
-            is_postponed = row.wake_at > max(now, row.next_attempt_at)
-            return None if is_postponed else Change(transitions.postpone(row, until, now=now))
+            return None if row.is_postponed and row.wake_at > now else Change(transitions.postpone(row, until, now=now))
         case Wait(until, "throttled") if until:
             not_before = start_of(second_from(until))  # a worker starts a turn at the top of its second
         case Wait(_, "not_due" | "failing") | Send():
@@ -106,16 +112,16 @@ def _transition_for(
     return Change(transitions.claim(row, send_at=turn.at, lease_seconds=runtime.settings.lease_seconds, now=now))
 
 
-def suppress_refused(runtime: Runtime, lanes: Lanes, rows: list[Reminder]) -> list[Reminder]:
-    """Suppress the overdue reminders that their owner refuses, so that they use up no turn. Return the others."""
+def end_refused(runtime: Runtime, lanes: Lanes, rows: list[Reminder]) -> list[Reminder]:
+    """End the overdue reminders that their owner refuses, so that they use up no turn. Return the others."""
     now = runtime.now()
     overdue = [row for row in rows if row.is_waiting and row.is_due_by(now) and not row.is_leased(now)]
     refusals = owner_kinds.refusals(runtime, overdue, now)
 
-    def suppress(row: Reminder) -> Change[Reminder]:
-        return endings.suppress(runtime, row, refusals[row.id], lanes, now=now)
+    def end(row: Reminder) -> Change[Reminder]:
+        return endings.save(runtime, endings.refused(runtime, row, refusals[row.id], lanes, now=now), lanes)
 
-    changes = leases.write_each(runtime, suppress, [row for row in overdue if row.id in refusals])
+    changes = leases.write_each(runtime, end, [row for row in overdue if row.id in refusals])
     hand_off(runtime, [report for change in changes for report in change.made], lanes)
     return [row for row in rows if row.id not in refusals]
 
@@ -147,7 +153,9 @@ def hand_off_again(runtime: Runtime, records: Sequence[Record]) -> None:
     A pass or a worker that had just read one has lost its race, and would leave it until its lease ends.
     """
     hand_off(runtime, records)
-    if queued := [row for row in records if isinstance(row, Reminder) and row.state == states.QUEUED]:
+    read_until = after(runtime.now(), SKEW_SECONDS)  # the message of a later one has not reached a worker yet
+    reminders = [row for row in records if isinstance(row, Reminder)]
+    if queued := [row for row in reminders if row.state == states.QUEUED and row.send_at <= read_until]:
         with runtime.best_effort("hand-off"):
             messages.route(runtime, read_lanes(runtime, (row.destination for row in queued)), queued)
 

@@ -2,26 +2,44 @@
 
 from datetime import datetime
 
-from duework_core.domain import decision, states
-from duework_core.domain.decision import Decision, DestinationFacts, ReminderFacts, Wait, Window
+from duework_core.channels import CHANNELS
+from duework_core.domain import decision
+from duework_core.domain.decision import Decision, DestinationFacts, Fallback, ReminderFacts, Wait, Window
+from duework_core.domain.times import MILLISECOND
 from duework_core.runtime.settings import Settings
 from duework_core.store.lanes import Lanes
 from duework_core.store.reminders import Reminder
 
 
 def decide(settings: Settings, reminder: Reminder, lanes: Lanes, *, now: datetime) -> Decision:
-    facts = ReminderFacts(
+    destination = destination_facts(lanes, reminder.destination, now)
+    return decision.decide(reminder_facts(settings, reminder, lanes), destination, now=now)
+
+
+def reminder_facts(settings: Settings, reminder: Reminder, lanes: Lanes) -> ReminderFacts:
+    past_deliver_by = reminder.deliver_by and reminder.deliver_by + MILLISECOND
+    return ReminderFacts(
+        ready_at=max(reminder.created_at, reminder.due_at),
         next_attempt_at=reminder.next_attempt_at,
         attempt_open=bool(reminder.attempt_open),
-        deliver_by=reminder.deliver_by,
-        hold_ends_at=reminder.too_late_at if reminder.type == states.EXPIRING else None,
-        timer_at=reminder.too_late_at if reminder.warns_of_timer else None,
+        too_late_at=min(filter(None, [past_deliver_by, reminder.too_late_at]), default=None),
+        superseded_at=reminder.superseded_at,
         window=_window(reminder, lanes),
+        fallback=_fallback(settings, reminder, lanes),
         is_retry=reminder.first_attempt_at is not None,
         ceiling_at=reminder.ceiling_at(settings.retry_max_seconds),
         is_probe=lanes.hints(reminder.destination).probe == reminder.next_attempt_name,
     )
-    return decision.decide(facts, _destination_facts(lanes, reminder.destination), now=now)
+
+
+def _fallback(settings: Settings, reminder: Reminder, lanes: Lanes) -> Fallback | None:
+    if not reminder.fallback_to or reminder.fallback_key or reminder.maybe_sent:
+        return None
+    destination = lanes.destinations.get(reminder.destination)
+    channel = CHANNELS.get(destination.channel) if destination else None
+    until_ceiling = None if reminder.first_attempt_at else settings.retry_max_seconds  # an untried one has no ceiling
+    by_default = channel.fallback_after_seconds if channel else None
+    return Fallback(reminder.fallback_after_seconds or by_default or until_ceiling, reminder.failing_since)
 
 
 def waits_for_destination(settings: Settings, reminder: Reminder, lanes: Lanes, *, now: datetime) -> bool:
@@ -31,7 +49,7 @@ def waits_for_destination(settings: Settings, reminder: Reminder, lanes: Lanes, 
 
 
 def destination_wait(lanes: Lanes, name: str, *, now: datetime) -> Wait | None:
-    return decision.destination_wait(_destination_facts(lanes, name), now=now)
+    return decision.destination_wait(destination_facts(lanes, name, now), now=now)
 
 
 def window_of(reminder: Reminder, lanes: Lanes) -> dict[str, str] | None:
@@ -53,9 +71,7 @@ def window_in_force(reminder: Reminder, lanes: Lanes) -> dict[str, str] | None:
 def next_opening(reminder: Reminder, lanes: Lanes, at: datetime) -> datetime | None:
     """Return the first time from `at` on at which its window is open, as the calendar is now."""
     window = _window(reminder, lanes)
-    if window is None:
-        return at
-    return window.calendar.next_open(at) if window.calendar else None
+    return window.next_open(at) if window else at
 
 
 def _window(reminder: Reminder, lanes: Lanes) -> Window | None:
@@ -67,12 +83,15 @@ def _window(reminder: Reminder, lanes: Lanes) -> Window | None:
     return Window(calendar, skips=window.get("when_closed") == "skip")
 
 
-def _destination_facts(lanes: Lanes, name: str) -> DestinationFacts:
+def destination_facts(lanes: Lanes, name: str, now: datetime) -> DestinationFacts:
     hints = lanes.hints(name)
+    opened_at = hints.failing_since  # read once, since another thread's write may remove it
+    is_failing = opened_at is not None and hints.has_recent_failures(now)
     return DestinationFacts(
         restoring=lanes.is_restoring,
         paused=lanes.is_paused(name),
         throttled_until=hints.throttled_until,
-        failing=hints.failing_since is not None,
+        failing_since=max(opened_at, lanes.stack_row.resumed_at or opened_at) if is_failing else None,
+        recovered_at=hints.recovered_at,
         holds_unknown=lanes.parks_unknown(name),
     )

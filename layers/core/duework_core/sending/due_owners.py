@@ -63,6 +63,12 @@ def _run_or_postpone(runtime: Runtime, limit: int, deadline: datetime, owner: Ti
 def _run(runtime: Runtime, owner: TimedOwner, limit: int, now: datetime) -> Change[TimedOwner]:
     if isinstance(owner, Rule):
         until = after(now, runtime.settings.look_ahead_seconds)
-        return rule_runs.run(runtime, owner, until=until, limit=limit, now=now)
+        try:
+            return rule_runs.run(runtime, owner, until=until, limit=limit, now=now)
+        except LostRace:  # perhaps only to a worker that has the reminder which this run overtakes
+            rule = table.get(runtime, Rule, owner.id)
+            if not (rule and rule.version == owner.version):
+                raise
+            return Change(rule)
     assert isinstance(owner, Reservation)
     return hold_endings.expire(runtime, owner, now=now)

@@ -1,15 +1,23 @@
-"""A reminder's report and fallback, which are saved in the same write that ends it (G15)."""
+"""Ending a reminder. Its report and its fallback are saved in the same write (G15)."""
 
+from collections.abc import Iterable
 from datetime import datetime
+from typing import TypeGuard
 
-from duework_core.domain import content, endings, keys, numbers, states
+from duework_core.domain import content, decision, endings, keys, numbers, states
+from duework_core.domain.decision import End
+from duework_core.domain.times import after
 from duework_core.runtime.services import Runtime
+from duework_core.sending import decisions
+from duework_core.store import owner_kinds, table
 from duework_core.store import reminder_transitions as transitions
-from duework_core.store import table
+from duework_core.store.hints import DestinationState
 from duework_core.store.lanes import Lanes, read_lanes
 from duework_core.store.record import Change
 from duework_core.store.reminders import Ending, Reference, Reminder
 from duework_core.store.writes import save_change
+
+_FAILURES_APART_SECONDS = 10  # or thousands that fail together would all write to one row
 
 
 def with_report_and_fallback(
@@ -21,14 +29,14 @@ def with_report_and_fallback(
     """
     events = events or endings.events_of(reminder.state, reminder.receipts or ())
     made = []
-    never_arrived = endings.never_arrived(events, maybe_sent=bool(reminder.maybe_sent), reason=reminder.reason)
+    needs_fallback = endings.needs_fallback(events, maybe_sent=bool(reminder.maybe_sent), reason=reminder.reason)
     # An erasure may have removed the content since the row was read. The save then fails, and is decided again.
-    if never_arrived and may_fall_back(runtime, reminder, now) and (text := table.content(reminder)):
+    if needs_fallback and may_fall_back(runtime, reminder, now) and (text := table.content(reminder)):
         made.append(fallback := _fallback(runtime, reminder, text, now))
         reminder = reminder.copy()
         reminder.fallback_key = fallback.key
     destination = lanes.destinations.get(reminder.destination)
-    if destination and (reports := destination.reports):
+    if destination and (reports := destination.reports) and not destination.is_newer_than(reminder):
         is_report = reminder.is_report or reminder.event_type in states.REPORTS  # or a replay of one
         for event in endings.to_report(events, reports["on"], is_report=is_report):
             made.append(_report(runtime, reminder, event, reports["destination"], lanes, now))
@@ -37,17 +45,59 @@ def with_report_and_fallback(
     return Change(reminder, made)
 
 
-def suppressed(
-    runtime: Runtime, reminder: Reminder, reason: str, lanes: Lanes, actor: str | None = None, *, now: datetime
-) -> Change[Reminder]:
-    """Return a reminder as suppressed, with any report of that. Nothing is saved yet."""
-    return with_report_and_fallback(runtime, transitions.suppress(reminder, reason, actor, now=now), lanes, now=now)
+def unsent(runtime: Runtime, reminder: Reminder, end: End, lanes: Lanes, *, now: datetime) -> Change[Reminder]:
+    """Return a reminder as the sending decision ends it. One that its owner has called off has not failed."""
+    refusal = owner_kinds.refusals(runtime, [reminder], now).get(reminder.id) if end.state == states.FAILED else None
+    return _ended(
+        runtime, reminder, End(states.SUPPRESSED, refusal) if _is_call_off(refusal) else end, lanes, None, now
+    )
 
 
-def suppress(
-    runtime: Runtime, reminder: Reminder, reason: str, lanes: Lanes, actor: str | None = None, *, now: datetime
+def refused(
+    runtime: Runtime, reminder: Reminder, refusal: str, lanes: Lanes, actor: str | None = None, *, now: datetime
 ) -> Change[Reminder]:
-    return save_change(runtime, suppressed(runtime, reminder, reason, lanes, actor, now=now))
+    """Return a reminder as ended by its owner's refusal. `actor` is the caller who is changing the owner now."""
+    facts = decisions.reminder_facts(runtime.settings, reminder, lanes)
+    overdue = decision.past_cutoff(facts, now)
+    end = End(states.SUPPRESSED, refusal)
+    if not _is_call_off(refusal):
+        end = overdue or decision.missed(facts, now)
+    elif actor and overdue and overdue.state == states.FAILED and not lanes.is_restoring:
+        end = overdue  # it had failed already, though no pass has seen that, as under a pause
+    return _ended(runtime, reminder, end, lanes, actor, now)
+
+
+def _is_call_off(refusal: str | None) -> TypeGuard[str]:
+    return refusal not in (None, "too_late")
+
+
+def _ended(
+    runtime: Runtime, reminder: Reminder, end: End, lanes: Lanes, actor: str | None, now: datetime
+) -> Change[Reminder]:
+    if end.state == states.FAILED:
+        row = transitions.give_up(reminder, end.reason, now=now)
+    else:
+        row = transitions.suppress(reminder, end.reason, actor, now=now)
+    return with_report_and_fallback(runtime, row, lanes, now=now)
+
+
+def save(runtime: Runtime, change: Change[Reminder], lanes: Lanes) -> Change[Reminder]:
+    """Save a transition that may have ended the reminder."""
+    saved = save_change(runtime, change)
+    count_failures(runtime, [saved.row], lanes)
+    return saved
+
+
+def count_failures(runtime: Runtime, saved: Iterable[Reminder], lanes: Lanes) -> None:
+    """Tell the alarms and the status of those of these reminders that have just failed."""
+    for row in (row for row in saved if row.state == states.FAILED):
+        if lanes.raises_alarms(row.destination):
+            runtime.meter.count("TerminalFailures")
+            runtime.meter.count("FailedNotices", row.is_notice or row.is_report)
+        hints = lanes.hints(row.destination)
+        if not hints.reminder_failed_at or after(hints.reminder_failed_at, _FAILURES_APART_SECONDS) < row.ended_at:
+            with runtime.best_effort("noting a failure", destination=row.destination):
+                hints.record(DestinationState.reminder_failed_at.set(row.ended_at))
 
 
 def doubted(runtime: Runtime, reminder: Reminder, lanes: Lanes, *, now: datetime) -> Change[Reminder]:

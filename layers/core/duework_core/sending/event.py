@@ -7,7 +7,7 @@ from duework_core.domain import numbers
 from duework_core.domain.content import Content
 from duework_core.domain.times import stamp
 from duework_core.store import owner_kinds
-from duework_core.store.reminders import Reminder
+from duework_core.store.reminders import Reference, Reminder
 
 
 def of(reminder: Reminder, channel: Channel, stored: Content) -> tuple[Content, str]:
@@ -27,8 +27,7 @@ def type_of(reminder: Reminder) -> str:
 
 def _body(reminder: Reminder, content: Content) -> str:
     data: dict[str, Any] = {
-        "id": reminder.id,
-        "key": reminder.key,
+        **(reminder.repeats or Reference(id=reminder.id, key=reminder.key)),
         "subject": reminder.subject,
         "destination": reminder.destination,
         **content,

@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from datetime import datetime
 
+from duework_core.domain import decision
 from duework_core.domain.outcomes import Progress, Result, next_state
 from duework_core.runtime.services import Runtime
-from duework_core.sending import endings
+from duework_core.sending import decisions, endings
 from duework_core.store import reminder_transitions as transitions
 from duework_core.store import table
 from duework_core.store.lanes import Lanes
@@ -33,22 +34,29 @@ def finish(
     """Store an attempt's result. Return None if the lease was lost, and another worker has the reminder."""
     settings = runtime.settings
     on_unknown = lanes.destinations[started.destination].on_unknown
+    destination = decisions.destination_facts(lanes, started.destination, now)
 
     def finished(reminder: Reminder) -> Change[Reminder]:
+        facts = decisions.reminder_facts(settings, reminder, lanes)
+        failing_since = decision.failing_since(facts, destination, started.updated_at)
         progress = Progress(
             attempts=reminder.attempt_count - (reminder.attempts_before_retry or 0),
             scheduled_at=reminder.next_attempt_at,
-            ceiling_at=reminder.ceiling_at(settings.retry_max_seconds),
+            ceiling_at=facts.ceiling_at,
             cancel_asked=bool(reminder.cancel_asked),
-            destination_is_failing=lanes.hints(reminder.destination).failing_since is not None,
+            destination_is_failing=destination.failing_since is not None,
+            gives_up_at=decision.gives_up_at(facts, failing_since),
         )
         # A receipt shows that the provider took it, though its answer was lost.
         proven = Result("delivered") if reminder.receipts and result.outcome == "unknown" else result
         to = next_state(proven, progress, on_unknown, settings.retry_policy, now=now, random=runtime.random)
         moved = transitions.finish(reminder, result, to, in_doubt=proven.outcome == "unknown", now=now)
+        moved.failing_since = failing_since if moved.is_pending else None
         return endings.with_report_and_fallback(runtime, moved, lanes, now=now)
 
-    return _save_fenced(runtime, started, finished)
+    saved = _save_fenced(runtime, started, finished)
+    endings.count_failures(runtime, [saved.row] if saved else [], lanes)
+    return saved
 
 
 def undo_start(

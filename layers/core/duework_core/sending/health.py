@@ -8,6 +8,7 @@ from functools import partial
 
 from duework_core.domain.times import after
 from duework_core.runtime.services import Runtime
+from duework_core.runtime.settings import TICK_SECONDS
 from duework_core.sending import pass_requests
 from duework_core.sending.attempt import Sent
 from duework_core.sending.in_flight import SLOW_SECONDS
@@ -29,12 +30,12 @@ def learn(runtime: Runtime, lanes: Lanes, name: str, attempt: Sent) -> None:
     result = attempt.result
     if result.outcome == "throttled":
         hints.throttle(after(now, min(max(1, result.wait_seconds), runtime.settings.backoff_cap_seconds)))
-    was_failing = hints.failing_since is not None
+    was_failing = hints.is_failing(now)
     pass_times = [_judge_failure(hints, attempt, now), _judge_speed(hints, attempt, now)]
     if pass_at := min(filter(None, pass_times), default=None):
         follow_up = partial(pass_requests.follow_up, runtime, at=pass_at, min_delay_seconds=0)
         runtime.threads.each(follow_up, lanes.shards_of([name]))
-    if hints.failing_since and not was_failing:
+    if hints.is_failing(now) and not was_failing:
         trouble_notes.note(runtime, name, now=now)
     if result.outcome != "delivered":
         counters.count_trouble(name, result.outcome, _answer(attempt), now=now)
@@ -46,21 +47,23 @@ def _answer(attempt: Sent) -> str:
 
 def _judge_failure(hints: DestinationState, attempt: Sent, now: datetime) -> datetime | None:
     """Open or close the breaker. Return when a pass is needed: for the first probe, or to release what has waited."""
-    was_failing = hints.failing_since is not None
+    has_failures = bool(hints.failing_since or hints.failures)
     if attempt.result.outcome not in ("retryable", "unknown") and not attempt.result.is_gone:
-        if not (was_failing or hints.failures):
+        if not has_failures:
             return None
         # Another worker may have opened the breaker since these hints were read, and be postponing a retry now.
         hints.close_breaker(now=now)
         return after(now, 1)
-    if was_failing:
-        if hints.last_answer != _answer(attempt):
-            hints.record(DestinationState.last_answer.set(_answer(attempt)))
+    if has_failures and not hints.has_recent_failures(now):
+        hints.forget_old_failures(now=now)
+    if hints.is_failing(now):
+        if hints.last_answer != _answer(attempt) or after(hints.attempt_failed_at or now, TICK_SECONDS) <= now:
+            hints.add_failure(None, _answer(attempt), now=now)
         return None
-    # A reminder that was failing already when another got through is itself the trouble.
+    # Ignore failures that began before the last success: the message is bad, not the destination.
     counts = not hints.recovered_at or attempt.first_attempt_at >= hints.recovered_at
     if counts and attempt.id[-8:] not in (hints.failures or ()):
-        hints.add_failure(attempt.id[-8:], _answer(attempt))
+        hints.add_failure(attempt.id[-8:], _answer(attempt), now=now)
     is_steady = not hints.recovered_at or after(hints.recovered_at, STEADY_SECONDS) <= now
     if is_steady and len(hints.failures or ()) >= FAILING_AFTER and hints.open_breaker(now=now):
         return hints.probe_allowed_at

@@ -57,7 +57,8 @@ class Pass:
         if not shards:
             return
         runtime = self.runtime
-        deadline = after(runtime.now(), STAGE_SECONDS)
+        began_at = runtime.now()
+        deadline = after(began_at, STAGE_SECONDS)
         lanes = read_lanes(runtime, (shard.lane for shard in shards))
         if lanes.is_restoring:
             return
@@ -68,14 +69,14 @@ class Pass:
         readings = list(filter(None, runtime.threads.each(partial(self._open, lanes), shards)))
         limit = max(1, (runtime.settings.claims_per_pass - self.claimed) // max(1, len(readings)))
         self.claimed += sum(runtime.threads.each(partial(self._drain, lanes, limit, deadline), readings))
-        failing = [shard for shard in shards if lanes.hints(shard.lane).failing_since]
-        runtime.threads.each(lambda shard: probes.send_probe(runtime, lanes, shard, deadline=deadline), failing)
+        failing = [shard for shard in shards if lanes.hints(shard.lane).is_failing(began_at)]
+        runtime.threads.each(partial(probes.tend, runtime, lanes, since=began_at, deadline=deadline), failing)
 
     def _pages(self, lanes: Lanes, shard: Shard) -> Iterator[Page]:
         settings = self.runtime.settings
         now = self.runtime.now()
         # Reminders that the circuit breaker postponed are all due again once their destination has recovered.
-        releases = shard.lane not in owner_kinds.LANES and not lanes.hints(shard.lane).failing_since
+        releases = shard.lane not in owner_kinds.LANES and not lanes.hints(shard.lane).is_failing(now)
         until = after(now, settings.look_ahead_seconds)
         return indexes.due_pages(shard, page_size=settings.page_size, until=until, all_postponed=releases, now=now)
 
@@ -117,7 +118,7 @@ class Pass:
         pacer = self._pacer(lanes, reading)
 
         def claim_page(lanes: Lanes, page: Page, limit: int) -> Claimed:
-            rows = claims.suppress_refused(runtime, lanes, table.get_many(runtime, Reminder, page))
+            rows = claims.end_refused(runtime, lanes, table.get_many(runtime, Reminder, page))
             return claims.claim(runtime, lanes, rows, pacer, limit=limit)
 
         return claim_page

@@ -4,6 +4,7 @@ from datetime import datetime
 
 from duework_core.domain.decision import Wait
 from duework_core.domain.pacing import Pacer
+from duework_core.domain.times import after
 from duework_core.runtime.services import Runtime
 from duework_core.sending import claims, decisions, messages, pass_requests
 from duework_core.store import indexes, table
@@ -12,7 +13,16 @@ from duework_core.store.lanes import Lanes
 from duework_core.store.reminders import Reminder
 
 
-def send_probe(runtime: Runtime, lanes: Lanes, shard: Shard, *, deadline: datetime) -> None:
+def tend(runtime: Runtime, lanes: Lanes, shard: Shard, *, since: datetime, deadline: datetime) -> None:
+    """Probe a failing shard, and ask for a pass at the next time that the breaker must let a reminder go."""
+    _send_probe(runtime, lanes, shard, deadline=deadline)
+    with runtime.best_effort("follow-up", destination=shard.lane):
+        soon = after(runtime.now(), runtime.settings.look_ahead_seconds)
+        if wake_at := indexes.first_postponed_at(shard, since=since, until=soon):
+            pass_requests.follow_up_postponed(runtime, lanes, shard, wake_at)
+
+
+def _send_probe(runtime: Runtime, lanes: Lanes, shard: Shard, *, deadline: datetime) -> None:
     """Queue one of the shard's postponed reminders, if it is time for a probe."""
     hints = lanes.hints(shard.lane)
     if runtime.now() < hints.probe_allowed_at:
@@ -33,7 +43,7 @@ def send_probe(runtime: Runtime, lanes: Lanes, shard: Shard, *, deadline: dateti
 def _candidate(runtime: Runtime, lanes: Lanes, name: str, ids: list[str]) -> Reminder | None:
     """Return the reminder with the fewest attempts among those that only the breaker holds back."""
     now = runtime.now()
-    rows = claims.suppress_refused(runtime, lanes, table.get_many(runtime, Reminder, ids))
+    rows = claims.end_refused(runtime, lanes, table.get_many(runtime, Reminder, ids))
     held: list[Reminder] = []
     others: list[Reminder] = []
     for row in (row for row in rows if row.is_pending):

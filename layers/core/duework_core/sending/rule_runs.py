@@ -7,13 +7,14 @@ from duework_core.domain.business_days import MAX_MOVE_DAYS
 from duework_core.domain.calendars import DAY
 from duework_core.domain.errors import Conflict, unreadable
 from duework_core.domain.recurrence import Recurrence, Schedule
-from duework_core.domain.times import stamp
+from duework_core.domain.times import EPOCH, stamp
 from duework_core.runtime.services import Runtime
+from duework_core.sending import claims, endings, superseding
 from duework_core.store import calendars, entries, lookups, table
 from duework_core.store.lanes import Lanes, read_lanes
-from duework_core.store.record import Change
-from duework_core.store.reminders import Reminder
-from duework_core.store.rules import SKIP, Rule
+from duework_core.store.record import Change, Record
+from duework_core.store.reminders import Reference, Reminder
+from duework_core.store.rules import INACTIVE, SKIP, Rule
 from duework_core.store.writes import save, save_change
 
 
@@ -48,12 +49,15 @@ def run(
     )
     limit = min(limit, rules.MAX_PER_WRITE)
     plan = rules.plan(recurrence, rule.next_at, rule.catch_up, missed_before=missed_before, until=until, limit=limit)
-    result = rules.run(recurrence, plan, rule.skips, until=max(until, rule.next_at))
+    result = rules.run(recurrence, plan, rule.skips, until=max(until, rule.next_at), now=now)
 
-    made = new_reminders(runtime, rule, result.make, lanes, now)
+    made, replaced = new_reminders(runtime, rule, result.make, lanes, now)
+    overtaken = superseding.overtake(runtime, rule, made)
     moved = rule.scheduled(result.next_at, now).having_made(made)
     moved.skips = result.skips_left
-    moved.skipped_count += len(result.missed) + len(result.skipped)
+    skipped = [at for at in result.skipped if at > (rule.last_skip_at or EPOCH)]
+    moved.last_skip_at = max(skipped, default=rule.last_skip_at)
+    moved.skipped_count += len(result.missed) + len(skipped)
     spans = [
         entries.new(runtime, rule.pk, SKIP, now=now, reason="skipped", **rules.span_of([at])) for at in result.skipped
     ]
@@ -62,7 +66,9 @@ def run(
         on_request = [stamp(at) for at in rule.skips if at in result.missed] or None  # or a backfill would send them
         span = rules.span_of(result.missed)
         spans.append(entries.new(runtime, rule.pk, SKIP, now=now, reason="missed", **span, skipped=on_request))
-    return save_change(runtime, Change(moved, made), *spans)
+    saved = save_change(runtime, Change(moved, [*overtaken, *made, *replaced]), *spans)
+    claims.hand_off_again(runtime, saved.made[: len(overtaken)])
+    return Change(saved.row, saved.made[len(overtaken) :])
 
 
 def skip_restored(runtime: Runtime, rule: Rule, until: datetime, *, now: datetime) -> Rule:
@@ -73,9 +79,32 @@ def skip_restored(runtime: Runtime, rule: Rule, until: datetime, *, now: datetim
     return save(runtime, skipped.scheduled(recurrence.next_wake_at(until), now), entry)
 
 
-def new_reminders(runtime: Runtime, rule: Rule, times: list[datetime], lanes: Lanes, now: datetime) -> list[Reminder]:
-    """Return a new reminder for each of these occurrences whose key is free."""
-    wanted = {keys.occurrence_key(rule.id, at): at for at in times}
-    taken = {row.id for row in lookups.rows_by_key(runtime, wanted)}
+def new_reminders(
+    runtime: Runtime, rule: Rule, times: list[datetime], lanes: Lanes, now: datetime
+) -> tuple[list[Reminder], list[Record]]:
+    """Return a reminder for each of these occurrences that has none, and the rows to save with them.
+
+    An occurrence that a pause or a deletion has dropped is made again. It keeps its event's id and key, because a
+    receiver may have acted on an attempt that failed.
+    """
+    existing = lookups.occurrences(runtime, rule.id, times)
     text = table.content(rule)
-    return [rule.new_reminder(at, text, lanes, now) for key, at in wanted.items() if keys.reminder_id(key) not in taken]
+    made = []
+    replaced: list[Record] = []
+    for at in times:
+        key = keys.occurrence_key(rule.id, at)
+        if (earlier := existing.get(at)) is None:
+            made.append(rule.new_reminder(key, at, text, lanes, now))
+        elif rule.has_dropped(earlier, now):
+            again = rule.new_reminder(f"{key}/{runtime.token()}", at, text, lanes, now)
+            again.repeats = Reference(id=earlier.event_id, key=key)
+            again.maybe_sent = earlier.maybe_sent
+            made.append(again)
+            dropped = Change(earlier.copy())
+            if earlier.is_waiting:
+                dropped = endings.refused(
+                    runtime, earlier, INACTIVE, read_lanes(runtime, [earlier.destination]), now=now
+                )
+            dropped.row.remade_key = again.key
+            replaced += dropped.rows
+    return made, replaced

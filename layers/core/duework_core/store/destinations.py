@@ -11,7 +11,7 @@ from duework_core.domain.times import to_millis
 from duework_core.store import table
 from duework_core.store.attributes import Instant, Integer, Json
 from duework_core.store.items import Item, Shard
-from duework_core.store.record import is_valid_window
+from duework_core.store.record import Record, is_valid_window
 
 # The name of the one row that stands for the whole stack. A destination's name cannot start with "_".
 EVERY_LANE = "_all"
@@ -56,6 +56,9 @@ class Destination(Item):
     paused_by = UnicodeAttribute(attr_name="pb", null=True)
     # Resuming all raises this on EVERY_LANE, which lifts each pause that was set under a lower one.
     resume_count = Integer(attr_name="rs", null=True)
+    resumed_at = Instant(attr_name="ra", null=True)  # only of EVERY_LANE
+    # EVERY_LANE counts the names that were used again. Such a destination takes only work that has its count or more.
+    generation = Integer(attr_name="g", null=True)
     deleted = BooleanAttribute(attr_name="x", null=True)
     created_at = Instant(attr_name="ca", null=True)
     updated_at = Instant(attr_name="ua", null=True)
@@ -96,6 +99,11 @@ class Destination(Item):
         self.queue_url = options["queue_url"]
         self.sender = options["sender"]
         self.reply_to = options["reply_to"]
+
+    def is_newer_than(self, record: Record) -> bool:
+        """Say whether the record was meant for an earlier destination of this name, and so for another receiver."""
+        has_ended_before = record.ended_at is not None and record.ended_at < self.created_at
+        return (record.generation or 0) < (self.generation or 0) or has_ended_before
 
     def signing_secrets(self, now: datetime) -> list[tuple[str, str | None]]:
         """Return the id and the sealed form of each secret that still signs, newest first."""

@@ -11,7 +11,7 @@ from pynamodb.exceptions import UpdateError
 from pynamodb.expressions.condition import Condition
 from pynamodb.expressions.update import Action
 
-from duework_core.domain.times import after
+from duework_core.domain.times import EPOCH, after
 from duework_core.runtime.settings import TICK_SECONDS, Settings
 from duework_core.store.attributes import Instant, Json
 from duework_core.store.items import Item
@@ -19,6 +19,8 @@ from duework_core.store.writes import failed_its_condition
 
 FIRST_PROBE_SECONDS = 5  # so that a moment of errors costs only seconds
 _MIN_PROBE_GAP_SECONDS = TICK_SECONDS * 2 / 3  # under a tick, since one may come early in its minute
+# Old failures say nothing about today. Probes keep them fresh for as long as any work waits.
+_FORGET_FAILURES_SECONDS = 1200
 _KIND = "learned"
 
 
@@ -59,10 +61,20 @@ class DestinationState(Hints):
     last_answer = UnicodeAttribute(attr_name="la", null=True)
 
     failures = UnicodeSetAttribute(attr_name="fl", null=True)  # the reminders that failed since one got through
-    failing_since = Instant(attr_name="fs", null=True)  # while the circuit breaker is open
+    attempt_failed_at = Instant(attr_name="af", null=True)  # the latest, to within a tick
+    failing_since = Instant(attr_name="fs", null=True)  # when the circuit breaker opened: ask `is_failing`
     recovered_at = Instant(attr_name="ra", null=True)
     probe = UnicodeAttribute(attr_name="pr", null=True)  # the retry that may go while it is failing, as `id/attempt`
     probed_at = Instant(attr_name="pt", null=True)
+    reminder_failed_at = Instant(attr_name="rf", null=True)  # when one last failed for good, to within seconds
+
+    def has_recent_failures(self, now: datetime) -> bool:
+        failed_at = self.attempt_failed_at
+        return failed_at is not None and now < after(failed_at, _FORGET_FAILURES_SECONDS)
+
+    def is_failing(self, now: datetime) -> bool:
+        """Say whether the circuit breaker is open."""
+        return self.failing_since is not None and self.has_recent_failures(now)
 
     def is_slow(self, now: datetime) -> bool:
         return now < (self.slow_until or now)  # read once, since another thread's write may replace it
@@ -71,7 +83,7 @@ class DestinationState(Hints):
         return self.is_slow(now) and not self.is_answering
 
     def health(self, now: datetime) -> str:
-        if self.failing_since:
+        if self.is_failing(now):
             return "failing"
         return "slow" if self.is_slow(now) else "healthy"
 
@@ -80,11 +92,11 @@ class DestinationState(Hints):
         """Return the earliest time for the next probe."""
         if self.probed_at:
             return after(self.probed_at, _MIN_PROBE_GAP_SECONDS)
-        return after(self.failing_since, FIRST_PROBE_SECONDS)
+        return after(self.failing_since or EPOCH, FIRST_PROBE_SECONDS)  # another thread may have closed the breaker
 
     def expected_probe_at(self, now: datetime) -> datetime | None:
         """Return the time to tell an operator for the next probe, which usually waits for a tick."""
-        if not self.failing_since:
+        if not self.is_failing(now):
             return None
         return max(now, after(self.probed_at, TICK_SECONDS) if self.probed_at else self.probe_allowed_at)
 
@@ -92,9 +104,16 @@ class DestinationState(Hints):
         field = DestinationState.throttled_until
         self.record(field.set(until), only_if=field.does_not_exist() | (field < until))
 
-    def add_failure(self, reminder: str, answer: str) -> None:
+    def add_failure(self, reminder: str | None, answer: str, *, now: datetime) -> None:
+        """Record a failed attempt. If `reminder` is given, it counts toward opening the circuit breaker."""
         cls = DestinationState
-        self.record(cls.failures.add({reminder}), cls.last_answer.set(answer))
+        counted = [cls.failures.add({reminder})] if reminder else []
+        self.record(*counted, cls.last_answer.set(answer), cls.attempt_failed_at.set(now))
+
+    def forget_old_failures(self, *, now: datetime) -> None:
+        failed_at = DestinationState.attempt_failed_at
+        are_old = failed_at.does_not_exist() | (failed_at <= after(now, -_FORGET_FAILURES_SECONDS))
+        self.record(*self._breaker_removals(), only_if=are_old)
 
     def open_breaker(self, *, now: datetime) -> bool:
         """Mark the destination as failing. Return False if another worker has done so, or has just had a success."""
@@ -104,9 +123,11 @@ class DestinationState(Hints):
         )
 
     def close_breaker(self, *, now: datetime) -> None:
-        cls = DestinationState
-        removals = (field.remove() for field in (cls.failures, cls.failing_since, cls.probe, cls.probed_at))
-        self.record(*removals, cls.recovered_at.set(now))
+        self.record(*self._breaker_removals(), DestinationState.recovered_at.set(now))
+
+    @classmethod
+    def _breaker_removals(cls) -> list[Action]:
+        return [field.remove() for field in (cls.failures, cls.failing_since, cls.probe, cls.probed_at)]
 
     def choose_probe(self, attempt_name: str, *, now: datetime) -> bool:
         """Let one attempt through the breaker. Return False if another pass has just chosen one."""
@@ -138,10 +159,11 @@ class DestinationState(Hints):
         removals = (field.remove() for field in (cls.slow_since, cls.slow_until, cls.is_answering))
         self.record(*removals, cls.answered_at.set(now))
 
-    def clear(self) -> None:
-        """Forget all of it, because an operator has said that it no longer holds."""
+    def clear(self, *, is_new: bool = False) -> None:
+        """Forget what an operator has said no longer holds. That a reminder failed stays true of all but a new one."""
         fields = self.get_attributes()
-        self.record(*(fields[name].remove() for name in sorted(fields.keys() - Item.get_attributes().keys())))
+        kept = {*Item.get_attributes(), *([] if is_new else ["reminder_failed_at"])}
+        self.record(*(fields[name].remove() for name in sorted(fields.keys() - kept)))
 
 
 class TickState(Hints):

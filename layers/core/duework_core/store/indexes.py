@@ -81,6 +81,11 @@ def postponed_pages(shard: Shard, *, page_size: int) -> Iterator[list[str]]:
     return _in_pages(_rows(due_key(*shard, postponed=True), page_size=page_size, from_last=True), page_size)
 
 
+def first_postponed_at(shard: Shard, *, since: datetime, until: datetime) -> datetime | None:
+    rows = _rows(due_key(*shard, postponed=True), page_size=1, since=since, until=until)
+    return next((row.wake_at for row in rows), None)
+
+
 def _in_pages(rows: Iterator[IndexRow], page_size: int) -> Iterator[list[str]]:
     while page := [row.id for row in islice(rows, page_size)]:
         yield page
@@ -138,10 +143,12 @@ class Counted:
     oldest: IndexRow | None = None
 
 
-def count(runtime: Runtime, shards: list[Shard], state_group: str, *, until: datetime | None = None) -> Counted:
+def count(
+    runtime: Runtime, shards: list[Shard], state_group: str, *, since: datetime = EPOCH, until: datetime | None = None
+) -> Counted:
     # One page each, left unparsed: PynamoDB's own count reads every page, whatever its limit.
     pages = runtime.threads.each(
-        lambda partition: next(_rows(partition, page_size=MAX_COUNTED, until=until).page_iter)["Items"],
+        lambda partition: next(_rows(partition, page_size=MAX_COUNTED, since=since, until=until).page_iter)["Items"],
         [partition for shard in shards for partition in _partitions(shard, state_group)],
     )
     heads = (IndexRow.from_raw_data(page[0]) for page in pages if page)

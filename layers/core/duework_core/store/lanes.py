@@ -11,6 +11,7 @@ from duework_core.store.calendars import StoredCalendar
 from duework_core.store.destinations import EVERY_LANE, Destination
 from duework_core.store.hints import DestinationState, TickState
 from duework_core.store.items import Item, Shard
+from duework_core.store.record import Record
 
 
 @dataclass
@@ -43,6 +44,15 @@ class Lanes:
             stored = table.read(TickState, blank.pk, blank.sk)
             self._tick_state = stored if stored and stored.readable else blank
         return self._tick_state
+
+    @property
+    def generation(self) -> int | None:
+        """Return the generation for new work. One read can see a new destination, and still an older stack row."""
+        return max(row.generation or 0 for row in (self.stack_row, *self.destinations.values())) or None
+
+    def was_replaced(self, name: str, record: Record) -> bool:
+        """Say whether the destination that a record names was deleted, and its name now stands for another."""
+        return name in self.destinations and self.destinations[name].is_newer_than(record)
 
     def has_own_pause(self, destination: Destination) -> bool:
         was_lifted = destination.resume_count not in (None, self.stack_row.resume_count or 0)

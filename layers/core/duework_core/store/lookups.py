@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from datetime import datetime
 
 from duework_core.domain import holds, keys, states, steps
 from duework_core.domain.timers import Step, status_without_reminder
@@ -31,11 +32,22 @@ def recent_warnings(runtime: Runtime, hold: Reservation) -> list[Reminder]:
     return [each for each in table.get_many(runtime, Reminder, ids) if not each.is_notice]
 
 
+def occurrences(runtime: Runtime, rule_id: str, times: Iterable[datetime]) -> dict[datetime, Reminder]:
+    """Read the latest reminder for each of these times that has one. It may be unreadable, or a caller's own."""
+    found: dict[datetime, Reminder] = {}
+    wanted = {Reminder.pk_of_key(keys.occurrence_key(rule_id, at)): at for at in times}
+    while rows := [row for row in table.records(runtime, list(wanted)) if isinstance(row, Reminder)]:
+        found |= {wanted[row.pk]: row for row in rows}
+        wanted = {Reminder.pk_of_key(row.remade_key): wanted[row.pk] for row in rows if row.remade_key}
+    return found
+
+
 def unresolved_occurrences(runtime: Runtime, rule: Rule, limit: int) -> list[Reminder]:
     """Read up to `limit` of a rule's reminders that have not ended, earliest first."""
     indexed = [row.id for row in IndexRow.by_list.query(rule.pk, limit=limit)]
     found = table.get_many(runtime, Reminder, [*indexed, *map(keys.reminder_id, rule.reminder_keys)])
-    return sorted((each for each in found if each.state in states.UNRESOLVED), key=lambda each: each.due_at)[:limit]
+    own = (each for each in found if (each.rule_revision or rule.revision) >= (rule.first_revision or 0))
+    return sorted((each for each in own if each.state in states.UNRESOLVED), key=lambda each: each.due_at)[:limit]
 
 
 @dataclass(frozen=True)

@@ -31,6 +31,8 @@ class Record(Retained):
     content_apart = BooleanAttribute(attr_name="cx", null=True)  # it is in a ContentItem
     fingerprint = UnicodeAttribute(attr_name="fp", null=True)
     fallback_to = UnicodeAttribute(attr_name="fb", null=True)  # the rest of its fallback is content
+    fallback_after_seconds = Integer(attr_name="fw", null=True)
+    generation = Integer(attr_name="g", null=True)  # when it was asked for: see Destination.generation
     window = Json[dict[str, str] | None](attr_name="wn", null=True)
     event_type = UnicodeAttribute(attr_name="et", null=True)  # what receivers are told in place of its type
     traceparent = UnicodeAttribute(attr_name="tp", null=True)  # of the request that made it, or last changed it
@@ -83,6 +85,7 @@ class Record(Retained):
         self.subject = envelope.subject
         self.fingerprint = envelope.fingerprint
         self.fallback_to = envelope.fallback_to
+        self.fallback_after_seconds = envelope.fallback_after_seconds
         self.window = envelope.window
         self.event_type = envelope.event_type
         self.traceparent = traceparent or self.traceparent
@@ -95,6 +98,7 @@ class Record(Retained):
         row = self.copy()
         row.set_content(None)
         row.remove_transport_details()
+        row.fingerprint = None  # it would confirm a guess of the content
         row.erased_at = row.updated_at = now
         return row
 
@@ -145,7 +149,7 @@ class Record(Retained):
         self.format = 3 if self.needs_format_3 else 2 if self.needs_format_2 else 1
 
     def archive_fields(self) -> dict[str, object]:
-        """Return its line in the archive. The fields are named one by one, so that none gets there by default."""
+        """Return its line in the archive. No erasure reaches that, so nothing in it may follow from the content."""
         return {
             "kind": self.KIND,
             "key": self.handle,
@@ -155,7 +159,6 @@ class Record(Retained):
             "event_type": self.event_type,
             "state": self.state,
             "reason": self.reason,
-            "fingerprint": self.fingerprint,
             "created_at": self.created_at,
         }
 

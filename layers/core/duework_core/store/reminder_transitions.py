@@ -53,6 +53,8 @@ def postpone(reminder: Reminder, until: datetime, *, now: datetime) -> Reminder:
     """Move it out of the way of first attempts, until its destination recovers or `until` comes."""
     row = _moved(reminder, "postpone", NextState(states.PENDING, next_attempt_at=reminder.next_attempt_at), now)
     row.wake_at = until
+    if reminder.fallback_to:
+        row.failing_since = reminder.failing_since or max(now, reminder.next_attempt_at)
     return row
 
 
@@ -60,6 +62,11 @@ def suppress(reminder: Reminder, reason: str, actor: str | None, *, now: datetim
     row = _moved(reminder, "suppress", NextState(states.SUPPRESSED, reason), now)
     row.ended_by = actor
     return row
+
+
+def give_up(reminder: Reminder, reason: str, *, now: datetime) -> Reminder:
+    """Fail it while it waits, because it is too late, or because its fallback must go."""
+    return _moved(reminder, "give_up", NextState(states.FAILED, reason), now)
 
 
 def start(reminder: Reminder, token: str, settings: Settings, *, now: datetime) -> Reminder:
@@ -158,7 +165,8 @@ def retry(reminder: Reminder, actor: str, *, now: datetime) -> Reminder:
         undone = (to_millis(reminder.ended_at), reminder.ended_by, reminder.state, reminder.note)
         row.earlier_resolutions = [*(reminder.earlier_resolutions or []), undone][-ATTEMPTS_KEPT:]
     row.attempts_before_retry = reminder.attempt_count
-    row.first_attempt_at = row.window_wait_seconds = row.ended_by = row.note = None
+    row.first_attempt_at = row.window_wait_seconds = row.failing_since = None
+    row.superseded_at = row.ended_by = row.note = None
     row.retries = [*(reminder.retries or []), (to_millis(now), actor)][-ATTEMPTS_KEPT:]
     return row
 

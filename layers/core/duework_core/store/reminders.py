@@ -58,6 +58,8 @@ class Reminder(Record):
     attempts_before_retry = Integer(attr_name="nb", null=True)
     first_attempt_at = Instant(attr_name="fa", null=True)
     window_wait_seconds = Integer(attr_name="ws", null=True)  # since its first attempt
+    failing_since = Instant(attr_name="fs", null=True)  # the wait for its fallback counts from here
+    superseded_at = Instant(attr_name="xs", null=True)  # when a later message to the same person is due
     cancel_asked = BooleanAttribute(attr_name="cq", null=True)
     maybe_sent = BooleanAttribute(attr_name="ms", null=True)
     from_restore = BooleanAttribute(attr_name="fr", null=True)  # the old stack may have had it too, until it is doubted
@@ -70,6 +72,9 @@ class Reminder(Record):
     fallback_for = Json[Reference | None](attr_name="ff", null=True)  # if it is a fallback
     report_of = Json[Ending | None](attr_name="ro", null=True)  # if it is a report
     replay_of = Json[Reference | None](attr_name="rp", null=True)  # if it is a replay
+    replay_key = UnicodeAttribute(attr_name="rl", null=True)  # of its latest replay; on a replay, of the one before
+    remade_key = UnicodeAttribute(attr_name="mk", null=True)  # if its rule dropped it, and has made it again
+    repeats = Json[Reference | None](attr_name="ev", null=True)  # the earlier reminder whose event it carries
     receipts = Json[dict[str, int] | None](attr_name="rc", null=True)  # the time of each status, in milliseconds
 
     # What its owner was when it made this reminder.
@@ -94,6 +99,7 @@ class Reminder(Record):
         row.state = states.PENDING
         row.destination = destination
         row.shard = lanes.shard_for(destination, id)
+        row.generation = lanes.generation
         row.due_at = due_at
         # A due time in the past is not the service running late.
         row.next_attempt_at = row.wake_at = row.opened_at = max(due_at, now)
@@ -109,7 +115,9 @@ class Reminder(Record):
         """Take on the subject, window, fallback, event type and trace of the owner that makes this reminder."""
         self.subject = owner.subject
         self.window = owner.window
+        self.generation = owner.generation
         self.fallback_to = owner.fallback_to
+        self.fallback_after_seconds = owner.fallback_after_seconds
         self.event_type = owner.event_type
         self.traceparent = owner.traceparent
 
@@ -126,6 +134,8 @@ class Reminder(Record):
         self.timer_step = first.timer_step
         self.timer_at = first.timer_at
         self.revised_too_late_at = first.revised_too_late_at
+        self.superseded_at = first.superseded_at
+        self.generation = first.generation
 
     def is_valid(self) -> bool:
         # Each pair is a case, and what a reminder must then have.
@@ -156,6 +166,10 @@ class Reminder(Record):
     @property
     def is_pending(self) -> bool:
         return self.state == states.PENDING
+
+    @property
+    def is_postponed(self) -> bool:
+        return self.is_pending and self.wake_at > self.next_attempt_at
 
     def is_due_by(self, at: datetime) -> bool:
         return self.state in states.OPEN and self.next_attempt_at <= at
@@ -218,8 +232,14 @@ class Reminder(Record):
 
     @property
     def event_id(self) -> str:
-        """Return the id that its receiver knows it by. For a replay, that is the first reminder's."""
-        return self.replay_of["id"] if self.replay_of else self.id
+        """Return the id that its receiver knows it by."""
+        first = self.repeats or self.replay_of
+        return first["id"] if first else self.id
+
+    @property
+    def follower_keys(self) -> list[str]:
+        """Return the keys of the reminders that were made from it, which an index may not show yet."""
+        return [key for key in (self.fallback_key, self.replay_key, self.remade_key, *(self.report_keys or [])) if key]
 
     @property
     def first_id(self) -> str:
@@ -236,9 +256,14 @@ class Reminder(Record):
         return self.timer_at if self.timer_at and self.due_at < self.timer_at else None
 
     def with_too_late_at(self, at: datetime | None) -> Self:
-        """Return it as a warning of `at`, or of nothing. What its receiver is told stays the same."""
+        """Set the cutoff from which it is too late. None removes it. What its receiver is told stays the same."""
         row = self.copy()
         row.revised_too_late_at = at or END_OF_TIME
+        return row
+
+    def with_superseded_at(self, at: datetime | None) -> Self:
+        row = self.copy()
+        row.superseded_at = at
         return row
 
     @property

@@ -43,6 +43,7 @@ class Reservation(TimedOwner):
         hold.state = states.HELD
         hold.shard = lanes.shard_for(cls.LANE, id)
         hold.expires_at = hold.wake_at = expires_at
+        hold.generation = lanes.generation
         hold.public_version = 1
         hold.reminder_count = 0
         hold.created_at = hold.updated_at = now
@@ -66,13 +67,13 @@ class Reservation(TimedOwner):
 
     @classmethod
     def refusal(cls, owner: Self | None, reminder: Reminder, now: datetime) -> str | None:
-        if owner is None or owner.state != states.HELD:
+        if owner is None or owner.state not in (states.HELD, states.EXPIRED):
             return "reservation_not_held"
-        if not owner.was_patched:
-            return "reservation_extended" if owner.expires_at != reminder.expires_at else None
-        if reminder.first_id not in owner.allowed_ids:
+        if not owner.was_patched and owner.expires_at != reminder.expires_at:
+            return "reservation_extended"
+        if owner.was_patched and reminder.first_id not in owner.allowed_ids:
             return "reservation_changed"
-        return "reservation_not_held" if owner.expires_at <= now else None
+        return "too_late" if owner.state == states.EXPIRED or (owner.was_patched and owner.expires_at <= now) else None
 
     @classmethod
     def event_fields(cls, reminder: Reminder) -> dict[str, object]:
@@ -138,6 +139,7 @@ class Reservation(TimedOwner):
         destination = self.destination if is_warning else self.expiry_destination
         reminder = Reminder.new(key, lanes, type=type, destination=destination, due_at=due_at, now=now)
         reminder.subject = self.subject
+        reminder.generation = self.generation
         reminder.traceparent = self.traceparent
         if is_warning:
             reminder.inherit_envelope(self)

@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Self
 
 from pynamodb.attributes import BooleanAttribute, UnicodeAttribute
-from pynamodb.expressions.condition import Condition
+from pynamodb.expressions.condition import And, Condition
 
 from duework_core.domain import keys, states
 from duework_core.domain.recurrence import Recurrence, Schedule
@@ -21,6 +21,7 @@ from duework_core.store.reminders import Reminder
 # The kinds of its entries.
 REVISION = "revision"
 SKIP = "skip"
+INACTIVE = "rule_inactive"  # the reason of a reminder that a pause or a deletion has dropped
 _SENDING = (states.ACTIVE, states.RUN_OUT)
 
 
@@ -43,11 +44,13 @@ class Rule(TimedOwner):
     schedule = _Schedule(attr_name="sc", default=Schedule)
     catch_up = UnicodeAttribute(attr_name="cu")
     revision = Integer(attr_name="rv")
+    first_revision = Integer(attr_name="r1", null=True)  # if its id was used before, by a rule that was deleted
     revised_at = Instant(attr_name="ra")
     revised_by = UnicodeAttribute(attr_name="by")
     next_at = Instant(attr_name="na", null=True)  # every occurrence before this is made or skipped
     max_lateness_seconds = Integer(attr_name="ml", null=True)
     skip_millis = Json[list[int] | None](attr_name="sp", null=True)
+    last_skip_at = Instant(attr_name="sl", null=True)  # the latest of `skips` that `skipped_count` includes
     skipped_count = Integer(attr_name="sn", default=0)
     skipped_capped = BooleanAttribute(attr_name="sx", null=True)  # a pause passed over more than were counted
     last_skipped = Json[SkippedSpan | None](attr_name="ls", null=True)
@@ -67,11 +70,13 @@ class Rule(TimedOwner):
 
     @classmethod
     def start_condition(cls, reminder: Reminder, now: datetime) -> Condition:
-        return cls.state.is_in(*_SENDING)
+        is_its_own = cls.first_revision.does_not_exist() | (cls.first_revision <= reminder.rule_revision)
+        return And(cls.state.is_in(*_SENDING), is_its_own)
 
     @classmethod
     def refusal(cls, owner: Self | None, reminder: Reminder, now: datetime) -> str | None:
-        return None if owner and owner.state in _SENDING else "rule_inactive"
+        is_wanted = owner and owner.state in _SENDING and reminder.rule_revision >= (owner.first_revision or 0)
+        return None if is_wanted else INACTIVE
 
     @classmethod
     def event_fields(cls, reminder: Reminder) -> dict[str, object]:
@@ -95,7 +100,7 @@ class Rule(TimedOwner):
 
     @property
     def skips(self) -> list[datetime]:
-        """Return the coming occurrences that a caller has asked to drop."""
+        """Return the occurrences that a caller has asked to drop. The first run after each one removes it."""
         return [from_millis(millis) for millis in self.skip_millis or []]
 
     @skips.setter
@@ -114,8 +119,13 @@ class Rule(TimedOwner):
         """Say whether it has let its next time pass while it was paused or deleted."""
         return self.state in (states.PAUSED, states.DELETED) and self.next_at is not None and self.next_at <= now
 
-    def new_reminder(self, at: datetime, text: str | None, lanes: Lanes, now: datetime) -> Reminder:
-        key = keys.occurrence_key(self.id, at)
+    def has_dropped(self, reminder: Reminder, now: datetime) -> bool:
+        """Say whether a pause or a deletion has stopped an occurrence's reminder, so that it can be made again."""
+        if not (reminder.readable and reminder.rule_id == self.id):
+            return False
+        return (self.refusal(self, reminder, now) if reminder.is_waiting else reminder.reason) == INACTIVE
+
+    def new_reminder(self, key: str, at: datetime, text: str | None, lanes: Lanes, now: datetime) -> Reminder:
         reminder = Reminder.new(key, lanes, type=states.DUE, destination=self.destination, due_at=at, now=now)
         reminder.inherit_envelope(self)
         reminder.content = text

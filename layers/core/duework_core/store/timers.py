@@ -123,6 +123,11 @@ class Timer(Owner):
             keys.reminder_id(step.key): at if step.spec.offset_seconds < 0 else None for step in self.steps if step.key
         }
 
+    def erased(self, now: datetime) -> Self:
+        timer = super().erased(now)
+        timer.sequence_fingerprint = None
+        return timer
+
     def with_derived_state(self, reminders: Sequence[Reminder]) -> Self:
         """Return it as done, if all of its reminders have ended. No write says so at the time, to keep steps cheap."""
         if self.state != states.SET or any(each.state not in states.RESOLVED for each in reminders):

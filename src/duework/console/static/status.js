@@ -27,12 +27,14 @@ function troubleInWords({ destinations, troubled_left_out: leftOut }, prefix) {
   return count > 0 && `${which}${leftOut ? `, and the list leaves out ${number(leftOut)} of them. Filter to find those` : ""}.`;
 }
 
+const someOf = (names) => names.slice(0, 3).join(", ") + (names.length > 3 ? ` and ${number(names.length - 3)} more` : "");
+
 function summary(status, prefix) {
   const trouble = troubleInWords(status, prefix);
   const [age, allowed] = [status.oldest_due_age_seconds, status.allowed_lateness_seconds];
   const sincePass = status.last_pass_at && (Date.parse(status.now) - Date.parse(status.last_pass_at)) / 1000;
   const hasStopped = sincePass === null || sincePass > MAX_PASS_AGE_SECONDS;
-  const tone = age > allowed || hasStopped ? "bad" : status.paused || status.restoring ? "warn" : trouble ? "" : "good";
+  const tone = age > allowed || hasStopped || status.losing_work.length ? "bad" : status.paused || status.restoring ? "warn" : trouble ? "" : "good";
   const overdue = [counted(status.overdue_reservations, "hold"), counted(status.overdue_rules, "rule")];
   return el("section", { className: "summary" },
     el("div", {},
@@ -41,6 +43,7 @@ function summary(status, prefix) {
       lead(
         `${age > allowed ? "Late: over" : "Within"} the ${span(allowed)} allowed. `,
         status.oldest_due_key && ["The oldest is ", keyLink(status.oldest_due_key), "."]),
+      status.losing_work.length > 0 && el("p", { className: "lead bad" }, `Work is failing at ${someOf(status.losing_work)}.`),
       trouble && el("p", { className: "lead warn trouble" }, trouble),
       el("p", { className: hasStopped ? "bad" : "quiet" },
         sincePass === null ? "No pass has run yet." : `Last pass ${span(Math.max(0, sincePass))} ago.`,

@@ -13,7 +13,7 @@ from pydantic import (
     model_validator,
 )
 
-from duework_core.api.fields import Flag, Name, Payload, ShortText, Text, Zone, as_object
+from duework_core.api.fields import Flag, Name, Payload, Seconds, ShortText, Text, Zone, as_object
 from duework_core.domain import keys
 from duework_core.domain.content import Content, Envelope
 
@@ -71,6 +71,10 @@ class Fallback(Request):
     destination: Name
     recipient: Text | None = None
     message: Message | None = None
+    after_seconds: Seconds | None = Field(
+        default=None,
+        description="How long the first may go on failing. By default 600 for email and SMS, else the retry ceiling.",
+    )
 
 
 class Window(Request):
