@@ -3,13 +3,24 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from duework.errors import Conflict, DueworkError, DueworkWarning, Forbidden, Invalid, NotFound, TooLarge, Unavailable
+from duework.errors import (
+    BatchError,
+    Conflict,
+    DueworkError,
+    DueworkWarning,
+    Forbidden,
+    Invalid,
+    NotFound,
+    TooLarge,
+    Unavailable,
+)
 
 if TYPE_CHECKING:
     from duework.client import Client
     from duework_core.actions.responses import Calendar, Destination, Pool, Reminder, Reservation, Rule, Status, Timer
 
 __all__ = [
+    "BatchError",
     "Calendar",
     "Client",
     "Conflict",

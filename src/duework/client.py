@@ -13,7 +13,7 @@ from urllib.parse import quote, urlencode
 from pydantic_core import to_json
 from typing_extensions import deprecated
 
-from duework.errors import DueworkWarning, error_for
+from duework.errors import BatchError, DueworkError, DueworkWarning, error_for
 from duework.traces import active_traceparent
 from duework.transport import Transport, new_session, url_of_stack
 from duework_core.actions import responses as shapes
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 When = datetime | str
 
 _MAX_BATCH_ITEMS = 100
+_NOT_SENT = {"status": 424, "code": "not_sent", "detail": "An earlier request of the batch failed."}
 
 
 class Wording(TypedDict, total=False):
@@ -148,12 +149,32 @@ class Client:
     def _items(self, method: str, path: str, /, **fields: Any) -> Iterator[Any]:
         return (item for page in self._pages(method, path, **fields) for item in page["items"])
 
-    def _batch(self, family: str, items: Iterable[Mapping[str, Any]]) -> list[shapes.BatchResult]:
-        results = []
+    def _batch(self, family: str, id_field: str, items: Iterable[Mapping[str, Any]]) -> list[shapes.BatchResult]:
+        replies: list[dict[str, Any]] = []
+        ids: list[object] = []  # a refused item's result does not name it
+        failure = None
         rest = iter(items)
         while batch := list(islice(rest, _MAX_BATCH_ITEMS)):
-            results += self._call("POST", f"/v1/{family}/batch", items=batch)["items"]
-        return [shapes.BatchResult(**result) for result in results]
+            ids += (item.get(id_field) if isinstance(item, Mapping) else None for item in batch)
+            if failure:
+                replies += [_NOT_SENT] * len(batch)
+                continue
+            try:
+                replies += self._call("POST", f"/v1/{family}/batch", items=batch)["items"]
+            except DueworkError as error:
+                if not replies:
+                    raise
+                failure = error  # raising it would hide which of the earlier items were refused
+                replies += [error.problem] * len(batch)
+        results = [shapes.BatchResult(**reply) for reply in replies]
+        if refused := [n for n, result in enumerate(results) if result.status >= 400]:
+            n = refused[0]
+            # The item's own detail is left out: it can quote a recipient or a message, and exceptions get logged.
+            first = f"index {n} ({id_field} {ids[n]!r}): {results[n].status} {results[n].code}"
+            detail = f"{len(refused)} of {len(results)} items were refused. The first is at {first}."
+            status = max(result.status for result in results)
+            raise BatchError({"status": status, "code": "batch_refused", "detail": detail}, results) from failure
+        return results
 
     def put_destination(
         self,
@@ -241,8 +262,8 @@ class Client:
         return shapes.Reminder(**self._call("POST", "/v1/reminders", **fields, **content))
 
     def create_reminders(self, items: Iterable[Mapping[str, Any]]) -> list[shapes.BatchResult]:
-        """Create any number of reminders, 100 to a request. A refused one does not raise: see its result's `status`."""
-        return self._batch("reminders", items)
+        """Create any number of reminders, 100 to a request. Raises BatchError at the end if any was refused."""
+        return self._batch("reminders", "key", items)
 
     def get_reminder(self, key: str | None = None, *, id: str | None = None) -> shapes.Reminder:
         """Return the reminder with this `key`, or with this `id`."""
@@ -364,8 +385,8 @@ class Client:
         return shapes.SavedTimer(**self._call("PUT", _path("timers", name), calendar=calendar, **fields, **content))
 
     def put_timers(self, items: Iterable[Mapping[str, Any]]) -> list[shapes.BatchResult]:
-        """Put any number of timers, each with its `name`. A refused one does not raise: see its result's `status`."""
-        return self._batch("timers", items)
+        """Put any number of timers, each with its `name`. Raises BatchError at the end if any was refused."""
+        return self._batch("timers", "name", items)
 
     def _timer_action(self, name: str, action: str, **fields: Any) -> shapes.SavedTimer:
         return shapes.SavedTimer(**self._call("POST", _path("timers", name, action), **fields))
@@ -480,8 +501,8 @@ class Client:
         return shapes.Pool(**self._call("PUT", _path("pools", name), capacity=capacity))
 
     def put_pools(self, items: Iterable[Mapping[str, Any]]) -> list[shapes.BatchResult]:
-        """Put any number of pools, each a `name` and a `capacity`. A refused one does not raise: see its `status`."""
-        return self._batch("pools", items)
+        """Put any number of pools, each a `name` and a `capacity`. Raises BatchError at the end if any was refused."""
+        return self._batch("pools", "name", items)
 
     def adjust_pool(self, name: str, *, key: str, by: int) -> shapes.Pool:
         """Add `by`, which may be negative, to a pool's capacity. Each `key` counts only once."""

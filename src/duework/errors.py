@@ -1,6 +1,10 @@
 """The exceptions that the client raises, and the warning that it issues."""
 
-from typing import Any
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from duework_core.actions.responses import BatchResult
 
 
 class DueworkError(Exception):
@@ -39,6 +43,14 @@ class Invalid(DueworkError):
 
 class Unavailable(DueworkError):
     """There was no answer, or a 429 or 5xx, even after the retries. The request may have taken effect."""
+
+
+class BatchError(DueworkError):
+    """Some items of a batch were refused. `results` has every item's result in order, and `status` is their highest."""
+
+    def __init__(self, problem: dict[str, Any], results: Iterable["BatchResult"] = ()) -> None:
+        super().__init__(problem)  # results hold payloads and recipients, so they stay out of `args` and the repr
+        self.results = list(results)
 
 
 class DueworkWarning(UserWarning):

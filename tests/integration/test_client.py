@@ -1,4 +1,5 @@
 import json
+import pickle
 from contextlib import closing
 from datetime import datetime, timedelta
 from functools import partial
@@ -132,8 +133,42 @@ def test_move_by_a_span_is_retried_only_with_a_sequence(scripted, fields, tries)
 def test_batch_of_timers_has_a_result_for_each_in_order(duework_sandbox):
     duework_sandbox.webhook("shop")
     items = [{"name": to, "destination": to, "at": duework_sandbox.now} for to in ("nowhere", "shop")]
-    refused, saved = duework_sandbox.client.put_timers(items)
+    with pytest.raises(duework.BatchError, match="name 'nowhere'") as raised:
+        duework_sandbox.client.put_timers(items)
+    refused, saved = raised.value.results
     assert (refused.status, refused.code, saved.status, saved.name) == (422, "invalid", 201, "shop")
+
+
+def test_batch_raises_for_a_refused_item_once_it_has_sent_the_rest(duework_sandbox):
+    duework_sandbox.webhook("shop")
+    item = {"delay_seconds": 60, "payload": {"card": "private"}}
+    items = (item | {"key": f"k{n}", "destination": "nowhere" if n == 1 else "shop"} for n in range(101))
+    with pytest.raises(duework.BatchError) as raised:
+        duework_sandbox.client.create_reminders(items)
+    error = pickle.loads(pickle.dumps(raised.value))  # as a task queue does
+    assert error.detail == "1 of 101 items were refused. The first is at index 1 (key 'k1'): 422 invalid."
+    assert [result.status for result in error.results] == [201, 422, *[201] * 99]
+    assert "private" not in repr(error)
+
+
+def test_batch_raises_for_an_item_that_met_a_busy_store(scripted):
+    url, replies, _ = scripted
+    replies += pages({"items": [{"status": 422, "code": "invalid"}, {"status": 503, "code": "unavailable"}]})
+    with pytest.raises(duework.BatchError, match="2 of 2") as raised:
+        duework.Client(url).put_pools([None, {"name": "van", "capacity": 1}])
+    assert (raised.value.status, raised.value.code) == (503, "batch_refused")
+
+
+def test_batch_keeps_every_result_when_a_later_request_fails(scripted):
+    url, replies, requests = scripted
+    replies += [*pages({"items": [{"status": 201}] * 100}), Response("", 504), Response("", 504)]
+    client, pools = duework.Client(url, retries=0), [{"name": f"p{n}", "capacity": 1} for n in range(201)]
+    with pytest.raises(duework.BatchError, match=r"101 of 201 .* index 100 \(name 'p100'\)") as raised:
+        client.put_pools(pools)
+    assert [result.status for result in raised.value.results] == [*[201] * 100, *[504] * 100, 424]
+    assert isinstance(raised.value.__cause__, duework.Unavailable) and len(requests) == 2
+    with pytest.raises(duework.Unavailable):
+        client.put_pools(pools)
 
 
 def test_warning_on_every_page_is_issued_once_at_the_callers_line(scripted):

@@ -1,10 +1,11 @@
 import { isDate } from "node:util/types";
-import { errorFor } from "./errors.js";
+import { BatchError, DueworkError, errorFor } from "./errors.js";
 import { ROUTES } from "./generated.js";
 import { type CallOptions, type ClientOptions, Transport } from "./transport.js";
 import type { BatchResult, Input, Item, Operation, Reminder, Reply } from "./types.js";
 
 const A_REQUEST = 100;
+const NOT_SENT = { status: 424, code: "not_sent", detail: "An earlier request of the batch failed." };
 
 interface Call {
   name?: string;
@@ -96,10 +97,27 @@ export class Client {
     for await (const page of this.#pages(operation, fields, call)) yield* (page as { items: Item<Op>[] }).items;
   }
 
-  async #batch(operation: "create_reminders" | "put_timers" | "put_pools", all: readonly object[]): Promise<BatchResult[]> {
-    const results = [];
-    for (const items of inParts(all)) results.push(...(await this.#call(operation, { items })).items);
-    return results;
+  async #batch(operation: "create_reminders" | "put_timers" | "put_pools", idField: "key" | "name", all: readonly { key?: string; name?: string }[]): Promise<BatchResult[]> {
+    const results: BatchResult[] = [];
+    let failure: DueworkError | undefined;
+    for (const items of inParts(all)) {
+      try {
+        results.push(...(failure ? items.map(() => ({ ...NOT_SENT })) : (await this.#call(operation, { items })).items));
+      } catch (error) {
+        if (!results.length || !(error instanceof DueworkError)) throw error;
+        failure = error; // Throwing it would hide which of the earlier items were refused.
+        results.push(...items.map(() => ({ ...error.problem })));
+      }
+    }
+    const refused = results.filter(({ status }) => status >= 400);
+    const [first] = refused;
+    if (!first) return results;
+    const n = results.indexOf(first);
+    // The item's own detail is left out: it can quote a recipient or a message, and errors get logged.
+    const where = `index ${n} (${idField} ${JSON.stringify(all[n]?.[idField])})`;
+    const detail = `${refused.length} of ${results.length} items were refused. The first is at ${where}: ${first.status} ${first.code}.`;
+    const status = refused.reduce((highest, result) => Math.max(highest, result.status), 0);
+    throw new BatchError({ status, code: "batch_refused", detail }, results, failure && { cause: failure });
   }
 
   // Reminders. A target is a key, or { id }.
@@ -108,9 +126,9 @@ export class Client {
     return this.#call("create_reminder", { ...fields, key });
   }
 
-  /** Any number, sent 100 at a time. Each has a result with its own `status`, in the same order; none throws. */
+  /** Any number, sent 100 at a time. Returns their results in order, or throws a `BatchError` at the end if any was refused. */
   createReminders(reminders: readonly Input<"create_reminder">[]) {
-    return this.#batch("create_reminders", reminders);
+    return this.#batch("create_reminders", "key", reminders);
   }
 
   async getReminder(of: Target): Promise<Reminder> {
@@ -164,7 +182,7 @@ export class Client {
 
   /** Puts any number of timers. The results are as for `createReminders`. */
   putTimers(timers: readonly (Input<"put_timer"> & { name: string })[]) {
-    return this.#batch("put_timers", timers);
+    return this.#batch("put_timers", "name", timers);
   }
 
   /** Spans count on the timer's calendar. A repeat of `by_seconds` would move it twice, so that is retried only with a `sequence`. */
@@ -246,7 +264,7 @@ export class Client {
 
   /** Puts any number of pools. The results are as for `createReminders`. */
   putPools(pools: readonly (Input<"put_pool"> & { name: string })[]) {
-    return this.#batch("put_pools", pools);
+    return this.#batch("put_pools", "name", pools);
   }
 
   adjustPool(name: string, fields: Input<"adjust_pool">) {

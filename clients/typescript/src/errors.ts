@@ -1,5 +1,6 @@
 import { shareIdentity } from "./identity.js";
 import type { AnyProblem, ByCode, ErrorCode } from "./problems.js";
+import type { BatchResult } from "./types.js";
 
 export class DueworkError extends Error {
   /** After `instanceof`, comparing `code` makes its fields of `problem` certain. */
@@ -29,7 +30,19 @@ export class Invalid extends DueworkError {}
 /** No answer, or a 429 or 5xx, after the retries. The request may have taken effect. */
 export class Unavailable extends DueworkError {}
 
-shareIdentity({ DueworkError, Forbidden, NotFound, Conflict, TooLarge, Invalid, Unavailable });
+/** Some items of a batch were refused. `status` is the highest of their statuses. */
+export class BatchError extends DueworkError {
+  /** Every item's result, in order. */
+  declare readonly results: BatchResult[];
+
+  constructor(problem: DueworkError["problem"], results: BatchResult[], options?: ErrorOptions) {
+    super(problem, options);
+    // Results hold payloads and recipients, and loggers print an error's enumerable properties.
+    Object.defineProperty(this, "results", { value: results });
+  }
+}
+
+shareIdentity({ DueworkError, BatchError, Forbidden, NotFound, Conflict, TooLarge, Invalid, Unavailable });
 
 const BY_STATUS: Record<number, typeof DueworkError> = { 403: Forbidden, 404: NotFound, 409: Conflict, 413: TooLarge, 422: Invalid, 429: Unavailable };
 

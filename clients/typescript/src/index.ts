@@ -1,5 +1,5 @@
 export { Client } from "./client.js";
-export { Conflict, DueworkError, Forbidden, Invalid, NotFound, TooLarge, Unavailable } from "./errors.js";
+export { BatchError, Conflict, DueworkError, Forbidden, Invalid, NotFound, TooLarge, Unavailable } from "./errors.js";
 export type { ErrorCode } from "./problems.js";
 export type { CallOptions, ClientOptions, Credentials } from "./transport.js";
 export type * from "./types.js";

@@ -17,6 +17,7 @@ interface FieldsByCode {
 
 type CodeWithoutFields =
   | "all_paused"
+  | "batch_refused"
   | "cancel_requested"
   | "cannot_shorten"
   | "channel_conflict"

@@ -6,7 +6,8 @@ import { once } from "node:events";
 import { createServer, type RequestListener } from "node:http";
 import type { AddressInfo } from "node:net";
 import { after, beforeEach, test, type TestContext } from "node:test";
-import { Client, type ClientOptions, Conflict, type DueworkEvent, Forbidden, Invalid, NotFound, Unavailable, verifyWebhook, WebhookVerificationError } from "duework";
+import { inspect } from "node:util";
+import { BatchError, Client, type ClientOptions, Conflict, type DueworkEvent, Forbidden, Invalid, NotFound, Unavailable, verifyWebhook, WebhookVerificationError } from "duework";
 import { Sandbox } from "duework/testing";
 
 const sandbox = await Sandbox.start();
@@ -56,6 +57,30 @@ test("a paused timer goes on with the time that it had left", async () => {
   assert.equal(desk.events.length, 0);
   await sandbox.advance(1);
   assert.equal(desk.events.length, 1);
+});
+
+test("a batch throws for a refused item, once it has sent the rest", async () => {
+  await sandbox.webhook("shop");
+  const item = (n: number) => ({ destination: n === 1 ? "nowhere" : "shop", delay_seconds: 60, payload: { card: "private" } });
+  const error = await client.createReminders(Array.from({ length: 101 }, (_, n) => ({ key: `k${n}`, ...item(n) }))).catch((error: unknown) => error);
+  assert(error instanceof BatchError);
+  assert.equal(error.message, '1 of 101 items were refused. The first is at index 1 (key "k1"): 422 invalid.');
+  assert.deepEqual(error.results.map((result) => result.status), [201, 422, ...Array(99).fill(201)]);
+  assert.doesNotMatch(inspect(error, { depth: null }), /private/);
+  await assert.rejects(client.putTimers([{ name: "t", ...item(1) }]), { name: "BatchError", code: "batch_refused", message: /name "t"/ });
+  await assert.rejects(client.putPools([{ name: "p", capacity: -1 }]), { name: "BatchError", status: 422, message: /name "p"/ });
+});
+
+test("a batch keeps every result when a later request fails", async (t) => {
+  const items = [{ status: 503, code: "unavailable" }, ...Array(99).fill({ status: 201 })];
+  let requests = 0;
+  const url = await serve(t, (_, response) => response.writeHead(requests++ ? 504 : 200, { "Content-Type": "application/json" }).end(JSON.stringify({ items })));
+  const put = () => new Client(url, { retries: 0 }).putPools(Array.from({ length: 201 }, (_, n) => ({ name: `p${n}`, capacity: 1 })));
+  const error = await put().catch((error: unknown) => error);
+  assert(error instanceof BatchError && error.cause instanceof Unavailable);
+  assert.deepEqual(error.results.map((result) => result.status), [503, ...Array(99).fill(201), ...Array(100).fill(504), 424]);
+  assert.deepEqual([error.status, requests], [504, 2]);
+  await assert.rejects(put(), Unavailable);
 });
 
 test("a released booking gives its slot back", async () => {

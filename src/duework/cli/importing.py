@@ -18,7 +18,7 @@ from duework.cli.import_columns import Columns
 from duework.cli.import_file import Reader
 from duework.cli.import_kinds import KINDS, Kind, Row
 from duework.client import Client
-from duework.errors import Conflict, NotFound
+from duework.errors import BatchError, Conflict, NotFound
 from duework_core.domain import numbers
 from duework_core.domain.times import zone
 
@@ -122,7 +122,11 @@ def _send(client: Client, kind: Kind, checked: IO[str], advance: Callable[[int],
         while batch := [numbers.loads(line) for line in islice(checked, 100)]:
             counts.update(_cancel(client, kind, row, f"Line {n}: ") for n, row, is_cancel in batch if is_cancel)
             rows = {number: row for number, row, is_cancel in batch if not is_cancel}
-            for number, sent in zip(rows, kind.send(client, list(rows.values())), strict=True):
+            try:
+                results = kind.send(client, list(rows.values()))
+            except BatchError as error:
+                results = error.results
+            for number, sent in zip(rows, results, strict=True):
                 if sent.status > 201:
                     output.warn(f"Line {number}: {sent.detail} [{sent.code}]")
                 counts["refused" if sent.status > 201 else kind.outcome(sent, f"Line {number}: ")] += 1
