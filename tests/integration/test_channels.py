@@ -216,8 +216,7 @@ def test_listed_codes_are_the_ones_in_the_sdks_models():
 
 def test_message_that_no_longer_suits_its_destination_fails_with_a_reason(world, shop):
     world.rule(cron="@hourly")
-    world.call("DELETE", "/v1/destinations/shop")
-    world.put("/v1/destinations/shop", channel="sms")
+    world.tamper("lanes", "shop", ch={"S": "sms"})  # as release 1.2 left a name that was used again
     world.advance(3600)
     assert world.reminder("r/2026-10-24T15:00:00Z")["reason"] == "destination_changed"
     assert world.emulator.outbox == []

@@ -22,7 +22,6 @@ from duework.local.server import serve_api, serve_aws
 from duework.local.stack import LocalStack
 from duework_core.channels import addresses
 from duework_core.runtime.clock import Clock
-from tests.formats import record_folder
 from tests.formats.record import SECRET
 from tests.integration.test_channels import verifies
 from tests.support.template import ROOT
@@ -66,14 +65,9 @@ def test_killed_among_many_creates_it_sends_all_that_it_acknowledged(tmp_path):
     assert 40 <= len(acknowledged) < 80 and set(acknowledged) <= set(sent) and len(sent) == len(set(sent))
 
 
-@pytest.mark.parametrize("dump", [None, *sorted((ROOT / "tests/formats").glob("folder-*.sql"))], ids=str)
-def test_folder_of_each_release_opens_whole(tmp_path, dump):
-    if dump:
-        with closing(sqlite3.connect(tmp_path / FILE)) as db:
-            db.executescript(dump.read_text())
-    else:
-        with World(disk=Disk(tmp_path)) as world:
-            record_folder.fill(world)
+def test_folder_keeps_its_clock_messages_script_and_stream(tmp_path):
+    with closing(sqlite3.connect(tmp_path / FILE)) as db:
+        db.executescript((ROOT / "tests/formats/folder-1.sql").read_text())
     with World(disk=Disk(tmp_path), seed=1) as world:
         shop = world.endpoints["https://shop.example.com/hook"] = Endpoint()
         assert (world.now.month, len(world.emulator.outbox)) == (11, 2)

@@ -133,7 +133,8 @@ def test_fallback_is_bound_as_the_first_reminder_was(world, shop, app, owner):
     world.post("/v1/resume")
     world.advance(60)
     [fallback] = (each for each in world.items("/v1/reminders", subject="s") if each["fallback_for"])
-    assert (fallback["state"], [type for type, _ in told(app)]) == ("suppressed", ["reminder.failed"])
+    state = "failed" if owner == "deadline" else "suppressed"
+    assert (fallback["state"], [type for type, _ in told(app)]) == (state, ["reminder.failed"])
 
 
 def test_fallback_of_a_timer_is_sent_and_the_timer_waits_for_it(world, shop, app):
@@ -169,7 +170,7 @@ def test_erasure_follows_a_reminder_to_its_fresh_fallback(world, shop, app):
 def test_every_way_of_being_suppressed_is_reported_if_that_is_asked(world, app):
     world.webhook(reports={"destination": "app", "on": ["suppressed", "delivered"]})
     world.remind("sent")
-    world.remind("late", 200, deliver_by=stamp(after(START, 201)))
+    world.remind("late", None, due_at=stamp(after(START, -9)), deliver_by=stamp(after(START, -5)))
     world.hold()
     world.post("/v1/reservations/8472/confirm")
     for delay in (900, 9000):

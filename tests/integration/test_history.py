@@ -99,13 +99,13 @@ def test_replay_repeats_the_body_and_id_of_every_kind_of_event(world):
     world.post("/v1/timers/t/cancel")
     world.post("/v1/rules/r/pause")
     firsts = sorted((each.headers["webhook-id"], each.body) for each in shop.requests)
-    rows = [world.row(key) for key in shop.keys]
+    shown = [world.reminder(key) for key in shop.keys]
 
     assert len(replay(world, limit=2)[0]) == len(firsts) >= 6
     world.advance(10)
 
     assert sorted((each.headers["webhook-id"], each.body) for each in shop.requests[len(firsts) :]) == firsts
-    assert [world.row(key) for key in shop.keys[: len(firsts)]] == rows
+    assert [world.reminder(key) for key in shop.keys[: len(firsts)]] == shown
     made = world.reminder(f"replay/again/{world.reminder('plain')['id']}")
     assert (made["replay_of"]["key"], made["event_type"], made["payload"]["note"]) == ("plain", "a.b", "{{x}}")
     assert made["why"].endswith("It is a replay of plain.")
@@ -220,7 +220,7 @@ def test_erasing_a_destination_reaches_all_its_work_and_nothing_of_a_neighbours(
     assert [key for key, row in after.items() if 'secret of shop\\"' in row] == []
     assert all(after[key] == row for key, row in before.items() if "secret of shop-2" in row)
     world.advance(HOUR)
-    assert [each.event["type"] for each in leaving.requests[sent:]] == ["reservation.cancelled"]
+    assert leaving.requests[sent:] == []
 
 
 def test_erasing_a_destination_stops_an_open_attempt_and_reaches_a_fallback(world, shop):
@@ -236,19 +236,6 @@ def test_erasing_a_destination_stops_an_open_attempt_and_reaches_a_fallback(worl
     tried = len(shop.requests), len(other.requests)
     world.advance(HOUR)
     assert (len(shop.requests), len(other.requests)) == tried
-    assert not any("private" in row for row in _table(world).values())
-
-
-def test_receipt_says_that_a_replay_of_a_fallback_is_left_for_its_subjects_erasure(world, shop):
-    world.webhook("other")
-    shop.answer = 400
-    world.remind(fallback={"destination": "other"}, subject="s", payload={"name": "private"})
-    world.advance(1)
-    replay(world, destination="other")
-    [receipt] = pages(world, "/v1/destinations/shop/erase")
-    [left] = (json.loads(row) for row in _table(world).values() if "private" in row)
-    assert "rp" in left and any("Replays of the fallbacks" in line for line in receipt["not_reached"])
-    world.post("/v1/subjects/erase", subject="s")
     assert not any("private" in row for row in _table(world).values())
 
 

@@ -129,7 +129,7 @@ def test_one_that_may_have_arrived_never_gives_up_early(world, shop):
     backup = world.webhook("backup")
     world.remind(fallback={"destination": "backup", "after_seconds": 60})
     world.advance(HOUR)
-    assert (world.reminder()["state"], backup.keys) == ("pending", [])
+    assert (world.reminder()["ended_at"], backup.keys) == (None, [])
 
 
 def test_retry_after_that_is_too_long_gives_up_at_once(world, shop):

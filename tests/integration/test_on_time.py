@@ -88,7 +88,7 @@ def test_retry_that_the_breaker_holds_lapses_at_its_deliver_by(world, shop, seco
     break_down(world, shop)
     world.remind(deliver_by=stamp(after(world.now, seconds)))
     world.advance(seconds + 60)
-    assert (world.reminder()["state"], world.reminder()["reason"]) == ("suppressed", "too_late")
+    assert (world.reminder()["state"], world.reminder()["reason"]) == ("failed", "too_late")
 
 
 def test_slow_attempt_holds_up_no_other_of_its_batch(new_world):

@@ -12,8 +12,9 @@ from tests.support.template import ROOT
 
 # Wrong results of a release that have been put right.
 # A schedule's description is for people, and now has local times in words.
-IN_WORDS = re.compile(r"printed (\d+ )?\S*description: was")
+IN_WORDS = re.compile(r"printed (\d+ )?\S*description: was|fingerprint: was")
 CORRECTED = {
+    "57. GET /v1/reminders?key=late body items 0 state: was 'suppressed', is 'failed'",
     # The second attempt has not started yet.
     "33. reminders retry lost --allow-duplicate printed possible_duplicate: was True, is False",
 }

@@ -125,7 +125,7 @@ def test_outage_past_the_expiry_sends_no_stale_reminder(world, shop):
     world.hold()
     world.advance(3600, outage=True)
     world.advance(60)
-    assert (shop.keys, world.reminder(WARNING)["state"]) == ([NOTICE], "suppressed")
+    assert (shop.keys, world.reminder(WARNING)["state"]) == ([NOTICE], "failed")
 
 
 def test_start_requires_expires_at_to_be_ahead_not_only_held(world, shop):
@@ -135,7 +135,7 @@ def test_start_requires_expires_at_to_be_ahead_not_only_held(world, shop):
     world.advance(700, outage=True)
     world.advance(0)
     assert world.row(pk="reservation#8472")["s"] == "held"
-    assert (world.reminder(WARNING)["reason"], shop.requests) == ("reservation_not_held", [])
+    assert (world.reminder(WARNING)["reason"], shop.requests) == ("too_late", [])
 
 
 def test_notice_has_no_ceiling_and_cannot_be_cancelled(new_world):

@@ -132,7 +132,7 @@ def test_step_before_the_time_is_never_sent_once_the_time_has_come(world, shop):
     put(world, 2 * HOUR, steps=BEFORE)
     world.advance(2 * HOUR, outage=True)
     world.advance(60)
-    assert (shop.keys, ending(world, "timer/t/1/soon")) == ([], ("suppressed", "too_late"))
+    assert (shop.keys, ending(world, "timer/t/1/soon")) == ([], ("failed", "too_late"))
     assert "timer's time had come" in world.reminder("timer/t/1/soon")["why"]
 
 
@@ -142,7 +142,7 @@ def test_step_that_is_kept_still_stops_at_the_timers_new_time(world, shop):
     world.advance(1)
     put(world, 2, steps=[{"name": "soon", "offset_seconds": -2}])
     world.advance(600)
-    assert (len(shop.keys), ending(world, "timer/t/1/soon")) == (1, ("suppressed", "too_late"))
+    assert (len(shop.keys), ending(world, "timer/t/1/soon")) == (1, ("failed", "too_late"))
 
 
 def test_step_that_was_sent_is_not_sent_again_while_its_time_stays(world, shop):

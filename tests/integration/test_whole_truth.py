@@ -258,14 +258,14 @@ def test_subject_that_is_too_large_to_sort_says_so_when_an_order_is_asked_for(wo
     assert first["warnings"] == second["warnings"] == [reminder_views.TOO_MANY_TO_SORT]
 
 
-def test_destination_that_is_deleted_and_put_again_shows_its_failures_and_promises_no_retry_between(world, crowded):
+def test_destination_that_is_deleted_and_put_again_has_none_of_the_earlier_troubles(world, crowded):
     world.webhook().answer = 400
     world.remind()
     world.advance(HOUR)
     assert world.call("DELETE", "/v1/destinations/shop").status == 204
     world.advance(600)
     assert "shop" not in dict(troubles(world))
-    assert "has been deleted" in world.reminder()["actions"]["retry"]
+    assert "retry" not in world.reminder()["actions"]
     world.webhook()
     world.advance(600)
-    assert dict(troubles(world))["shop"] == ["failed"]
+    assert world.get("/v1/status", destination="shop")["destinations"][0]["troubles"] == []

@@ -31,7 +31,7 @@ def test_warning_is_made_unless_it_was_sent_or_has_passed_unowed(due_seconds, ea
     ],
 )
 def test_fallback_needs_certainty_that_nothing_arrived(events, maybe_sent, reason, expected):
-    assert endings.never_arrived(events, maybe_sent=maybe_sent, reason=reason) is expected
+    assert endings.needs_fallback(events, maybe_sent=maybe_sent, reason=reason) is expected
 
 
 def test_hold_takes_only_the_difference_and_nothing_if_one_pool_is_short():
@@ -44,5 +44,5 @@ def test_hold_takes_only_the_difference_and_nothing_if_one_pool_is_short():
 def test_rule_catches_up_on_the_latest_and_leaves_out_what_was_skipped():
     hourly, hours = Recurrence.of({"cron": "0 * * * *"}), [after(NOW, 3600 * n) for n in range(-3, 3)]
     plan = rules.plan(hourly, hours[0], "latest", missed_before=NOW, until=NOW, limit=25)
-    run = rules.run(hourly, plan, [NOW, hours[5]], until=NOW)
+    run = rules.run(hourly, plan, [NOW, hours[5]], until=NOW, now=NOW)
     assert run == rules.Run(make=[hours[2]], skipped=[NOW], missed=hours[:2], next_at=hours[4], skips_left=[hours[5]])

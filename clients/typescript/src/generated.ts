@@ -1776,6 +1776,11 @@ export interface components {
             failed: number;
             /** Failed Capped */
             failed_capped: boolean;
+            /**
+             * Last Failed At
+             * @description When one of its reminders last failed for good.
+             */
+            last_failed_at: string | null;
             /** Unknown */
             unknown: number;
             /** Unknown Capped */
@@ -1857,6 +1862,11 @@ export interface components {
             /** Recipient */
             recipient?: string | null;
             message?: components["schemas"]["Message"] | null;
+            /**
+             * After Seconds
+             * @description How long the first may go on failing. By default 600 for email and SMS, else the retry ceiling.
+             */
+            after_seconds?: number | null;
         };
         /** HeldItem */
         HeldItem: {
@@ -3355,6 +3365,12 @@ export interface components {
              * @default 0
              */
             troubled_left_out: number;
+            /**
+             * Losing Work
+             * @description The destinations that page, and are failing or have had a reminder fail in the last hour.
+             * @default []
+             */
+            losing_work: string[];
             /**
              * Own Pauses
              * @description The destinations that were paused by name, and by whom. Resuming all lifts these too.

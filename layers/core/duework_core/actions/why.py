@@ -106,7 +106,7 @@ def reason_in_words(reminder: Reminder, reason: str, *, at: datetime) -> str:
         return "its deliver_by time had passed"
     if reminder.too_late_at and reminder.too_late_at <= after(at, SKEW_SECONDS):
         return "its timer's time had come" if reminder.timer_name else "its reservation had expired"
-    return "its window was closed, and it could not wait for the opening"
+    return "its window would have opened too late"
 
 
 def _window_in_words(reminder: Reminder, lanes: Lanes) -> str:

@@ -70,9 +70,12 @@ def claim(runtime: Runtime, lanes: Lanes, rows: list[Reminder], pacer: Pacer, *,
         [row for row in rows if row.id in changes],
     )
     hand_off(runtime, [row for change in written if not change.row.is_leased(now) for row in change.rows], lanes)
-    postponed = [change.row for change in written if change.row.is_postponed]
-    for shard in sorted({Shard(row.destination, row.shard) for row in postponed}):
-        pass_requests.follow_up_postponed(runtime, lanes, shard, min(row.wake_at for row in postponed))
+    # One that is postponed only briefly cannot wait for a tick: its fallback must go, or it needs a first try.
+    brief = [change.row for change in written if change.row.is_postponed and change.row.wake_at <= soon]
+    for shard in sorted({Shard(row.destination, row.shard) for row in brief}):
+        probe_at = lanes.hints(shard.lane).probe_allowed_at
+        times = (row.wake_at if row.first_attempt_at else min(row.wake_at, probe_at) for row in brief)
+        pass_requests.follow_up(runtime, shard, min(times))
     return Claimed([change.row for change in written if change.row.is_leased(now)], len(written), come_back_at)
 
 

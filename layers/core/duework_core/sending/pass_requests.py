@@ -11,7 +11,6 @@ from duework_core.runtime.threads import MAX_THREADS
 from duework_core.sending.active_shards import ActiveShard
 from duework_core.store import follow_ups
 from duework_core.store.items import Shard
-from duework_core.store.lanes import Lanes
 
 
 def grouped(runtime: Runtime, listed: list[ActiveShard]) -> list[list[ActiveShard]]:
@@ -58,12 +57,6 @@ def follow_up(runtime: Runtime, shard: Shard, at: datetime, *, min_delay_seconds
     with runtime.best_effort("follow-up", destination=shard.lane):
         if follow_ups.reserve(runtime, shard, at, now=now):
             _send(runtime, PassRequest(*shard, at=to_millis(at)), delay_seconds)
-
-
-def follow_up_postponed(runtime: Runtime, lanes: Lanes, shard: Shard, wake_at: datetime) -> None:
-    """Ask for a pass if a postponed reminder cannot wait for a tick: to probe with it first, or else at its time."""
-    if wake_at <= after(runtime.now(), runtime.settings.look_ahead_seconds):
-        follow_up(runtime, shard, min(wake_at, lanes.hints(shard.lane).probe_allowed_at))
 
 
 def _send(runtime: Runtime, request: PassRequest, delay_seconds: int) -> None:

@@ -19,7 +19,7 @@ def tend(runtime: Runtime, lanes: Lanes, shard: Shard, *, since: datetime, deadl
     with runtime.best_effort("follow-up", destination=shard.lane):
         soon = after(runtime.now(), runtime.settings.look_ahead_seconds)
         if wake_at := indexes.first_postponed_at(shard, since=since, until=soon):
-            pass_requests.follow_up_postponed(runtime, lanes, shard, wake_at)
+            pass_requests.follow_up(runtime, shard, wake_at)
 
 
 def _send_probe(runtime: Runtime, lanes: Lanes, shard: Shard, *, deadline: datetime) -> None:
