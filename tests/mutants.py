@@ -76,8 +76,8 @@ MUTANTS = {
     "start needs expires_at to be ahead": (
         "test_start_requires_expires_at_to_be_ahead_not_only_held",
         "domain/decision.py",
-        "reminder.hold_ends_at <= at",
-        "False",
+        "cutoff_at is None or now < cutoff_at",
+        "True",
     ),
     "the outcome is captured outside the decorator": (
         "test_failed_save_of_the_idempotency_record_does_not_send_again",
@@ -365,7 +365,7 @@ SCHEDULER_MUTANTS = {
     "a pass reads what the breaker postponed": (
         "large 0",
         "sending/passes.py",
-        "not lanes.hints(shard.lane).failing_since",
+        "not lanes.hints(shard.lane).is_failing(now)",
         "False",
     ),
     "a permit is good for one send": ("large 41", "sending/permits.py", "max(0, left)", "len(wanted)"),
@@ -452,10 +452,10 @@ TIMER_MUTANTS = {
 # Faults of replays and erasures, which a history of those must catch.
 REPLAY_MUTANTS = {
     "a replay loses to an erasure that came first": (
-        "replays 19",
+        "test_erasing_a_subject_reaches_its_replays_and_stops_one_that_races_it",
         "actions/replays.py",
-        "Guard(first.pk, Reminder.version == first.version)",
-        "None",
+        "save(runtime, new, replayed)",
+        "save(runtime, new)",
     ),
     "erasing a destination leaves a neighbour's rows": (
         "replays 1",

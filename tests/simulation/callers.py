@@ -54,7 +54,8 @@ class Racers(Callers):
         super().__init__(world)
         world.race = self.race
         for name, rate in RATES.items():
-            world.destination(name, on_unknown=name, rate_per_second=rate, seconds=0.1).answer = world.faulty_answer
+            world.destination(name, on_unknown=name, rate_per_second=rate, seconds=0.1).answer = self.answer
+        self.down = self.dice.choice([None, None, *RATES])
         self.close_window(range(first := self.dice.randint(0, 2), first + self.dice.randint(1, 2)))
         # Each reports to the other.
         for name, other in zip(RATES, reversed(RATES), strict=True):
@@ -65,9 +66,16 @@ class Racers(Callers):
         for pool in "ab":
             world.put(f"/v1/pools/{pool}", capacity=3)
 
+    def answer(self, request):
+        """Keep one receiver down while the faults last, so that reminders run out of time or give up for a fallback."""
+        is_down = self.world.faulty and request.event["data"]["destination"] == self.down
+        return 503 if is_down else self.world.faulty_answer(request)
+
     def content(self, subject):
         filler = "x" * self.dice.choice([0, 0, 1500])
         fallback = {"destination": self.dice.choice(list(RATES))} if self.dice.random() < 0.5 else None
+        if fallback and self.dice.random() < 0.5:
+            fallback["after_seconds"] = self.dice.choice([1, 10, 60])
         content = {"subject": subject, "payload": {MARK: filler}, "fallback": fallback}
         if self.dice.random() < 0.3:
             content["window"] = {"calendar": "c", "when_closed": self.dice.choice(["wait", "wait", "skip"])}
@@ -77,7 +85,10 @@ class Racers(Callers):
         dice, soon = self.dice, self.dice.randrange(5, 170)
         for n in range(dice.randint(1, 3)):
             delay = dice.choice([0, soon, soon + 0.97])
-            create = partial(self.call, "/v1/reminders", key=f"k{n}", delay_seconds=delay, **self.content(f"k{n}"))
+            fields = {"key": f"k{n}", "delay_seconds": delay, **self.content(f"k{n}")}
+            if dice.random() < 0.4:
+                fields["deliver_by"] = stamp(after(self.world.now, delay + dice.choice([3, 25, 90])))
+            create = partial(self.call, "/v1/reminders", **fields)
             for _ in range(dice.randint(1, 2)):
                 self.at(dice.choice([0, 0, 20]), create)
         if dice.random() < 0.7:
@@ -91,6 +102,8 @@ class Racers(Callers):
             self.at(fields["hold_seconds"] + dice.uniform(-2, 2), partial(self.race, "reservation#h"))
         if dice.random() < 0.4:
             self.at(0, self.put_rule)
+            if dice.random() < 0.8:
+                self.at(dice.uniform(5, 60), self.pause_rule_and_backfill)
         if dice.random() < 0.5:
             self.plan_timer()
         for _ in range(dice.randint(0, 3)):
@@ -116,14 +129,23 @@ class Racers(Callers):
     def put_rule(self):
         start = self.world.now.replace(minute=0, second=self.dice.choice([20, 50]), microsecond=0)
         schedule = {"every_seconds": 90, "starts_at": stamp(start), "ends_at": stamp(after(start, BUSY_SECONDS))}
-        catch_up = self.dice.choice(["latest", "all", "skip"])
-        self.call("/v1/rules/r", "PUT", schedule=schedule, catch_up=catch_up, **self.content("r"))
+        fields = {"schedule": schedule, "catch_up": self.dice.choice(["latest", "all", "skip"])}
+        fields |= self.dice.choice([{}, {"recipient": "ann"}, {"recipient": "ann"}, {"max_lateness_seconds": 60}])
+        self.call("/v1/rules/r", "PUT", **fields, **self.content("r"))
+
+    def pause_rule_and_backfill(self):
+        since = stamp(after(self.world.now, -BUSY_SECONDS))
+        self.call("/v1/rules/r/pause")
+        self.world.clock.sleep(self.dice.uniform(60, 150))
+        self.call("/v1/rules/r/resume")
+        for _ in range(self.dice.randint(1, 2)):  # at once, so that they race each other
+            self.at(0, partial(self.call, "/v1/rules/r/backfill", since=since, until=stamp(self.world.now)))
 
     def operate(self):
         name = self.dice.choice(list(RATES))
         if self.dice.random() < 0.4:
             self.call("/v1/pause", destination=name)
-            self.world.clock.sleep(self.dice.uniform(0, 40))
+            self.world.clock.sleep(self.dice.uniform(0, self.dice.choice([40, 150])))
             self.call("/v1/resume", destination=name)
         else:
             state = self.dice.choice(["failed", "unknown"])

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from datetime import datetime, timedelta
 from itertools import groupby, pairwise
 
-from tests.simulation import timeliness
+from tests.simulation import endings, timeliness
 from tests.simulation.faults import MARK
 
 ENDED = ("delivered", "failed", "cancelled", "suppressed")
@@ -37,7 +37,14 @@ class Run:
             self._writes_by_key[write.after.get("k")].append(write)
         for endpoint in world.endpoints.values():
             for request in endpoint.requests:
-                self.sends[request.key].append(request)
+                self.sends[self._sender_key(request)].append(request)
+
+    def _sender_key(self, request):
+        """Return the key of the row that sent it. An occurrence that is made again goes under the first one's key."""
+        key = request.key
+        while (again := self.reminders.get(key, {}).get("mk")) and self.of(again)[0].at <= request.at:
+            key = again
+        return key
 
     def arrived(self, key):
         """Under `retry`, a 502 is taken at its word."""
@@ -77,9 +84,19 @@ def g1_open_work_is_indexed_under_the_time_that_it_is_open_since(run):
 def g2_one_key_is_one_reminder_with_one_id(run):
     for key, row in run.reminders.items():
         assert sum(not write.before for write in run.of(key)) == 1, key
-        assert {request.id for request in run.sends[key]} <= {row["pk"].removeprefix("reminder#")}
+        event = json.loads(row["ev"]) if "ev" in row else {"id": row["pk"].removeprefix("reminder#"), "key": key}
+        assert {(request.id, request.key) for request in run.sends[key]} <= {(event["id"], event["key"])}
         assert len(run.sends[key]) <= int(row["n"]), row
         assert len({request.body for request in run.sends[key]}) <= 1 + ("er" in row), key
+
+
+def g2_an_occurrence_is_made_again_only_once_its_rule_has_dropped_it(run):
+    replaced = {(write.after["mk"], write.after["w"]): write for write in run.writes if "mk" in write.after}
+    for write in (write for write in run.writes if "ev" in write.after and not write.before):
+        again, dropped = write.after, replaced[write.after["k"], write.after["w"]]
+        earlier = dropped.after
+        assert (earlier["s"], earlier["r"]) == ("suppressed", "rule_inactive") and "mk" not in dropped.before, dropped
+        assert (again["ri"], again["da"], again.get("ms")) == (earlier["ri"], earlier["da"], earlier.get("ms")), write
 
 
 def g3_nothing_happens_before_its_time(run):
@@ -281,7 +298,8 @@ def g15_an_ending_has_one_report_and_one_fallback_in_its_own_write(run):
         if new["s"] in run.world.destinations[new["d"]].reports and "ro" not in new:
             owed["ro", new["k"], new["w"]] += 1
         is_certain = "ms" not in new or new.get("r") == "resolved"
-        if new["s"] == "failed" and "fb" in new and is_certain and not old.keys() & {"cq", "er", "fk"}:
+        is_of_use = new["s"] == "failed" and new["r"] != "too_late"
+        if is_of_use and "fb" in new and is_certain and not old.keys() & {"cq", "er", "fk"}:
             owed["ff", new["k"], new["w"]] += 1
     assert made == owed
 
@@ -291,7 +309,7 @@ def no_request_is_answered_500(run):
 
 
 CHECKERS = [check for name, check in list(globals().items()) if name[0] == "g" and name[1].isdigit()]
-CHECKERS += [no_request_is_answered_500, *timeliness.CHECKERS]
+CHECKERS += [no_request_is_answered_500, *endings.CHECKERS, *timeliness.CHECKERS]
 
 
 def check(world, exchanges, *, is_purged):

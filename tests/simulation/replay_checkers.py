@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from tests.simulation import checkers
+from tests.simulation import checkers, endings
 from tests.simulation.checkers import has_content
 
 LEAVING, FORGOTTEN = "shop", "forgotten"  # the destination and the subject that are erased
@@ -65,17 +65,14 @@ class Run(checkers.Run):
         return self.last[f"reminder#{id}"]
 
     def is_of(self, target, row):
-        """Say whether erasing this subject or destination is to reach the row. A fallback goes with its first."""
+        """Say whether erasing this subject or destination reaches the row. Its fallbacks and replays go with it."""
         if target == FORGOTTEN:
             return row["su"] == target
-        return row["d"] == target or ("ff" in row and self.reminder(json.loads(row["ff"])["id"])["d"] == target)
+        link = row.get("ff") or row.get("rp")
+        return row["d"] == target or bool(link and self.is_of(target, self.reminder(json.loads(link)["id"])))
 
     def was_indexed_by(self, row, at):
         return self.created_at[row["pk"]] <= at - timedelta(seconds=LAG_SECONDS)
-
-    def must_reach(self, erasure, row):
-        """A replay is a caller's new work, so one that is made as an erasure runs may need the next erasure."""
-        return self.is_of(erasure.target, row) and ("rp" not in row or self.was_indexed_by(row, erasure.began_at))
 
 
 def a_key_replays_each_delivered_reminder_once(run):
@@ -123,15 +120,12 @@ def an_erasure_leaves_no_content_and_no_new_attempt_carries_it(run):
     for erasure in run.support.erasures:
         mark = mark_of(erasure.target)
         left = [run.last[pk] for pk in erasure.left | rows_with(run.world, mark)]
-        assert not [row for row in left if run.must_reach(erasure, row)], erasure
-        run.cases["(replays made during an erasure, and left for the next)"] += sum(
-            run.is_of(erasure.target, row) for row in left
-        )
+        assert not [row for row in left if run.is_of(erasure.target, row)], erasure
         for id, requests in run.requests.items():
             starts = [write for write in run.starts if _event_id(write.after) == id]
             # Each of these may send once more: it had started, or its row is not this erasure's to reach.
             allowed = [
-                each for each in starts if each.at <= erasure.ended_at or not run.must_reach(erasure, each.after)
+                each for each in starts if each.at <= erasure.ended_at or not run.is_of(erasure.target, each.after)
             ]
             for request in requests:
                 if request.at > erasure.ended_at and mark.encode() in request.body:
@@ -145,14 +139,19 @@ def a_neighbours_work_is_untouched(run):
         assert has_content(row) and not row.keys() & {"er", "cq"}, row
         if row.get("ti") == LEAVING:  # a step for the neighbour, which ends with its timer
             continue
-        is_late_warning = row["s"] == "suppressed" and (row.get("ts") == "before" or "hi" in row)
-        assert row["s"] in ("delivered", "failed", "expired", "ended", "set") or is_late_warning, row
+        is_unwanted = row["s"] == "suppressed" and row["r"] == "too_late" and not endings.was_free(run, row)
+        assert row["s"] in ("delivered", "failed", "expired", "ended", "set") or is_unwanted, row
         assert row["s"] != "delivered" or any(request.accepted for request in run.requests[_event_id(row)]), row
         # Only the request that made it writes it, though a repeated replay may hand off what it finds.
-        # That puts it back if the queue refuses its message.
+        # That puts it back if the queue refuses its message. A replay also leaves its key on the first reminder.
         first, *later = (write for write in run.writes if write.after["pk"] == pk)
         by_others = [write for write in later if write.writer.function == "api" and write.writer is not first.writer]
-        assert all("rp" in row and write.after["s"] in ("queued", "pending") for write in by_others), by_others
+        for write in by_others:
+            changed = {name for name in write.before | write.after if write.before.get(name) != write.after.get(name)}
+            assert changed == {"rl", "v", "w"} or ("rp" in row and write.after["s"] in ("queued", "pending")), (
+                changed,
+                write,
+            )
 
 
 def the_history_lists_each_reminder_once_in_order(run):
@@ -178,6 +177,7 @@ CHECKERS = [
     a_neighbours_work_is_untouched,
     the_history_lists_each_reminder_once_in_order,
     all_work_ends_and_no_request_is_refused,
+    endings.g1_a_reminder_fails_as_too_late_only_if_it_was_free_to_go_and_can_go_no_more,
     checkers.g4_leases_are_fenced,
     checkers.g8_no_second_is_over_the_rate,
     checkers.g11_content_stays_in_the_table,

@@ -359,6 +359,11 @@ def _check_ids(subjects, old, new):
     return Counter({"a new revision": sum("/10000000" in request.key for request in _requests(new))})
 
 
+def _is_late_warning(row):
+    warned_of = row.get("la") or row.get("ta") or row.get("xa")
+    return row.get("r") == "too_late" and warned_of and int(row["da"]) < int(warned_of) <= int(row["ea"])
+
+
 def _check_all_has_ended(subjects, saved, new):
     rows, heard = _rows(new), _heard(new)
     assert not [row for row in rows.values() if row.get("s") in (*OPEN, "held")], "work is stuck"
@@ -370,7 +375,7 @@ def _check_all_has_ended(subjects, saved, new):
                 "delivered": {row["pk"].partition("#")[2], event} & heard or "rp" in row,
                 "cancelled": subject.was_asked(("cancel", "erase")),
                 "suppressed": row.keys() & {"hi", "ti", "ri"},
-                "failed": int(row["n"]) > int(before["n"]) or row["r"] == "resolved",
+                "failed": int(row["n"]) > int(before["n"]) or row.get("r") == "resolved" or _is_late_warning(row),
                 "unknown": row.get("ms") and row["d"] in ("hold", "sms"),
             }
             assert has_reason[row["s"]], ("it was lost", before, row)

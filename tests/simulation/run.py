@@ -7,7 +7,7 @@ from collections import Counter
 from multiprocessing import Pool
 from random import Random
 
-from tests.simulation import checkers, emails, large, replays, restores, timers
+from tests.simulation import checkers, emails, endings, large, replays, restores, timers
 from tests.simulation.callers import BUSY_SECONDS, Racers
 from tests.simulation.faults import FaultyWorld
 
@@ -61,6 +61,7 @@ def simulate(seed):
             error.add_note("\n".join([*world.history, f"Replay it: make soak SEEDS=1 FIRST={seed}"]))
             raise
         world.fired.update({"(writes)": len(world.writes), "(sends)": sum(map(len, run.sends.values()))})
+        world.fired.update(endings.count_cases(run))
         return world.fired, world.history
 
 

@@ -12,6 +12,13 @@ from tests.simulation.run import simulate
 def test_guarantees_hold_and_every_kind_of_fault_fires():
     fired = sum((simulate(seed)[0] for seed in range(4, 24)), Counter())
     assert set(FAULTS) <= set(fired)
+    assert {
+        "(failed as too_late)",
+        "(suppressed as too_late)",
+        "(suppressed as superseded)",
+        "(gave up for a fallback)",
+        "(occurrences that were made again)",
+    } <= set(fired)
 
 
 def test_receipts_are_told_once_under_faults():
@@ -34,7 +41,7 @@ def test_replays_and_erasures_keep_their_promises_under_faults():
         "(replays that failed, of a reminder with a fallback)",
         "(erasures that were stopped)",
         "(attempts that were open in an erasure)",
-    } <= {*replays.simulate(0), *replays.simulate(4)}
+    } <= {*replays.simulate(0), *replays.simulate(2)}
 
 
 def test_restore_does_no_harm_under_faults():

@@ -4,6 +4,7 @@ The checker takes each wait from the recorded writes, in true time. It then subt
 of receivers, operators, faults and CPU time can explain. It never reads the product's hints.
 """
 
+import json
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from datetime import timedelta
@@ -118,7 +119,8 @@ class Reasons:
         # A reminder that had a turn and ended without using it leaves that turn empty.
         for write in self.run.writes:
             old, new = write.before, write.after
-            if new.get("d") == name and old.get("s") == "queued" and new["s"] in ("cancelled", "suppressed"):
+            is_unsent = old.get("s") == "queued" and new["s"] in ("cancelled", "suppressed", "failed")
+            if new.get("d") == name and is_unsent:
                 turn_at = max(seconds(write.at), int(old["na"]) / 1000)
                 yield turn_at, turn_at + REPLAN_SECONDS
 
@@ -150,9 +152,12 @@ class Reasons:
     def _failures(self, name):
         """Each failure that may have opened the breaker, with the time of the next success."""
         attempts, failed_ids = sorted(self.attempts[name], key=lambda each: each.ended), set()
+        made = (write for write in self.run.writes if "ev" in write.after and not write.before)
+        remade = [(json.loads(write.after["ev"])["id"], seconds(write.at)) for write in made]
         successes = [each for each in attempts if each.got_through]
         for failure in (each for each in attempts if not each.got_through):
-            failed_ids.add(failure.id)
+            # An occurrence that is made again is another reminder, though it has the same event id.
+            failed_ids.add((failure.id, sum(id == failure.id and at <= failure.began for id, at in remade)))
             if len(failed_ids) >= FAILING_AFTER:
                 recovered = next((each.ended for each in successes if each.began > failure.ended), FOR_EVER)
                 yield failure.ended, recovered
@@ -208,10 +213,14 @@ def g16_due_work_waits_only_for_a_reason(run):
     assert not late, [f"{key} waited {span} s from {run.world.clock_time(at)}" for at, span, key in sorted(late)[:5]]
 
 
-def g16_a_reminder_fails_only_by_an_attempt_of_its_own(run):
+def g16_a_reminder_fails_without_an_attempt_only_as_too_late_or_for_its_fallback(run):
     for write in run.writes:
-        if write.after["s"] == "failed":
-            assert write.before["s"] in ("sending", "unknown", "failed"), write
+        old, new = write.before, write.after
+        if new["s"] != "failed" or old["s"] in ("sending", "unknown", "failed") or new["r"] == "too_late":
+            continue
+        assert new["r"] == "retries_exhausted" and "fb" in new and not old.keys() & {"ms", "fk"}, write
+        has_failed = int(new["n"]) > int(new.get("nb", 0))
+        assert has_failed or any(at <= seconds(write.at) for at, _ in Reasons(run).failures[new["d"]]), write
 
 
 def work_is_bounded(run):
@@ -223,4 +232,8 @@ def work_is_bounded(run):
     assert len(world.messages) <= 4 * units + shard_visits, (len(world.messages), units, shard_visits)
 
 
-CHECKERS = [g16_due_work_waits_only_for_a_reason, g16_a_reminder_fails_only_by_an_attempt_of_its_own, work_is_bounded]
+CHECKERS = [
+    g16_due_work_waits_only_for_a_reason,
+    g16_a_reminder_fails_without_an_attempt_only_as_too_late_or_for_its_fallback,
+    work_is_bounded,
+]

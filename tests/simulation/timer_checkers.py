@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from itertools import product
 
-from tests.simulation import checkers
+from tests.simulation import checkers, endings
 from tests.simulation.checkers import millis
 from tests.simulation.timer_model import DAY, FOREVER, SECOND, Timer, answer, instant
 
@@ -145,6 +145,10 @@ def _likeness(timer, old, row):
     return (timer.length == length) + sum(timer.due(name) == dues.get(name) for name in timer.steps)
 
 
+def _is_too_late(timer, step, now):
+    return timer.is_running and step in timer.steps and timer.offset(step) < 0 and timer.at() <= now
+
+
 def _outlived(row, end):
     """Say whether a warning's row was written after the end that it was made to warn of."""
     return int(row["da"]) < int(row[end]) <= int(row["ua"])
@@ -173,11 +177,12 @@ class Follower:
 
     def take_commit(self, commit):
         own = [write for write in commit.writes if write.after["pk"] == f"timer#{self.name}"]
+        before = self.timer
         if own and commit.asked:
             self._take_request(commit.asked, *own)
         steps = [write for write in commit.writes if write.after.get("ti") == self.name]
         for write in steps:
-            self._take_reminder(write)
+            self._take_reminder(write, before)
         if own or steps:
             self._check_no_step_is_lost(commit.writes[0])
 
@@ -247,7 +252,7 @@ class Follower:
         self.cases["a warning was set after its time"] += timer.offset(name) < 0 and due < now and is_sent_late
         return event
 
-    def _take_reminder(self, write):
+    def _take_reminder(self, write, timer_before):
         old, row, now = write.before, write.after, millis(write.writer_at)
         if old.get("ca") != row["ca"]:
             self.reminders[row["pk"]] = self._new_reminder(write)
@@ -256,8 +261,7 @@ class Follower:
         if int(row["n"]) or reminder.is_spent:
             reminder.event.under_way_since = min(reminder.event.under_way_since, millis(write.at))
         is_current = self.timer.is_set and self.events.get(row["ts"]) is reminder.event
-        is_too_late = is_current and self.timer.is_running and self.timer.offset(row["ts"]) < 0
-        is_too_late = is_too_late and self.timer.at() <= now
+        is_too_late = is_current and _is_too_late(self.timer, row["ts"], now)
         if int(row["n"]) > int(old.get("n", 0)):
             assert is_current, ("a step started that its timer no longer has", write.at, row)
             may_go_on = reminder.is_fallback or reminder.may_have_arrived_since(self.changed_since)
@@ -269,10 +273,13 @@ class Follower:
             self.cases[f"a timer's {kind} outlived the time that it warned of"] += _outlived(row, "ta")
         elif reminder.attempted_until == FOREVER and "ao" not in row:
             reminder.attempted_until = millis(write.at)
-        if row["s"] == "suppressed" and old.get("s") != "suppressed":
-            self.cases[f"suppressed as {row['r']}" + " between attempts" * bool(int(row["n"]))] += 1
+        if row["s"] != old.get("s") and (row["s"] == "suppressed" or row.get("r") == "too_late"):
+            self.cases[f"{row['s']} as {row['r']}" + " between attempts" * bool(int(row["n"]))] += 1
             if row["r"] == "too_late":
-                assert is_too_late or not is_current, ("a step was dropped before it was too late", write.at, row)
+                # If its time passed before a caller's change, the change ends it as too late.
+                was_too_late = row["s"] == "failed" and _is_too_late(timer_before, row["ts"], now)
+                is_right = is_too_late or was_too_late or not is_current
+                assert is_right, ("a step was dropped before it was too late", write.at, row)
 
     def _new_reminder(self, write):
         row = write.after
@@ -408,6 +415,8 @@ def check(world, exchanges):
     checkers.g6_a_hold_ends_once_and_an_expiry_has_one_notice(run)
     checkers.g14_a_pool_is_never_oversold_and_says_what_its_reservations_say(run)
     checkers.no_request_is_answered_500(run)
+    for checker in endings.CHECKERS:
+        checker(run)
     for row in run.last.values():
         assert row["s"] not in OPEN, ("a reminder was left open", row)
     return +cases
