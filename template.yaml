@@ -422,7 +422,7 @@ Resources:
               complaint: $.detail.complaint.complaintSubType
               at: $.time
             InputTemplate: >-
-              {"format": 1, "kind": "receipt", "hops": 0, "id": "<id>", "event": "<event>",
+              {"format": 1, "kind": "receipt", "id": "<id>", "event": "<event>",
               "bounce": "<type>/<subtype>/<action>", "complaint": "<complaint>", "at": "<at>"}
 
   ReceiptPolicy:

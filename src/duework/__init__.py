@@ -17,7 +17,14 @@ from duework.errors import (
 
 if TYPE_CHECKING:
     from duework.client import Client
-    from duework_core.actions.responses import Calendar, Destination, Pool, Reminder, Reservation, Rule, Status, Timer
+    from duework_core.models.calendars import Calendar
+    from duework_core.models.destinations import Destination
+    from duework_core.models.operations import Status
+    from duework_core.models.pools import Pool
+    from duework_core.models.reminders import Reminder
+    from duework_core.models.reservations import Reservation
+    from duework_core.models.rules import Rule
+    from duework_core.models.timers import Timer
 
 __all__ = [
     "BatchError",
@@ -45,4 +52,4 @@ def __getattr__(name: str) -> Any:
     """Import the client and models on first use, so that the command can catch a Ctrl-C before it loads boto3."""
     if name not in __all__:
         raise AttributeError(f"module 'duework' has no attribute {name!r}")
-    return getattr(import_module("duework.client" if name == "Client" else "duework_core.actions.responses"), name)
+    return getattr(import_module("duework.client"), name)

@@ -16,9 +16,18 @@ from typing_extensions import deprecated
 from duework.errors import BatchError, DueworkError, DueworkWarning, error_for
 from duework.traces import active_traceparent
 from duework.transport import Transport, new_session, url_of_stack
-from duework_core.actions import responses as shapes
 from duework_core.channels import CHANNELS
 from duework_core.domain import numbers
+from duework_core.models.calendars import Calendar
+from duework_core.models.common import BatchResult
+from duework_core.models.destinations import Destination, SavedDestination
+from duework_core.models.operations import AuditEntry, Settled, Status, Switch
+from duework_core.models.pools import Pool, PoolCheck
+from duework_core.models.reminders import Reminder, Replay
+from duework_core.models.reservations import Reservation
+from duework_core.models.rules import Occurrence, Occurrences, Revision, Rule
+from duework_core.models.subjects import DestinationReceipt, Receipt, Touched
+from duework_core.models.timers import SavedTimer, Timer, TimerRevision
 
 if TYPE_CHECKING:
     import boto3
@@ -149,7 +158,7 @@ class Client:
     def _items(self, method: str, path: str, /, **fields: Any) -> Iterator[Any]:
         return (item for page in self._pages(method, path, **fields) for item in page["items"])
 
-    def _batch(self, family: str, id_field: str, items: Iterable[Mapping[str, Any]]) -> list[shapes.BatchResult]:
+    def _batch(self, family: str, id_field: str, items: Iterable[Mapping[str, Any]]) -> list[BatchResult]:
         replies: list[dict[str, Any]] = []
         ids: list[object] = []  # a refused item's result does not name it
         failure = None
@@ -166,7 +175,7 @@ class Client:
                     raise
                 failure = error  # raising it would hide which of the earlier items were refused
                 replies += [error.problem] * len(batch)
-        results = [shapes.BatchResult(**reply) for reply in replies]
+        results = [BatchResult(**reply) for reply in replies]
         if refused := [n for n, result in enumerate(results) if result.status >= 400]:
             n = refused[0]
             # The item's own detail is left out: it can quote a recipient or a message, and exceptions get logged.
@@ -192,7 +201,7 @@ class Client:
         headers: Mapping[str, str] | None = None,
         queue_url: str | None = None,
         reply_to: str | None = None,
-    ) -> shapes.SavedDestination:
+    ) -> SavedDestination:
         """Create or replace a destination. Only the reply that creates a webhook has its `secret`."""
         fields = {"url": url, "sender": sender, "rate_per_second": rate_per_second, "on_unknown": on_unknown}
         # If the reply with a generated secret were lost, a retry would succeed without that secret.
@@ -212,15 +221,15 @@ class Client:
             reply_to=reply_to,
             **fields,
         )
-        return shapes.SavedDestination(**saved)
+        return SavedDestination(**saved)
 
-    def get_destination(self, name: str) -> shapes.Destination:
+    def get_destination(self, name: str) -> Destination:
         """Return a destination, without its secret."""
-        return shapes.Destination(**self._call("GET", _path("destinations", name)))
+        return Destination(**self._call("GET", _path("destinations", name)))
 
-    def list_destinations(self) -> Iterator[shapes.Destination]:
+    def list_destinations(self) -> Iterator[Destination]:
         """Iterate over all destinations."""
-        return (shapes.Destination(**item) for item in self._items("GET", "/v1/destinations"))
+        return (Destination(**item) for item in self._items("GET", "/v1/destinations"))
 
     def delete_destination(self, name: str) -> None:
         """Delete a destination. Raises Conflict while it has unresolved reminders."""
@@ -232,8 +241,8 @@ class Client:
         return str(self._call("POST", path, repeatable=secret is not None, secret=secret)["secret"])
 
     def erase_destination(
-        self, name: str, *, dry_run: bool = False, on_page: Callable[[shapes.DestinationReceipt], object] | None = None
-    ) -> shapes.DestinationReceipt:
+        self, name: str, *, dry_run: bool = False, on_page: Callable[[DestinationReceipt], object] | None = None
+    ) -> DestinationReceipt:
         """End a destination's reminders, timers, rules and holds, and remove their content for good.
 
         This walks the table, which is slow when that is large. `on_page` is called with each page, to show progress.
@@ -242,8 +251,8 @@ class Client:
         for page in self._pages("POST", _path("destinations", name, "erase"), dry_run=dry_run):
             pages.append(page)
             if on_page:
-                on_page(shapes.DestinationReceipt(**page))
-        return shapes.DestinationReceipt(**_whole_receipt(pages))
+                on_page(DestinationReceipt(**page))
+        return DestinationReceipt(**_whole_receipt(pages))
 
     def create_reminder(
         self,
@@ -255,24 +264,24 @@ class Client:
         deliver_by: When | None = None,
         event_type: str | None = None,
         **content: Unpack[Content],
-    ) -> shapes.Reminder:
+    ) -> Reminder:
         """Create a reminder that is due at `due_at`, or after `delay_seconds`. The same call again is safe."""
         fields: dict[str, Any] = {"key": key, "destination": destination, "event_type": event_type}
         fields |= {"due_at": due_at, "delay_seconds": delay_seconds, "deliver_by": deliver_by}
-        return shapes.Reminder(**self._call("POST", "/v1/reminders", **fields, **content))
+        return Reminder(**self._call("POST", "/v1/reminders", **fields, **content))
 
-    def create_reminders(self, items: Iterable[Mapping[str, Any]]) -> list[shapes.BatchResult]:
+    def create_reminders(self, items: Iterable[Mapping[str, Any]]) -> list[BatchResult]:
         """Create any number of reminders, 100 to a request. Raises BatchError at the end if any was refused."""
         return self._batch("reminders", "key", items)
 
-    def get_reminder(self, key: str | None = None, *, id: str | None = None) -> shapes.Reminder:
+    def get_reminder(self, key: str | None = None, *, id: str | None = None) -> Reminder:
         """Return the reminder with this `key`, or with this `id`."""
         if (key is None) == (id is None):
             raise TypeError("give either key or id")
         if id is not None:
-            return shapes.Reminder(**self._call("GET", _path("reminders", id)))
+            return Reminder(**self._call("GET", _path("reminders", id)))
         for item in self._items("GET", "/v1/reminders", key=key):
-            return shapes.Reminder(**item)
+            return Reminder(**item)
         raise error_for(404, "not_found", f"There is no reminder with the key {key!r}.")
 
     def list_reminders(
@@ -285,18 +294,18 @@ class Client:
         since: When | None = None,
         until: When | None = None,
         order: Literal["asc", "desc"] | None = None,
-    ) -> Iterator[shapes.Reminder]:
+    ) -> Iterator[Reminder]:
         """Iterate over the reminders that match. With `state="open"`, `due` narrows them to the backlog.
 
         `since`, `until` and `order` give a destination's history by due time, up to but not including `until`.
         """
         filters: dict[str, Any] = {"subject": subject, "state": state, "destination": destination, "due": due or None}
         items = self._items("GET", "/v1/reminders", since=since, until=until, order=order, **filters)
-        return (shapes.Reminder(**item) for item in items)
+        return (Reminder(**item) for item in items)
 
-    def cancel_reminder(self, key: str | None = None, *, id: str | None = None) -> shapes.Reminder:
+    def cancel_reminder(self, key: str | None = None, *, id: str | None = None) -> Reminder:
         """Cancel a reminder. If its state is not then `cancelled`, an attempt is in flight, and none follows it."""
-        return shapes.Reminder(**self._call("POST", "/v1/reminders/cancel", key=key, id=id))
+        return Reminder(**self._call("POST", "/v1/reminders/cancel", key=key, id=id))
 
     def retry_reminder(
         self,
@@ -305,12 +314,12 @@ class Client:
         id: str | None = None,
         allow_duplicate: bool = False,
         expected_attempt_count: int | None = None,
-    ) -> shapes.Reminder:
+    ) -> Reminder:
         """Send a failed or unknown reminder again. One that may have been sent needs `allow_duplicate`."""
         path = "/v1/reminders/retry"
         fields = {"allow_duplicate": allow_duplicate, "expected_attempt_count": expected_attempt_count}
         retried = self._call("POST", path, repeatable=False, key=key, id=id, **fields)
-        return shapes.Reminder(**retried)
+        return Reminder(**retried)
 
     def retry_all(
         self,
@@ -338,7 +347,7 @@ class Client:
 
     def replay_reminders(
         self, destination: str, *, key: str, since: When | None = None, until: When | None = None, dry_run: bool = False
-    ) -> shapes.Replay:
+    ) -> Replay:
         """Send a destination's delivered reminders again, each with its first body and id. Each `key` sends once."""
         fields: dict[str, Any] = {"key": key, "destination": destination, "since": since, "until": until}
         items = []
@@ -346,7 +355,7 @@ class Client:
         for page in self._pages("POST", "/v1/reminders/replay", dry_run=dry_run, **fields):
             items += page["items"]
             left_out.update(page["left_out"])
-        return shapes.Replay(items=items, left_out=left_out)
+        return Replay(items=items, next_cursor=None, left_out=left_out)
 
     def resolve_reminder(
         self,
@@ -356,10 +365,10 @@ class Client:
         state: Literal["delivered", "failed"],
         note: str,
         expected_attempt_count: int | None = None,
-    ) -> shapes.Reminder:
+    ) -> Reminder:
         """Record that an unknown reminder was delivered or failed, with a `note` on how you know."""
         fields: dict[str, Any] = {"state": state, "note": note, "expected_attempt_count": expected_attempt_count}
-        return shapes.Reminder(**self._call("POST", "/v1/reminders/resolve", key=key, id=id, **fields))
+        return Reminder(**self._call("POST", "/v1/reminders/resolve", key=key, id=id, **fields))
 
     def put_timer(
         self,
@@ -377,19 +386,19 @@ class Client:
         calendar: str | None = None,
         event_type: str | None = None,
         **content: Unpack[Content],
-    ) -> shapes.SavedTimer:
+    ) -> SavedTimer:
         """Set or change a timer. Raises Conflict (`stale_sequence`) if the timer has had a higher `sequence`."""
         fields: dict[str, Any] = {"destination": destination, "at": at, "delay_seconds": delay_seconds}
         fields |= {"started_at": started_at, "pauses": pauses, "restart": restart or None, "event_type": event_type}
         fields |= {"steps": steps, "sequence": sequence, "max_lateness_seconds": max_lateness_seconds}
-        return shapes.SavedTimer(**self._call("PUT", _path("timers", name), calendar=calendar, **fields, **content))
+        return SavedTimer(**self._call("PUT", _path("timers", name), calendar=calendar, **fields, **content))
 
-    def put_timers(self, items: Iterable[Mapping[str, Any]]) -> list[shapes.BatchResult]:
+    def put_timers(self, items: Iterable[Mapping[str, Any]]) -> list[BatchResult]:
         """Put any number of timers, each with its `name`. Raises BatchError at the end if any was refused."""
         return self._batch("timers", "name", items)
 
-    def _timer_action(self, name: str, action: str, **fields: Any) -> shapes.SavedTimer:
-        return shapes.SavedTimer(**self._call("POST", _path("timers", name, action), **fields))
+    def _timer_action(self, name: str, action: str, **fields: Any) -> SavedTimer:
+        return SavedTimer(**self._call("POST", _path("timers", name, action), **fields))
 
     def move_timer(
         self,
@@ -399,7 +408,7 @@ class Client:
         delay_seconds: float | None = None,
         by_seconds: float | None = None,
         sequence: int | None = None,
-    ) -> shapes.SavedTimer:
+    ) -> SavedTimer:
         """Move a timer to `at`, to `delay_seconds` from now, or by `by_seconds`. Spans count on its calendar.
 
         A repeat of `by_seconds` would move it twice, so that is retried only if it has a `sequence`.
@@ -408,36 +417,36 @@ class Client:
         repeatable = by_seconds is None or sequence is not None
         return self._timer_action(name, "move", repeatable=repeatable, sequence=sequence, **times)
 
-    def pause_timer(self, name: str, *, at: When | None = None, sequence: int | None = None) -> shapes.SavedTimer:
+    def pause_timer(self, name: str, *, at: When | None = None, sequence: int | None = None) -> SavedTimer:
         """Stop a timer's clock, now or as of `at`. No step starts until it is resumed."""
         return self._timer_action(name, "pause", at=at, sequence=sequence)
 
-    def resume_timer(self, name: str, *, at: When | None = None, sequence: int | None = None) -> shapes.SavedTimer:
+    def resume_timer(self, name: str, *, at: When | None = None, sequence: int | None = None) -> SavedTimer:
         """Let a paused timer go on with the time that it had left, now or as of `at`."""
         return self._timer_action(name, "resume", at=at, sequence=sequence)
 
-    def cancel_timer(self, name: str, *, sequence: int | None = None) -> shapes.SavedTimer:
+    def cancel_timer(self, name: str, *, sequence: int | None = None) -> SavedTimer:
         """Cancel a timer, and its steps that have not started."""
         return self._timer_action(name, "cancel", sequence=sequence)
 
-    def get_timer(self, name: str) -> shapes.Timer:
+    def get_timer(self, name: str) -> Timer:
         """Return a timer, with the state of each step."""
-        return shapes.Timer(**self._call("GET", _path("timers", name)))
+        return Timer(**self._call("GET", _path("timers", name)))
 
-    def list_timers(self, *, subject: str | None = None, state: str | None = None) -> Iterator[shapes.Timer]:
+    def list_timers(self, *, subject: str | None = None, state: str | None = None) -> Iterator[Timer]:
         """Iterate over the timers that match."""
-        return (shapes.Timer(**item) for item in self._items("GET", "/v1/timers", subject=subject, state=state))
+        return (Timer(**item) for item in self._items("GET", "/v1/timers", subject=subject, state=state))
 
     def list_timer_revisions(
         self, name: str, *, order: Literal["asc", "desc"] | None = None
-    ) -> Iterator[shapes.TimerRevision]:
+    ) -> Iterator[TimerRevision]:
         """Iterate over a timer's changes: who made each, when, and what changed."""
         items = self._items("GET", _path("timers", name, "revisions"), order=order)
-        return (shapes.TimerRevision(**item) for item in items)
+        return (TimerRevision(**item) for item in items)
 
-    def list_timer_sent(self, name: str) -> Iterator[shapes.Reminder]:
+    def list_timer_sent(self, name: str) -> Iterator[Reminder]:
         """Iterate over what a timer has tried to send under any of its revisions, newest first."""
-        return (shapes.Reminder(**item) for item in self._items("GET", _path("timers", name, "sent")))
+        return (Reminder(**item) for item in self._items("GET", _path("timers", name, "sent")))
 
     def create_reservation(
         self,
@@ -451,75 +460,71 @@ class Client:
         items: Iterable[Mapping[str, Any]] | None = None,
         notify_on: list[str] | None = None,
         **content: Unpack[Content],
-    ) -> shapes.Reservation:
+    ) -> Reservation:
         """Create a hold that expires at `expires_at`, or after `hold_seconds`, unless it is confirmed."""
         fields: dict[str, Any] = {"id": id, "destination": destination, "expiry_destination": expiry_destination}
         fields |= {"expires_at": expires_at, "hold_seconds": hold_seconds}
         fields |= {"remind_before_seconds": remind_before_seconds, "items": items, "notify_on": notify_on}
-        return shapes.Reservation(**self._call("POST", "/v1/reservations", **fields, **content))
+        return Reservation(**self._call("POST", "/v1/reservations", **fields, **content))
 
-    def get_reservation(self, id: str) -> shapes.Reservation:
+    def get_reservation(self, id: str) -> Reservation:
         """Return a reservation, with its version and the keys of its reminders."""
-        return shapes.Reservation(**self._call("GET", _path("reservations", id)))
+        return Reservation(**self._call("GET", _path("reservations", id)))
 
     def list_reservations(
         self, *, subject: str | None = None, state: str | None = None, pool: str | None = None
-    ) -> Iterator[shapes.Reservation]:
+    ) -> Iterator[Reservation]:
         """Iterate over the reservations that match. `pool` gives those that have items of that pool."""
         items = self._items("GET", "/v1/reservations", subject=subject, state=state, pool=pool)
-        return (shapes.Reservation(**item) for item in items)
+        return (Reservation(**item) for item in items)
 
-    def _reservation_action(self, id: str, action: str, **fields: Any) -> shapes.Reservation:
-        return shapes.Reservation(**self._call("POST", _path("reservations", id, action), **fields))
+    def _reservation_action(self, id: str, action: str, **fields: Any) -> Reservation:
+        return Reservation(**self._call("POST", _path("reservations", id, action), **fields))
 
-    def confirm_reservation(self, id: str, *, expected_version: int | None = None) -> shapes.Reservation:
+    def confirm_reservation(self, id: str, *, expected_version: int | None = None) -> Reservation:
         """Confirm a hold. Raises Conflict if it has expired or was cancelled."""
         return self._reservation_action(id, "confirm", expected_version=expected_version)
 
-    def cancel_reservation(
-        self, id: str, *, expected_version: int | None = None, notify: bool = False
-    ) -> shapes.Reservation:
+    def cancel_reservation(self, id: str, *, expected_version: int | None = None, notify: bool = False) -> Reservation:
         """Cancel a hold, and give its items back. `notify` also sends a notice."""
         return self._reservation_action(id, "cancel", expected_version=expected_version, notify=notify or None)
 
-    def release_reservation(self, id: str, *, expected_version: int | None = None) -> shapes.Reservation:
+    def release_reservation(self, id: str, *, expected_version: int | None = None) -> Reservation:
         """Undo a confirmed booking, and give its items back. Raises Conflict if it was never confirmed."""
         return self._reservation_action(id, "release", expected_version=expected_version)
 
-    def extend_reservation(
-        self, id: str, *, expires_at: When, expected_version: int | None = None
-    ) -> shapes.Reservation:
+    def extend_reservation(self, id: str, *, expires_at: When, expected_version: int | None = None) -> Reservation:
         """Move a hold's expiry later, and replace its open reminders."""
         return self._reservation_action(id, "extend", expires_at=expires_at, expected_version=expected_version)
 
-    def update_reservation(self, id: str, **changes: Unpack[Changes]) -> shapes.Reservation:
+    def update_reservation(self, id: str, **changes: Unpack[Changes]) -> Reservation:
         """Change a hold. Fields that are left out stay, and None removes a recipient, message or payload."""
-        return shapes.Reservation(**self._call("PATCH", _path("reservations", id), **changes))
+        return Reservation(**self._call("PATCH", _path("reservations", id), **changes))
 
-    def put_pool(self, name: str, *, capacity: int) -> shapes.Pool:
+    def put_pool(self, name: str, *, capacity: int) -> Pool:
         """Create a pool, or set its capacity."""
-        return shapes.Pool(**self._call("PUT", _path("pools", name), capacity=capacity))
+        return Pool(**self._call("PUT", _path("pools", name), capacity=capacity))
 
-    def put_pools(self, items: Iterable[Mapping[str, Any]]) -> list[shapes.BatchResult]:
+    def put_pools(self, items: Iterable[Mapping[str, Any]]) -> list[BatchResult]:
         """Put any number of pools, each a `name` and a `capacity`. Raises BatchError at the end if any was refused."""
         return self._batch("pools", "name", items)
 
-    def adjust_pool(self, name: str, *, key: str, by: int) -> shapes.Pool:
+    def adjust_pool(self, name: str, *, key: str, by: int) -> Pool:
         """Add `by`, which may be negative, to a pool's capacity. Each `key` counts only once."""
-        return shapes.Pool(**self._call("POST", _path("pools", name, "adjust"), key=key, by=by))
+        return Pool(**self._call("POST", _path("pools", name, "adjust"), key=key, by=by))
 
-    def get_pool(self, name: str) -> shapes.Pool:
+    def get_pool(self, name: str) -> Pool:
         """Return a pool's capacity, and how much is held, confirmed and available."""
-        return shapes.Pool(**self._call("GET", _path("pools", name)))
+        return Pool(**self._call("GET", _path("pools", name)))
 
-    def list_pools(self, *, prefix: str | None = None) -> Iterator[shapes.Pool]:
+    def list_pools(self, *, prefix: str | None = None) -> Iterator[Pool]:
         """Iterate over all pools, or those whose names start with `prefix`, in the order of their names."""
-        return (shapes.Pool(**item) for item in self._items("GET", "/v1/pools", prefix=prefix))
+        return (Pool(**item) for item in self._items("GET", "/v1/pools", prefix=prefix))
 
-    def check_pool(self, name: str) -> shapes.PoolCheck:
+    def check_pool(self, name: str) -> PoolCheck:
         """Count a pool again from its reservations, and return whether the counts agree."""
         *_, last = self._pages("GET", _path("pools", name, "check"))
-        return shapes.PoolCheck(**last)
+        return PoolCheck(**last)
 
     def delete_pool(self, name: str) -> None:
         """Delete a pool of which nothing is held."""
@@ -535,32 +540,32 @@ class Client:
         max_lateness_seconds: int | None = None,
         event_type: str | None = None,
         **content: Unpack[Content],
-    ) -> shapes.Rule:
+    ) -> Rule:
         """Create a recurring rule, or replace it with a new revision."""
         fields: dict[str, Any] = {"destination": destination, "schedule": schedule, "catch_up": catch_up}
         fields |= {"max_lateness_seconds": max_lateness_seconds, "event_type": event_type}
-        return shapes.Rule(**self._call("PUT", _path("rules", id), **fields, **content))
+        return Rule(**self._call("PUT", _path("rules", id), **fields, **content))
 
-    def get_rule(self, id: str) -> shapes.Rule:
+    def get_rule(self, id: str) -> Rule:
         """Return a rule, with its state and next occurrence."""
-        return shapes.Rule(**self._call("GET", _path("rules", id)))
+        return Rule(**self._call("GET", _path("rules", id)))
 
-    def list_rules(self, *, subject: str | None = None, include_deleted: bool = False) -> Iterator[shapes.Rule]:
+    def list_rules(self, *, subject: str | None = None, include_deleted: bool = False) -> Iterator[Rule]:
         """Iterate over all rules, or those of one subject, which can include the deleted ones."""
         items = self._items("GET", "/v1/rules", subject=subject, include_deleted=include_deleted or None)
-        return (shapes.Rule(**item) for item in items)
+        return (Rule(**item) for item in items)
 
-    def pause_rule(self, id: str) -> shapes.Rule:
+    def pause_rule(self, id: str) -> Rule:
         """Stop a rule from making reminders until it is resumed."""
-        return shapes.Rule(**self._call("POST", _path("rules", id, "pause")))
+        return Rule(**self._call("POST", _path("rules", id, "pause")))
 
-    def resume_rule(self, id: str) -> shapes.Rule:
+    def resume_rule(self, id: str) -> Rule:
         """Resume a rule. Occurrences that passed while it was paused are not made up."""
-        return shapes.Rule(**self._call("POST", _path("rules", id, "resume")))
+        return Rule(**self._call("POST", _path("rules", id, "resume")))
 
-    def skip_occurrence(self, id: str, *, at: When) -> shapes.Rule:
+    def skip_occurrence(self, id: str, *, at: When) -> Rule:
         """Drop the rule's coming occurrence at `at`."""
-        return shapes.Rule(**self._call("POST", _path("rules", id, "skip"), at=at))
+        return Rule(**self._call("POST", _path("rules", id, "skip"), at=at))
 
     def backfill_rule(self, id: str, *, since: When, until: When, dry_run: bool = False) -> list[str]:
         """Make the reminders that a rule missed from `since` to `until`, inclusive, and return their keys."""
@@ -570,9 +575,9 @@ class Client:
         """Delete a rule. Its revisions and occurrences can still be listed."""
         self._call("DELETE", _path("rules", id), repeatable=False)
 
-    def list_revisions(self, id: str) -> Iterator[shapes.Revision]:
+    def list_revisions(self, id: str) -> Iterator[Revision]:
         """Iterate over a rule's revisions: who changed what, and when."""
-        return (shapes.Revision(**item) for item in self._items("GET", _path("rules", id, "revisions")))
+        return (Revision(**item) for item in self._items("GET", _path("rules", id, "revisions")))
 
     def list_occurrences(
         self,
@@ -582,7 +587,7 @@ class Client:
         until: When | None = None,
         order: Literal["asc", "desc"] | None = None,
         include_closed: bool = False,
-    ) -> Iterator[shapes.Occurrence]:
+    ) -> Iterator[Occurrence]:
         """Iterate over a rule's expected occurrences, each compared with the reminder that it made."""
         items = self._items(
             "GET",
@@ -592,14 +597,14 @@ class Client:
             order=order,
             include_closed=include_closed or None,
         )
-        return (shapes.Occurrence(**item) for item in items)
+        return (Occurrence(**item) for item in items)
 
     def preview_schedule(
         self, schedule: Mapping[str, Any], *, after: When | None = None, count: int | None = None
-    ) -> shapes.Occurrences:
+    ) -> Occurrences:
         """Return a schedule's description, warnings and next occurrences, without saving it."""
         preview = self._call("POST", "/v1/schedules/preview", schedule=schedule, after=after, count=count)
-        return shapes.Occurrences(**preview)
+        return Occurrences(**preview)
 
     def put_calendar(
         self,
@@ -612,91 +617,87 @@ class Client:
         open: Iterable[date | str] | None = None,
         special_hours: Iterable[Mapping[str, date | str]] | None = None,
         holiday_categories: Iterable[str] | None = None,
-    ) -> shapes.Calendar:
+    ) -> Calendar:
         """Create or replace a calendar of opening hours and closed days."""
         fields: dict[str, Any] = {"hours": hours, "holidays": holidays, "closed": closed, "open": open}
         fields |= {"special_hours": special_hours, "holiday_categories": holiday_categories}
-        return shapes.Calendar(**self._call("PUT", _path("calendars", name), timezone=timezone, **fields))
+        return Calendar(**self._call("PUT", _path("calendars", name), timezone=timezone, **fields))
 
-    def get_calendar(
-        self, name: str, *, since: date | str | None = None, until: date | str | None = None
-    ) -> shapes.Calendar:
+    def get_calendar(self, name: str, *, since: date | str | None = None, until: date | str | None = None) -> Calendar:
         """Return a calendar, with its closed days from `since` to `until`, both included, or in the coming year."""
-        return shapes.Calendar(**self._call("GET", _path("calendars", name), since=since, until=until))
+        return Calendar(**self._call("GET", _path("calendars", name), since=since, until=until))
 
-    def list_calendars(self) -> Iterator[shapes.Calendar]:
+    def list_calendars(self) -> Iterator[Calendar]:
         """Iterate over all calendars."""
-        return (shapes.Calendar(**item) for item in self._items("GET", "/v1/calendars"))
+        return (Calendar(**item) for item in self._items("GET", "/v1/calendars"))
 
     def delete_calendar(self, name: str) -> None:
         """Delete a calendar. Anything that still names it goes on using its last form."""
         self._call("DELETE", _path("calendars", name), repeatable=False)
 
-    def status(
-        self, *, prefix: str | None = None, destination: str | None = None, worst_first: bool = False
-    ) -> shapes.Status:
+    def status(self, *, prefix: str | None = None, destination: str | None = None, worst_first: bool = False) -> Status:
         """Return the age of the oldest due work, and each destination's backlog. `prefix` filters them by name."""
         found = self._call("GET", "/v1/status", prefix=prefix, destination=destination, worst_first=worst_first or None)
-        return shapes.Status(**found)
+        return Status(**found)
 
-    def pause_destination(self, name: str) -> shapes.Switch:
+    def pause_destination(self, name: str) -> Switch:
         """Stop sending to one destination. Holds still expire."""
-        return shapes.Switch(**self._call("POST", "/v1/pause", destination=_one_destination(name)))
+        return Switch(**self._call("POST", "/v1/pause", destination=_one_destination(name)))
 
-    def pause_all(self) -> shapes.Switch:
+    def pause_all(self) -> Switch:
         """Stop sending to every destination. Holds still expire."""
-        return shapes.Switch(**self._call("POST", "/v1/pause"))
+        return Switch(**self._call("POST", "/v1/pause"))
 
-    def resume_destination(self, name: str) -> shapes.Switch:
+    def resume_destination(self, name: str) -> Switch:
         """Resume one destination, and clear its throttle and health."""
-        return shapes.Switch(**self._call("POST", "/v1/resume", destination=_one_destination(name)))
+        return Switch(**self._call("POST", "/v1/resume", destination=_one_destination(name)))
 
-    def resume_all(self) -> shapes.Switch:
+    def resume_all(self) -> Switch:
         """Lift every pause, including those of single destinations."""
-        return shapes.Switch(**self._call("POST", "/v1/resume"))
+        return Switch(**self._call("POST", "/v1/resume"))
 
-    def set_destination_rate(self, name: str, rate: int) -> shapes.Destination:
+    def set_destination_rate(self, name: str, rate: int) -> Destination:
         """Limit one destination to `rate` sends a second, and return it."""
         [saved] = self._items("POST", "/v1/rate", destination=_one_destination(name), rate_per_second=rate)
-        return shapes.Destination(**saved)
+        return Destination(**saved)
 
-    def set_all_rates(self, rate: int) -> list[shapes.Destination]:
+    def set_all_rates(self, rate: int) -> list[Destination]:
         """Limit each destination to `rate` sends a second, and return them."""
-        return [shapes.Destination(**item) for item in self._items("POST", "/v1/rate", rate_per_second=rate)]
+        return [Destination(**item) for item in self._items("POST", "/v1/rate", rate_per_second=rate)]
 
     @deprecated("pause(None) pauses every destination. Use pause_destination or pause_all.")
-    def pause(self, destination: str | None = None) -> shapes.Switch:
+    def pause(self, destination: str | None = None) -> Switch:
         """Stop sending to one destination, or to all. Holds still expire."""
-        return shapes.Switch(**self._call("POST", "/v1/pause", destination=destination))
+        return Switch(**self._call("POST", "/v1/pause", destination=destination))
 
     @deprecated("resume(None) lifts every pause. Use resume_destination or resume_all.")
-    def resume(self, destination: str | None = None) -> shapes.Switch:
+    def resume(self, destination: str | None = None) -> Switch:
         """Resume one destination and clear its throttle and health, or lift every pause."""
-        return shapes.Switch(**self._call("POST", "/v1/resume", destination=destination))
+        return Switch(**self._call("POST", "/v1/resume", destination=destination))
 
     @deprecated("set_rate(None) sets the rate of every destination. Use set_destination_rate or set_all_rates.")
-    def set_rate(self, destination: str | None = None, *, rate_per_second: int) -> list[shapes.Destination]:
+    def set_rate(self, destination: str | None = None, *, rate_per_second: int) -> list[Destination]:
         """Set the rate limit of one destination, or of all, and return those destinations."""
         saved = self._items("POST", "/v1/rate", destination=destination, rate_per_second=rate_per_second)
-        return [shapes.Destination(**item) for item in saved]
+        return [Destination(**item) for item in saved]
 
-    def cancel_subject(self, subject: str, *, dry_run: bool = False) -> list[shapes.Touched]:
+    def cancel_subject(self, subject: str, *, dry_run: bool = False) -> list[Touched]:
         """End a subject's open reminders, timers, rules and holds, and return them."""
         items = self._items("POST", "/v1/subjects/cancel", subject=subject, dry_run=dry_run)
-        return [shapes.Touched(**item) for item in _deduplicate(items)]
+        return [Touched(**item) for item in _deduplicate(items)]
 
-    def erase_subject(self, subject: str, *, dry_run: bool = False) -> shapes.Receipt:
+    def erase_subject(self, subject: str, *, dry_run: bool = False) -> Receipt:
         """End a subject's open records, and remove the content of all its records for good."""
         pages = list(self._pages("POST", "/v1/subjects/erase", subject=subject, dry_run=dry_run))
-        return shapes.Receipt(**_whole_receipt(pages))
+        return Receipt(**_whole_receipt(pages))
 
-    def finish_restore(self, *, dry_run: bool = False) -> list[shapes.Settled]:
+    def finish_restore(self, *, dry_run: bool = False) -> list[Settled]:
         """End a restore, and return what that does to each reminder, hold and rule that was due."""
-        return [shapes.Settled(**item) for item in self._items("POST", "/v1/restore/finish", dry_run=dry_run)]
+        return [Settled(**item) for item in self._items("POST", "/v1/restore/finish", dry_run=dry_run)]
 
-    def list_audit(self) -> Iterator[shapes.AuditEntry]:
+    def list_audit(self) -> Iterator[AuditEntry]:
         """Iterate over operator actions and purge summaries, newest first."""
-        return (shapes.AuditEntry(**item) for item in self._items("GET", "/v1/audit"))
+        return (AuditEntry(**item) for item in self._items("GET", "/v1/audit"))
 
     def search_archive(
         self,

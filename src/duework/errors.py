@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from duework_core.actions.responses import BatchResult
+    from duework_core.models.common import BatchResult
 
 
 class DueworkError(Exception):

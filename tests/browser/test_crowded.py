@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from duework.local.server import serve_api
-from duework_core.actions import status
+from duework_core.api import status
 from tests.browser import crowd
 from tests.browser.operator import ask, axe_violations, row, rows_under, screenshot
 from tests.support.world import World

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from duework_core.actions import history
+from duework_core.api import pages
 from duework_core.domain.errors import IndexNotReady
 from tests.browser.operator import ask, confirm, screenshot
 
@@ -120,7 +120,7 @@ def test_history_that_is_in_no_order_says_so(page, duework_sandbox, monkeypatch)
     def building(*arguments, **options):
         raise IndexNotReady
 
-    monkeypatch.setattr(history, "read_page", building)
+    monkeypatch.setattr(pages, "read_page", building)
     page.goto(f"{duework_sandbox.url}/{SHOP}")
     expect(page.locator("main p.warn")).to_contain_text("still building the history index")
     expect(page.locator("main h2").last).to_have_text("History")

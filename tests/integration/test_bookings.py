@@ -5,7 +5,6 @@ import json
 import pytest
 
 from duework.local import events
-from duework_core.actions import cursors
 from duework_core.domain.times import stamp
 from tests.integration.test_pools import counts, items
 from tests.support.world import calls, crash, lose_response, writes_state

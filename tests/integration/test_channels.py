@@ -116,7 +116,7 @@ def test_put_has_defaults_shows_the_secret_once_and_keeps_the_channel(world):
 
 
 def test_destinations_are_limited(world, monkeypatch):
-    monkeypatch.setattr("duework_core.actions.destinations.MAX_DESTINATIONS", 2)
+    monkeypatch.setattr("duework_core.api.destinations.changes.MAX_DESTINATIONS", 2)
     assert [world.put(f"/v1/destinations/d{n}", channel="sms").status for n in (1, 2, 3, 2)] == [201, 201, 409, 200]
 
 

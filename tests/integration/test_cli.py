@@ -9,9 +9,9 @@ import sys
 import pytest
 
 from duework.local import stack
-from duework_core.actions.responses import Switch
 from duework_core.api.app import app
 from duework_core.api.route_table import all_routes
+from duework_core.models.operations import Switch
 
 DAY = 86400
 

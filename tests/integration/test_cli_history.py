@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from duework import Client
-from duework_core.actions import history
+from duework_core.api import pages
 from duework_core.domain.errors import IndexNotReady
 
 DAY = 86400
@@ -68,7 +68,7 @@ def test_warning_of_a_history_goes_to_standard_error(cli, monkeypatch, option):
     def building(*arguments, **options):
         raise IndexNotReady
 
-    monkeypatch.setattr(history, "read_page", building)
+    monkeypatch.setattr(pages, "read_page", building)
     shown = cli(f"destinations history shop {option}")
     [warning] = shown.stderr.splitlines()
     assert warning.startswith("DynamoDB is still building") and "wednesday" in shown.stdout

@@ -3,7 +3,7 @@
 import json
 import re
 
-from duework_core.actions import status
+from duework_core.api import status
 
 DAY = 86400
 

@@ -2,7 +2,6 @@
 
 import pytest
 
-from duework_core.actions import cursors
 from duework_core.domain.times import stamp
 from tests.support.world import START
 

@@ -9,7 +9,7 @@ import urllib3
 
 from duework import Client, Forbidden, console
 from duework.transport import Transport
-from duework_core.actions import reminder_views
+from duework_core.api.reminders import lists
 from tests.support.gateway import Gateway
 from tests.support.world import LOSE
 
@@ -38,7 +38,7 @@ def test_open_reminders_come_in_time_order_over_all_shards(world, limit):
 
 
 def test_subject_too_large_to_sort_is_still_listed_whole(world, shop, monkeypatch):
-    monkeypatch.setattr(reminder_views, "MAX_SORTED", 10)
+    monkeypatch.setattr(lists, "MAX_SORTED", 10)
     create_shuffled(world, 12, subject="s")
     assert sorted(keys_of(world, subject="s", limit=5)) == sorted(f"k{n}" for n in range(12))
 
@@ -84,7 +84,7 @@ def test_dropped_connections_are_counted_with_their_cause(world, shop):
 
 @pytest.mark.parametrize("most", [2, 100])
 def test_prefix_finds_any_destination_and_leaves_the_age_whole(world, monkeypatch, most):
-    monkeypatch.setattr("duework_core.actions.status.MAX_LISTED", most)
+    monkeypatch.setattr("duework_core.api.status.MAX_LISTED", most)
     for name in ("a1", "a2", "a3", "b1"):
         world.webhook(name)
     world.post("/v1/pause", destination="a1")

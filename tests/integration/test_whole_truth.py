@@ -2,7 +2,8 @@
 
 import pytest
 
-from duework_core.actions import reminder_views, status
+from duework_core.api import status
+from duework_core.api.reminders import lists
 from duework_core.domain.recurrence import Recurrence
 from duework_core.domain.times import stamp
 from tests.integration.test_timers import DAY, HOUR, at
@@ -252,10 +253,10 @@ def test_subject_that_is_too_large_to_sort_says_so_when_an_order_is_asked_for(wo
     world.remind_many(4, 600, subject="s")
     query = {"subject": "s", "order": "desc", "limit": 2}
     assert "warnings" not in world.get("/v1/reminders", **query)
-    monkeypatch.setattr(reminder_views, "MAX_SORTED", 3)
+    monkeypatch.setattr(lists, "MAX_SORTED", 3)
     first = world.get("/v1/reminders", **query)
     second = world.get("/v1/reminders", **query, cursor=first["next_cursor"])
-    assert first["warnings"] == second["warnings"] == [reminder_views.TOO_MANY_TO_SORT]
+    assert first["warnings"] == second["warnings"] == [lists.TOO_MANY_TO_SORT]
 
 
 def test_destination_that_is_deleted_and_put_again_has_none_of_the_earlier_troubles(world, crowded):

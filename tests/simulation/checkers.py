@@ -42,7 +42,7 @@ class Run:
     def _sender_key(self, request):
         """Return the key of the row that sent it. An occurrence that is made again goes under the first one's key."""
         key = request.key
-        while (again := self.reminders.get(key, {}).get("mk")) and self.of(again)[0].at <= request.at:
+        while (again := self.reminders.get(key, {}).get("nx")) and self.of(again)[0].at <= request.at:
             key = again
         return key
 
@@ -91,11 +91,11 @@ def g2_one_key_is_one_reminder_with_one_id(run):
 
 
 def g2_an_occurrence_is_made_again_only_once_its_rule_has_dropped_it(run):
-    replaced = {(write.after["mk"], write.after["w"]): write for write in run.writes if "mk" in write.after}
+    replaced = {(write.after["nx"], write.after["w"]): write for write in run.writes if "nx" in write.after}
     for write in (write for write in run.writes if "ev" in write.after and not write.before):
         again, dropped = write.after, replaced[write.after["k"], write.after["w"]]
         earlier = dropped.after
-        assert (earlier["s"], earlier["r"]) == ("suppressed", "rule_inactive") and "mk" not in dropped.before, dropped
+        assert (earlier["s"], earlier["r"]) == ("suppressed", "rule_inactive") and "nx" not in dropped.before, dropped
         assert (again["ri"], again["da"], again.get("ms")) == (earlier["ri"], earlier["da"], earlier.get("ms")), write
 
 

@@ -9,9 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
-from duework_core.api.requests.rules import Schedule
 from duework_core.domain.recurrence import Recurrence
 from duework_core.domain.times import zone, zone_names
+from duework_core.models.rules import Schedule
 
 FIRST = datetime(2026, 12, 1, tzinfo=UTC)
 DAYS = [FIRST + timedelta(days=n) for n in range(75)]

@@ -11,9 +11,9 @@ import typer
 
 from duework.cli import output
 from duework.cli.command import Service, command, put_and_report_changes
-from duework_core.actions.responses import Calendar
 from duework_core.domain import calendars
 from duework_core.domain.times import END_OF_TIME, EPOCH, stamp, zone
+from duework_core.models.calendars import Calendar
 
 app = typer.Typer(help="Opening hours and closed days.", no_args_is_help=True)
 

@@ -9,9 +9,9 @@ import typer
 from duework.cli import history, options, output
 from duework.cli.command import DryRun, Limit, Service, Yes, command, confirm, put_and_report_changes
 from duework.client import Client
-from duework_core.actions.responses import DestinationReceipt
 from duework_core.channels import CHANNELS
 from duework_core.domain.times import stamp
+from duework_core.models.subjects import DestinationReceipt
 
 app = typer.Typer(help="The ways out: webhooks, email, SMS, queues and the event bus.", no_args_is_help=True)
 

@@ -12,8 +12,8 @@ import typer
 
 from duework.cli import options, output, periods
 from duework.cli.command import DryRun, Service, Yes, confirm
-from duework_core.actions.responses import Reminder, Replay
 from duework_core.domain.times import stamp
+from duework_core.models.reminders import Reminder, Replay
 
 COLUMNS = (
     *("due_at", "key", "type", "state", "reason", "attempt_count", "ended_at", "event_id", "replay_of"),

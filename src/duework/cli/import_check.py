@@ -12,10 +12,11 @@ from duework.cli import output
 from duework.cli.import_file import Reader
 from duework.cli.import_kinds import Cancel, CheckedRow, Kind
 from duework.errors import error_for
-from duework_core.api import body, fields
+from duework_core.api import body
 from duework_core.channels import CHANNELS
 from duework_core.domain import content, numbers
 from duework_core.domain.errors import Refusal
+from duework_core.models import fields
 
 MAX_ERRORS_SHOWN = 20
 ChannelOf = Callable[[str], str | None]

@@ -8,15 +8,14 @@ from typing import Any, Protocol
 from duework.cli import output
 from duework.cli.reminders import USE_A_TIMER
 from duework.client import Client
-from duework_core.actions.responses import BatchResult
-from duework_core.api.fields import Name, Text
-from duework_core.api.requests.common import Request
-from duework_core.api.requests.pools import NamedPool
-from duework_core.api.requests.reminders import NewReminder
-from duework_core.api.requests.timers import NamedTimer, Sequenced
 from duework_core.domain import content, states
 from duework_core.domain.content import Content, Times
 from duework_core.domain.times import EPOCH
+from duework_core.models.common import BatchResult, Request
+from duework_core.models.fields import Name, Text
+from duework_core.models.pools import NamedPool
+from duework_core.models.reminders import NewReminder
+from duework_core.models.timers import NamedTimer, Sequenced
 
 Row = dict[str, Any]
 _SENDING_COLUMNS = ("destination", "delay_seconds", "event_type", "subject", "recipient", "timezone", "payload")

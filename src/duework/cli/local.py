@@ -16,8 +16,8 @@ from duework import console as console_page
 from duework.cli import output
 from duework.cli.command import BAD_INPUT, Service, command, fail
 from duework.loopback import LOOPBACK
-from duework_core.api.fields import parse_time
 from duework_core.domain.times import stamp
+from duework_core.models.fields import parse_time
 
 app = typer.Typer()
 

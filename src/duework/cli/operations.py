@@ -6,8 +6,9 @@ import typer
 
 from duework.cli import output, why
 from duework.cli.command import LATE, DryRun, Limit, Service, Yes, command, confirm
-from duework_core.actions.responses import DestinationStatus, Receipt, Status
 from duework_core.domain.times import seconds_between, stamp
+from duework_core.models.operations import DestinationStatus, Status
+from duework_core.models.subjects import Receipt
 
 app = typer.Typer()
 subjects = typer.Typer(help="Cancel or erase everything about a subject.", no_args_is_help=True)

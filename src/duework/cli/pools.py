@@ -6,7 +6,7 @@ import typer
 
 from duework.cli import output
 from duework.cli.command import REFUSED, Limit, Service, command
-from duework_core.actions.responses import Pool, PoolCheck
+from duework_core.models.pools import Pool, PoolCheck
 
 app = typer.Typer(help="Counts of scarce things, which holds take from.", no_args_is_help=True)
 

@@ -6,7 +6,7 @@ import typer
 
 from duework.cli import history, options, output
 from duework.cli.command import DryRun, Limit, Service, Yes, command, confirm
-from duework_core.actions.responses import Reminder
+from duework_core.models.reminders import Reminder
 
 app = typer.Typer(help="Create, find, cancel, retry and replay reminders.", no_args_is_help=True)
 

@@ -6,8 +6,8 @@ import typer
 
 from duework.cli import human_time, options, output
 from duework.cli.command import Limit, Service, command
-from duework_core.actions.responses import Reservation
 from duework_core.domain.times import stamp
+from duework_core.models.reservations import Reservation
 
 app = typer.Typer(help="Holds that expire unless they are confirmed.", no_args_is_help=True)
 

@@ -15,8 +15,8 @@ from duework.cli import output
 from duework.cli.command import DryRun, Service, Yes, command, confirm
 from duework.errors import Forbidden
 from duework.transport import describe_stack, new_session
-from duework_core.api.fields import parse_time
 from duework_core.domain.times import stamp
+from duework_core.models.fields import parse_time
 
 if TYPE_CHECKING:
     from duework_core.store.restores import Restore

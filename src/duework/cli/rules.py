@@ -7,8 +7,8 @@ import typer
 
 from duework.cli import human_time, options, output
 from duework.cli.command import DryRun, Limit, Service, Yes, command, confirm, put_and_report_changes
-from duework_core.actions.responses import Occurrences, Rule
 from duework_core.domain.times import stamp, zone
+from duework_core.models.rules import Occurrences, Rule
 
 app = typer.Typer(help="Recurring reminders.", no_args_is_help=True)
 

@@ -8,8 +8,10 @@ from typing import Any, NamedTuple
 
 from duework.cli import output, timers
 from duework.client import Client
-from duework_core.actions.responses import Occurrence, Reminder, Rule, Timer
 from duework_core.domain.times import stamp, zone
+from duework_core.models.reminders import Reminder
+from duework_core.models.rules import Occurrence, Rule
+from duework_core.models.timers import Timer
 
 COMING_RUNS = 10
 _NO_REMINDER = {

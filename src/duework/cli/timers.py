@@ -7,8 +7,8 @@ import typer
 
 from duework.cli import options, output
 from duework.cli.command import Limit, Service, command
-from duework_core.actions.responses import SavedTimer, Timer, TimerRevision
 from duework_core.domain.times import stamp
+from duework_core.models.timers import SavedTimer, Timer, TimerRevision
 
 app = typer.Typer(help="Named times that can be moved and paused, with steps before and after.", no_args_is_help=True)
 

@@ -52,7 +52,7 @@ def receipts(id: str, outcome: Outcome | None, at: str) -> list[str]:
         "complained": [delivery, ("Complaint", "//")],
         "unknown": [],
     }
-    shared = {"format": 1, "kind": "receipt", "hops": 0, "id": id, "complaint": "", "at": at}
+    shared = {"format": 1, "kind": "receipt", "id": id, "complaint": "", "at": at}
     return [
         json.dumps(shared | {"event": each, "bounce": bounce}) for each, bounce in events.get(outcome or "", [delivery])
     ]

@@ -10,7 +10,7 @@ from duework.local.clock import ManualClock
 from duework.local.receiver import Receiver
 from duework.local.server import serve_api
 from duework.local.stack import LocalStack
-from duework_core.api.fields import parse_time
+from duework_core.models.fields import parse_time
 
 
 class Sandbox:

@@ -19,8 +19,8 @@ from duework.local.disk import UnusableFolder
 from duework.local.emulator import Call, Reply, is_provider_send, json_reply
 from duework.local.stack import LocalStack
 from duework.loopback import LOOPBACK, LoopbackServer, has_token, problem, target_of
-from duework_core.api import fields
 from duework_core.domain.times import END_OF_TIME, after, stamp
+from duework_core.models import fields
 
 _SERVICES = ("dynamodb", "events", "s3", "ses", "sns", "sqs", "ssm")
 _EMULATED_OPERATIONS = (

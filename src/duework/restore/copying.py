@@ -6,7 +6,8 @@ from datetime import datetime
 from duework.restore.rows import Backup, is_rebuilt, with_changes
 from duework.restore.storage import Row, Storage
 from duework_core.domain.times import from_millis
-from duework_core.store.destinations import EVERY_LANE, Destination
+from duework_core.store.destinations import EVERY_LANE, Destination, salvaged
+from duework_core.store.earlier_formats import without_hints
 from duework_core.store.items import MAIN, Entry
 from duework_core.store.restores import ERASURES, Restore
 
@@ -26,7 +27,7 @@ def copy(
     if all(map(is_rebuilt, _rows(source))):
         raise ValueError(f"{source.name} has no rows of duework. Check its name.")
     old_stack_row = source.get(Destination.KIND, EVERY_LANE) or Destination.new(EVERY_LANE).serialize()
-    floor = _next_floor(source, Destination.from_raw_data(old_stack_row))
+    floor = _next_floor(source, salvaged(Destination.from_raw_data(old_stack_row)))
     restore = _begun(source, target, by_default)
     restore.ran_until = ran_until or restore.ran_until
     _copy_secrets(source, target)
@@ -91,12 +92,12 @@ def _next_floor(source: Storage, old_stack_row: Destination) -> int:
 
 def _restoring(row: Row, floor: int) -> Row:
     """Return the stack's own row with the switch set. It is written before any other, so nothing runs by itself."""
-    switched = Destination.from_raw_data(row).copy()
+    switched = salvaged(Destination.from_raw_data(row)).copy()
     switched.restoring = True
     switched.number_floor = floor
-    switched.last_pass_at = switched.ran_until = None
+    switched.ran_until = None
     switched.version = switched.version or 1
-    return with_changes(row, switched)
+    return with_changes(without_hints(row), switched)
 
 
 def _last_erasures(names: Iterator[str]) -> dict[str, datetime]:

@@ -5,10 +5,10 @@ from datetime import datetime
 
 from duework.restore.storage import Row, Storage
 from duework_core.domain import states
+from duework_core.store import earlier_formats, restores, wake_notes
 from duework_core.store import reminder_transitions as transitions
-from duework_core.store import restores, wake_notes
 from duework_core.store.destinations import EVERY_LANE, Destination
-from duework_core.store.items import MAIN, ContentItem, Item, Marker, Shard, lane_of
+from duework_core.store.items import MAIN, ContentItem, Damaged, Item, Marker, Shard, lane_of
 from duework_core.store.record import Record
 from duework_core.store.reminders import Reminder
 from duework_core.store.reservations import Reservation
@@ -48,14 +48,15 @@ class Backup:
         if is_rebuilt(row) or key == (Destination.KIND, EVERY_LANE) or is_content:
             return []
         if key[0] == Destination.KIND:
-            return [{name: value for name, value in row.items() if name != Destination.throttled_until.attr_name}]
+            return [earlier_formats.without_hints(row)]
         if key[1] != MAIN or not (kind := _RECORDS.get(key[0].partition("#")[0])):
             return [row]
-        item = kind.from_raw_data(row)
-        if isinstance(item, Reminder) and item.state in states.OPEN:
+        stored = kind.from_raw_data(row)
+        item = stored.salvaged(kind) if isinstance(stored, Damaged) else stored
+        if isinstance(stored, Reminder) and stored.state in states.OPEN:
             row = row | {Reminder.from_restore.attr_name: {"BOOL": True}}
         if erased_at := self._erased_at(item):
-            item = _erased(item, erased_at)
+            item = item.erased(erased_at) if isinstance(stored, Damaged) else _erased(item, erased_at)
             row = with_changes(row, item)
             row.pop(Record.content.attr_name, None)  # even if it was too damaged to be parsed
         others = [self.storage.get(item.pk, ContentItem.SK)] if item.content_apart else []
@@ -72,7 +73,7 @@ class Backup:
         copy = record
         # A fallback or a replay has the content of the reminder that it was made from.
         while self.erasures and isinstance(copy, Reminder) and (first := copy.fallback_for or copy.replay_of):
-            if not (copy.readable and (row := self.storage.get(Reminder.pk_of(first["id"]), MAIN))):
+            if not (isinstance(first, dict) and (row := self.storage.get(Reminder.pk_of(first.get("id", "")), MAIN))):
                 break
             copy = Reminder.from_raw_data(row)
             names.append(("destination", copy.destination))
@@ -84,10 +85,7 @@ class Backup:
 
 
 def _erased(record: Record, at: datetime) -> Record:
-    row = record.erased(at)
-    if not record.readable:
-        return row
-    row = _ended(row, at)
+    row = _ended(record.erased(at), at)
     row.derive()
     return row
 

@@ -41,7 +41,7 @@ class Storage(Protocol):
         """Write those of the rows that are not there yet. One that is may have been changed since it was copied."""
 
     def secrets(self) -> dict[str, str]:
-        """Return the key for the secrets, and those that release 1.0 kept apart, by name."""
+        """Return the stack's parameters by name. One is the key for its secrets."""
 
     def put_secret(self, name: str, value: str) -> None: ...
 

@@ -6,29 +6,38 @@ from typing import Any
 from aws_lambda_powertools.event_handler import APIGatewayHttpResolver, Response
 from aws_lambda_powertools.event_handler.exceptions import NotFoundError
 from aws_lambda_powertools.event_handler.middlewares import NextMiddleware
-from aws_lambda_powertools.event_handler.openapi.exceptions import (
-    RequestValidationError,
-    ResponseValidationError,
-)
+from aws_lambda_powertools.event_handler.openapi.exceptions import RequestValidationError, ResponseValidationError
 
-from duework_core.actions.call import Call
-from duework_core.api import body, fields, openapi, problems, route_table
-from duework_core.api.call import current
-from duework_core.api.routes import (
+from duework_core.api import (
+    body,
     calendars,
-    destinations,
-    operations,
+    erasures,
+    openapi,
     pools,
-    reminders,
-    reservations,
+    problems,
+    restores,
     retention,
-    rules,
-    subjects,
-    timers,
+    route_table,
+    status,
 )
+from duework_core.api.call import Call, current
+from duework_core.api.destinations import changes as destination_changes
+from duework_core.api.destinations import secrets, switches
+from duework_core.api.destinations import views as destination_views
+from duework_core.api.reminders import changes as reminder_changes
+from duework_core.api.reminders import lists, replays
+from duework_core.api.reminders import views as reminder_views
+from duework_core.api.reservations import changes as reservation_changes
+from duework_core.api.reservations import views as reservation_views
+from duework_core.api.rules import changes as rule_changes
+from duework_core.api.rules import occurrences
+from duework_core.api.rules import views as rule_views
+from duework_core.api.timers import changes as timer_changes
+from duework_core.api.timers import views as timer_views
 from duework_core.domain import numbers, traces
 from duework_core.domain.errors import Forbidden, Invalid, NotFound, Refusal
 from duework_core.domain.keys import compact_json
+from duework_core.models import fields
 from duework_core.runtime.services import Runtime
 
 # `compact_json` does not escape to ASCII. If it did, a full page of content could exceed Lambda's limit on a response.
@@ -38,8 +47,14 @@ app = APIGatewayHttpResolver(
     enable_validation=True,
     response_validation_error_http_code=500,
 )
-for family in (calendars, destinations, reminders, reservations, pools, rules, timers, operations, subjects, retention):
-    app.include_router(family.router)
+for module in (
+    *(calendars, destination_changes, destination_views, secrets, switches),
+    *(reminder_changes, reminder_views, lists, replays),
+    *(reservation_changes, reservation_views, pools),
+    *(rule_changes, rule_views, occurrences, timer_changes, timer_views),
+    *(status, restores, erasures, retention),
+):
+    app.include_router(module.router)
 
 
 @app.get("/v1/openapi.json")
@@ -75,15 +90,15 @@ def handle(runtime: Runtime, event: dict[str, Any], context: Any) -> dict[str, A
     """Answer one event from API Gateway."""
     identity = (event["requestContext"].get("authorizer") or {}).get("iam") or {}
     actor = identity.get("userArn") or ""
-    current.set(Call(runtime, actor, traces.parse((event.get("headers") or {}).get("traceparent"))))
+    # API Gateway may leave a name's ":" or "@" percent-encoded.
+    event = event | {"rawPath": event["rawPath"].replace("%3A", ":").replace("%3a", ":").replace("%40", "@")}
+    current.set(Call(runtime, actor, traces.parse((event.get("headers") or {}).get("traceparent")), event))
     with runtime.invocation():
         try:
             if not actor:  # the route's authorizer is off, or something other than the API invoked the function
                 raise Forbidden("The request has no IAM identity. Sign it with SigV4.")
-            event = body.checked(event)
+            event |= body.checked(event)
         except Refusal as error:
             refusal = _problem(error)
             return {"statusCode": refusal.status_code, "headers": refusal.headers, "body": refusal.body}
-        # API Gateway may leave a name's ":" or "@" percent-encoded.
-        path = event["rawPath"].replace("%3A", ":").replace("%3a", ":").replace("%40", "@")
-        return app.resolve(event | {"rawPath": path}, context)
+        return app.resolve(event, context)

@@ -1,35 +1,53 @@
-"""What the batch routes share."""
+"""Running a batch: each item gets its own result, and one that fails spoils no other."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar, cast
 
+from aws_lambda_powertools.event_handler import Response
 from pydantic import BaseModel, ValidationError
 
-from duework_core.actions.responses import BatchResult, BatchResults
-from duework_core.api import fields, problems
+from duework_core.api import problems
 from duework_core.api.call import current
 from duework_core.domain.errors import Invalid
+from duework_core.models import fields
+from duework_core.models.common import BatchResult, BatchResults
 
 M = TypeVar("M", bound=BaseModel)
-Saved = tuple[BaseModel, bool] | Exception  # what was saved and whether it is new, or why it was not
 
 
-def save_each(items: Sequence[object], model: type[M], save: Callable[[list[M]], Sequence[Saved]]) -> BatchResults:
-    """Check each item alone, save those that are valid, and return a result for every item, in order."""
-    parsed = [_parsed(item, model) for item in items]
-    results = iter(save([item for item in parsed if isinstance(item, model)]))
-    return BatchResults(items=[_result(item if isinstance(item, Invalid) else next(results)) for item in parsed])
+def parse(items: Sequence[object], model: type[M]) -> list[M | Invalid]:
+    """Check each item alone."""
+
+    def parsed(item: object) -> M | Invalid:
+        try:
+            return model.model_validate(item)
+        except ValidationError as error:
+            return Invalid(fields.explain(error.errors()))
+
+    return [parsed(item) for item in items]
 
 
-def _parsed(item: object, model: type[M]) -> M | Invalid:
-    try:
-        return model.model_validate(item)
-    except ValidationError as error:
-        return Invalid(fields.explain(error.errors()))
+def run(items: list[M | Invalid], save: Callable[[M], Response[Any]], *, key: Callable[[M], str]) -> BatchResults:
+    """Save the valid items in parallel, and return a result for every item. Those that share a key keep their order."""
+    call = current.get()
+    results: dict[int, BatchResult] = {}
+    by_key: dict[str, list[tuple[int, M]]] = defaultdict(list)
+    for position, item in enumerate(items):
+        if isinstance(item, Invalid):
+            results[position] = BatchResult(**problems.of(call, item))
+        else:
+            by_key[key(item)].append((position, item))
 
+    def save_in_order(group: list[tuple[int, M]]) -> None:
+        current.set(call)  # a new thread starts with none
+        for position, item in group:
+            try:
+                response = save(item)
+                shown = cast(BaseModel, response.body).model_dump(mode="json")
+                results[position] = BatchResult(status=response.status_code, **shown)
+            except Exception as error:
+                results[position] = BatchResult(**problems.of(call, error))
 
-def _result(saved: Saved) -> BatchResult:
-    if isinstance(saved, Exception):
-        return BatchResult.model_validate(problems.of(current.get(), saved))
-    view, created = saved
-    return BatchResult(status=201 if created else 200, **view.model_dump(mode="json"))
+    call.runtime.threads.each(save_in_order, list(by_key.values()))
+    return BatchResults(items=[results[position] for position in range(len(items))])

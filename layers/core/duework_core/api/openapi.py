@@ -7,8 +7,8 @@ from aws_lambda_powertools.event_handler import APIGatewayHttpResolver
 from pydantic.json_schema import models_json_schema
 
 from duework_core import __version__
-from duework_core.actions.responses import LEFT_OUT_IF_EMPTY, ProblemDetails
 from duework_core.api import route_table
+from duework_core.models.common import ProblemDetails
 
 _SIGV4 = {
     "type": "apiKey",
@@ -26,7 +26,6 @@ def document(app: APIGatewayHttpResolver) -> dict[str, Any]:
     schemas = spec["components"]["schemas"]
     for name in ("HTTPValidationError", "ResponseValidationError", "ValidationError"):
         schemas.pop(name, None)
-    _require_response_fields(schemas)
     schemas["Problem"] = ProblemDetails.model_json_schema()
     problem = {"application/problem+json": {"schema": {"$ref": "#/components/schemas/Problem"}}}
     for route in route_table.all_routes(app):
@@ -42,25 +41,9 @@ def document(app: APIGatewayHttpResolver) -> dict[str, Any]:
     return spec
 
 
-def _require_response_fields(schemas: dict[str, Any]) -> None:
-    """Mark the fields of each response as required. The API always sends them.
-
-    They have defaults only so that a client can read the reply of an earlier release. The exceptions are the fields of
-    a BatchResult, a SavedDestination's secret, and each field whose description is exactly `LEFT_OUT_IF_EMPTY`.
-    """
-    for name, schema in schemas.items():
-        is_response = schema.get("additionalProperties")  # requests forbid unknown fields, and responses allow them
-        if is_response and name != "BatchResult":
-            optional = {"secret"} if name == "SavedDestination" else set()
-            optional |= {
-                field for field, each in schema["properties"].items() if each.get("description") == LEFT_OUT_IF_EMPTY
-            }
-            schema["required"] = [field for field in schema["properties"] if field not in optional]
-
-
 def _add_webhooks(spec: dict[str, Any]) -> None:
     """Add a webhook for each type of event, and the schemas of their bodies."""
-    from duework_core.api.events import EVENTS  # imported here, because no other request needs it
+    from duework_core.models.events import EVENTS  # imported here, because no other request needs it
 
     refs, found = models_json_schema(
         [(each, "validation") for each in EVENTS], ref_template="#/components/schemas/{model}"

@@ -3,7 +3,7 @@
 from http import HTTPStatus
 from typing import Any
 
-from duework_core.actions.call import Call, is_transient
+from duework_core.api.call import Call, is_transient
 from duework_core.domain.errors import Conflict, Forbidden, IndexNotReady, Invalid, NotFound, Refusal, TooLarge
 
 STATUSES: dict[type[Refusal], int] = {
@@ -23,7 +23,7 @@ def of(call: Call, error: Exception) -> dict[str, Any]:
     call.runtime.report("request failed", error)
     if is_transient(error):
         return _problem(503, "unavailable", "The store is busy or down. The same request is safe to send again.")
-    return _problem(500, "internal", "This is a fault in duework. The API function's log has its place.")
+    return _problem(500, "internal", "This is a fault in duework. See the API function's log for the stack trace.")
 
 
 def _problem(status: int, code: str, detail: str) -> dict[str, Any]:

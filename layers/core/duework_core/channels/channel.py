@@ -23,7 +23,7 @@ _FILLERS = re.compile("[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\
 Send = Callable[[], Result]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)  # it holds content and secrets
 class Outgoing:
     """Everything that a channel needs to send one reminder."""
 
@@ -35,8 +35,8 @@ class Outgoing:
     content: Content  # with its placeholders filled in
     body: str  # the whole event, the same on every attempt
     options: Mapping[str, Any]  # the destination's own fields, such as its url
-    secrets: list[tuple[str, str | None]]  # the id and the encrypted value of each signing secret
-    headers: tuple[str, str] | None  # the id and the encrypted value of the custom headers
+    secrets: list[str]  # that sign it
+    headers: dict[str, str]  # the destination's own
     on_unknown: str
 
     def server_error(self, status: int, reason: str, detail: str | None) -> Result:

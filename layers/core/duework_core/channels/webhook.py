@@ -2,7 +2,6 @@
 
 import base64
 import hmac
-import json
 import os
 import re
 import time
@@ -57,16 +56,10 @@ class Webhook(Channel):
     def prepare(self, outgoing: Outgoing, runtime: "Runtime") -> Send | Result:
         from duework_core.channels import http  # every function loads the channels, and only deliver needs h11
 
-        try:
-            secrets = [runtime.secrets.open(*each) for each in outgoing.secrets]
-            custom_headers = json.loads(runtime.secrets.open(*outgoing.headers)) if outgoing.headers else {}
-        except Exception as error:
-            runtime.report("reading a secret failed", error, id=outgoing.id)
-            return Result("retryable", "secret_unavailable")
         url = outgoing.options["url"]
         body = outgoing.body.encode()
         settings = runtime.settings
-        headers = custom_headers | _standard_headers(outgoing.event_id, body, secrets)
+        headers = outgoing.headers | _standard_headers(outgoing.event_id, body, outgoing.secrets)
         if outgoing.traceparent and "traceparent" not in map(str.lower, headers):  # two of them would void both
             headers["traceparent"] = outgoing.traceparent
 
@@ -83,7 +76,7 @@ class Webhook(Channel):
                 return Result("retryable", error.args[0])
             except http.NoAnswer as error:
                 return Result("unknown", error.args[0])
-            return classify(_redacted(custom_headers, answer), outgoing, now=runtime.now())
+            return classify(_redacted(outgoing.headers, answer), outgoing, now=runtime.now())
 
         return post
 

@@ -3,7 +3,6 @@
 import html
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
@@ -17,37 +16,12 @@ Content = dict[str, Any]
 # The times that a message can show, by the name of their placeholder.
 Times = Mapping[str, datetime | None]
 
+PARTS = ("recipient", "message", "payload", "fallback")
 MAX_BYTES = 16 * 1024
 
 _PLACEHOLDER = re.compile(r"\{\{([^{}]*)\}\}")
 _PATTERNED_TIME = re.compile(r"\{\{\s*(due_at|expires_at|at)\s*:")
 _ONLY_ON = {"expires_at": "a reservation", "at": "a timer"}
-
-
-@dataclass(frozen=True)
-class Envelope:
-    """The fields common to every request that makes reminders: where they go, and what they say."""
-
-    destination: str
-    subject: str | None
-    content: Content
-    fingerprint: str  # a hash of the whole request, by which a repeat of it is recognised
-    window: dict[str, str] | None = None
-    event_type: str | None = None
-
-    @property
-    def fallback_to(self) -> str | None:
-        name: str | None = self.content.get("fallback", {}).get("destination")
-        return name
-
-    @property
-    def fallback_after_seconds(self) -> int | None:
-        seconds: int | None = self.content.get("fallback", {}).get("after_seconds")
-        return seconds
-
-    @property
-    def destinations(self) -> list[str]:
-        return list(filter(None, [self.destination, self.fallback_to]))
 
 
 def encode(content: Content) -> str:
@@ -68,14 +42,6 @@ def decode(text: str | None) -> Content:
 def has_time_pattern(text: str) -> bool:
     """Say whether encoded content has a placeholder such as {{at:HH:mm}}."""
     return _PATTERNED_TIME.search(text) is not None
-
-
-def has_unsubscribe_url(text: str) -> bool:
-    if '"unsubscribe_url"' not in text:  # which spares most rows the parsing
-        return False
-    content = decode(text)
-    holders = [content, content.get("fallback", {}), *content.get("steps", {}).values()]
-    return any("unsubscribe_url" in each.get("message", {}) for each in holders)
 
 
 def for_notice(content: Content) -> Content:

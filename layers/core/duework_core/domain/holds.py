@@ -1,17 +1,23 @@
 """The rules of a hold: what may change it, and when it warns."""
 
+from collections.abc import Iterable
 from datetime import datetime
 
-from duework_core.domain import states
+from duework_core.domain import keys, states
 from duework_core.domain.errors import Conflict
 from duework_core.domain.times import after, stamp
 
-MAX_WARNINGS = 5  # at a time
 MAX_REMINDERS = 1000  # in its life
 
 
 def warning_times(expires_at: datetime, remind_before_seconds: list[int]) -> list[datetime]:
     return sorted({after(expires_at, -seconds) for seconds in remind_before_seconds})
+
+
+def warning_key(id: str, position: int, number_floors: Iterable[tuple[int, int]]) -> str:
+    """Return the key of a hold's nth warning. A restore adds a floor to the numbers of those that follow it."""
+    floor = max((floor for made, floor in number_floors if made < position), default=0)
+    return keys.hold_reminder_key(id, floor + position)
 
 
 def check_held(state: str) -> None:

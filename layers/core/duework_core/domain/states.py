@@ -17,9 +17,9 @@ UNREADABLE = "unreadable"  # of any record: never stored, and no transition acce
 
 EDGES = {
     "claim": (OPEN, (QUEUED,)),
-    "put_back": ((QUEUED,), (PENDING,)),
-    "defer": ((PENDING, QUEUED), (PENDING,)),
-    "postpone": ((PENDING, QUEUED), (PENDING,)),
+    "release_lease": ((QUEUED,), (PENDING,)),
+    "wait_for_window": ((PENDING, QUEUED), (PENDING,)),
+    "wait_for_recovery": ((PENDING, QUEUED), (PENDING,)),
     "suppress": ((PENDING, QUEUED), (SUPPRESSED,)),
     "give_up": ((PENDING, QUEUED), (FAILED,)),
     "start": ((QUEUED,), (SENDING,)),

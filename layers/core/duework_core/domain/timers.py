@@ -53,12 +53,11 @@ def is_repeat(stored: RequestOrder, asked: RequestOrder) -> bool:
     return True
 
 
-def status_without_reminder(step: Step, *, is_paused: bool, cancelled_at: datetime | None) -> steps.Status:
+def status_without_reminder(step: Step, *, is_paused: bool) -> steps.Status:
     """Return the status of a step that has no reminder, or whose reminder has been purged."""
     if step.is_withdrawn:
         return "owed" if is_paused else "none"
-    was_cancelled_first = cancelled_at is not None and cancelled_at < step.due_at  # release 1.1 marked no step
-    return "none" if step.key is None or was_cancelled_first else "spent"
+    return "none" if step.key is None else "spent"
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ from duework_core.domain import states
 from duework_core.runtime import batches
 from duework_core.runtime.services import Runtime
 from duework_core.sending.hold_endings import pools_of
-from duework_core.store import archive, canary, entries, lookups, owner_kinds, table
-from duework_core.store.items import MAIN, Entry, Item, Marker, Retained
+from duework_core.store import archive, canary, earlier_formats, entries, lookups, owner_kinds, table
+from duework_core.store.items import MAIN, Damaged, Item, Marker, Retained
 from duework_core.store.lanes import read_lanes
 from duework_core.store.owner import Owner
 from duework_core.store.record import Record
@@ -37,7 +37,7 @@ def handle(runtime: Runtime, event: dict[str, Any], context: object) -> dict[str
 
 def _marked_keys(record: dict[str, Any]) -> list[Key]:
     pk, sk = (record["dynamodb"]["Keys"][name]["S"] for name in ("pk", "sk"))
-    return Marker(pk, sk).marked_keys if sk.startswith(Marker.PREFIX) else []
+    return earlier_formats.marked_keys((pk, sk.removeprefix(Marker.PREFIX))) if sk.startswith(Marker.PREFIX) else []
 
 
 class Purge:
@@ -90,17 +90,13 @@ class Purge:
         return self.runtime.threads.each(lambda item: self._guarded([(item.pk, item.sk)], partial(step, item)), items)
 
     def _purge(self, marked: list[Key]) -> None:
-        found: list[Retained] = [
-            item for item in Item.batch_get(marked, consistent_read=True) if isinstance(item, Record | Entry)
-        ]
+        found = [item for item in Item.batch_get(marked, consistent_read=True) if isinstance(item, Retained)]
         for item in found:
-            if not item.readable:  # it may be mended, or a later release may come back
+            if isinstance(item, Damaged):  # it may be mended, or a later release may come back
                 mark_for_purge(item, self.now + LOOK_AGAIN)
         # Unresolved or reopened work has no end. It gets a new marker when it does.
         ended = [
-            item
-            for item in self._each(self._end_if_done, table.readable(self.runtime, found))
-            if item and item.ended_at
+            item for item in self._each(self._end_if_done, table.intact(self.runtime, found)) if item and item.ended_at
         ]
         ttls = dict(zip(((item.pk, item.sk) for item in ended), self._each(self._ttl_or_strip, ended), strict=True))
         by_day: dict[date, list[Retained]] = defaultdict(list)

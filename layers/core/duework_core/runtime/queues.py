@@ -33,7 +33,7 @@ class Receipt:
     event: str
     bounce: str
     at: str
-    complaint: str = ""  # its subtype. Earlier releases leave it out.
+    complaint: str = ""  # its subtype
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class PassRequest:
 
     lane: str
     shard: int
-    at: int = 0  # when it should run, in epoch milliseconds. Earlier releases leave it out.
+    at: int = 0  # when it should run, in epoch milliseconds
     shards: list[Any] = field(default_factory=list)  # for each: its lane, its number and its old notes' minutes
 
 
@@ -103,8 +103,7 @@ class Queues:
         entries = [
             {
                 "Id": str(position),
-                # Earlier releases need `hops`.
-                "MessageBody": compact_json({"format": FORMAT, **asdict(message), "hops": 0}),
+                "MessageBody": compact_json({"format": FORMAT, **asdict(message)}),
                 "DelaySeconds": delay,
                 "MessageGroupId": lane,  # turns on fair queuing between lanes
             }

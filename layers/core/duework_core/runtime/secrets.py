@@ -1,11 +1,7 @@
-"""Encrypts and decrypts the secrets that are stored in the table. The stack has one key for them, in SSM.
-
-Release 1.0 kept each secret in an SSM parameter of its own instead, and those can still be read.
-"""
+"""Encrypts and decrypts the secrets that are stored in the table. The stack has one key for them, in SSM."""
 
 import base64
 import os
-from contextlib import suppress
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -26,13 +22,13 @@ class SecretLost(Exception):
 
 class Secrets:
     def __init__(self, stack: str, aws: Aws) -> None:
-        self._prefix = f"/duework/{stack}/"
+        self.prefix = f"/duework/{stack}/"
         self._aws = aws
         self.parameter = lru_cache(maxsize=1024)(self._parameter)  # safe, as no parameter is ever rewritten
 
     def _parameter(self, name: str) -> str:
         try:
-            answer = self._aws.client("ssm").get_parameter(Name=self._prefix + name, WithDecryption=True)
+            answer = self._aws.client("ssm").get_parameter(Name=self.prefix + name, WithDecryption=True)
         except ClientError as error:
             if aws_code(error) == "ParameterNotFound":
                 raise SecretLost from None
@@ -47,7 +43,7 @@ class Secrets:
     def _make_key(self) -> None:
         key = base64.b64encode(os.urandom(32)).decode()
         try:
-            self._aws.client("ssm").put_parameter(Name=self._prefix + "key", Value=key, Type="SecureString")
+            self._aws.client("ssm").put_parameter(Name=self.prefix + "key", Value=key, Type="SecureString")
         except ClientError as error:
             if aws_code(error) != "ParameterAlreadyExists":  # if another call won the race, we use its key
                 raise
@@ -62,10 +58,7 @@ class Secrets:
         nonce = os.urandom(_NONCE_BYTES)
         return base64.b64encode(nonce + cipher.encrypt(nonce, secret.encode(), id.encode())).decode()
 
-    def open(self, id: str, sealed: str | None) -> str:
-        """Decrypt a secret. If `sealed` is None, the secret is from release 1.0, and is read from its own parameter."""
-        if sealed is None:
-            return self.parameter(f"secrets/{id}")
+    def open(self, id: str, sealed: str) -> str:
         from cryptography.exceptions import InvalidTag
 
         data = base64.b64decode(sealed)
@@ -73,12 +66,3 @@ class Secrets:
             return self._cipher().decrypt(data[:_NONCE_BYTES], data[_NONCE_BYTES:], id.encode()).decode()
         except InvalidTag:
             raise SecretLost from None
-
-    def discard(self, ids: list[str]) -> None:
-        """Delete the parameters of secrets from release 1.0.
-
-        Errors are ignored: nothing refers to these parameters any more, so one that is left behind is harmless.
-        """
-        if ids:
-            with suppress(ClientError):
-                self._aws.client("ssm").delete_parameters(Names=[f"{self._prefix}secrets/{id}" for id in ids])

@@ -11,7 +11,7 @@ from typing import Any
 
 from duework_core.domain.times import after, seconds_between, start_of
 from duework_core.runtime.services import Runtime
-from duework_core.store import destinations, indexes, owner_kinds, wake_notes
+from duework_core.store import earlier_formats, indexes, owner_kinds, wake_notes
 from duework_core.store.items import Shard
 from duework_core.store.wake_notes import WakeNote
 
@@ -56,14 +56,19 @@ def read(runtime: Runtime, *, now: datetime) -> list[ActiveShard]:
         old_notes = listed.setdefault(note.shard, ActiveShard(note.shard)).old_notes
         if _removable_at(note.minute) <= now and len(old_notes) < MAX_OLD_NOTES:
             old_notes.append(note.minute)
-    built_in = list(owner_kinds.LANES)
-    unnoted = [ActiveShard(shard) for shard in destinations.unannounced_shards(built_in) if shard not in listed]
+    unnoted = [ActiveShard(shard) for shard in _always_read() if shard not in listed]
     coming = {note.shard for note in notes if note.minute > wake_notes.minute_of(now)}
 
     def rank(each: ActiveShard) -> int:
         return 0 if each.shard.lane in owner_kinds.LANES else 1 if each.shard in coming else 2
 
     return sorted([*unnoted, *listed.values()], key=rank)
+
+
+def _always_read() -> list[Shard]:
+    """Return the shards that need no note. The built-in lanes give even an idle tick an age of 0 to publish."""
+    polled = earlier_formats.unannounced_shards(list(owner_kinds.LANES))
+    return list(dict.fromkeys([*polled, *(Shard(lane, 0) for lane in owner_kinds.LANES)]))
 
 
 def unserved_seconds(listed: list[ActiveShard], *, last_tick_at: datetime | None, now: datetime) -> float:

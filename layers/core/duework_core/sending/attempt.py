@@ -1,5 +1,6 @@
 """One attempt at one reminder: start, send at most once, finish."""
 
+import json
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
@@ -14,7 +15,7 @@ from duework_core.runtime.services import Runtime
 from duework_core.sending import decisions, endings, event, fenced_writes, permits
 from duework_core.sending.in_flight import InFlight
 from duework_core.sending.once import Answered, Later, SendOnce
-from duework_core.store import owner_kinds, table
+from duework_core.store import earlier_formats, owner_kinds, table
 from duework_core.store import reminder_transitions as transitions
 from duework_core.store.counters import Permits
 from duework_core.store.destinations import Destination
@@ -75,9 +76,9 @@ def _start(runtime: Runtime, reminder: Reminder, lanes: Lanes) -> Change[Reminde
         case End() as end:
             return _save_unsent(runtime, endings.unsent(runtime, reminder, end, lanes, now=now), lanes)
         case Wait(until, "window") if until:
-            return Change(save(runtime, transitions.defer(reminder, until, now=now)))
+            return Change(save(runtime, transitions.wait_for_window(reminder, until, now=now)))
         case Wait():
-            return Change(save(runtime, transitions.put_back(reminder, now=now)))
+            return Change(save(runtime, transitions.release_lease(reminder, now=now)))
     try:
         return Change(fenced_writes.start(runtime, reminder, owner_kinds.guard(reminder, now), now=now))
     except LostRace:
@@ -125,6 +126,13 @@ def _prepare(runtime: Runtime, destination: Destination, reminder: Reminder, tex
         rendered, body = event.of(reminder, channel, stored)
     except ValueError:  # the name was deleted, and now stands for another channel
         return Result("permanent", "destination_changed")
+    try:
+        signing = destination.signing_secrets(runtime.now())
+        secrets = [earlier_formats.open_secret(runtime, id, sealed) for id, sealed in signing]
+        headers = json.loads(runtime.secrets.open(*destination.headers)) if destination.headers else {}
+    except Exception as error:
+        runtime.report("reading a secret failed", error, id=reminder.id)
+        return Result("retryable", "secret_unavailable")
     outgoing = Outgoing(
         id=reminder.id,
         event_id=reminder.event_id,
@@ -134,8 +142,8 @@ def _prepare(runtime: Runtime, destination: Destination, reminder: Reminder, tex
         content=rendered,
         body=body,
         options=destination.options,
-        secrets=destination.signing_secrets(runtime.now()),
-        headers=destination.headers,
+        secrets=secrets,
+        headers=headers,
         on_unknown=destination.on_unknown,
     )
     return channel.prepare(outgoing, runtime)

@@ -53,7 +53,7 @@ class Batch:
     def run(self, pks: list[str]) -> None:
         runtime = self.runtime
         now = self.runtime.now()
-        rows = table.readable(runtime, table.records(runtime, pks))
+        rows = table.records(runtime, pks)
         # Any message may start a queued reminder, or a backed-up queue would never move.
         reminders = [row for row in rows if isinstance(row, Reminder) and row.state == states.QUEUED]
         last_at = after(now, runtime.settings.look_ahead_seconds)

@@ -99,10 +99,14 @@ def _transition_for(
         case End() as end:
             return endings.unsent(runtime, row, end, lanes, now=now)
         case Wait(until, "window") if until:
-            return Change(transitions.defer(row, until, now=now))
+            return Change(transitions.wait_for_window(row, until, now=now))
         # Postponed rows are in no order of time, so one that is not due yet would hold up those that are.
         case Wait(until, "failing") if until and row.is_due_by(after(now, HORIZON_SECONDS)):
-            return None if row.is_postponed and row.wake_at > now else Change(transitions.postpone(row, until, now=now))
+            return (
+                None
+                if row.is_postponed and row.wake_at > now
+                else Change(transitions.wait_for_recovery(row, until, now=now))
+            )
         case Wait(until, "throttled") if until:
             not_before = start_of(second_from(until))  # a worker starts a turn at the top of its second
         case Wait(_, "not_due" | "failing") | Send():

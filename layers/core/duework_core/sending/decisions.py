@@ -7,6 +7,7 @@ from duework_core.domain import decision
 from duework_core.domain.decision import Decision, DestinationFacts, Fallback, ReminderFacts, Wait, Window
 from duework_core.domain.times import MILLISECOND
 from duework_core.runtime.settings import Settings
+from duework_core.store.calendars import StoredCalendar
 from duework_core.store.lanes import Lanes
 from duework_core.store.reminders import Reminder
 
@@ -79,7 +80,7 @@ def _window(reminder: Reminder, lanes: Lanes) -> Window | None:
     if not window:
         return None
     stored = lanes.calendar(window["calendar"])
-    calendar = stored.calendar(window.get("timezone")) if stored and stored.readable else None
+    calendar = stored.calendar(window.get("timezone")) if isinstance(stored, StoredCalendar) else None
     return Window(calendar, skips=window.get("when_closed") == "skip")
 
 

@@ -64,7 +64,7 @@ def release(runtime: Runtime, hold: Reservation, actor: str, *, now: datetime) -
 
 def pools_of(runtime: Runtime, shares: list[Share]) -> list[tuple[Pool, int]]:
     """Read the pool of each share, with its quantity. One that is gone or damaged is left out, so the hold can end."""
-    found = {pool.id: pool for pool in table.readable(runtime, pools.read(each.pool for each in shares).values())}
+    found = {pool.id: pool for pool in table.intact(runtime, pools.read(each.pool for each in shares).values())}
     return [
         (found[share.pool], share.quantity)
         for share in shares

@@ -29,7 +29,7 @@ def release(runtime: Runtime, rows: Sequence[Record]) -> None:
 
     def release_one(row: Record) -> Record:
         if isinstance(row, Reminder):
-            return save(runtime, transitions.put_back(row, now=runtime.now()))
+            return save(runtime, transitions.release_lease(row, now=runtime.now()))
         assert isinstance(row, TimedOwner)
         return save(runtime, row.leased(None))
 

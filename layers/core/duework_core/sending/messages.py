@@ -101,7 +101,7 @@ class TimedOutbox(Outbox):
         began_at = self.runtime.now()
         groups: dict[tuple[float, str], list[Record]] = defaultdict(list)
         for url, row in self._kept:
-            # Half a step sooner, since one that went a moment late would come a whole second early.
+            # Send 25 ms early: DelaySeconds rounds down, so a late send loses a second.
             fraction = (seconds_between(began_at, _wanted_at(row)) - _STEP_SECONDS / 2) % 1
             groups[fraction // _STEP_SECONDS * _STEP_SECONDS, url].append(row)
 

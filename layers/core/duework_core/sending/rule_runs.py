@@ -24,8 +24,8 @@ def recurrence_of(rule: Rule, since: datetime, schedule: Schedule | None = None)
     try:
         if "calendar" not in schedule:
             return Recurrence.of(schedule)
-        stored = calendars.read(schedule["calendar"])
-        if stored is None or not stored.readable:
+        stored = table.checked(calendars.read(schedule["calendar"]))
+        if stored is None:
             raise unreadable("calendar")
         # An edit can matter to an occurrence for as far as it may move, either way.
         replaced_since = max(rule.created_at, since - 2 * (MAX_MOVE_DAYS + 1) * DAY)
@@ -53,7 +53,7 @@ def run(
 
     made, replaced = new_reminders(runtime, rule, result.make, lanes, now)
     overtaken = superseding.overtake(runtime, rule, made)
-    moved = rule.scheduled(result.next_at, now).having_made(made)
+    moved = rule.scheduled(result.next_at, now).with_made(made)
     moved.skips = result.skips_left
     skipped = [at for at in result.skipped if at > (rule.last_skip_at or EPOCH)]
     moved.last_skip_at = max(skipped, default=rule.last_skip_at)
@@ -74,7 +74,7 @@ def run(
 def skip_restored(runtime: Runtime, rule: Rule, until: datetime, *, now: datetime) -> Rule:
     """Pass over the occurrences up to `until`, which the stack that this one was restored from may have sent."""
     recurrence = recurrence_of(rule, rule.next_at)
-    skipped = rule.having_passed(*rules.passed_over(recurrence, rule.next_at, until))
+    skipped = rule.with_skipped(*rules.passed_over(recurrence, rule.next_at, until))
     entry = entries.new(runtime, rule.pk, SKIP, now=now, reason="restored", **rule.passed_span_facts(until))
     return save(runtime, skipped.scheduled(recurrence.next_wake_at(until), now), entry)
 

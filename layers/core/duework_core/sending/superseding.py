@@ -41,7 +41,7 @@ def _latest_before(runtime: Runtime, rule: Rule, at: datetime) -> Reminder | Non
     """Read the rule's last reminder before `at` that was not skipped. That usually takes one read."""
     for time in sorted({time for time in map(from_millis, rule.recent_millis) if time < at}, reverse=True):
         reminder = lookups.occurrences(runtime, rule.id, [time]).get(time)
-        if reminder and reminder.readable and reminder.rule_id == rule.id and not reminder.cancel_asked:
+        if isinstance(reminder, Reminder) and reminder.rule_id == rule.id and not reminder.cancel_asked:
             return reminder
     return None
 

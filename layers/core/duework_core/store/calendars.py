@@ -11,7 +11,7 @@ from duework_core.domain.calendars import Calendar
 from duework_core.domain.times import from_millis, zone
 from duework_core.store import entries, table
 from duework_core.store.attributes import Instant, Json
-from duework_core.store.items import MAIN, Item
+from duework_core.store.items import MAIN, Damaged, Item
 
 LIST = "_calendars"
 VERSION = "form"  # the kind of its entries
@@ -55,12 +55,11 @@ class StoredCalendar(Item):
         return super().is_valid() and bool(self.calendar())
 
     def derive(self) -> None:
-        self.format = 3 if self.terms.keys() & {"special_hours", "holiday_categories"} else 2
         self.list_key = None if self.deleted else LIST
 
 
-def read(name: str) -> StoredCalendar | None:
-    return table.read(StoredCalendar, f"{StoredCalendar.KIND}#{name}", MAIN)
+def read(name: str) -> StoredCalendar | Damaged | None:
+    return table.read_even_damaged(StoredCalendar, f"{StoredCalendar.KIND}#{name}", MAIN)
 
 
 def versions(stored: StoredCalendar, replaced_since: datetime) -> list[CalendarVersion]:

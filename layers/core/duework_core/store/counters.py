@@ -9,7 +9,7 @@ from pynamodb.expressions.update import Action
 from duework_core.domain.outcomes import Outcome
 from duework_core.domain.times import after, second_of, start_of
 from duework_core.store.attributes import Integer
-from duework_core.store.items import Item
+from duework_core.store.items import FORMAT, Item
 
 _PERIOD_SECONDS = 600
 
@@ -62,7 +62,7 @@ def count_trouble(name: str, outcome: Outcome, reason: str, *, now: datetime) ->
 def recent_troubles(name: str, *, now: datetime) -> Troubles:
     """Read the counts of about the last hour."""
     since = str(second_of(after(now, -3600)) // _PERIOD_SECONDS)
-    counters = list(Counter.query(f"refusals#{name}", Counter.sk > since))
+    counters = [row for row in Counter.query(f"refusals#{name}", Counter.sk > since) if isinstance(row, Counter)]
     return Troubles(
         throttled=sum(row.throttled for row in counters),
         rejected=sum(row.rejected for row in counters),
@@ -72,4 +72,4 @@ def recent_troubles(name: str, *, now: datetime) -> Troubles:
 
 
 def _expiry(now: datetime) -> list[Action]:
-    return [Counter.ttl.set(after(now, 7200)), Counter.format.set(1)]
+    return [Counter.ttl.set(after(now, 7200)), Counter.format.set(FORMAT)]

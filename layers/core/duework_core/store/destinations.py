@@ -8,9 +8,8 @@ from urllib.parse import urlsplit
 from pynamodb.attributes import BooleanAttribute, UnicodeAttribute
 
 from duework_core.domain.times import to_millis
-from duework_core.store import table
 from duework_core.store.attributes import Instant, Integer, Json
-from duework_core.store.items import Item, Shard
+from duework_core.store.items import Damaged, Item
 from duework_core.store.record import Record, is_valid_window
 
 # The name of the one row that stands for the whole stack. A destination's name cannot start with "_".
@@ -63,17 +62,13 @@ class Destination(Item):
     created_at = Instant(attr_name="ca", null=True)
     updated_at = Instant(attr_name="ua", null=True)
 
-    # Only of EVERY_LANE. Release 1.0 stored neither. The next put or delete of a destination does.
+    # Only of EVERY_LANE, from the first put or delete of a destination on.
     polled_shards = Json[dict[str, int] | None](attr_name="po", null=True)  # by lane: these may have no wake note
     destination_count = Integer(attr_name="n", null=True)
     # Only of EVERY_LANE, in a stack that was restored from a backup.
     restoring = BooleanAttribute(attr_name="ro", null=True)  # until an operator finishes the restore
     number_floor = Integer(attr_name="nf", null=True)  # above each revision and warning number of the old stack
     ran_until = Instant(attr_name="ru", null=True)  # of the old stack, once the restore is finished
-
-    # Format 1 kept its hints on this row. These are read until a row of hints takes over.
-    throttled_until = Instant(attr_name="tu", null=True)
-    last_pass_at = Instant(attr_name="lp", null=True)
 
     @classmethod
     def new(cls, name: str) -> "Destination":
@@ -93,13 +88,6 @@ class Destination(Item):
     def options(self) -> Options:
         return Options(url=self.url, sender=self.sender, reply_to=self.reply_to, queue_url=self.queue_url)
 
-    @options.setter
-    def options(self, options: Options) -> None:
-        self.url = options["url"]
-        self.queue_url = options["queue_url"]
-        self.sender = options["sender"]
-        self.reply_to = options["reply_to"]
-
     def is_newer_than(self, record: Record) -> bool:
         """Say whether the record was meant for an earlier destination of this name, and so for another receiver."""
         has_ended_before = record.ended_at is not None and record.ended_at < self.created_at
@@ -109,11 +97,6 @@ class Destination(Item):
         """Return the id and the sealed form of each secret that still signs, newest first."""
         ids = [id for id, until in self.secrets if until is None or to_millis(now) < until]
         return [(id, (self.sealed_secrets or {}).get(id)) for id in ids]
-
-    @property
-    def secret_ids_in_ssm(self) -> list[str]:
-        """Return the ids of the secrets that release 1.0 stored, each as a parameter of its own."""
-        return [id for id, _ in self.secrets if id not in (self.sealed_secrets or {})]
 
     @property
     def headers_id(self) -> str:
@@ -137,32 +120,28 @@ class Destination(Item):
         row.deleted = True
         row.updated_at = now
         row.secrets = []
-        row.options = Options(url=None, sender=None, reply_to=None, queue_url=None)
+        row.url = row.sender = row.reply_to = row.queue_url = None
         row.sealed_secrets = row.sealed_headers = row.header_names = row.paused = None
         return row
 
 
-def rows_after(name: str, limit: int | None) -> list[Destination]:
+def stored_after(name: str, limit: int | None) -> list[Destination | Damaged]:
     """Read the rows whose names come after `name`. That includes deleted ones, and EVERY_LANE's."""
     following = Destination.sk > name if name else None
     return list(Destination.query(Destination.KIND, following, limit=limit, consistent_read=True))
 
 
+def rows_after(name: str, limit: int | None) -> list[Destination]:
+    """Read the same rows for their names and shards, which a damaged destination still has."""
+    return [salvaged(row) for row in stored_after(name, limit)]
+
+
 def names_from(prefix: str, limit: int) -> list[str]:
     """Read the names of the destinations in use that start with `prefix`."""
     starts = Destination.sk.startswith(prefix)
-    rows = Destination.query(Destination.KIND, starts, consistent_read=True, page_size=limit)
+    rows = map(salvaged, Destination.query(Destination.KIND, starts, consistent_read=True, page_size=limit))
     return list(islice((row.name for row in rows if not row.deleted), limit))
 
 
-def shard_counts() -> dict[str, int]:
-    """Read the number of shards of every destination, and under EVERY_LANE that of the built-in lanes."""
-    return {EVERY_LANE: 1} | {row.name: max(1, row.shards) for row in rows_after("", None)}
-
-
-def unannounced_shards(built_in: list[str]) -> list[Shard]:
-    """Read which shards an earlier release may have stored rows in with no wake note."""
-    every = table.read(Destination, Destination.KIND, EVERY_LANE)
-    counts = every.polled_shards if every and every.polled_shards is not None else shard_counts()
-    counts = counts | dict.fromkeys(built_in, counts.get(EVERY_LANE, 1))
-    return [Shard(name, number) for name, count in counts.items() if name != EVERY_LANE for number in range(count)]
+def salvaged(row: Destination | Damaged) -> Destination:
+    return row.salvaged(Destination) if isinstance(row, Damaged) else row

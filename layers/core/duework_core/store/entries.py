@@ -30,7 +30,7 @@ def audit(runtime: Runtime, actor: str, action: str, *, now: datetime, **details
 def since(pk: str, kind: str, at: datetime) -> Iterator[Entry]:
     """Read a row's entries of one kind that were written from `at` on, oldest first."""
     span = Entry.sk.between(_position(kind, at), _position(kind, END_OF_TIME))
-    return (entry for entry in Entry.query(pk, span, consistent_read=True, page_size=100) if entry.readable)
+    return (entry for entry in Entry.query(pk, span, consistent_read=True, page_size=100) if isinstance(entry, Entry))
 
 
 def of_kind(pk: str, kind: str, *, newest_first: bool = False) -> Sources[Entry]:

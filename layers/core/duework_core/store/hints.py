@@ -14,7 +14,7 @@ from pynamodb.expressions.update import Action
 from duework_core.domain.times import EPOCH, after
 from duework_core.runtime.settings import TICK_SECONDS, Settings
 from duework_core.store.attributes import Instant, Json
-from duework_core.store.items import Item
+from duework_core.store.items import FORMAT, Damaged, Item
 from duework_core.store.writes import failed_its_condition
 
 FIRST_PROBE_SECONDS = 5  # so that a moment of errors costs only seconds
@@ -34,16 +34,16 @@ class Hints(Item):
     def record(self, *actions: Action, only_if: Condition | None = None) -> bool:
         """Update the row, and refresh this object from it. Return False if the condition failed.
 
-        The row has format 1, which every release can read. If it is damaged, this object becomes empty.
+        If the row is damaged, this object becomes empty.
         """
         try:  # on a bare key, since Model.update empties its object while other threads may be reading it
-            answer = Item(self.pk, self.sk).update([*actions, Item.format.set(1)], only_if)
+            answer = Item(self.pk, self.sk).update([*actions, Item.format.set(FORMAT)], only_if)
         except UpdateError as error:
             if failed_its_condition(error):
                 return False
             raise
         stored = self.from_raw_data(answer["Attributes"])
-        self.attribute_values = (stored if stored.readable else self.of(self.id)).attribute_values
+        self.attribute_values = (self.of(self.id) if isinstance(stored, Damaged) else stored).attribute_values
         return True
 
 

@@ -121,7 +121,7 @@ def in_order(
     until: datetime | None,
     start_after: IndexPosition | None,
 ) -> Iterator[IndexRow]:
-    """Do as `oldest`, over many shards. Rows of one millisecond go by partition, so one position serves as a cursor."""
+    """Merge the shards' rows by due time, resuming from a position. Rows of one millisecond go by partition."""
 
     def opened(partition: str) -> Iterator[IndexRow]:
         since = EPOCH

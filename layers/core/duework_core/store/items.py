@@ -2,17 +2,20 @@
 
 from contextlib import suppress
 from datetime import datetime
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
 from pynamodb.attributes import TTLAttribute, UnicodeAttribute
 from pynamodb.indexes import GlobalSecondaryIndex, KeysOnlyProjection
 from pynamodb.models import Model
 
+from duework_core.domain import states
 from duework_core.domain.times import second_from, start_of
 from duework_core.store.attributes import Instant, Integer, Json
 
-FORMAT = 3  # the latest that this release reads
+FORMAT = 4  # of every row that this release writes. It leaves a row of a later one alone.
 MAIN = "main"
+
+T = TypeVar("T", bound="Item")
 
 
 class DueIndex(GlobalSecondaryIndex["IndexRow"]):
@@ -72,8 +75,8 @@ class Shard(NamedTuple):
 def due_key(lane: str, shard: int, *, postponed: bool) -> str:
     """Name one of a shard's two partitions in the due index.
 
-    The second has the rows that are postponed: retries that wait for a failing destination, owners that threw an
-    error, and release 1.0's leases, which gave it its name.
+    The second has the rows that are postponed: retries that wait for a failing destination, and owners that threw an
+    error. Its name is stored, and so cannot change.
     """
     return f"{lane}#{shard}#leased" if postponed else f"{lane}#{shard}"
 
@@ -103,7 +106,7 @@ class Item(Model):
 
     pk = UnicodeAttribute(hash_key=True)
     sk = UnicodeAttribute(range_key=True)
-    format = Integer(attr_name="f", null=True, default_for_new=1)
+    format = Integer(attr_name="f", null=True, default_for_new=FORMAT)
     version = Integer(attr_name="v", null=True)  # None until it has been saved
     write_id = UnicodeAttribute(attr_name="w", null=True)  # lets a write whose response was lost recognise itself
     ttl = TTLAttribute(null=True)
@@ -121,7 +124,8 @@ class Item(Model):
     by_list = ListIndex()
     by_destination = HistoryIndex()
 
-    readable = True
+    earlier_row: dict[str, Any] | None = None  # as it is stored, if that is in an earlier format
+    outdated: frozenset[str] = frozenset()  # stored attributes that its next save must write again, or remove
     _original: dict[str, Any] | None = None  # of a copy: the values of the row that it was first copied from
 
     def __init_subclass__(cls) -> None:
@@ -130,24 +134,33 @@ class Item(Model):
 
     @classmethod
     def from_raw_data(cls, data: dict[str, Any]) -> Self:
-        """Parse a row. A damaged or newer one comes back with `readable` false, so that it spoils no page."""
+        """Parse a row. So that one bad row spoils no page, this may return a `Damaged`, which `table` deals with."""
         if cls is Item:  # one read may ask for several kinds
             return _kind_of(data["pk"]["S"], data["sk"]["S"]).from_raw_data(data)  # type: ignore[return-value]
         with suppress(Exception):
-            item = super().from_raw_data(data)
-            if (item.format or 1) <= FORMAT and item.is_valid():
-                return item
-        return cls._unreadable(data)
+            if format_of(data) <= FORMAT:
+                row = _upgraded(data)
+                item = super().from_raw_data(row)
+                item._note_changes(data, row)
+                if item.is_valid():
+                    return item
+        return Damaged.from_raw_data(data)  # type: ignore[return-value]
 
     @classmethod
-    def _unreadable(cls, data: dict[str, Any]) -> Self:
-        """Return a row that is marked as unreadable, with those of its attributes that can still be parsed."""
+    def _parsed_in_part(cls, data: dict[str, Any]) -> Self:
         item = cls(data["pk"]["S"], data["sk"]["S"])
-        item.readable = False
         for name, attribute in cls.get_attributes().items():
-            with suppress(Exception):
-                setattr(item, name, attribute.deserialize(attribute.get_value(data[attribute.attr_name])))
+            if attribute.attr_name in data:
+                try:
+                    setattr(item, name, attribute.deserialize(attribute.get_value(data[attribute.attr_name])))
+                except Exception:
+                    item.outdated |= {attribute.attr_name}
         return item
+
+    def _note_changes(self, stored: dict[str, Any], upgraded: dict[str, Any]) -> None:
+        if upgraded is not stored:
+            self.earlier_row = stored
+            self.outdated |= {name for name in {*stored, *upgraded} if stored.get(name) != upgraded.get(name)}
 
     def is_valid(self) -> bool:
         """Say whether it has all that the code will ask of it. PynamoDB checks that only when it saves."""
@@ -166,12 +179,15 @@ class Item(Model):
         copy = object.__new__(type(self))  # Model.__init__ would work out every default, only to have it replaced
         copy.attribute_values = dict(self.attribute_values)
         copy._original = self._original or self.attribute_values
+        copy.earlier_row = self.earlier_row
+        copy.outdated = self.outdated
         return copy
 
     def as_stored(self) -> Self:
         """Return this row as a read would find it once its changes are saved."""
         stored = self.copy()
         stored._original = None
+        stored.outdated = frozenset()
         return stored
 
     @property
@@ -184,6 +200,18 @@ class Item(Model):
         """Set the attributes that follow from the others, such as index keys. Every save calls this."""
 
 
+def format_of(data: dict[str, Any]) -> int:
+    return int(data["f"]["N"]) if "f" in data else 1
+
+
+def _upgraded(data: dict[str, Any]) -> dict[str, Any]:
+    if format_of(data) == FORMAT:
+        return data
+    from duework_core.store import earlier_formats  # which imports the kinds of row, and so this module
+
+    return earlier_formats.upgraded(data)
+
+
 def _kind_of(pk: str, sk: str) -> type[Item]:
     return Entry if "#" in sk else _KINDS.get(pk.partition("#")[0], IndexRow)
 
@@ -192,16 +220,10 @@ class Marker(Item):
     """A row whose removal by TTL tells the purge to look at the row that its key names. The stream has only keys."""
 
     PREFIX = "purge#"
-    MANY = "many"  # release 1.1 wrote one marker for many records
 
     @classmethod
     def of(cls, item: Item, at: datetime) -> "Marker":
         return cls(item.pk, cls.PREFIX + item.sk, ttl=start_of(second_from(at)))
-
-    @property
-    def marked_keys(self) -> list[tuple[str, str]]:
-        sk = self.sk.removeprefix(self.PREFIX)
-        return [(pk, MAIN) for pk in self.pk.split(" ")[1:]] if sk == self.MANY else [(self.pk, sk)]
 
 
 class ContentItem(Item):
@@ -234,6 +256,42 @@ class IndexRow(Retained):
     def indexed_at(self) -> datetime:
         """Return its time in the open or the due index, whichever showed it."""
         return self.open_at or self.wake_at
+
+    @classmethod
+    def from_raw_data(cls, data: dict[str, Any]) -> Self:
+        return cls._parsed_in_part(data)
+
+
+class Damaged(IndexRow):
+    """Stands for a row that is damaged, or in a later format. It can be named and counted, but never acted on."""
+
+    key = UnicodeAttribute(attr_name="k", null=True)
+
+    _data: dict[str, Any]
+
+    @classmethod
+    def from_raw_data(cls, data: dict[str, Any]) -> Self:
+        row = super().from_raw_data(data)
+        row.state = states.UNREADABLE
+        row._data = data
+        return row
+
+    @property
+    def handle(self) -> str:
+        return self.key or self.id
+
+    @property
+    def is_of_later_release(self) -> bool:
+        return (self.format or 1) > FORMAT
+
+    def salvaged(self, kind: type[T]) -> T:
+        """Return what can still be parsed of it, for a put that will mend it. Any attribute may be missing."""
+        row = self._data
+        with suppress(Exception):
+            row = row if self.is_of_later_release else _upgraded(row)
+        item = kind._parsed_in_part(row)
+        item._note_changes(self._data, row)
+        return item
 
 
 class Entry(Retained):

@@ -6,11 +6,11 @@ from datetime import datetime
 
 from duework_core.domain import keys, pacing
 from duework_core.runtime.services import Runtime
-from duework_core.store import calendars, destinations, table
+from duework_core.store import calendars, destinations, earlier_formats, table
 from duework_core.store.calendars import StoredCalendar
 from duework_core.store.destinations import EVERY_LANE, Destination
 from duework_core.store.hints import DestinationState, TickState
-from duework_core.store.items import Item, Shard
+from duework_core.store.items import Damaged, Item, Shard
 from duework_core.store.record import Record
 
 
@@ -18,12 +18,12 @@ from duework_core.store.record import Record
 class Lanes:
     stack_row: Destination  # the row of EVERY_LANE, with what holds for the whole stack
     destinations: dict[str, Destination]  # deleted ones too: their rows must still be seen
-    damaged: dict[str, Destination]  # nothing is sent to these, but their work still shows in the age
+    damaged: dict[str, Damaged]  # nothing is sent to these, but their work still shows in the age
     _hints: dict[str, DestinationState]
-    _calendars: dict[str, StoredCalendar | None] = field(default_factory=dict)
+    _calendars: dict[str, StoredCalendar | Damaged | None] = field(default_factory=dict)
     _tick_state: TickState | None = None
 
-    def calendar(self, name: str) -> StoredCalendar | None:
+    def calendar(self, name: str) -> StoredCalendar | Damaged | None:
         """Return a calendar, which is read on first use."""
         if name not in self._calendars:
             self._calendars[name] = calendars.read(name)
@@ -32,7 +32,7 @@ class Lanes:
     def hints(self, name: str) -> DestinationState:
         if name not in self._hints:
             self._hints[name] = hints = DestinationState.of(name)
-            hints.throttled_until = self.destinations.get(name, self.stack_row).throttled_until
+            hints.throttled_until = earlier_formats.throttled_until(self.destinations.get(name))
         return self._hints[name]
 
     @property
@@ -40,9 +40,9 @@ class Lanes:
         """Return what ticks have recorded, which is read on first use."""
         if self._tick_state is None:
             blank = TickState.of(EVERY_LANE)
-            blank.last_pass_at = self.stack_row.last_pass_at
-            stored = table.read(TickState, blank.pk, blank.sk)
-            self._tick_state = stored if stored and stored.readable else blank
+            blank.last_pass_at = earlier_formats.last_pass_at(self.stack_row)
+            stored = table.read_even_damaged(TickState, blank.pk, blank.sk)
+            self._tick_state = stored if isinstance(stored, TickState) else blank
         return self._tick_state
 
     @property
@@ -55,8 +55,7 @@ class Lanes:
         return name in self.destinations and self.destinations[name].is_newer_than(record)
 
     def has_own_pause(self, destination: Destination) -> bool:
-        was_lifted = destination.resume_count not in (None, self.stack_row.resume_count or 0)
-        return bool(destination.paused) and not was_lifted
+        return bool(destination.paused) and destination.resume_count == (self.stack_row.resume_count or 0)
 
     def is_paused(self, name: str) -> bool:
         return bool(self.stack_row.paused) or (
@@ -89,7 +88,7 @@ class Lanes:
         """Return the number of the lane's shards that may hold a row."""
         row = self.stack_row if _is_built_in(name) else self.destinations.get(name) or self.damaged.get(name)
         # A destination made since these were read surely has a first shard, and perhaps no other.
-        return max(1, row.shards) if row else 1
+        return max(1, destinations.salvaged(row).shards) if row else 1
 
     def shards_of(self, names: Iterable[str]) -> list[Shard]:
         return [Shard(name, number) for name in names for number in range(self.shards(name))]
@@ -111,16 +110,16 @@ def read_lanes(runtime: Runtime, names: Iterable[str]) -> Lanes:
     """Read the named destinations, and those that they report to."""
     asked = {name for name in names if not _is_built_in(name)}
     rows = _read_rows({EVERY_LANE, *asked}, hints_of=asked)
-    reports = (row.reports for row in rows if isinstance(row, Destination) and row.readable)
+    reports = (row.reports for row in rows if isinstance(row, Destination))
     more = {each["destination"] for each in reports if each} - asked
     return _lanes_of(runtime, rows + _read_rows(more, hints_of=more))
 
 
 def read_lanes_page(runtime: Runtime, *, after: str = "", limit: int | None = None) -> tuple[Lanes, str | None]:
     """Read destinations in the order of their names, deleted ones too. Also return the last name if more may follow."""
-    rows = destinations.rows_after(after, limit)
-    last = rows[-1].name if len(rows) == limit else None
-    others = _read_rows({EVERY_LANE}, hints_of={row.name for row in rows} - {EVERY_LANE})
+    rows = destinations.stored_after(after, limit)
+    last = rows[-1].sk if len(rows) == limit else None
+    others = _read_rows({EVERY_LANE}, hints_of={row.sk for row in rows} - {EVERY_LANE})
     return _lanes_of(runtime, [*rows, *others]), last
 
 
@@ -131,12 +130,9 @@ def _read_rows(names: set[str], *, hints_of: set[str]) -> list[Item]:
 
 
 def _lanes_of(runtime: Runtime, rows: list[Item]) -> Lanes:
-    readable = table.readable(runtime, rows)
-    stored = {row.name: row for row in rows if isinstance(row, Destination)}
-    stack_row = stored.pop(EVERY_LANE, Destination.new(EVERY_LANE))
-    return Lanes(
-        stack_row,
-        {name: row for name, row in stored.items() if row.readable},
-        {name: row for name, row in stored.items() if not row.readable},
-        {row.id: row for row in readable if isinstance(row, DestinationState)},
-    )
+    intact = table.intact(runtime, rows)
+    stored = {row.name: row for row in intact if isinstance(row, Destination)}
+    damaged = {row.sk: row for row in rows if isinstance(row, Damaged) and row.pk == Destination.KIND}
+    stack_row = stored.pop(EVERY_LANE, None) or damaged.pop(EVERY_LANE, None) or Destination.new(EVERY_LANE)
+    hints = {row.id: row for row in intact if isinstance(row, DestinationState)}
+    return Lanes(destinations.salvaged(stack_row), stored, damaged, hints)

@@ -4,14 +4,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from duework_core.domain import holds, keys, states, steps
+from duework_core.domain import keys, states, steps
 from duework_core.domain.timers import Step, status_without_reminder
 from duework_core.runtime.services import Runtime
 from duework_core.store import indexes, table
-from duework_core.store.items import IndexRow, Shard
+from duework_core.store.items import Damaged, IndexRow, Shard
 from duework_core.store.record import Record
 from duework_core.store.reminders import Reminder
-from duework_core.store.reservations import Reservation
 from duework_core.store.rules import Rule
 from duework_core.store.timers import Timer
 
@@ -20,25 +19,19 @@ def reminders_by_key(runtime: Runtime, wanted: Iterable[str]) -> list[Reminder]:
     return table.get_many(runtime, Reminder, map(keys.reminder_id, wanted))
 
 
-def rows_by_key(runtime: Runtime, wanted: Iterable[str]) -> list[Record]:
-    """Read the reminders that have these keys, unreadable ones too: their keys are taken all the same."""
-    return table.records(runtime, [Reminder.pk_of_key(key) for key in wanted])
+def rows_by_key(runtime: Runtime, wanted: Iterable[str]) -> list[Record | Damaged]:
+    """Read the reminders that have these keys, damaged ones too: their keys are taken all the same."""
+    return table.records_even_damaged(runtime, [Reminder.pk_of_key(key) for key in wanted])
 
 
-def recent_warnings(runtime: Runtime, hold: Reservation) -> list[Reminder]:
-    """Read the warnings of a hold's last two versions, and any older ones that it still allows."""
-    latest_keys = hold.reminder_keys[-2 * holds.MAX_WARNINGS - 1 :]  # one of them may be its notice's
-    ids = [*hold.allowed_warning_ids, *map(keys.reminder_id, latest_keys)]
-    return [each for each in table.get_many(runtime, Reminder, ids) if not each.is_notice]
-
-
-def occurrences(runtime: Runtime, rule_id: str, times: Iterable[datetime]) -> dict[datetime, Reminder]:
-    """Read the latest reminder for each of these times that has one. It may be unreadable, or a caller's own."""
-    found: dict[datetime, Reminder] = {}
+def occurrences(runtime: Runtime, rule_id: str, times: Iterable[datetime]) -> dict[datetime, Reminder | Damaged]:
+    """Read the latest reminder for each of these times that has one. It may be a caller's own."""
+    found: dict[datetime, Reminder | Damaged] = {}
     wanted = {Reminder.pk_of_key(keys.occurrence_key(rule_id, at)): at for at in times}
-    while rows := [row for row in table.records(runtime, list(wanted)) if isinstance(row, Reminder)]:
-        found |= {wanted[row.pk]: row for row in rows}
-        wanted = {Reminder.pk_of_key(row.remade_key): wanted[row.pk] for row in rows if row.remade_key}
+    while rows := table.records_even_damaged(runtime, list(wanted)):
+        found |= {wanted[row.pk]: row for row in rows if isinstance(row, Reminder | Damaged)}
+        remade = (row for row in rows if isinstance(row, Reminder) and row.remade_key)
+        wanted = {Reminder.pk_of_key(row.remade_key): wanted[row.pk] for row in remade}
     return found
 
 
@@ -53,14 +46,13 @@ def unresolved_occurrences(runtime: Runtime, rule: Rule, limit: int) -> list[Rem
 @dataclass(frozen=True)
 class TimerWithSteps:
     timer: Timer  # done, if all of its reminders have ended
-    reminders: dict[str, Reminder]  # by each step's key and sent_key. Some may be unreadable.
+    reminders: dict[str, Reminder]  # by each step's key and sent_key
+    damaged_keys: frozenset[str] = frozenset()  # of those that cannot be read, and so count as sent
 
     def status_of(self, step: Step) -> steps.Status:
         if reminder := self.reminders.get(step.key or ""):
             return reminder.step_status
-        state = self.timer.state
-        cancelled_at = self.timer.ended_at if state == states.CANCELLED else None
-        return status_without_reminder(step, is_paused=state == states.PAUSED, cancelled_at=cancelled_at)
+        return status_without_reminder(step, is_paused=self.timer.state == states.PAUSED)
 
     def is_in_flight(self, step: Step) -> bool:
         reminder = self.reminders.get(step.key or "")
@@ -75,10 +67,13 @@ class TimerWithSteps:
 def timer_with_steps(runtime: Runtime, timer: Timer) -> TimerWithSteps:
     sent_keys = [step.sent_key for step in timer.known_steps if step.sent_key]
     key_by_pk = {Reminder.pk_of_key(key): key for key in (*timer.reminder_keys, *sent_keys)}
-    rows = [row for row in table.records(runtime, list(key_by_pk)) if isinstance(row, Reminder)]
-    current = [row for row in rows if key_by_pk[row.pk] in timer.reminder_keys]
+    rows = {key_by_pk[row.pk]: row for row in table.records_even_damaged(runtime, list(key_by_pk))}
+    reminders = {key: row for key, row in rows.items() if isinstance(row, Reminder)}
+    if damaged_keys := frozenset(rows.keys() - reminders.keys()):
+        return TimerWithSteps(timer, reminders, damaged_keys)
+    current = [row for key, row in reminders.items() if key in timer.reminder_keys]
     fallbacks = reminders_by_key(runtime, (row.fallback_key for row in current if row.fallback_key))
-    return TimerWithSteps(timer.with_derived_state([*current, *fallbacks]), {key_by_pk[row.pk]: row for row in rows})
+    return TimerWithSteps(timer.with_derived_state([*current, *fallbacks]), reminders)
 
 
 def first_unresolved(runtime: Runtime, shards: list[Shard]) -> Reminder | None:

@@ -90,7 +90,6 @@ class TimedOwner(Owner):
         return super().is_valid() and (self.due_at is None or self.wake_at is not None)
 
     def derive(self) -> None:
-        super().derive()
         if self.due_at is None:
             self.due_key = self.wake_at = self.open_key = self.open_at = self.leased_until = None
         else:

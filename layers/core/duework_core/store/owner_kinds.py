@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from duework_core.runtime.services import Runtime
-from duework_core.store import table
+from duework_core.store import earlier_formats, table
 from duework_core.store.owner import Owner, TimedOwner
 from duework_core.store.reminders import Reminder
 from duework_core.store.reservations import Reservation
@@ -27,18 +27,20 @@ def guard(reminder: Reminder, now: datetime) -> Guard | None:
     kind = kind_of(reminder)
     if kind is None or reminder.attempt_open or (condition := kind.start_condition(reminder, now)) is None:
         return None
+    if kind is Reservation:
+        condition |= earlier_formats.hold_allows(reminder.expires_at)
     return Guard(kind.pk_of(kind.id_in(reminder) or ""), condition)
 
 
 def refusals(runtime: Runtime, rows: list[Reminder], now: datetime) -> dict[str, str]:
     """Return, by id, the reason for each of these reminders that its owner refuses. It reads the owners together."""
     owner_pks = {row.id: found.pk for row in rows if (found := guard(row, now))}
-    stored = {each.pk: each for each in table.records(runtime, list(owner_pks.values())) if isinstance(each, Owner)}
+    stored = {each.pk: each for each in table.records_even_damaged(runtime, list(owner_pks.values()))}
     reasons = {}
     for row in (row for row in rows if row.id in owner_pks):
         kind = kind_of(row)
         owner = stored.get(owner_pks[row.id])
-        if kind and (owner is None or owner.readable) and (reason := kind.refusal(owner, row, now)):
+        if kind and isinstance(owner, Owner | None) and (reason := kind.refusal(owner, row, now)):
             reasons[row.id] = reason
     return reasons
 

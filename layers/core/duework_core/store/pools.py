@@ -9,7 +9,7 @@ from pynamodb.expressions.condition import Condition
 
 from duework_core.domain.states import MAX_STOCK
 from duework_core.store.attributes import Instant, Integer
-from duework_core.store.items import MAIN, Item
+from duework_core.store.items import MAIN, Damaged, Item
 from duework_core.store.writes import Update
 
 LIST = "_pools"
@@ -40,7 +40,6 @@ class Pool(Item):
         return pool
 
     def derive(self) -> None:
-        self.format = 2
         self.list_key = LIST
 
     def add(
@@ -53,7 +52,10 @@ class Pool(Item):
         archived: int = 0,
         only_if: Condition | None = None,
     ) -> Update:
-        """Return the update that adds these amounts. It fails if less than nothing would be available."""
+        """Return the update that adds these amounts. It fails if less than nothing would be available.
+
+        It leaves the format alone: during a deploy, an old worker would take the pool for gone, and return no stock.
+        """
         condition: Condition = Pool.generation == self.generation
         if only_if is not None:
             condition &= only_if
@@ -77,13 +79,13 @@ class Pool(Item):
         return self.add(capacity=by, available=by, only_if=Pool.capacity <= MAX_STOCK - by)
 
     def remove(self) -> Update:
-        return Update(self, Pool.held == 0 if self.readable else Pool.pk.exists(), None)
+        return Update(self, Pool.held == 0, None)
 
     def adjustment_sk(self, key: str) -> str:
         """Return the sort key of the entry that makes an adjustment count only once."""
         return f"adjustment#{self.generation}#{hashlib.sha256(key.encode()).hexdigest()[:32]}"
 
 
-def read(names: Iterable[str]) -> dict[str, Pool]:
+def read(names: Iterable[str]) -> dict[str, Pool | Damaged]:
     found = Pool.batch_get({(Pool.pk_of(name), MAIN) for name in names}, consistent_read=True)
     return {pool.id: pool for pool in found}

@@ -3,12 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Generic, Self, TypeVar
+from typing import Generic, Self, TypeVar
 
 from pynamodb.attributes import BooleanAttribute, UnicodeAttribute
 
-from duework_core.domain import content, states
-from duework_core.domain.content import Envelope
 from duework_core.domain.retention import Retention
 from duework_core.domain.times import zone
 from duework_core.store.attributes import Instant, Integer, Json
@@ -26,7 +24,6 @@ class Record(Retained):
     reason = UnicodeAttribute(attr_name="r", null=True)
     destination = UnicodeAttribute(attr_name="d")
     shard = Integer(attr_name="sh")
-    announced = BooleanAttribute(attr_name="wk", null=True)  # without it, release 1.1 would write no wake note
     content = UnicodeAttribute(attr_name="c", null=True)
     content_apart = BooleanAttribute(attr_name="cx", null=True)  # it is in a ContentItem
     fingerprint = UnicodeAttribute(attr_name="fp", null=True)
@@ -45,12 +42,6 @@ class Record(Retained):
     @classmethod
     def pk_of(cls, id: str) -> str:
         return f"{cls.KIND}#{id}"
-
-    @classmethod
-    def _unreadable(cls, data: dict[str, Any]) -> Self:
-        record = super()._unreadable(data)
-        record.state = states.UNREADABLE
-        return record
 
     def is_valid(self) -> bool:
         return super().is_valid() and self.version is not None and is_valid_window(self.window)
@@ -79,18 +70,6 @@ class Record(Retained):
         self.content = text
         self.content_apart = None  # a save moves it out again if it is large
 
-    def set_envelope(self, envelope: Envelope, traceparent: str | None) -> None:
-        """Take on where a caller's request says to send, and what."""
-        self.destination = envelope.destination
-        self.subject = envelope.subject
-        self.fingerprint = envelope.fingerprint
-        self.fallback_to = envelope.fallback_to
-        self.fallback_after_seconds = envelope.fallback_after_seconds
-        self.window = envelope.window
-        self.event_type = envelope.event_type
-        self.traceparent = traceparent or self.traceparent
-        self.set_content(content.encode(envelope.content))
-
     def remove_transport_details(self) -> None:
         """Remove what is kept of single attempts. Only a reminder has any."""
 
@@ -111,7 +90,7 @@ class Record(Retained):
 
     @property
     def lease_ends_at(self) -> datetime:
-        """Return the end of its lease, which release 1.0 keeps in wake_at."""
+        """Return the time from which a pass may claim it."""
         return max(self.wake_at, self.leased_until or self.wake_at)
 
     @property
@@ -126,27 +105,8 @@ class Record(Retained):
         """Set the index keys of open work. It needs the open index only once the due index no longer tells its age."""
         has_moved = self.wake_at != since
         self.due_key = due_key(lane, self.shard, postponed=postponed)
-        self.announced = True
         self.open_key = open_key(lane, self.shard, "open") if has_moved else None
         self.open_at = since if has_moved else None
-
-    # Stored format
-
-    @property
-    def needs_format_2(self) -> bool:
-        """Say whether release 1.0 would misread it. A release leaves a row of a later format alone."""
-        return bool(self.fallback_to or self.window)
-
-    @property
-    def needs_format_3(self) -> bool:
-        """Say whether release 1.1 would misread it."""
-        if self.content_apart and self.format == 3:  # which was decided when its content was at hand
-            return True
-        text = self.content or ""
-        return self.event_type is not None or content.has_time_pattern(text) or content.has_unsubscribe_url(text)
-
-    def derive(self) -> None:
-        self.format = 3 if self.needs_format_3 else 2 if self.needs_format_2 else 1
 
     def archive_fields(self) -> dict[str, object]:
         """Return its line in the archive. No erasure reaches that, so nothing in it may follow from the content."""

@@ -34,14 +34,14 @@ def claim(reminder: Reminder, *, send_at: datetime, lease_seconds: int, now: dat
     return row
 
 
-def put_back(reminder: Reminder, *, now: datetime) -> Reminder:
+def release_lease(reminder: Reminder, *, now: datetime) -> Reminder:
     """Give up the lease with no attempt spent."""
-    return _moved(reminder, "put_back", NextState(states.PENDING, next_attempt_at=reminder.next_attempt_at), now)
+    return _moved(reminder, "release_lease", NextState(states.PENDING, next_attempt_at=reminder.next_attempt_at), now)
 
 
-def defer(reminder: Reminder, until: datetime, *, now: datetime) -> Reminder:
+def wait_for_window(reminder: Reminder, until: datetime, *, now: datetime) -> Reminder:
     """Make it wait for its window. That wait counts toward neither its age nor its retry ceiling."""
-    row = _moved(reminder, "defer", NextState(states.PENDING, next_attempt_at=until), now)
+    row = _moved(reminder, "wait_for_window", NextState(states.PENDING, next_attempt_at=until), now)
     row.opened_at = until
     if reminder.first_attempt_at:
         seconds = round(seconds_between(max(now, reminder.next_attempt_at), until))
@@ -49,9 +49,11 @@ def defer(reminder: Reminder, until: datetime, *, now: datetime) -> Reminder:
     return row
 
 
-def postpone(reminder: Reminder, until: datetime, *, now: datetime) -> Reminder:
+def wait_for_recovery(reminder: Reminder, until: datetime, *, now: datetime) -> Reminder:
     """Move it out of the way of first attempts, until its destination recovers or `until` comes."""
-    row = _moved(reminder, "postpone", NextState(states.PENDING, next_attempt_at=reminder.next_attempt_at), now)
+    row = _moved(
+        reminder, "wait_for_recovery", NextState(states.PENDING, next_attempt_at=reminder.next_attempt_at), now
+    )
     row.wake_at = until
     if reminder.fallback_to:
         row.failing_since = reminder.failing_since or max(now, reminder.next_attempt_at)

@@ -73,7 +73,7 @@ class Reminder(Record):
     report_of = Json[Ending | None](attr_name="ro", null=True)  # if it is a report
     replay_of = Json[Reference | None](attr_name="rp", null=True)  # if it is a replay
     replay_key = UnicodeAttribute(attr_name="rl", null=True)  # of its latest replay; on a replay, of the one before
-    remade_key = UnicodeAttribute(attr_name="mk", null=True)  # if its rule dropped it, and has made it again
+    remade_key = UnicodeAttribute(attr_name="nx", null=True)  # if its rule dropped it, and has made it again
     repeats = Json[Reference | None](attr_name="ev", null=True)  # the earlier reminder whose event it carries
     receipts = Json[dict[str, int] | None](attr_name="rc", null=True)  # the time of each status, in milliseconds
 
@@ -273,16 +273,7 @@ class Reminder(Record):
     def remove_transport_details(self) -> None:
         self.attempts = self.retries = None
 
-    @property
-    def needs_format_2(self) -> bool:
-        is_new_notice = self.is_notice and self.type != states.EXPIRED_NOTICE
-        new = (self.timer_name, self.fallback_for, self.report_of, self.reservation_items, is_new_notice)
-        # That release would take a live attempt's lease for lapsed. Taking back one that is only queued does no harm.
-        hides_its_lease = self.state == states.SENDING and self.leased_until is not None
-        return super().needs_format_2 or any(new) or hides_its_lease
-
     def derive(self) -> None:
-        super().derive()
         if self.state in states.OPEN:
             self.index_as_open(self.destination, self.opened_at, postponed=self.wake_at > self.next_attempt_at)
         else:

@@ -6,7 +6,7 @@ from typing import Self
 from pynamodb.attributes import UnicodeAttribute, UnicodeSetAttribute
 from pynamodb.expressions.condition import And, Condition
 
-from duework_core.domain import keys, states
+from duework_core.domain import holds, keys, states
 from duework_core.domain.retention import Retention
 from duework_core.domain.stock import Share
 from duework_core.domain.times import stamp
@@ -15,8 +15,6 @@ from duework_core.store.items import MAIN
 from duework_core.store.lanes import Lanes
 from duework_core.store.owner import TimedOwner
 from duework_core.store.reminders import HeldItem, Reminder
-
-_NO_ID = "-"  # DynamoDB has no empty set
 
 
 class Reservation(TimedOwner):
@@ -34,8 +32,7 @@ class Reservation(TimedOwner):
     stored_shares = Json[list[Share] | None](attr_name="it", null=True)
     notify_on = Json[list[str] | None](attr_name="no", null=True)
     notice_key = UnicodeAttribute(attr_name="nk", null=True)  # of a confirm or a cancel
-    # Once it has been patched, its end no longer tells which warnings are current. This then has their ids.
-    allowed_ids = UnicodeSetAttribute(attr_name="li", null=True)
+    allowed_ids = UnicodeSetAttribute(attr_name="li", null=True)  # of the warnings that may start
 
     @classmethod
     def new(cls, id: str, lanes: Lanes, *, expires_at: datetime, now: datetime) -> "Reservation":
@@ -43,7 +40,6 @@ class Reservation(TimedOwner):
         hold.state = states.HELD
         hold.shard = lanes.shard_for(cls.LANE, id)
         hold.expires_at = hold.wake_at = expires_at
-        hold.generation = lanes.generation
         hold.public_version = 1
         hold.reminder_count = 0
         hold.created_at = hold.updated_at = now
@@ -61,19 +57,15 @@ class Reservation(TimedOwner):
     def start_condition(cls, reminder: Reminder, now: datetime) -> Condition | None:
         if reminder.is_notice:
             return None
-        has_same_end = cls.allowed_ids.does_not_exist() & (cls.expires_at == reminder.expires_at)
-        is_allowed = cls.allowed_ids.contains(reminder.first_id) & (cls.expires_at > now)
-        return And(cls.state == states.HELD, has_same_end | is_allowed)
+        return And(cls.state == states.HELD, cls.allowed_ids.contains(reminder.first_id) & (cls.expires_at > now))
 
     @classmethod
     def refusal(cls, owner: Self | None, reminder: Reminder, now: datetime) -> str | None:
         if owner is None or owner.state not in (states.HELD, states.EXPIRED):
             return "reservation_not_held"
-        if not owner.was_patched and owner.expires_at != reminder.expires_at:
-            return "reservation_extended"
-        if owner.was_patched and reminder.first_id not in owner.allowed_ids:
+        if reminder.first_id not in (owner.allowed_ids or ()):
             return "reservation_changed"
-        return "too_late" if owner.state == states.EXPIRED or (owner.was_patched and owner.expires_at <= now) else None
+        return "too_late" if owner.state == states.EXPIRED or owner.expires_at <= now else None
 
     @classmethod
     def event_fields(cls, reminder: Reminder) -> dict[str, object]:
@@ -111,8 +103,7 @@ class Reservation(TimedOwner):
         return [*warnings, notice_key] if notice_key else warnings
 
     def warning_key(self, position: int) -> str:
-        floor = max((floor for made, floor in self.number_floors or [] if made < position), default=0)
-        return keys.hold_reminder_key(self.id, floor + position)
+        return holds.warning_key(self.id, position, self.number_floors or [])
 
     def take_next_warning_key(self, number_floor: int) -> str:
         """Count one more warning, and return its key. A restore raises `number_floor`, so that no key is reused."""
@@ -120,18 +111,6 @@ class Reservation(TimedOwner):
             self.number_floors = [*(self.number_floors or []), (self.reminder_count, number_floor)]
         self.reminder_count += 1
         return self.warning_key(self.reminder_count)
-
-    @property
-    def was_patched(self) -> bool:
-        return bool(self.allowed_ids)
-
-    @property
-    def allowed_warning_ids(self) -> list[str]:
-        return sorted((self.allowed_ids or set()) - {_NO_ID})
-
-    def allow_only(self, ids: set[str]) -> None:
-        """From now on, let only these warnings start."""
-        self.allowed_ids = {_NO_ID, *ids}
 
     def new_reminder(self, key: str, lanes: Lanes, *, type: str, due_at: datetime, now: datetime) -> Reminder:
         """Return a warning or a notice of this hold, as yet with no content."""
@@ -167,7 +146,7 @@ class Reservation(TimedOwner):
         return hold
 
     def released(self, actor: str, retention: Retention, now: datetime) -> Self:
-        """Return it with a second end, from which its retention counts. The purge then archives it again."""
+        """Mark the hold released, and restart its retention. The purge then archives it again."""
         hold = self.ended(states.RELEASED, actor, now)
         hold.ttl = None
         if not self.keeps_content(retention, now):  # the purge may be late, and the new end would show it again
@@ -176,14 +155,6 @@ class Reservation(TimedOwner):
 
     def is_valid(self) -> bool:
         return super().is_valid() and all(share.quantity > 0 for share in self.shares)
-
-    @property
-    def needs_format_2(self) -> bool:
-        return super().needs_format_2 or any((self.stored_shares, self.notify_on, self.allowed_ids))
-
-    @property
-    def needs_format_3(self) -> bool:
-        return super().needs_format_3 or self.state == states.RELEASED or bool(self.number_floors)
 
     def derive(self) -> None:
         super().derive()

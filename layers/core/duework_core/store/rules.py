@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
-from typing import Self
+from typing import Self, TypeGuard
 
 from pynamodb.attributes import BooleanAttribute, UnicodeAttribute
 from pynamodb.expressions.condition import And, Condition
@@ -13,7 +13,7 @@ from duework_core.domain.recurrence import Recurrence, Schedule
 from duework_core.domain.rules import MAX_PER_WRITE, SkippedSpan, span_of
 from duework_core.domain.times import after, from_millis, stamp, to_millis
 from duework_core.store.attributes import Instant, Integer, Json
-from duework_core.store.items import MAIN
+from duework_core.store.items import MAIN, Damaged
 from duework_core.store.lanes import Lanes
 from duework_core.store.owner import TimedOwner
 from duework_core.store.reminders import Reminder
@@ -119,9 +119,9 @@ class Rule(TimedOwner):
         """Say whether it has let its next time pass while it was paused or deleted."""
         return self.state in (states.PAUSED, states.DELETED) and self.next_at is not None and self.next_at <= now
 
-    def has_dropped(self, reminder: Reminder, now: datetime) -> bool:
+    def has_dropped(self, reminder: Reminder | Damaged, now: datetime) -> TypeGuard[Reminder]:
         """Say whether a pause or a deletion has stopped an occurrence's reminder, so that it can be made again."""
-        if not (reminder.readable and reminder.rule_id == self.id):
+        if not (isinstance(reminder, Reminder) and reminder.rule_id == self.id):
             return False
         return (self.refusal(self, reminder, now) if reminder.is_waiting else reminder.reason) == INACTIVE
 
@@ -148,12 +148,12 @@ class Rule(TimedOwner):
             rule.wake_at = next_at
         return rule
 
-    def having_made(self, reminders: Sequence[Reminder]) -> Self:
+    def with_made(self, reminders: Sequence[Reminder]) -> Self:
         rule = self.copy()
         rule.recent_millis = [*self.recent_millis, *(to_millis(each.due_at) for each in reminders)][-MAX_PER_WRITE:]
         return rule
 
-    def having_passed(self, times: list[datetime], has_more: bool) -> Self:
+    def with_skipped(self, times: list[datetime], has_more: bool) -> Self:
         """Return it with these occurrences, and perhaps more, among its skipped ones."""
         rule = self.copy()
         if times:
@@ -198,15 +198,6 @@ class Rule(TimedOwner):
 
     def is_valid(self) -> bool:
         return super().is_valid() and (self.state != states.ACTIVE or self.next_at is not None)
-
-    @property
-    def needs_format_2(self) -> bool:
-        is_new_schedule = self.schedule.keys() & {"rrule", "calendar"}
-        return super().needs_format_2 or any((is_new_schedule, self.max_lateness_seconds, self.skip_millis))
-
-    @property
-    def needs_format_3(self) -> bool:
-        return super().needs_format_3 or "EXDATE" in str(self.schedule.get("rrule")).upper()
 
     def derive(self) -> None:
         super().derive()

@@ -1,4 +1,4 @@
-"""Consistent reads of rows by their keys."""
+"""Consistent reads of rows by their keys. Damage is dealt with here: one row raises, and a list leaves it out."""
 
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
@@ -7,52 +7,73 @@ from pynamodb.exceptions import DoesNotExist
 
 from duework_core.domain.errors import unreadable
 from duework_core.runtime.services import Runtime
-from duework_core.store.items import MAIN, ContentItem, Item
+from duework_core.store.items import MAIN, ContentItem, Damaged, Item
 from duework_core.store.record import Record
 
 T = TypeVar("T", bound=Item)
 R = TypeVar("R", bound=Record)
 
 
-def read(kind: type[T], pk: str, sk: str) -> T | None:
-    """Read one row as it is, even if it is unreadable or past its TTL."""
+def read_even_damaged(kind: type[T], pk: str, sk: str) -> T | Damaged | None:
     try:
         return kind.get(pk, sk, consistent_read=True)
     except DoesNotExist:
         return None
 
 
+def read(kind: type[T], pk: str, sk: str) -> T | None:
+    """Read one row, even if it is past its TTL. Raise if it is damaged."""
+    return checked(read_even_damaged(kind, pk, sk))
+
+
+def checked(row: T | Damaged | None) -> T | None:
+    if isinstance(row, Damaged):
+        raise unreadable(row.kind)
+    return row
+
+
+def to_mend(row: Damaged, kind: type[T]) -> T:
+    """Return what is left of a damaged row, for a put to complete. Raise if it is a later release's."""
+    if row.is_of_later_release:
+        raise unreadable(row.kind)
+    return row.salvaged(kind)
+
+
+def intact(runtime: Runtime, rows: Iterable[T | Damaged]) -> list[T]:
+    """Return the rows that are not damaged, and log each of the others."""
+    kept = []
+    for row in rows:
+        if isinstance(row, Damaged):
+            runtime.meter.count("Errors")
+            runtime.log.error("unreadable row", extra={"error": "Unreadable", "id": row.id or row.sk, "pk": row.pk})
+        else:
+            kept.append(row)
+    return kept
+
+
 def get(runtime: Runtime, kind: type[R], id: str) -> R | None:
-    """Read one record, or return None if there is none. Raise if it is unreadable."""
-    record = read(kind, kind.pk_of(id), MAIN)
-    if record and not readable(runtime, [record]):
-        raise unreadable(kind.KIND)
-    return record if record and is_live(runtime, record) else None
+    """Read one record, or return None if there is none. Raise if it is damaged."""
+    record = read_even_damaged(kind, kind.pk_of(id), MAIN)
+    if record is None or not is_live(runtime, record):
+        return None
+    intact(runtime, [record])  # for the log
+    return checked(record)
 
 
 def get_many(runtime: Runtime, kind: type[R], ids: Iterable[str]) -> list[R]:
-    """Read the records that exist and are readable, once each, in the order asked."""
-    found = records(runtime, [kind.pk_of(id) for id in ids])
-    return [record for record in readable(runtime, found) if isinstance(record, kind)]
+    """Read the records that exist and are intact, once each, in the order asked."""
+    return [record for record in records(runtime, [kind.pk_of(id) for id in ids]) if isinstance(record, kind)]
 
 
 def records(runtime: Runtime, pks: Sequence[str]) -> list[Record]:
-    """Read the records that exist, of any kind, whether or not they are readable."""
+    return intact(runtime, records_even_damaged(runtime, pks))
+
+
+def records_even_damaged(runtime: Runtime, pks: Sequence[str]) -> list[Record | Damaged]:
+    """Read the records that exist, of any kind."""
     wanted = [(pk, MAIN) for pk in dict.fromkeys(pks)]
-    found = {row.pk: row for row in Item.batch_get(wanted, consistent_read=True) if isinstance(row, Record)}
+    found = {row.pk: row for row in Item.batch_get(wanted, consistent_read=True) if isinstance(row, Record | Damaged)}
     return [found[pk] for pk, _ in wanted if pk in found and is_live(runtime, found[pk])]
-
-
-def readable(runtime: Runtime, items: Iterable[T]) -> list[T]:
-    """Return the rows that are readable, and log each of the others."""
-    kept = []
-    for item in items:
-        if item.readable:
-            kept.append(item)
-        else:
-            runtime.meter.count("Errors")
-            runtime.log.error("unreadable row", extra={"error": "Unreadable", "id": item.id or item.sk, "pk": item.pk})
-    return kept
 
 
 def is_live(runtime: Runtime, item: Item) -> bool:
@@ -64,7 +85,5 @@ def content(record: Record) -> str | None:
     """Return a record's content as text, reading it if it is stored apart."""
     if record.content is None and record.content_apart:
         item = read(ContentItem, record.pk, ContentItem.SK)
-        if item and not item.readable:
-            raise unreadable(record.KIND)
         return item.text if item else None
     return record.content

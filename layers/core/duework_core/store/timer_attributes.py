@@ -1,7 +1,6 @@
 """How a timer's steps and its countdown are stored, each as JSON."""
 
 import json
-from typing import NamedTuple
 
 from pynamodb.attributes import Attribute
 from pynamodb.constants import STRING
@@ -39,22 +38,15 @@ class StepsAttribute(Attribute[list[Step]]):
         return steps
 
 
-class StoredCountdown(NamedTuple):
-    revision: int  # release 1.1 revises a timer without knowing of its countdown, which is then out of date
-    countdown: Countdown
-
-
-class CountdownAttribute(Attribute[StoredCountdown | None]):
+class CountdownAttribute(Attribute[Countdown | None]):
     attr_type = STRING
 
-    def serialize(self, value: StoredCountdown) -> str:
-        revision, countdown = value
-        pauses = [[to_millis(since), until and to_millis(until)] for since, until in countdown.pauses]
-        started_at = countdown.started_at and to_millis(countdown.started_at)
-        return keys.compact_json([revision, to_millis(countdown.since), countdown.seconds, pauses, started_at])
+    def serialize(self, value: Countdown) -> str:
+        pauses = [[to_millis(since), until and to_millis(until)] for since, until in value.pauses]
+        started_at = value.started_at and to_millis(value.started_at)
+        return keys.compact_json([to_millis(value.since), value.seconds, pauses, started_at])
 
-    def deserialize(self, value: str) -> StoredCountdown:
-        revision, since, seconds, spans, started = json.loads(value)
+    def deserialize(self, value: str) -> Countdown:
+        since, seconds, spans, started = json.loads(value)
         pauses = tuple(Pause(from_millis(start), None if end is None else from_millis(end)) for start, end in spans)
-        started_at = None if started is None else from_millis(started)
-        return StoredCountdown(revision, Countdown(from_millis(since), float(seconds), pauses, started_at))
+        return Countdown(from_millis(since), float(seconds), pauses, None if started is None else from_millis(started))

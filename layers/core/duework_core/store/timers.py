@@ -18,7 +18,7 @@ from duework_core.store.items import MAIN
 from duework_core.store.lanes import Lanes
 from duework_core.store.owner import Owner
 from duework_core.store.reminders import Reminder
-from duework_core.store.timer_attributes import CountdownAttribute, StepsAttribute, StoredCountdown
+from duework_core.store.timer_attributes import CountdownAttribute, StepsAttribute
 
 CHANGE = "change"  # the kind of its entries
 
@@ -88,8 +88,7 @@ class Timer(Owner):
 
     @property
     def countdown(self) -> Countdown:
-        stored = self.stored_countdown
-        return stored.countdown if stored and stored.revision == self.revision else Countdown(self.at)
+        return self.stored_countdown or Countdown(self.at)
 
     @property
     def known_steps(self) -> list[Step]:
@@ -154,7 +153,7 @@ class Timer(Owner):
         timer.state = states.PAUSED if countdown.paused_at else states.SET
         timer.revision = revision
         timer.updated_at = now
-        timer.stored_countdown = None if countdown == Countdown(self.at) else StoredCountdown(revision, countdown)
+        timer.stored_countdown = None if countdown == Countdown(self.at) else countdown
         timer.ended_at = timer.erased_at = timer.ttl = None
         return timer
 
@@ -200,18 +199,7 @@ class Timer(Owner):
         was_never_set = self.state == states.CANCELLED and self.revision == 0
         return super().is_valid() and (was_never_set or bool(self.at and self.destination and self.steps))
 
-    @property
-    def needs_format_2(self) -> bool:
-        return True
-
-    @property
-    def needs_format_3(self) -> bool:
-        countdown = self.countdown
-        sends_if_past = any(step.spec.if_past == "send" for step in self.steps)
-        return super().needs_format_3 or countdown.has_start or bool(countdown.pauses) or sends_if_past
-
     def derive(self) -> None:
-        super().derive()
         self.list_key = self.list_key_of(self.state)
 
     def archive_fields(self) -> dict[str, object]:

@@ -32,7 +32,9 @@ def note(runtime: Runtime, destination: str, *, now: datetime) -> None:
 
 def read() -> list[TroubleNote]:
     """Read the whole list, with the latest trouble first."""
-    found = (each for each in TroubleNote.query(TroubleNote.KIND, consistent_read=True) if each.readable)
+    found = (
+        each for each in TroubleNote.query(TroubleNote.KIND, consistent_read=True) if isinstance(each, TroubleNote)
+    )
     return sorted(found, key=lambda each: each.noted_at, reverse=True)
 
 

@@ -51,7 +51,8 @@ def save_once(runtime: Runtime, note: Item, name: str) -> None:
 
 def up_to(partition: int, at: datetime) -> Iterator[WakeNote]:
     """Read one partition's notes, oldest first."""
-    return WakeNote.query(f"{WakeNote.KIND}#{partition}", WakeNote.sk < f"{minute_of(at):09}~", consistent_read=True)
+    rows = WakeNote.query(f"{WakeNote.KIND}#{partition}", WakeNote.sk < f"{minute_of(at):09}~", consistent_read=True)
+    return (WakeNote(row.pk, row.sk) for row in rows)  # its key says it all, so a later release's serves too
 
 
 def delete(notes: Iterable[WakeNote]) -> None:

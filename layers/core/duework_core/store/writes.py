@@ -13,6 +13,7 @@ from typing import Any, Literal, ParamSpec, TypeVar, cast
 
 from pynamodb.exceptions import PynamoDBException, TransactWriteError
 from pynamodb.expressions.condition import Condition
+from pynamodb.expressions.operand import Path
 from pynamodb.expressions.update import Action
 from pynamodb.transactions import TransactWrite
 
@@ -20,8 +21,8 @@ from duework_core.domain import states
 from duework_core.domain.times import after
 from duework_core.runtime.services import Runtime
 from duework_core.runtime.telemetry import aws_code
-from duework_core.store import binding, table, trouble_notes, wake_notes
-from duework_core.store.items import MAIN, ContentItem, IndexRow, Item, Marker, Retained, Shard, lane_of
+from duework_core.store import binding, earlier_formats, table, trouble_notes, wake_notes
+from duework_core.store.items import FORMAT, MAIN, ContentItem, IndexRow, Item, Marker, Retained, Shard, lane_of
 from duework_core.store.record import Change, Record
 
 T = TypeVar("T", bound=Item)
@@ -106,9 +107,12 @@ class _Write:
         if self.verb != "update":
             return {"condition": self.condition}
         # Only what changed, and absolute values: attributes of a later release survive, and a resend is safe.
-        attributes = self.item.get_attributes()
-        values = ((attributes[name], getattr(self.item, name)) for name in sorted(self.item.changed_fields))
-        actions: list[Action] = [field.remove() if value is None else field.set(value) for field, value in values]
+        fields = self.item.get_attributes()
+        values = {field.attr_name: (field, getattr(self.item, name)) for name, field in fields.items()}
+        actions: list[Action] = []
+        for name in sorted({fields[name].attr_name for name in self.item.changed_fields} | self.item.outdated):
+            field, value = values.get(name, (None, None))
+            actions.append(Path(name).remove() if field is None or value is None else field.set(value))
         return {"actions": actions, "condition": self.condition}
 
 
@@ -129,6 +133,8 @@ def _writes_for(item: Item, write_id: str, *, now: datetime) -> list[_Write]:
     row = item.copy()
     row.version = (item.version or 0) + 1
     row.write_id = write_id
+    if not earlier_formats.is_leased_by_earlier_release(item, now):
+        row.format = FORMAT
     row.derive()
     apart: list[_Write] = []
     if isinstance(row, Record) and (is_new or row.changed_fields & {"content", "content_apart"}):

@@ -1,0 +1,71 @@
+"""Checks of what a request names. Each raises an error that names the field."""
+
+from collections.abc import Iterable
+from datetime import datetime
+
+from duework_core.channels import CHANNELS
+from duework_core.channels.channel import Channel
+from duework_core.domain import content
+from duework_core.domain.calendars import Calendar
+from duework_core.domain.content import Content, Times
+from duework_core.domain.errors import Invalid, unreadable
+from duework_core.models.common import Window, WithContent
+from duework_core.store import table
+from duework_core.store.destinations import Destination
+from duework_core.store.lanes import Lanes
+
+
+def destination(lanes: Lanes, name: str, field: str = "destination") -> Destination:
+    if name in lanes.damaged:
+        raise unreadable("destination")
+    found = lanes.destinations.get(name)
+    if found is None or found.deleted:
+        raise Invalid(f"{field}: there is no destination {name}. Check the name, or create the destination first.")
+    return found
+
+
+def channel(lanes: Lanes, name: str, field: str = "destination") -> Channel:
+    found = CHANNELS.get(destination(lanes, name, field).channel)
+    if found is None:
+        raise unreadable("destination")
+    return found
+
+
+def calendar(lanes: Lanes, name: str, field: str, *, even_deleted: bool = False) -> Calendar:
+    found = table.checked(lanes.calendar(name))
+    if found is None or (found.deleted and not even_deleted):
+        raise Invalid(f"{field}: there is no calendar {name}. Check the name, or create the calendar first.")
+    return found.calendar()
+
+
+def check_window(lanes: Lanes, window: Window | None) -> None:
+    if window:
+        calendar(lanes, window.calendar, "window.calendar")
+
+
+def check_period(since: datetime | None, until: datetime | None) -> None:
+    if since and until and until <= since:
+        raise Invalid("until: must be later than since.")
+
+
+def check_content(lanes: Lanes, name: str, given: Content, times: Times) -> None:
+    """Check that the content can be sent to a destination, and its fallback to its own."""
+    try:
+        channel(lanes, name).check_content(given, times)
+    except ValueError as error:
+        raise Invalid(f"{error}.") from None
+    if "fallback" in given:
+        try:
+            check_content(lanes, given["fallback"]["destination"], content.for_fallback(given), times)
+        except Invalid as error:
+            raise Invalid(f"fallback.{error.detail}") from None
+
+
+def check_request(lanes: Lanes, body: WithContent, times: Times, other_times: Iterable[Times] = ()) -> None:
+    """Check what a request names and says. A time in words is checked at `other_times` too, as its length varies."""
+    destination(lanes, body.destination)
+    check_window(lanes, body.window)
+    parts = body.content()
+    has_time_pattern = content.has_time_pattern(content.encode(parts))  # first, as it refuses what is too large
+    for each in (times, *(other_times if has_time_pattern else ())):
+        check_content(lanes, body.destination, parts, each)

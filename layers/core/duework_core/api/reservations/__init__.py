@@ -1,0 +1,1 @@
+"""Reservations, which the code calls holds."""

@@ -1,0 +1,198 @@
+"""Reading timers, and showing each with the state of its steps."""
+
+from contextlib import suppress
+from datetime import datetime
+from functools import partial
+from typing import Literal, NamedTuple
+
+from aws_lambda_powertools.event_handler.api_gateway import Router
+
+from duework_core.api import pages
+from duework_core.api.call import Call, Cursor, Limit, Order, PathName, QueryText, current
+from duework_core.api.reminders import views as reminder_views
+from duework_core.api.views import content_of, facts_of, has_content, show, show_each, show_facts, show_record
+from duework_core.domain import keys, states
+from duework_core.domain.deadlines import RunningTime
+from duework_core.domain.errors import Invalid, NotFound
+from duework_core.domain.timers import Step
+from duework_core.models import timers as models
+from duework_core.models.common import Page
+from duework_core.models.reminders import Reminder as ShownReminder
+from duework_core.store import calendars, entries, indexes, lookups, table
+from duework_core.store.items import Damaged
+from duework_core.store.lanes import read_lanes
+from duework_core.store.lookups import TimerWithSteps
+from duework_core.store.timers import CHANGE, Timer
+from duework_core.store.writes import LostRace, save
+
+router = Router()
+
+
+@router.get("/v1/timers")
+def list_timers(
+    subject: QueryText = None,
+    state: Literal["set", "paused", "done", "cancelled"] | None = None,
+    limit: Limit = 100,
+    cursor: Cursor = None,
+) -> Page[models.Timer]:
+    """List timers. A page may be short, or empty, and still have a next one."""
+    call = current.get()
+    if subject:
+        sources = indexes.of_subject(subject, Timer.pk_of(""))
+    elif state == states.DONE:  # it is stored as set until the purge comes to it
+        sources = indexes.of_list(Timer.list_key_of(states.SET), Timer.list_key_of(states.DONE))
+    else:
+        sources = indexes.of_list(*map(Timer.list_key_of, [state] if state else states.OF_A_TIMER))
+
+    def read_shown(position: pages.InSource | None, most: int) -> tuple[list[models.Timer], pages.InSource | None]:
+        rows, position = pages.read_records(Timer, sources, position, most)
+        return show_each(call, partial(_view_and_store_if_done, call), rows), position
+
+    def matches(timer: models.Timer) -> bool:
+        return subject in (None, timer.subject) and state in (None, timer.state)
+
+    items, position = pages.filtered(read_shown, matches, pages.start(cursor), limit)
+    return Page[models.Timer](items=items, next_cursor=pages.cursor(position))
+
+
+def _view_and_store_if_done(call: Call, timer: Timer) -> models.Timer:
+    """Show a timer. One that is done is stored as such, so that it is not in the way of the next list of those set."""
+    found = lookups.timer_with_steps(call.runtime, timer)
+    if found.timer.changed_fields:
+        with suppress(LostRace):
+            save(call.runtime, found.timer)
+    return view(call, found)
+
+
+@router.get("/v1/timers/<name>")
+def get_timer(name: PathName) -> models.Timer:
+    """Get a timer, with the state of each step."""
+    call = current.get()
+    return view(call, require(call, name))
+
+
+@router.get("/v1/timers/<name>/revisions")
+def list_timer_revisions(
+    name: PathName, order: Order = None, limit: Limit = 100, cursor: Cursor = None
+) -> Page[models.TimerRevision]:
+    """List a timer's changes and cancels, by default oldest first. They hold no content."""
+    call = current.get()
+    sources = entries.of_kind(require(call, name).timer.pk, CHANGE, newest_first=order == "desc")
+    found, position = pages.read(sources, pages.start(cursor), limit)
+    items = [show_facts(models.TimerRevision, facts) for facts in facts_of(call, found)]
+    return Page[models.TimerRevision](items=items, next_cursor=pages.cursor(position))
+
+
+@router.get("/v1/timers/<name>/sent")
+def list_timer_sent(name: PathName, limit: Limit = 100, cursor: Cursor = None) -> Page[ShownReminder]:
+    """List what a timer has tried to send under any revision, newest first. An empty page may have a next one."""
+    call = current.get()
+    page = list_timer_revisions(name, "desc", max(1, limit // 2), cursor)  # a step may have a fallback too
+    own_keys = [
+        step.key
+        for revision in page.items
+        for step in sorted(revision.steps, key=lambda step: step.due_at, reverse=True)
+        if revision.state != states.CANCELLED and step.key == keys.step_key(name, revision.revision, step.name)
+    ]
+    tried = [row for row in lookups.reminders_by_key(call.runtime, own_keys) if row.attempt_count or row.maybe_sent]
+    rows = lookups.reminders_by_key(call.runtime, (key for row in tried for key in (row.fallback_key, row.key) if key))
+    lanes = read_lanes(call.runtime, (row.destination for row in rows))
+    items = show_each(call, lambda row: reminder_views.view(call, row, lanes), rows)
+    return Page[ShownReminder](items=items, next_cursor=page.next_cursor)
+
+
+def read(call: Call, name: str) -> TimerWithSteps | None:
+    timer = table.get(call.runtime, Timer, name)
+    return lookups.timer_with_steps(call.runtime, timer) if timer else None
+
+
+def require(call: Call, name: str) -> TimerWithSteps:
+    found = read(call, name)
+    if found is None:
+        raise NotFound(f"timer {name}")
+    return found
+
+
+def view(call: Call, found: TimerWithSteps) -> models.Timer:
+    timer = found.timer
+    parts = content_of(call, timer)
+    present = _present_times(timer, call.now())
+
+    def step_view(step: Step) -> models.Step:
+        own = parts.get("steps", {}).get(step.spec.name, {})
+        reminder = found.reminders.get(step.key or "")
+        due_at = present.of_steps.get(step.spec.name, step.due_at) if step.is_withdrawn else step.due_at
+        return show(
+            models.Step,
+            step.spec,
+            key=step.key,
+            recipient=own.get("recipient"),
+            message=own.get("message"),
+            destination=step.spec.destination or timer.destination,
+            due_at=reminder.due_at if reminder else due_at,
+            state=reminder.state if reminder else _state_without_reminder(found, step),
+            reason=reminder.reason if reminder else None if step.key or step.is_withdrawn else "already_past",
+            receipt=reminder_views.receipt_of(reminder) if reminder else None,
+            fallback_key=reminder.fallback_key if reminder else None,
+        )
+
+    return show_record(
+        models.Timer,
+        timer,
+        parts,
+        name=timer.id,
+        at=present.at,
+        started_at=timer.countdown.started_at,
+        pauses=[{"from": since, "to": until} for since, until in timer.countdown.pauses],
+        remaining_seconds=present.remaining_seconds,
+        steps=[step_view(step) for step in timer.steps],
+        ended_by=timer.ended_by if timer.state == states.CANCELLED else None,
+        actions=_actions(timer, can_move=has_content(call, timer)),
+    )
+
+
+def _actions(timer: Timer, *, can_move: bool) -> dict[str, str]:
+    """Return a sentence for each of an operator's actions that applies, by its name."""
+    actions = {}
+    if can_move and timer.state != states.CANCELLED:
+        actions["move"] = (
+            "Steps that were sent go again at their new times, if those are ahead. "
+            "Its caller's next put undoes the move."
+            if timer.countdown.has_start
+            else "Steps that were sent go again at their new times."
+        )
+    if timer.state == states.SET:
+        actions["pause"] = "Its clock stops, and no step starts until it is resumed."
+    if timer.state == states.PAUSED:
+        actions["resume"] = "It goes on with the time that it had left. No step that was sent goes again."
+    if timer.is_open:
+        actions["cancel"] = "Its steps that have not started are dropped."
+    return actions
+
+
+class _Times(NamedTuple):
+    at: datetime | None
+    of_steps: dict[str, datetime]  # by name, while it is paused
+    remaining_seconds: float | None
+
+
+def _present_times(timer: Timer, now: datetime) -> _Times:
+    """Return a timer's times as they stand now. Those of a paused one are as if it were resumed."""
+    stored = calendars.read(timer.calendar) if timer.calendar else None
+    if timer.state == states.CANCELLED or isinstance(stored, Damaged) or (timer.calendar and not stored):
+        return _Times(timer.at, {}, None)
+    calendar = stored.calendar() if stored else None
+    countdown = timer.countdown.as_if_resumed(now)
+    try:
+        at, of_steps = countdown.times(calendar, timer.offsets) if timer.state == states.PAUSED else (timer.at, {})
+        return _Times(at, of_steps, RunningTime(calendar, countdown.pauses).seconds_between(now, at))
+    except (Invalid, ValueError):  # it is further away than the calendar counts
+        return _Times(timer.at, {}, None)
+
+
+def _state_without_reminder(found: TimerWithSteps, step: Step) -> str:
+    if step.key:
+        return states.UNREADABLE if step.key in found.damaged_keys else "purged"
+    if step.is_withdrawn:
+        return states.PAUSED if found.timer.state == states.PAUSED else states.SUPPRESSED
+    return "skipped"

@@ -1,0 +1,42 @@
+"""Pools of stock."""
+
+from pydantic import Field, SkipValidation
+
+from duework_core.domain.states import MAX_STOCK
+from duework_core.models.common import Request, Shape
+from duework_core.models.fields import Name, Text, Time
+
+
+class PutPool(Request):
+    capacity: int = Field(strict=True, ge=0, le=MAX_STOCK)
+
+
+class NamedPool(PutPool):
+    name: Name
+
+
+class PoolBatch(Request):
+    # Each item is checked alone, so that a bad one spoils no other.
+    items: list[SkipValidation[NamedPool]] = Field(min_length=1, max_length=100)
+
+
+class Adjust(Request):
+    key: Text = Field(description="Names the delivery, return or breakage. It counts once.")
+    by: int = Field(strict=True, ge=-MAX_STOCK, le=MAX_STOCK)
+
+
+class Pool(Shape):
+    name: str
+    capacity: int
+    held: int
+    confirmed: int
+    available: int
+    created_at: Time
+
+
+class PoolCheck(Pool):
+    counted_held: int
+    counted_confirmed: int
+    agrees: bool | None = Field(description="Null until the last page.")
+    changed_meanwhile: bool
+    next_cursor: str | None

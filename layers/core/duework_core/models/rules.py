@@ -1,0 +1,181 @@
+"""Recurring rules, their schedules and their occurrences."""
+
+from datetime import timedelta
+from typing import Annotated, Any, Literal, Self, cast
+
+from pydantic import Field, ModelWrapValidatorHandler, field_validator, model_validator
+
+from duework_core.domain import recurrence, states, times
+from duework_core.domain.recurrence import Recurrence
+from duework_core.domain.times import EPOCH, zone
+from duework_core.models.common import Bulk, Record, Request, Shape, WithEventType
+from duework_core.models.fields import TEN_YEARS_SECONDS, Name, Seconds, Time, TimeIn, Zone, extensible
+from duework_core.models.reminders import ReminderState
+
+
+class Schedule(Request):
+    cron: str | None = Field(default=None, max_length=256)
+    every_seconds: int | None = Field(default=None, strict=True, ge=60, le=TEN_YEARS_SECONDS)
+    timezone: Zone = "UTC"
+    starts_at: TimeIn | None = None
+    ends_at: TimeIn | None = None
+    on_gap: Literal["run", "skip"] = "run"
+    rrule: str | None = Field(
+        default=None, max_length=20_000, description="RFC 5545, with any EXDATE lines. The local starts_at is DTSTART."
+    )
+    calendar: Name | None = None
+    on_closed: Literal["skip", "next", "previous"] | None = Field(default=None, description="skip if left out.")
+
+    _start_offset: timedelta | None = None  # as the caller wrote it
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _keep_start_offset(cls, given: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
+        schedule = validate(given)
+        if isinstance(given, dict) and schedule.starts_at:
+            schedule._start_offset = times.offset_of(str(given["starts_at"]))
+        return schedule
+
+    @field_validator("cron")
+    @classmethod
+    def _is_cron(cls, expression: str | None) -> str | None:
+        from duework_core.domain import cron
+
+        if expression is not None:
+            zone_name, fields = cron.split_zone(expression)
+            cron.parse(fields, None if zone_name is None else zone(zone_name).key)
+        return expression
+
+    @field_validator("rrule")
+    @classmethod
+    def _is_rrule(cls, text: str | None) -> str | None:
+        from duework_core.domain import rrule
+
+        if text is not None:
+            rrule.parse(text)
+        return text
+
+    def _take_zone_from_cron(self, expression: str) -> None:
+        from duework_core.domain import cron
+
+        zone_name, self.cron = cron.split_zone(expression)
+        if zone_name:
+            if "timezone" in self.model_fields_set and self.timezone != zone(zone_name).key:
+                raise ValueError(f"cron names the zone {zone_name}, and timezone names {self.timezone}. Give one")
+            self.timezone = zone(zone_name).key
+
+    @model_validator(mode="after")
+    def _fires(self) -> Self:
+        if [self.cron, self.every_seconds, self.rrule].count(None) != 2:
+            raise ValueError("give either cron or every_seconds or rrule")
+        if self.cron:
+            self._take_zone_from_cron(self.cron)
+        elif not self.starts_at:
+            raise ValueError(f"{'rrule' if self.rrule else 'every_seconds'} needs starts_at, the first occurrence")
+        if self.on_closed and not self.calendar:
+            raise ValueError("on_closed needs a calendar")
+        if self.rrule and self.on_gap == "skip":
+            raise ValueError("on_gap is for cron. An rrule keeps the offset from before the gap")
+        # A time that the clock skips every year now may once have existed, so look from recent years on.
+        since = EPOCH if self.starts_at or self.ends_at else EPOCH.replace(year=2026)
+        if Recurrence.of(self.stored()).first_after(since) is None:
+            raise ValueError("never fires: no time fits its fields, starts_at, ends_at and on_gap")
+        return self
+
+    def warnings(self) -> list[str]:
+        """Warn if the request shows that its author thinks in local time, though it names no zone."""
+        from duework_core.domain import excluded_dates
+
+        named = [name for name in excluded_dates.zones_named(self.rrule or "") if name != "UTC"]
+        depends_on_zone = self.every_seconds is None or self.calendar
+        if "timezone" in self.model_fields_set or not depends_on_zone or not (named or self._start_offset):
+            return []
+        return [
+            "It has no timezone, so its days and times are read in UTC, whatever the offset of starts_at. "
+            f"For local time, add a timezone such as {named[0] if named else 'America/Los_Angeles'}."
+        ]
+
+    def stored(self) -> recurrence.Schedule:
+        return cast(recurrence.Schedule, self.model_dump(mode="json", exclude_none=True))
+
+
+class Preview(Request):
+    schedule: Schedule
+    after: TimeIn | None = None
+    count: int = Field(default=5, strict=True, ge=1, le=100)
+
+
+class PutRule(WithEventType):
+    schedule: Schedule
+    catch_up: Literal["latest", "all", "skip"] = "latest"
+    max_lateness_seconds: Seconds | None = None
+
+
+class Skip(Request):
+    at: TimeIn
+
+
+class Backfill(Bulk):
+    since: TimeIn
+    until: TimeIn
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if self.until < self.since:
+            raise ValueError("until: must not be earlier than since")
+        return self
+
+
+class Skipped(Shape):
+    first_at: Time
+    last_at: Time
+    count: int
+
+
+class Rule(Record):
+    state: Annotated[str, extensible(states.ACTIVE, states.PAUSED, states.RUN_OUT, states.DELETED, states.UNREADABLE)]
+    event_type: str | None
+    schedule: dict[str, Any]
+    description: str
+    catch_up: str
+    revision: int
+    revised_at: Time
+    revised_by: str
+    next_at: Time | None
+    skipped_count: int
+    skipped_capped: bool = Field(description="It is a lower bound: a pause counts up to 1,000.")
+    last_skipped: Skipped | None
+    skips: list[Time] = Field(description="Coming occurrences that will be dropped.")
+    max_lateness_seconds: int | None
+    warnings: list[str]
+    ended_by: str | None = Field(description="Who deleted it.")
+    open_reminders: list[str] = Field(description="At most 100.")
+
+
+class Revision(Shape):
+    revision: int
+    revised_at: Time
+    revised_by: str
+    destination: str
+    subject: str | None
+    event_type: str | None
+    schedule: dict[str, Any]
+    catch_up: str
+
+
+class Occurrence(Shape):
+    at: Time
+    key: str
+    revision: int
+    finding: str
+    moved_to: Time | None = Field(description="If its calendar is closed then, when it runs instead.")
+    state: ReminderState | None = Field(description="The reminder's, if there is one.")
+    why: str
+
+
+class Occurrences(Shape):
+    description: str
+    occurrences: list[Time]
+    timezone: str
+    local_times: list[str] = Field(description="The same occurrences, in that zone.")
+    warnings: list[str]
