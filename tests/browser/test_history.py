@@ -3,8 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from duework_core.api import pages
 from duework_core.domain.errors import IndexNotReady
+from duework_core.store import indexes
 from tests.browser.operator import ask, confirm, screenshot
 
 SHOP = "#view=destination&name=shop"
@@ -117,10 +117,10 @@ def test_replay_is_not_offered_for_people(page, duework_sandbox, channel, sender
 
 @pytest.mark.usefixtures("sent")
 def test_history_that_is_in_no_order_says_so(page, duework_sandbox, monkeypatch):
-    def building(*arguments, **options):
+    def building(**options):
         raise IndexNotReady
 
-    monkeypatch.setattr(pages, "read_page", building)
+    monkeypatch.setattr(indexes, "of_destination", lambda *arguments, **options: {"history": building})
     page.goto(f"{duework_sandbox.url}/{SHOP}")
     expect(page.locator("main p.warn")).to_contain_text("still building the history index")
     expect(page.locator("main h2").last).to_have_text("History")

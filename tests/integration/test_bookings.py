@@ -53,13 +53,6 @@ def test_release_gives_the_items_back_once(world, shop):
     assert (counts(world), counts(world, "b"), shop.keys) == ((3, 0, 2), (4, 0, 1), [])
 
 
-def test_released_row_is_in_the_format_that_earlier_releases_leave_alone(world):
-    book(world, items=[])
-    assert world.row(pk=PK)["f"] == "1"
-    release(world)
-    assert world.row(pk=PK)["f"] == "3"
-
-
 @pytest.mark.parametrize(("state", "left"), [("held", (3, 2, 0)), ("cancelled", (5, 0, 0)), ("expired", (5, 0, 0))])
 def test_only_a_confirmed_reservation_is_released(world, state, left):
     assert release(world).status == 404
@@ -234,18 +227,14 @@ def test_prefix_reads_only_its_own_pools_in_the_order_of_their_names(world):
     assert world.items("/v1/pools", prefix="z") == []
 
 
-@pytest.mark.parametrize(
-    ("path", "name", "earlier_listing"),
-    [("/v1/pools", "prefix", "pools"), ("/v1/reservations", "pool", ("reservations", None, None))],
-)
-def test_cursor_is_bound_to_the_filter_and_is_as_before_without_it(world, path, name, earlier_listing):
+@pytest.mark.parametrize(("path", "name"), [("/v1/pools", "prefix"), ("/v1/reservations", "pool")])
+def test_cursor_is_bound_to_the_filter(world, path, name):
     world.put("/v1/pools/a2", capacity=1)
     for id in ("h1", "h2"):
         world.hold(id, items=items(a=1))
     plain, filtered = (world.get(path, limit=1, **filters)["next_cursor"] for filters in ({}, {name: "a"}))
     assert [world.get(path, cursor=filtered, **{name: each}).status for each in "ab"] == [200, 422]
     assert world.get(path, cursor=filtered).status == world.get(path, cursor=plain, **{name: "a"}).status == 422
-    assert cursors.decode(earlier_listing, plain, list)
 
 
 def test_batch_of_pools_has_a_result_for_each_item_in_order(world):

@@ -8,8 +8,8 @@ import sys
 import pytest
 
 from duework import Client
-from duework_core.api import pages
 from duework_core.domain.errors import IndexNotReady
+from duework_core.store import indexes
 
 DAY = 86400
 TUESDAY = "--since tuesday --until tuesday --timezone Asia/Tokyo"
@@ -65,10 +65,10 @@ def test_csv_has_every_row_as_it_arrives_and_keeps_text_as_text(cli, duework_san
 @pytest.mark.usefixtures("week")
 @pytest.mark.parametrize("option", ["", "--json", "--csv"])
 def test_warning_of_a_history_goes_to_standard_error(cli, monkeypatch, option):
-    def building(*arguments, **options):
+    def building(**options):
         raise IndexNotReady
 
-    monkeypatch.setattr(pages, "read_page", building)
+    monkeypatch.setattr(indexes, "of_destination", lambda *arguments, **options: {"history": building})
     shown = cli(f"destinations history shop {option}")
     [warning] = shown.stderr.splitlines()
     assert warning.startswith("DynamoDB is still building") and "wednesday" in shown.stdout

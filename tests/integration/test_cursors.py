@@ -2,6 +2,8 @@
 
 import pytest
 
+from duework_core.api import pages
+from duework_core.api.call import Call, current
 from duework_core.domain.times import stamp
 from tests.support.world import START
 
@@ -52,7 +54,7 @@ def test_altered_cursor_is_refused(ask):
 @pytest.mark.parametrize(
     "place",
     [
-        None,
+        7,
         ["subject", 7],
         ["subject", {"pk": {"S": "reminder#x"}}],
         ["subject", {"pk": {"S": "reminder#x"}, "sk": {"S": "main"}, "su": {"S": "another"}}],
@@ -61,6 +63,7 @@ def test_altered_cursor_is_refused(ask):
     ],
 )
 def test_cursor_with_a_good_checksum_and_a_bad_place_is_refused(world, place):
-    of = ("reminders", None, "s", None, None, False)
-    cursor = cursors.encode(of, [None, cursors.encode(of, place)])
-    assert world.get("/v1/reminders", subject="s", cursor=cursor).status == 422
+    event = {"rawPath": "/v1/reminders", "queryStringParameters": {"subject": "s"}, "body": "{}"}
+    current.set(Call(world.runtime, "forger", None, event))
+    good, bad = pages.cursor([None, None]), pages.cursor([None, place])
+    assert [world.get("/v1/reminders", subject="s", cursor=each).status for each in (good, bad)] == [200, 422]

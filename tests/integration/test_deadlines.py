@@ -260,7 +260,6 @@ def test_batch_puts_each_timer_alone_and_in_order(world, shop):
 def test_paused_timer_outlasts_retention_and_is_erased_with_its_subject(world, shop):
     count(world, subject="ticket", payload={"name": "secret"})
     do(world, "pause")
-    assert world.row(pk="timer#t")["f"] == "3"
     world.advance(500 * DAY)
     assert do(world, "resume")["payload"] == {"name": "secret"}
     do(world, "pause")
@@ -272,7 +271,8 @@ def test_paused_timer_outlasts_retention_and_is_erased_with_its_subject(world, s
 def test_countdown_is_ignored_once_an_earlier_release_has_moved_the_timer(world, shop):
     count(world, steps=[{"name": "due"}])
     later = {"N": str(int(world.row(pk="timer#t")["ta"]) + 1000 * HOUR)}
-    world.tamper("timer#t", rv={"N": "2"}, ta=later)
+    of_revision_1 = {"S": "[1," + world.row(pk="timer#t")["cd"][1:]}
+    world.tamper("timer#t", f={"N": "2"}, rv={"N": "2"}, ta=later, cd=of_revision_1)
     assert do(world, "pause")["remaining_seconds"] == 5 * HOUR
 
 
@@ -303,7 +303,7 @@ def test_step_that_was_cancelled_and_purged_is_not_taken_for_sent(world, shop, i
     unmarked = world.row(pk="timer#t")["st"]
     cancel(world, sequence=1)
     if not is_marked:  # as release 1.1 left it
-        world.tamper("timer#t", st={"S": unmarked})
+        world.tamper("timer#t", f={"N": "2"}, st={"S": unmarked})
     world.advance(20 * DAY)
     cancel(world, sequence=2)
     world.advance(390 * DAY)

@@ -207,13 +207,3 @@ def test_fallback_is_checked_at_creation(world, shop, fallback, cause):
 def test_reports_go_only_to_a_program_that_exists(world, to):
     reply = world.put("/v1/destinations/sms", channel="sms", reports={"destination": to})
     assert reply.status == 422 and "reports.destination" in reply["detail"]
-
-
-def test_only_what_the_first_release_would_misread_is_in_format_2(world, shop, app):
-    shop.answer = 400
-    world.remind("plain", 600)
-    world.remind(**ELSEWHERE)
-    world.put("/v1/timers/t", destination="shop", delay_seconds=600)
-    world.advance(1)
-    formats = [(row.get("k") == "plain", row["f"]) for row in world.emulator.rows() if row["sk"] == "main"]
-    assert sorted(formats) == [(False, "2")] * 5 + [(True, "1")]

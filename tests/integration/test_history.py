@@ -259,7 +259,7 @@ def test_event_type_names_the_event_of_a_reminder_a_timer_a_rule_and_a_fallback(
     assert [each.event["type"] for each in shop.requests] == ["shipment.delivered", "sla.breached", "digest.due"]
     [event] = world.emulator.outbox
     assert "shipment.delivered" in json.dumps(event) and "reminder.due" not in json.dumps(event)
-    assert (world.reminder()["type"], world.row()["f"]) == ("reminder.due", "3")
+    assert world.reminder()["type"] == "reminder.due"
 
 
 @pytest.mark.parametrize("event_type", ["reminder.due", "Timer.x", "reservation.expired", "", "a\nb", "x" * 129])

@@ -139,3 +139,15 @@ def test_nothing_that_is_left_of_an_erased_record_confirms_a_guess(world, shop):
     assert ask("flu") == ask("gout") and {(status, payload) for status, _, payload in ask("flu")} == {(200, None)}
     left = str(list(world.emulator.rows())) + str([gzip.decompress(body) for body in world.archive().values()])
     assert len(hashes) == 4 and not [each for each in hashes if each in left]
+
+
+def test_reports_that_were_meant_for_the_old_destination_fail_until_they_are_asked_for_again(world):
+    world.webhook("acme")
+    world.webhook(reports={"destination": "acme"}).answer = 400
+    second = reuse(world)
+    for key in ("before", "after"):
+        world.remind(key)
+        world.advance(5)
+        world.webhook(reports={"destination": "acme"})
+    assert [each.event["data"]["reminder"]["key"] for each in second.requests] == ["after"]
+    assert world.metric("FailedNotices") == [1]

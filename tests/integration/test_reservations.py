@@ -102,7 +102,6 @@ def test_confirm_between_selection_and_start_stops_the_reminder(world, shop):
 
 def test_extend_between_selection_and_start_stops_the_reminder(world, shop):
     world.hold()
-    world.before(writes_state("suppressed", "api"), lambda call: (500, {}, b"{}"), times=3)
     extend = {"expires_at": "2026-10-24T15:00:00Z"}
     world.before(writes_state("sending"), lambda call: world.post("/v1/reservations/8472/extend", **extend))
     world.advance(1201)

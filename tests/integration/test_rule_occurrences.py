@@ -4,6 +4,7 @@ from datetime import datetime
 
 import pytest
 
+from duework.local.answers import Answer
 from duework_core.domain.times import after, stamp
 from tests.support.world import START, calls
 
@@ -162,3 +163,22 @@ def test_backfill_and_its_replay_keep_the_id_that_a_failed_attempt_had(world, sh
     world.advance(5)
     assert [each.status for each in shop.requests][-2:] == [204, 204]
     assert len({(each.id, each.body) for each in shop.requests}) == 1
+
+
+@pytest.mark.parametrize(("minutes", "gives_up_after_seconds"), [(1, 30), (5, 150), (10, 300), (30, 600)])
+def test_failing_text_falls_back_before_the_next_one_overtakes_it(world, shop, minutes, gives_up_after_seconds):
+    world.put("/v1/destinations/sms", channel="sms")
+    world.emulator.script.add(Answer(recipient=PERSON["recipient"], outcome="retryable", times=1000))
+    world.rule(destination="sms", cron=f"*/{minutes} * * * *", fallback={"destination": "shop"}, **PERSON)
+    world.advance(7 * 60 * minutes - 1)
+    waits = [(each.at - datetime.fromisoformat(each.event["timestamp"])).total_seconds() for each in shop.requests]
+    assert waits == [pytest.approx(gives_up_after_seconds, abs=2)] * 6
+
+
+def test_new_rule_of_an_id_backfills_nothing_of_the_deleted_one(world, shop):
+    world.rule(cron=HOURLY)
+    world.advance(HOUR - 60)
+    world.call("DELETE", "/v1/rules/r")
+    world.advance(2 * HOUR)
+    world.rule(cron="30 9 * * *")
+    assert backfill(world) == []

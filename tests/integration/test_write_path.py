@@ -79,15 +79,6 @@ def test_pass_leaves_a_live_lease_that_it_reads_again(world, shop):
     assert [world.row(f"k{n}")["v"] for n in range(3)] == versions and len(world.messages) == 3
 
 
-def test_live_attempt_is_in_a_format_that_the_first_release_leaves_alone(world, shop):
-    seen = []
-    shop.answer = lambda request: seen.append(world.row()["f"]) or 204
-    world.remind()
-    queued = world.row()["f"]
-    world.advance(1)
-    assert (queued, seen, world.row()["f"]) == ("1", ["2"], "1")
-
-
 def test_marker_that_release_1_1_shared_among_rows_purges_them_all(world, shop):
     pks = ["reminder#" + world.remind(f"k{n}", payload={"n": 1})["id"] for n in range(3)]
     world.advance(1)

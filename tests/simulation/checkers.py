@@ -138,7 +138,7 @@ def g5_no_attempt_follows_a_cancel_or_the_end_of_its_hold(run):
         assert "cq" not in write.before, write
         if row["t"] == "reservation.expiring":
             hold = write.others
-            assert hold["s"] == "held" and (first_id in hold["li"] if "li" in hold else hold["xa"] == row["xa"]), write
+            assert hold["s"] == "held" and first_id in hold["li"], write
             assert int(row["ua"]) < min(int(row["xa"]), int(hold["xa"])), write
         if "ri" in row:
             assert write.others["s"] in ("active", "ended"), write

@@ -45,9 +45,7 @@ def was_free(run, row):
 def _disowns(owner, first):
     if owner["s"] in ("paused", "deleted", "cancelled", "confirmed", "released"):
         return True
-    if "li" in owner:
-        return first["pk"].partition("#")[2] not in owner["li"]
-    return "ti" in first or owner.get("xa") != first.get("xa")
+    return "ri" not in first and first["pk"].partition("#")[2] not in owner.get("li", ())
 
 
 def _was_called_off(run, write):

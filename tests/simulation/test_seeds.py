@@ -9,16 +9,25 @@ from tests.simulation.faults import FAULTS
 from tests.simulation.run import simulate
 
 
+def reaches(simulate, wanted, *, at_least, at_most):
+    """Run histories until they have reached each wanted case. Which seed reaches which shifts with every change."""
+    missing = set(wanted)
+    for seed in range(at_most):
+        missing -= set(simulate(seed))
+        if not missing and seed + 1 >= at_least:
+            return
+    raise AssertionError(f"{at_most} histories did not reach {missing}")
+
+
 def test_guarantees_hold_and_every_kind_of_fault_fires():
-    fired = sum((simulate(seed)[0] for seed in range(4, 24)), Counter())
-    assert set(FAULTS) <= set(fired)
-    assert {
+    endings = {
         "(failed as too_late)",
         "(suppressed as too_late)",
         "(suppressed as superseded)",
         "(gave up for a fallback)",
         "(occurrences that were made again)",
-    } <= set(fired)
+    }
+    reaches(lambda seed: simulate(seed)[0], {*FAULTS, *endings}, at_least=20, at_most=100)
 
 
 def test_receipts_are_told_once_under_faults():
@@ -26,26 +35,23 @@ def test_receipts_are_told_once_under_faults():
 
 
 def test_timers_follow_their_model_past_the_retention():
-    cases = timers.simulate(19)
-    assert {
-        "resume: changed",
-        "a timer was forgotten and set again",
-        "a booking was released after it was archived",
-    } <= set(cases)
+    cases = {"resume: changed", "a timer was forgotten and set again", "a booking was released after it was archived"}
+    reaches(timers.simulate, cases, at_least=1, at_most=20)
 
 
 def test_replays_and_erasures_keep_their_promises_under_faults():
-    assert {
+    cases = {
         "crash after an effect",
         "(replays that were delivered)",
         "(replays that failed, of a reminder with a fallback)",
         "(erasures that were stopped)",
         "(attempts that were open in an erasure)",
-    } <= {*replays.simulate(0), *replays.simulate(2)}
+    }
+    reaches(replays.simulate, cases, at_least=2, at_most=20)
 
 
 def test_restore_does_no_harm_under_faults():
-    assert {"parked", "sent again", "a new revision", "erased again"} <= set(restores.simulate(4))
+    reaches(restores.simulate, {"parked", "sent again", "a new revision", "erased again"}, at_least=1, at_most=20)
 
 
 def test_one_seed_replays_one_history_in_any_process():

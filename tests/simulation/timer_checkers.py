@@ -141,7 +141,7 @@ def _likeness(timer, old, row):
     """Count the new times that a timer shares with its row. They show which side of a calendar edit a request read."""
     kept_keys = {step["key"] for step in json.loads(old.get("st", "[]"))} - {None}
     dues = {step["name"]: step["due"] for step in json.loads(row["st"]) if step["key"] not in kept_keys}
-    length = round(json.loads(row["cd"])[2] * SECOND) if "cd" in row else 0
+    length = round(json.loads(row["cd"])[1] * SECOND) if "cd" in row else 0
     return (timer.length == length) + sum(timer.due(name) == dues.get(name) for name in timer.steps)
 
 
@@ -384,7 +384,7 @@ def a_holds_warning_is_kept_until_the_hold_ends(run, cases):
         if write.after.get("r") == "reservation_not_held" and write.before["s"] != "suppressed":
             row, hold = write.after, write.others
             first_id = json.loads(row["ff"])["id"] if "ff" in row else row["pk"].partition("#")[2]
-            is_listed = "li" not in hold or first_id in hold["li"]
+            is_listed = first_id in hold.get("li", ())
             assert hold["s"] != "held" or int(hold["xa"]) <= millis(write.writer_at) or not is_listed, write
 
 

@@ -117,7 +117,7 @@ def _show_status(status: Status) -> None:
         if each.health != "healthy":
             output.say(_describe_health(each))
         if each.name in status.losing_work and each.last_failed_at:
-            how = f"duework reminders list --state failed --destination {each.name}"
+            how = "duework reminders list --state failed"
             output.say(f"A reminder to {each.name} last failed at {stamp(each.last_failed_at)}. See: {how}")
 
 

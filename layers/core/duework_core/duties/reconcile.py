@@ -52,7 +52,7 @@ def _tick(runtime: Runtime, *, now: datetime) -> None:
 
 
 def _answer(runtime: Runtime, request: PassRequest) -> None:
-    asked_for = from_millis(request.at)
+    asked_for = from_millis(request.at) if request.at else runtime.now()
     if after(asked_for, TICK_SECONDS) < runtime.now():
         return  # A tick has listed its shards again since. Dropping it keeps requests from piling up.
     if request.shards:

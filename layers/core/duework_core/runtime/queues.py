@@ -42,7 +42,7 @@ class PassRequest:
 
     lane: str
     shard: int
-    at: int = 0  # when it should run, in epoch milliseconds
+    at: int = 0  # when it should run, in epoch milliseconds, or 0 for at once
     shards: list[Any] = field(default_factory=list)  # for each: its lane, its number and its old notes' minutes
 
 

@@ -36,11 +36,14 @@ def reminder_facts(settings: Settings, reminder: Reminder, lanes: Lanes) -> Remi
 def _fallback(settings: Settings, reminder: Reminder, lanes: Lanes) -> Fallback | None:
     if not reminder.fallback_to or reminder.fallback_key or reminder.maybe_sent:
         return None
+    until_ceiling = None if reminder.first_attempt_at else settings.retry_max_seconds  # an untried one has no ceiling
+    return Fallback(fallback_after_seconds(reminder, lanes) or until_ceiling, reminder.failing_since)
+
+
+def fallback_after_seconds(reminder: Reminder, lanes: Lanes) -> int | None:
     destination = lanes.destinations.get(reminder.destination)
     channel = CHANNELS.get(destination.channel) if destination else None
-    until_ceiling = None if reminder.first_attempt_at else settings.retry_max_seconds  # an untried one has no ceiling
-    by_default = channel.fallback_after_seconds if channel else None
-    return Fallback(reminder.fallback_after_seconds or by_default or until_ceiling, reminder.failing_since)
+    return reminder.fallback_after_seconds or (channel.fallback_after_seconds if channel else None)
 
 
 def waits_for_destination(settings: Settings, reminder: Reminder, lanes: Lanes, *, now: datetime) -> bool:

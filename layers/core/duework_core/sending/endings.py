@@ -40,6 +40,7 @@ def with_report_and_fallback(
         is_report = reminder.is_report or reminder.event_type in states.REPORTS  # or a replay of one
         for event in endings.to_report(events, reports["on"], is_report=is_report):
             made.append(_report(runtime, reminder, event, reports["destination"], lanes, now))
+            made[-1].generation = destination.reports_generation
             reminder = reminder.copy()
             reminder.report_keys = [*(reminder.report_keys or []), made[-1].key][-transitions.ATTEMPTS_KEPT :]
     return Change(reminder, made)

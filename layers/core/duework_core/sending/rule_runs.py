@@ -52,7 +52,7 @@ def run(
     result = rules.run(recurrence, plan, rule.skips, until=max(until, rule.next_at), now=now)
 
     made, replaced = new_reminders(runtime, rule, result.make, lanes, now)
-    overtaken = superseding.overtake(runtime, rule, made)
+    overtaken = superseding.overtake(runtime, rule, made, lanes, plan.next_at)
     moved = rule.scheduled(result.next_at, now).with_made(made)
     moved.skips = result.skips_left
     skipped = [at for at in result.skipped if at > (rule.last_skip_at or EPOCH)]

@@ -4,19 +4,27 @@ from datetime import datetime
 from itertools import pairwise
 
 from duework_core.domain import content, states
-from duework_core.domain.times import from_millis
+from duework_core.domain.times import from_millis, seconds_between
 from duework_core.runtime.services import Runtime
+from duework_core.sending import decisions
 from duework_core.store import lookups, table
+from duework_core.store.lanes import Lanes
 from duework_core.store.reminders import Reminder
 from duework_core.store.rules import Rule
 
 
-def overtake(runtime: Runtime, rule: Rule, made: list[Reminder]) -> list[Reminder]:
+def overtake(
+    runtime: Runtime, rule: Rule, made: list[Reminder], lanes: Lanes, next_at: datetime | None
+) -> list[Reminder]:
     """Give a rule's new reminders their cutoffs. Return the earlier ones that they overtake, to be saved with them."""
     if rule.catch_up == "all" or not made or not (recipient := _recipient(made[0])):
         return []
     for each, later in pairwise(made):
         each.superseded_at = later.due_at
+    if rule.fallback_to and next_at:  # the last one learns its cutoff only just before, too late to make way
+        half_of_gap = max(1, int(seconds_between(made[-1].due_at, next_at) / 2))
+        patience = decisions.fallback_after_seconds(made[-1], lanes)
+        made[-1].fallback_after_seconds = min(half_of_gap, patience or half_of_gap)
     at = made[0].due_at
     earlier = _latest_before(runtime, rule, at)
     waiting = _open_with_fallback(runtime, earlier)

@@ -45,6 +45,7 @@ class Destination(Item):
     rate_per_second = Integer(attr_name="rt", null=True)
     on_unknown = UnicodeAttribute(attr_name="ou", null=True)
     reports = Json[Reports | None](attr_name="rp", null=True)
+    reports_generation = Integer(attr_name="rg", null=True)  # of the destination that its reports are meant for
     window = Json[dict[str, str] | None](attr_name="wn", null=True)  # for its reminders that have none
     pages_nobody = BooleanAttribute(attr_name="q", null=True)
     # Each secret's id, and when it stops signing, in milliseconds. The newest comes first, and has no end.

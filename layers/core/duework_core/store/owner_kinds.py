@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from duework_core.domain import states
 from duework_core.runtime.services import Runtime
 from duework_core.store import earlier_formats, table
 from duework_core.store.owner import Owner, TimedOwner
@@ -27,7 +28,7 @@ def guard(reminder: Reminder, now: datetime) -> Guard | None:
     kind = kind_of(reminder)
     if kind is None or reminder.attempt_open or (condition := kind.start_condition(reminder, now)) is None:
         return None
-    if kind is Reservation:
+    if reminder.type == states.EXPIRING:
         condition |= earlier_formats.hold_allows(reminder.expires_at)
     return Guard(kind.pk_of(kind.id_in(reminder) or ""), condition)
 

@@ -69,7 +69,8 @@ def put_destination(name: PathName, body: models.PutDestination) -> Response[mod
 
 @retry_lost_race
 def _save_put(call: Call, name: str, body: models.PutDestination) -> Saved:
-    lanes = read_lanes(call.runtime, [name])
+    reports_to = body.reports.destination if body.reports else name
+    lanes = read_lanes(call.runtime, [name, reports_to])
     channel = CHANNELS[body.channel]
     damaged = lanes.damaged.get(name)
     stored = table.to_mend(damaged, Destination) if damaged else lanes.destinations.get(name, Destination.new(name))
@@ -86,6 +87,7 @@ def _save_put(call: Call, name: str, body: models.PutDestination) -> Saved:
     saving.fill(row, body)
     row.rate_per_second = body.rate_per_second or channel.rate_per_second
     row.on_unknown = body.on_unknown or channel.on_unknown
+    row.reports_generation = (row if reports_to == name else lanes.destinations[reports_to]).generation
     row.pages_nobody = not body.pages or None
     row = secrets.with_headers(call, row, body.headers, old_url=stored.url)
     secret = body.secret

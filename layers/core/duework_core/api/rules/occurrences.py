@@ -173,15 +173,23 @@ def backfill_rule(id: PathName, body: models.Backfill) -> Page[str]:
     rule = _require_for_backfill(call, id)
     now = call.now()
     page = compare_occurrences(id, body.since - MILLISECOND, body.until, limit=body.limit, cursor=body.cursor)
-    stopped = [each.at for each in page.items if each.finding == "made" and each.state != states.DELIVERED]
+    own = [each for each in page.items if _is_own(rule, each)]
+    stopped = [each.at for each in own if each.finding == "made" and each.state != states.DELIVERED]
     dropped = [at for at, row in lookups.occurrences(call.runtime, id, stopped).items() if rule.has_dropped(row, now)]
-    missing = [each.at for each in page.items if each.finding in _NEVER_MADE]
+    missing = [each.at for each in own if each.finding in _NEVER_MADE]
     times = sorted(at for at in (*missing, *dropped) if at <= now)
     made = [keys.occurrence_key(id, at) for at in times]
     if not body.dry_run:
         groups = (times[n : n + rules.MAX_PER_WRITE] for n in range(0, len(times), rules.MAX_PER_WRITE))
         made = [reminder.handle for group in groups for reminder in _make(call, id, group)]
     return Page[str](items=made, next_cursor=page.next_cursor)
+
+
+def _is_own(rule: Rule, occurrence: models.Occurrence) -> bool:
+    """Say whether a time is this rule's. One of a deleted rule of its id is, only if the new schedule has it too."""
+    if occurrence.revision >= (rule.first_revision or 0):
+        return True
+    return rule_runs.recurrence_of(rule, occurrence.at).first_after(occurrence.at - MILLISECOND) == occurrence.at
 
 
 def _require_for_backfill(call: Call, id: str) -> Rule:
