@@ -23,7 +23,7 @@ app = typer.Typer()
 
 
 def _require_extra() -> None:
-    if not all(map(find_spec, ("moto", "greenlet", "sortedcontainers", "standardwebhooks"))):
+    if not all(map(find_spec, ("moto", "greenlet", "sortedcontainers"))):
         fail("This needs the `local` extra. Install duework again as duework[local].", BAD_INPUT)
 
 

@@ -1,16 +1,16 @@
 """Sends signed webhooks, as Standard Webhooks 1.0 specifies, and classifies the responses."""
 
 import base64
-import hmac
 import os
 import re
-import time
 from collections.abc import Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
+
+import standardwebhooks
 
 from duework_core.channels import addresses
 from duework_core.channels.channel import EXCERPT_CHARACTERS, Channel, Outgoing, Send
@@ -114,20 +114,15 @@ def make_secret() -> str:
 
 
 def _standard_headers(id: str, body: bytes, secrets: list[str]) -> dict[str, str]:
-    timestamp = str(int(time.time()))  # not the runtime's clock: verifiers refuse a time that is not the real one
+    now = datetime.now(UTC)  # not the runtime's clock: verifiers refuse a time that is not the real one
     return {
         "Content-Type": "application/json",
         "User-Agent": "duework",
         "Idempotency-Key": id,
         "webhook-id": id,
-        "webhook-timestamp": timestamp,
-        "webhook-signature": " ".join(_sign(secret, f"{id}.{timestamp}.".encode() + body) for secret in secrets),
+        "webhook-timestamp": str(int(now.timestamp())),
+        "webhook-signature": " ".join(standardwebhooks.Webhook(secret).sign(id, now, body) for secret in secrets),
     }
-
-
-def _sign(secret: str, signed: bytes) -> str:
-    key = base64.b64decode(secret.removeprefix("whsec_"))
-    return "v1," + base64.b64encode(hmac.digest(key, signed, "sha256")).decode()
 
 
 def classify(answer: "Answer", outgoing: Outgoing, *, now: datetime) -> Result:
