@@ -15,7 +15,7 @@ from duework.cli.import_hints import Column
 from duework.cli.import_kinds import Cancel, Kind
 from duework.cli.zone_labels import iana_name
 from duework.errors import error_for
-from duework_core.channels.sms import in_e164
+from duework_core.channels.sms import as_imported
 from duework_core.domain.times import after, stamp
 
 Row = tuple[int, dict[str, Any] | ValueError]  # a line number, and that row's request or error
@@ -148,7 +148,7 @@ class Reader:
             raise ValueError(f"{self.kind.time}: --lead needs a time to count back from")
         if self.country and isinstance(request.get("recipient"), str):
             with suppress(ValueError):  # it may be no number at all, and its channel will say
-                request["recipient"] = in_e164(request["recipient"], self.country)
+                request["recipient"] = as_imported(request["recipient"], self.country)
         request = self.defaults | request
         settings = {part: request.pop(name, None) for name, part in MESSAGE_SETTINGS.items()}
         settings["timezone"] = _zone(settings["timezone"]) or timezone

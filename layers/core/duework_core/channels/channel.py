@@ -112,12 +112,22 @@ class HumanChannel(Channel):
 
     @abstractmethod
     def address(self, text: str) -> str:
-        """Return the address in the provider's format. Raise a ValueError that says what is wrong with it."""
+        """Return a new address in the provider's format. Raise a ValueError that says what is wrong with it."""
+
+    @abstractmethod
+    def stored_address(self, text: str) -> str:
+        """Return a stored address in the provider's format, even one that only an earlier release would accept."""
 
     def render(self, stored: Content, times: Times) -> Content:
-        rendered = super().render(stored, times)
+        return self._render(stored, times, self.stored_address)
+
+    def check_content(self, given: Content, times: Times) -> None:
+        self._render(given, times, self.address)
+
+    def _render(self, parts: Content, times: Times, address: Callable[[str], str]) -> Content:
+        rendered = content.render(parts, times)
         try:
-            recipient = self.address(rendered["recipient"] or "")
+            recipient = address(rendered["recipient"] or "")
         except ValueError as error:
             raise ValueError(f"recipient: {error}") from None
         if not (rendered["message"] and rendered["message"]["text"]):

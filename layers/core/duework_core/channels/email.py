@@ -1,7 +1,7 @@
 """Sends email through SES v2. SES builds the headers from separate fields, so no text can inject a header."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from email.header import Header
 from email.utils import formataddr, unquote
@@ -27,9 +27,9 @@ CODES: dict[str, Outcome] = {
 
 MAX_TITLE_CHARACTERS = 256
 
-# Plain addresses skip email-validator, which is slow to load and refuses some that release 1.0 took, such as a@b.test.
 _ATOM = r"[A-Za-z0-9!#$%&'*+/=?^_`{|}~-]+"
-_PLAIN = re.compile(rf"{_ATOM}(\.{_ATOM})*@([A-Za-z0-9-]+\.)+[A-Za-z0-9-]{{2,}}")
+# Releases before 2.0 stored any address in this form without checking it, such as a@b.local.
+_UNCHECKED_ADDRESS = re.compile(rf"{_ATOM}(\.{_ATOM})*@([A-Za-z0-9-]+\.)+[A-Za-z0-9-]{{2,}}")
 _NAMED = re.compile(r"([^<>]*)<([^<>]*)>")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
@@ -41,19 +41,10 @@ class Email(HumanChannel):
     may_bounce = True
 
     def address(self, text: str) -> str:
-        # A person's name may need its joiners, so only what follows it is cleaned.
-        before, bracket, rest = text.partition("<")
-        named = _NAMED.fullmatch(before + bracket + without_invisibles(rest).strip())
-        name, address = (named[1], named[2]) if named else ("", without_invisibles(text))
-        name = name.strip() if without_invisibles(name).strip() else ""
-        is_quoted = name != unquote(name)
-        if not is_quoted and re.search("@.*[,;]", name):
-            raise ValueError("must be one address, not a list")
-        name = unquote(name)
-        address = _ascii_address(address.strip())
-        if name.isascii():
-            return formataddr((name, address))
-        return f"{Header(name, 'utf-8').encode(linesep='')} <{address}>"
+        return _mailbox(text, _ascii_address)
+
+    def stored_address(self, text: str) -> str:
+        return _mailbox(text, lambda bare: bare if _UNCHECKED_ADDRESS.fullmatch(bare) else _ascii_address(bare))
 
     def check_destination(self, options: Mapping[str, Any], settings: "Settings") -> None:
         for field in filter(options.get, self.fields):
@@ -76,7 +67,7 @@ class Email(HumanChannel):
                 {"Name": "List-Unsubscribe-Post", "Value": "List-Unsubscribe=One-Click"},
             ]
         request = {
-            "FromEmailAddress": self.address(outgoing.options["sender"]),
+            "FromEmailAddress": self.stored_address(outgoing.options["sender"]),
             "Destination": {"ToAddresses": [outgoing.content["recipient"]]},
             "Content": {"Simple": email},
             "EmailTags": [
@@ -85,7 +76,7 @@ class Email(HumanChannel):
             ],
         }
         if reply_to := outgoing.options["reply_to"]:
-            request["ReplyToAddresses"] = [self.address(reply_to)]
+            request["ReplyToAddresses"] = [self.stored_address(reply_to)]
         if settings.email_configuration_set:
             request["ConfigurationSetName"] = settings.email_configuration_set
 
@@ -95,17 +86,33 @@ class Email(HumanChannel):
         return lambda: _retry_if_unverified(provider.call(send_email, outgoing, CODES))
 
 
+def _mailbox(text: str, in_ascii: Callable[[str], str]) -> str:
+    """Return an address and any display name as a header holds them. `in_ascii` converts the address itself."""
+    # A person's name may need its joiners, so only what follows it is cleaned.
+    before, bracket, rest = text.partition("<")
+    named = _NAMED.fullmatch(before + bracket + without_invisibles(rest).strip())
+    name, address = (named[1], named[2]) if named else ("", without_invisibles(text))
+    name = name.strip() if without_invisibles(name).strip() else ""
+    is_quoted = name != unquote(name)
+    if not is_quoted and re.search("@.*[,;]", name):
+        raise ValueError("must be one address, not a list")
+    name = unquote(name)
+    address = in_ascii(address.strip())
+    if name.isascii():
+        return formataddr((name, address))
+    return f"{Header(name, 'utf-8').encode(linesep='')} <{address}>"
+
+
 def _ascii_address(address: str) -> str:
     """Validate an address, and return it with its domain in ASCII."""
-    if _PLAIN.fullmatch(address):
-        return address
     from email_validator import EmailNotValidError, validate_email
 
-    try:  # SES takes only ASCII before the @
-        return str(validate_email(address, check_deliverability=False, allow_smtputf8=False).ascii_email)
+    try:  # SES takes only ASCII before the @. An application's own tests may use a .test domain.
+        valid = validate_email(address, check_deliverability=False, allow_smtputf8=False, test_environment=True)
     except EmailNotValidError as error:
         form = "must be one email address, as in a@example.com or Support <a@example.com>"
         raise ValueError(f"{form}. {str(error).rstrip('.')}") from None
+    return str(valid.ascii_email)
 
 
 def _subject(title: str | None) -> str:

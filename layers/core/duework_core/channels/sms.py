@@ -33,19 +33,17 @@ _GSM = frozenset(
     "¡ABCDEFGHIJKLMNOPQRSTUVWXYZÄÖÑÜ§¿abcdefghijklmnopqrstuvwxyzäöñüà"
 )
 _GSM_DOUBLE = frozenset("\f^{}\\[~]|€")  # each of these counts as two characters
-# A number in this form skips phonenumbers, which is slow to import and refuses some numbers that release 1.0 took.
-_E164 = re.compile(r"\+[1-9][0-9]{6,14}")
+# Releases before 2.0 stored any number in this form without checking it.
+_UNCHECKED_NUMBER = re.compile(r"\+[1-9][0-9]{6,14}")
 _SENDER_ID = re.compile(r"(?=.*[A-Za-z])[A-Za-z0-9]([A-Za-z0-9-]{0,9}[A-Za-z0-9])?")
 _SENDER_NUMBER = re.compile(r"\+?[0-9]{5,14}")
 
 
 def in_e164(text: str, country: str | None = None) -> str:
     """Return a phone number in E.164 form. A number with no country code is read as dialled from `country`."""
-    text = without_invisibles(text)
-    if _E164.fullmatch(text):
-        return text
-    import phonenumbers
+    import phonenumbers  # slow to import, and only an SMS needs it
 
+    text = without_invisibles(text)
     with suppress(phonenumbers.NumberParseException):
         number = phonenumbers.parse(_with_lost_plus(text, country) if country else text, country)
         is_complete = phonenumbers.is_possible_number_with_reason(number) == phonenumbers.ValidationResult.IS_POSSIBLE
@@ -55,6 +53,16 @@ def in_e164(text: str, country: str | None = None) -> str:
         "an sms destination needs one whole number with its country code and no extension, as in +1 202 555 0123. "
         "For numbers without the code, `duework import` has --country"
     )
+
+
+def as_imported(text: str, country: str) -> str:
+    """Return the recipient that an import sends for a number in a file.
+
+    A plus and digits are left for the API to check. Correcting them here would change the request, so a file that an
+    earlier release imported would conflict with its own reminders.
+    """
+    text = without_invisibles(text)
+    return text if _UNCHECKED_NUMBER.fullmatch(text) else in_e164(text, country)
 
 
 def _with_lost_plus(text: str, country: str) -> str:
@@ -85,13 +93,21 @@ class Sms(HumanChannel):
     def address(self, text: str) -> str:
         return in_e164(text)
 
+    def stored_address(self, text: str) -> str:
+        try:
+            return in_e164(text)
+        except ValueError:
+            if unchecked := _UNCHECKED_NUMBER.fullmatch(without_invisibles(text)):
+                return unchecked[0]
+            raise
+
     def check_destination(self, options: Mapping[str, Any], settings: "Settings") -> None:
         if (sender := options["sender"]) and not (_SENDER_ID.fullmatch(sender) or _SENDER_NUMBER.fullmatch(sender)):
             raise ValueError("sender: must be up to 11 letters, digits and hyphens, or a number as in +12025550123")
         super().check_destination(options, settings)
 
     def check_content(self, given: Content, times: Times) -> None:
-        text = self.render(given, times)["message"]["text"]
+        text = self._render(given, times, self.address)["message"]["text"]
         outside_gsm = set(text) - _GSM - _GSM_DOUBLE
         if not outside_gsm and len(text) + sum(each in _GSM_DOUBLE for each in text) > MAX_GSM_CHARACTERS:
             raise ValueError(f"message.text: an SMS holds at most {MAX_GSM_CHARACTERS} characters")
