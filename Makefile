@@ -5,7 +5,7 @@ SEEDS ?= 2000
 FIRST ?= 0
 FUNCTION ?= reconcile
 
-.PHONY: demo dev test lint lint-js long-test fuzz-test browser-test node-test deploy-test mutants soak soak-large soak-timers soak-replays soak-restores reach bench invoke package npm-package typescript lock
+.PHONY: demo dev test lint lint-js long-test fuzz-test browser-test node-test deploy-test mutants soak soak-large soak-timers soak-replays soak-restores reach bench invoke package npm-package clients typescript lock
 
 demo: .venv/.local
 	@$(BIN)/duework demo
@@ -40,6 +40,9 @@ $(CLIENT)/test/node_modules/.installed: $(CLIENT)/test/package-lock.json
 node_modules/.installed: package-lock.json
 	npm ci --no-audit --no-fund
 	@touch $@
+
+clients: typescript
+	$(BIN)/python scripts/python_client.py > src/duework/generated.py
 
 typescript: .venv/.dev $(CLIENT)/node_modules/.installed
 	$(BIN)/python scripts/openapi.py | node $(CLIENT)/scripts/generate.js > $(CLIENT)/src/generated.ts

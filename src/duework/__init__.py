@@ -52,4 +52,4 @@ def __getattr__(name: str) -> Any:
     """Import the client and models on first use, so that the command can catch a Ctrl-C before it loads boto3."""
     if name not in __all__:
         raise AttributeError(f"module 'duework' has no attribute {name!r}")
-    return getattr(import_module("duework.client"), name)
+    return getattr(import_module("duework.client" if name == "Client" else "duework.generated"), name)

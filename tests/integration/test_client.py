@@ -1,8 +1,11 @@
 import json
 import pickle
+import subprocess
+import sys
 from contextlib import closing
 from datetime import datetime, timedelta
 from functools import partial
+from pathlib import Path
 
 import boto3
 import pytest
@@ -262,13 +265,21 @@ def test_missing_destination_is_refused_before_any_request(scripted, name):
     assert requests == []
 
 
-def test_deprecated_methods_still_take_none_for_every_destination(duework_sandbox):
-    client = duework_sandbox.client
-    duework_sandbox.webhook("shop")
-    with pytest.deprecated_call() as issued:
-        assert (client.pause(None).paused, client.status().paused, client.resume().paused) == (True, True, False)
-        assert [each.name for each in client.set_rate(rate_per_second=2)] == ["shop"]
-    assert [each.filename for each in issued].count(__file__) == 3
+def test_generated_methods_are_not_stale():
+    root = Path(__file__).parents[2]
+    fresh = subprocess.check_output([sys.executable, "scripts/python_client.py"], cwd=root, text=True)
+    assert fresh == (root / "src/duework/generated.py").read_text(), "Run make clients"
+
+
+def test_misspelt_keyword_is_refused_before_any_request(scripted):
+    url, _, requests = scripted
+    with pytest.raises(TypeError, match="recipent"):
+        duework.Client(url).create_reminder("k", destination="shop", delay_seconds=1, recipent="a@example.com")
+    assert requests == []
+
+
+def test_every_public_name_can_be_imported():
+    assert [getattr(duework, name).__name__ for name in duework.__all__] == duework.__all__
 
 
 def test_retry_all_leaves_out_what_has_changed_since(duework_sandbox):

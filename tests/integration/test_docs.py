@@ -99,7 +99,7 @@ def test_every_route_code_and_command_is_listed():
 
 def test_every_client_method_is_listed():
     rows = text("python.md").partition("| For | Methods |")[2].partition("\n\n")[0]
-    assert set(re.findall(r"`(\w+)`", rows)) == {name for name in vars(Client) if name[0] != "_"} - {"from_stack"}
+    assert set(re.findall(r"`(\w+)`", rows)) == {name for name in dir(Client) if name[0] != "_"} - {"from_stack"}
 
 
 def test_every_stored_attribute_is_listed():

@@ -33,7 +33,7 @@ def test_it_has_every_route_and_each_method_of_the_python_client():
     routes = re.findall(r'(?m)^    (\w+): \["[A-Z]+", "/v1', (CLIENT / "src/generated.ts").read_text())
     assert set(re.findall(r'this\.#\w+\("(\w+)"', source)) == set(routes)
     ours = {name.lower() for name in re.findall(r"(?m)^  (?:async \*?)?(\w+)\(", source)}
-    assert ours - {"constructor"} == {name.replace("_", "") for name in vars(Client) if name[0] != "_"} - {"fromstack"}
+    assert ours - {"constructor"} == {name.replace("_", "") for name in dir(Client) if name[0] != "_"} - {"fromstack"}
 
 
 def test_error_codes_of_the_service_are_all_offered():

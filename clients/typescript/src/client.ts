@@ -417,21 +417,6 @@ export class Client {
     return gathered(this.#items("set_rate", { rate_per_second: rate }));
   }
 
-  /** @deprecated An undefined name pauses every destination. Use `pauseDestination` or `pauseAll`. */
-  pause(destination?: string) {
-    return this.#call("pause", { destination });
-  }
-
-  /** @deprecated An undefined name lifts every pause. Use `resumeDestination` or `resumeAll`. */
-  resume(destination?: string) {
-    return this.#call("resume", { destination });
-  }
-
-  /** @deprecated An undefined name sets the rate of every destination. Use `setDestinationRate` or `setAllRates`. */
-  setRate(fields: Input<"set_rate">) {
-    return gathered(this.#items("set_rate", fields));
-  }
-
   async cancelSubject(subject: string, fields?: Pick<Input<"cancel_subject">, "dry_run">) {
     return distinct(await gathered(this.#items("cancel_subject", { ...fields, subject })));
   }

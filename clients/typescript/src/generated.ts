@@ -55,23 +55,6 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
-    "/v1/destinations/{name}/erase": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        get?: never;
-        put?: never;
-        /** End and erase a page of a destination's reminders, timers, rules and holds. Complete when next_cursor is null. */
-        post: operations["erase_destination"];
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
     "/v1/reminders/{id}": {
         parameters: {
             query?: never;
@@ -87,24 +70,6 @@ export interface paths {
         options?: never;
         head?: never;
         patch?: never;
-        trace?: never;
-    };
-    "/v1/reservations/{id}": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        /** Get a reservation. */
-        get: operations["get_reservation"];
-        put?: never;
-        post?: never;
-        delete?: never;
-        options?: never;
-        head?: never;
-        /** Change a hold's end, items, warnings or content. Its open reminders are replaced. */
-        patch: operations["update_reservation"];
         trace?: never;
     };
     "/v1/reservations/{id}/confirm": {
@@ -173,6 +138,24 @@ export interface paths {
         options?: never;
         head?: never;
         patch?: never;
+        trace?: never;
+    };
+    "/v1/reservations/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get a reservation. */
+        get: operations["get_reservation"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        /** Change a hold's end, items, warnings or content. Its open reminders are replaced. */
+        patch: operations["update_reservation"];
         trace?: never;
     };
     "/v1/pools/{name}": {
@@ -298,23 +281,6 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
-    "/v1/rules/{id}/backfill": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        get?: never;
-        put?: never;
-        /** Make a page of the occurrences that were missed from `since` to `until`, and list their keys. */
-        post: operations["backfill_rule"];
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
     "/v1/rules/{id}/revisions": {
         parameters: {
             query?: never;
@@ -348,6 +314,23 @@ export interface paths {
         get: operations["compare_occurrences"];
         put?: never;
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/rules/{id}/backfill": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Make a page of the occurrences that were missed or dropped from `since` to `until`, and list their keys. */
+        post: operations["backfill_rule"];
         delete?: never;
         options?: never;
         head?: never;
@@ -474,6 +457,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/destinations/{name}/erase": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** End and erase a page of a destination's reminders, timers, rules and holds. Complete when next_cursor is null. */
+        post: operations["erase_destination"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/calendars": {
         parameters: {
             query?: never;
@@ -502,6 +502,57 @@ export interface paths {
         get: operations["list_destinations"];
         put?: never;
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/pause": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Stop claims and sends. Holds still expire, and the age still grows. */
+        post: operations["pause"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/resume": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Resume one destination and clear its throttle and health, or lift every pause. */
+        post: operations["resume"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/rate": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Change the rate of one destination, or of a page of them. */
+        post: operations["set_rate"];
         delete?: never;
         options?: never;
         head?: never;
@@ -560,6 +611,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/reminders/resolve": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Settle an unknown reminder as delivered or failed. */
+        post: operations["resolve_reminder"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/reminders/retry": {
         parameters: {
             query?: never;
@@ -605,23 +673,6 @@ export interface paths {
         put?: never;
         /** Send a page of a destination's delivered reminders again, each with its first body and id. */
         post: operations["replay_reminders"];
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/v1/reminders/resolve": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        get?: never;
-        put?: never;
-        /** Settle an unknown reminder as delivered or failed. */
-        post: operations["resolve_reminder"];
         delete?: never;
         options?: never;
         head?: never;
@@ -765,51 +816,17 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
-    "/v1/pause": {
+    "/v1/audit": {
         parameters: {
             query?: never;
             header?: never;
             path?: never;
             cookie?: never;
         };
-        get?: never;
+        /** Operator actions and purge summaries, newest first. */
+        get: operations["list_audit"];
         put?: never;
-        /** Stop claims and sends. Holds still expire, and the age still grows. */
-        post: operations["pause"];
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/v1/resume": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        get?: never;
-        put?: never;
-        /** Resume one destination and clear its throttle and health, or lift every pause. */
-        post: operations["resume"];
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/v1/rate": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        get?: never;
-        put?: never;
-        /** Change the rate of one destination, or of a page of them. */
-        post: operations["set_rate"];
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -827,23 +844,6 @@ export interface paths {
         put?: never;
         /** Settle a page of what the old stack may have sent. The last page ends the restore, and work goes out again. */
         post: operations["finish_restore"];
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/v1/audit": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        /** Operator actions and purge summaries, newest first. */
-        get: operations["list_audit"];
-        put?: never;
-        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -1527,7 +1527,6 @@ export interface components {
         Batch: {
             /** Items */
             items: {
-                window?: components["schemas"]["Window"] | null;
                 /** Destination */
                 destination: string;
                 /** Subject */
@@ -1540,6 +1539,7 @@ export interface components {
                     [key: string]: unknown;
                 } | null;
                 fallback?: components["schemas"]["Fallback"] | null;
+                window?: components["schemas"]["Window"] | null;
                 /**
                  * Event Type
                  * @description Your own name for the event. It replaces `type` in what is sent.
@@ -1615,17 +1615,11 @@ export interface components {
             /**
              * Special Hours
              * @description Each has `date`, `from` and `to`.
-             * @default []
              */
             special_hours: {
                 [key: string]: string;
             }[];
-            /**
-             * Holiday Categories
-             * @default [
-             *       "public"
-             *     ]
-             */
+            /** Holiday Categories */
             holiday_categories: string[];
             /** Created At */
             created_at: string;
@@ -1645,7 +1639,7 @@ export interface components {
             closed_days: components["schemas"]["ClosedDay"][];
             /**
              * Warnings
-             * @description It is left out if there are none.
+             * @description Left out if empty.
              * @default []
              */
             warnings?: string[];
@@ -1685,19 +1679,13 @@ export interface components {
             reply_to: string | null;
             /** Queue Url */
             queue_url: string | null;
-            /**
-             * Header Names
-             * @default []
-             */
+            /** Header Names */
             header_names: string[];
             /** Rate Per Second */
             rate_per_second: number;
             /** On Unknown */
             on_unknown: string;
-            /**
-             * Pages
-             * @default true
-             */
+            /** Pages */
             pages: boolean;
             /** Reports */
             reports: {
@@ -1722,7 +1710,7 @@ export interface components {
             next_cursor: string | null;
             /**
              * Warnings
-             * @description It is left out if there are none.
+             * @description Left out if empty.
              * @default []
              */
             warnings?: string[];
@@ -1750,13 +1738,11 @@ export interface components {
             /**
              * Troubles
              * @description What is wrong, worst first.
-             * @default []
              */
             troubles: ("late" | "unknown" | "failing" | "retrying" | "paused" | "failed" | "throttled" | "slow" | (string & {}))[];
             /**
              * Actions
              * @description The actions that apply now, each with what it would do.
-             * @default {}
              */
             actions: {
                 [key: string]: string;
@@ -1794,15 +1780,9 @@ export interface components {
             throttled_until: string | null;
             /** Slow */
             slow: boolean;
-            /**
-             * Pages
-             * @default true
-             */
+            /** Pages */
             pages: boolean;
-            /**
-             * Health
-             * @default healthy
-             */
+            /** Health */
             health: "healthy" | "slow" | "failing" | (string & {});
             /** Health Since */
             health_since: string | null;
@@ -1820,7 +1800,6 @@ export interface components {
             /**
              * Unanswered Last Hour
              * @description Attempts that timed out or lost their connection.
-             * @default 0
              */
             unanswered_last_hour: number;
             /**
@@ -1831,7 +1810,6 @@ export interface components {
             /**
              * Has Own Pause
              * @description It was paused by name, and not only with all the others.
-             * @default false
              */
             has_own_pause: boolean;
         };
@@ -1943,7 +1921,6 @@ export interface components {
         };
         /** NewReminder */
         NewReminder: {
-            window?: components["schemas"]["Window"] | null;
             /** Destination */
             destination: string;
             /** Subject */
@@ -1956,6 +1933,7 @@ export interface components {
                 [key: string]: unknown;
             } | null;
             fallback?: components["schemas"]["Fallback"] | null;
+            window?: components["schemas"]["Window"] | null;
             /**
              * Event Type
              * @description Your own name for the event. It replaces `type` in what is sent.
@@ -1998,7 +1976,6 @@ export interface components {
         };
         /** NewReservation */
         NewReservation: {
-            window?: components["schemas"]["Window"] | null;
             /** Destination */
             destination: string;
             /** Subject */
@@ -2011,6 +1988,7 @@ export interface components {
                 [key: string]: unknown;
             } | null;
             fallback?: components["schemas"]["Fallback"] | null;
+            window?: components["schemas"]["Window"] | null;
             /** Id */
             id: string;
             /** Expires At */
@@ -2046,6 +2024,28 @@ export interface components {
             /** Secret */
             secret: string;
         };
+        /** NewStep */
+        NewStep: {
+            /** Name */
+            name: string;
+            /**
+             * Offset Seconds
+             * @default 0
+             */
+            offset_seconds?: number;
+            /** Destination */
+            destination?: string | null;
+            /** Recipient */
+            recipient?: string | null;
+            message?: components["schemas"]["Message"] | null;
+            /**
+             * If Past
+             * @description With send, a step before `at` whose time has passed is due now.
+             * @default skip
+             * @enum {string}
+             */
+            if_past?: "skip" | "send";
+        };
         /** Occurrence */
         Occurrence: {
             /** At */
@@ -2075,21 +2075,14 @@ export interface components {
             description: string;
             /** Occurrences */
             occurrences: string[];
-            /**
-             * Timezone
-             * @default UTC
-             */
+            /** Timezone */
             timezone: string;
             /**
              * Local Times
              * @description The same occurrences, in that zone.
-             * @default []
              */
             local_times: string[];
-            /**
-             * Warnings
-             * @default []
-             */
+            /** Warnings */
             warnings: string[];
         };
         /** Page[AuditEntry] */
@@ -2100,7 +2093,7 @@ export interface components {
             next_cursor: string | null;
             /**
              * Warnings
-             * @description It is left out if there are none.
+             * @description Left out if empty.
              * @default []
              */
             warnings?: string[];
@@ -2113,7 +2106,7 @@ export interface components {
             next_cursor: string | null;
             /**
              * Warnings
-             * @description It is left out if there are none.
+             * @description Left out if empty.
              * @default []
              */
             warnings?: string[];
@@ -2126,7 +2119,7 @@ export interface components {
             next_cursor: string | null;
             /**
              * Warnings
-             * @description It is left out if there are none.
+             * @description Left out if empty.
              * @default []
              */
             warnings?: string[];
@@ -2139,7 +2132,7 @@ export interface components {
             next_cursor: string | null;
             /**
              * Warnings
-             * @description It is left out if there are none.
+             * @description Left out if empty.
              * @default []
              */
             warnings?: string[];
@@ -2152,7 +2145,7 @@ export interface components {
             next_cursor: string | null;
             /**
              * Warnings
-             * @description It is left out if there are none.
+             * @description Left out if empty.
              * @default []
              */
             warnings?: string[];
@@ -2165,7 +2158,7 @@ export interface components {
             next_cursor: string | null;
             /**
              * Warnings
-             * @description It is left out if there are none.
+             * @description Left out if empty.
              * @default []
              */
             warnings?: string[];
@@ -2178,7 +2171,7 @@ export interface components {
             next_cursor: string | null;
             /**
              * Warnings
-             * @description It is left out if there are none.
+             * @description Left out if empty.
              * @default []
              */
             warnings?: string[];
@@ -2191,7 +2184,7 @@ export interface components {
             next_cursor: string | null;
             /**
              * Warnings
-             * @description It is left out if there are none.
+             * @description Left out if empty.
              * @default []
              */
             warnings?: string[];
@@ -2204,7 +2197,7 @@ export interface components {
             next_cursor: string | null;
             /**
              * Warnings
-             * @description It is left out if there are none.
+             * @description Left out if empty.
              * @default []
              */
             warnings?: string[];
@@ -2217,7 +2210,7 @@ export interface components {
             next_cursor: string | null;
             /**
              * Warnings
-             * @description It is left out if there are none.
+             * @description Left out if empty.
              * @default []
              */
             warnings?: string[];
@@ -2230,7 +2223,7 @@ export interface components {
             next_cursor: string | null;
             /**
              * Warnings
-             * @description It is left out if there are none.
+             * @description Left out if empty.
              * @default []
              */
             warnings?: string[];
@@ -2243,7 +2236,7 @@ export interface components {
             next_cursor: string | null;
             /**
              * Warnings
-             * @description It is left out if there are none.
+             * @description Left out if empty.
              * @default []
              */
             warnings?: string[];
@@ -2258,7 +2251,7 @@ export interface components {
             next_cursor: string | null;
             /**
              * Warnings
-             * @description It is left out if there are none.
+             * @description Left out if empty.
              * @default []
              */
             warnings?: string[];
@@ -2271,7 +2264,7 @@ export interface components {
             next_cursor: string | null;
             /**
              * Warnings
-             * @description It is left out if there are none.
+             * @description Left out if empty.
              * @default []
              */
             warnings?: string[];
@@ -2402,7 +2395,6 @@ export interface components {
         };
         /** PutDestination */
         PutDestination: {
-            window?: components["schemas"]["Window"] | null;
             /**
              * Channel
              * @enum {string}
@@ -2428,6 +2420,7 @@ export interface components {
             /** On Unknown */
             on_unknown?: ("retry" | "hold") | null;
             reports?: components["schemas"]["Reports"] | null;
+            window?: components["schemas"]["Window"] | null;
             /**
              * Pages
              * @description False keeps its troubles out of the alarms and the age.
@@ -2444,7 +2437,6 @@ export interface components {
         };
         /** PutRule */
         PutRule: {
-            window?: components["schemas"]["Window"] | null;
             /** Destination */
             destination: string;
             /** Subject */
@@ -2457,6 +2449,7 @@ export interface components {
                 [key: string]: unknown;
             } | null;
             fallback?: components["schemas"]["Fallback"] | null;
+            window?: components["schemas"]["Window"] | null;
             /**
              * Event Type
              * @description Your own name for the event. It replaces `type` in what is sent.
@@ -2479,7 +2472,6 @@ export interface components {
              * @description The caller's own version. A lower one is refused.
              */
             sequence?: number | null;
-            window?: components["schemas"]["Window"] | null;
             /** Destination */
             destination: string;
             /** Subject */
@@ -2492,6 +2484,7 @@ export interface components {
                 [key: string]: unknown;
             } | null;
             fallback?: components["schemas"]["Fallback"] | null;
+            window?: components["schemas"]["Window"] | null;
             /**
              * Event Type
              * @description Your own name for the event. It replaces `type` in what is sent.
@@ -2530,7 +2523,7 @@ export interface components {
              *       }
              *     ]
              */
-            steps?: components["schemas"]["Step-Input"][];
+            steps?: components["schemas"]["NewStep"][];
             /** Max Lateness Seconds */
             max_lateness_seconds?: number | null;
             /**
@@ -2547,7 +2540,7 @@ export interface components {
             next_cursor: string | null;
             /**
              * Warnings
-             * @description It is left out if there are none.
+             * @description Left out if empty.
              * @default []
              */
             warnings?: string[];
@@ -2631,7 +2624,6 @@ export interface components {
             /**
              * Actions
              * @description The actions that apply now, each with what it would do.
-             * @default {}
              */
             actions: {
                 [key: string]: string;
@@ -2639,13 +2631,11 @@ export interface components {
             /**
              * Earlier Resolutions
              * @description Those that a retry has since undone.
-             * @default []
              */
             earlier_resolutions: components["schemas"]["Resolution"][];
             /**
              * Report Keys
              * @description Of the reports of its endings.
-             * @default []
              */
             report_keys: string[];
             /** Reason */
@@ -2663,9 +2653,8 @@ export interface components {
             /**
              * Retries
              * @description Each time that an operator retried it.
-             * @default []
              */
-            retries: components["schemas"]["Retry-Output"][];
+            retries: components["schemas"]["Retry"][];
             /** Possible Duplicate */
             possible_duplicate: boolean;
             /**
@@ -2726,7 +2715,7 @@ export interface components {
             next_cursor: string | null;
             /**
              * Warnings
-             * @description It is left out if there are none.
+             * @description Left out if empty.
              * @default []
              */
             warnings?: string[];
@@ -2815,15 +2804,9 @@ export interface components {
             remind_before_seconds: number[];
             /** Reminders */
             reminders: string[];
-            /**
-             * Items
-             * @default []
-             */
+            /** Items */
             items: components["schemas"]["HeldItem"][];
-            /**
-             * Notify On
-             * @default []
-             */
+            /** Notify On */
             notify_on: string[];
             /**
              * Ended By
@@ -2833,7 +2816,6 @@ export interface components {
             /**
              * Actions
              * @description The actions that apply now, each with what it would do.
-             * @default {}
              */
             actions: {
                 [key: string]: string;
@@ -2877,7 +2859,7 @@ export interface components {
             next_cursor: string | null;
             /**
              * Warnings
-             * @description It is left out if there are none.
+             * @description Left out if empty.
              * @default []
              */
             warnings?: string[];
@@ -2890,24 +2872,7 @@ export interface components {
             ran_until: string | null;
         };
         /** Retry */
-        "Retry-Input": {
-            /** Key */
-            key?: string | null;
-            /** Id */
-            id?: string | null;
-            /**
-             * Expected Attempt Count
-             * @description Refuse if it has had another attempt since you looked at it.
-             */
-            expected_attempt_count?: number | null;
-            /**
-             * Allow Duplicate
-             * @default false
-             */
-            allow_duplicate?: boolean;
-        };
-        /** Retry */
-        "Retry-Output": {
+        Retry: {
             /** At */
             at: string;
             /** By */
@@ -2944,6 +2909,23 @@ export interface components {
              * @description Leave out those that have changed after this.
              */
             unchanged_since?: string | null;
+            /**
+             * Allow Duplicate
+             * @default false
+             */
+            allow_duplicate?: boolean;
+        };
+        /** RetryReminder */
+        RetryReminder: {
+            /** Key */
+            key?: string | null;
+            /** Id */
+            id?: string | null;
+            /**
+             * Expected Attempt Count
+             * @description Refuse if it has had another attempt since you looked at it.
+             */
+            expected_attempt_count?: number | null;
             /**
              * Allow Duplicate
              * @default false
@@ -3035,22 +3017,17 @@ export interface components {
             /**
              * Skipped Capped
              * @description It is a lower bound: a pause counts up to 1,000.
-             * @default false
              */
             skipped_capped: boolean;
             last_skipped: components["schemas"]["Skipped"] | null;
             /**
              * Skips
              * @description Coming occurrences that will be dropped.
-             * @default []
              */
             skips: string[];
             /** Max Lateness Seconds */
             max_lateness_seconds: number | null;
-            /**
-             * Warnings
-             * @default []
-             */
+            /** Warnings */
             warnings: string[];
             /**
              * Ended By
@@ -3077,19 +3054,13 @@ export interface components {
             reply_to: string | null;
             /** Queue Url */
             queue_url: string | null;
-            /**
-             * Header Names
-             * @default []
-             */
+            /** Header Names */
             header_names: string[];
             /** Rate Per Second */
             rate_per_second: number;
             /** On Unknown */
             on_unknown: string;
-            /**
-             * Pages
-             * @default true
-             */
+            /** Pages */
             pages: boolean;
             /** Reports */
             reports: {
@@ -3164,7 +3135,6 @@ export interface components {
             /**
              * Pauses
              * @description Each has `from`, and `to` once it is over.
-             * @default []
              */
             pauses: {
                 [key: string]: string | null;
@@ -3183,7 +3153,7 @@ export interface components {
             /** Calendar */
             calendar: string | null;
             /** Steps */
-            steps: components["schemas"]["Step-Output"][];
+            steps: components["schemas"]["Step"][];
             /**
              * Ended By
              * @description Who cancelled it.
@@ -3192,7 +3162,6 @@ export interface components {
             /**
              * Actions
              * @description The actions that apply now, each with what it would do.
-             * @default {}
              */
             actions: {
                 [key: string]: string;
@@ -3202,7 +3171,6 @@ export interface components {
             /**
              * Warnings
              * @description What was accepted, but may not be what the caller meant.
-             * @default []
              */
             warnings: string[];
         };
@@ -3332,13 +3300,11 @@ export interface components {
             /**
              * Version
              * @description Of the release that is deployed.
-             * @default 1.0.0
              */
             version: string;
             /**
              * Restoring
              * @description Nothing is sent or expires until the restore is finished.
-             * @default false
              */
             restoring: boolean;
             /** Now */
@@ -3356,54 +3322,28 @@ export interface components {
             /**
              * Destinations Capped
              * @description Only the worst off are listed, at most 100.
-             * @default false
              */
             destinations_capped: boolean;
             /**
              * Troubled Left Out
              * @description How many that are in trouble, or may be, are not listed.
-             * @default 0
              */
             troubled_left_out: number;
             /**
              * Losing Work
              * @description The destinations that page, and are failing or have had a reminder fail in the last hour.
-             * @default []
              */
             losing_work: string[];
             /**
              * Own Pauses
              * @description The destinations that were paused by name, and by whom. Resuming all lifts these too.
-             * @default {}
              */
             own_pauses: {
                 [key: string]: string | null;
             };
         };
         /** Step */
-        "Step-Input": {
-            /** Name */
-            name: string;
-            /**
-             * Offset Seconds
-             * @default 0
-             */
-            offset_seconds?: number;
-            /** Destination */
-            destination?: string | null;
-            /** Recipient */
-            recipient?: string | null;
-            message?: components["schemas"]["Message"] | null;
-            /**
-             * If Past
-             * @description With send, a step before `at` whose time has passed is due now.
-             * @default skip
-             * @enum {string}
-             */
-            if_past?: "skip" | "send";
-        };
-        /** Step */
-        "Step-Output": {
+        Step: {
             /** Name */
             name: string;
             /** Due At */
@@ -3415,10 +3355,7 @@ export interface components {
             key: string | null;
             /** Offset Seconds */
             offset_seconds: number;
-            /**
-             * If Past
-             * @default skip
-             */
+            /** If Past */
             if_past: "skip" | "send" | (string & {});
             /** Destination */
             destination: string;
@@ -3540,7 +3477,6 @@ export interface components {
             /**
              * Pauses
              * @description Each has `from`, and `to` once it is over.
-             * @default []
              */
             pauses: {
                 [key: string]: string | null;
@@ -3559,7 +3495,7 @@ export interface components {
             /** Calendar */
             calendar: string | null;
             /** Steps */
-            steps: components["schemas"]["Step-Output"][];
+            steps: components["schemas"]["Step"][];
             /**
              * Ended By
              * @description Who cancelled it.
@@ -3568,7 +3504,6 @@ export interface components {
             /**
              * Actions
              * @description The actions that apply now, each with what it would do.
-             * @default {}
              */
             actions: {
                 [key: string]: string;
@@ -3583,7 +3518,6 @@ export interface components {
                  * @description The caller's own version. A lower one is refused.
                  */
                 sequence?: number | null;
-                window?: components["schemas"]["Window"] | null;
                 /** Destination */
                 destination: string;
                 /** Subject */
@@ -3596,6 +3530,7 @@ export interface components {
                     [key: string]: unknown;
                 } | null;
                 fallback?: components["schemas"]["Fallback"] | null;
+                window?: components["schemas"]["Window"] | null;
                 /**
                  * Event Type
                  * @description Your own name for the event. It replaces `type` in what is sent.
@@ -3634,7 +3569,7 @@ export interface components {
                  *       }
                  *     ]
                  */
-                steps?: components["schemas"]["Step-Input"][];
+                steps?: components["schemas"]["NewStep"][];
                 /** Max Lateness Seconds */
                 max_lateness_seconds?: number | null;
                 /**
@@ -4374,59 +4309,6 @@ export interface operations {
             };
         };
     };
-    erase_destination: {
-        parameters: {
-            query?: never;
-            header?: never;
-            path: {
-                name: string;
-            };
-            cookie?: never;
-        };
-        requestBody: {
-            content: {
-                "application/json": components["schemas"]["Bulk"];
-            };
-        };
-        responses: {
-            /** @description Successful Response */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["DestinationReceipt"];
-                };
-            };
-            /** @description A problem */
-            500: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
-            /** @description A problem */
-            503: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
-            /** @description A problem */
-            "4XX": {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
-        };
-    };
     get_reminder: {
         parameters: {
             query?: never;
@@ -4445,108 +4327,6 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Reminder"];
-                };
-            };
-            /** @description A problem */
-            500: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
-            /** @description A problem */
-            503: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
-            /** @description A problem */
-            "4XX": {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
-        };
-    };
-    get_reservation: {
-        parameters: {
-            query?: never;
-            header?: never;
-            path: {
-                id: string;
-            };
-            cookie?: never;
-        };
-        requestBody?: never;
-        responses: {
-            /** @description Successful Response */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["Reservation"];
-                };
-            };
-            /** @description A problem */
-            500: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
-            /** @description A problem */
-            503: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
-            /** @description A problem */
-            "4XX": {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
-        };
-    };
-    update_reservation: {
-        parameters: {
-            query?: never;
-            header?: never;
-            path: {
-                id: string;
-            };
-            cookie?: never;
-        };
-        requestBody: {
-            content: {
-                "application/json": components["schemas"]["Update"];
-            };
-        };
-        responses: {
-            /** @description Successful Response */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["Reservation"];
                 };
             };
             /** @description A problem */
@@ -4749,6 +4529,108 @@ export interface operations {
         requestBody: {
             content: {
                 "application/json": components["schemas"]["Extend"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Reservation"];
+                };
+            };
+            /** @description A problem */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_reservation: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Reservation"];
+                };
+            };
+            /** @description A problem */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    update_reservation: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Update"];
             };
         };
         responses: {
@@ -5361,59 +5243,6 @@ export interface operations {
             };
         };
     };
-    backfill_rule: {
-        parameters: {
-            query?: never;
-            header?: never;
-            path: {
-                id: string;
-            };
-            cookie?: never;
-        };
-        requestBody: {
-            content: {
-                "application/json": components["schemas"]["Backfill"];
-            };
-        };
-        responses: {
-            /** @description Successful Response */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["Page_str_"];
-                };
-            };
-            /** @description A problem */
-            500: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
-            /** @description A problem */
-            503: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
-            /** @description A problem */
-            "4XX": {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
-        };
-    };
     list_revisions: {
         parameters: {
             query?: {
@@ -5469,9 +5298,7 @@ export interface operations {
     compare_occurrences: {
         parameters: {
             query?: {
-                /** @description RFC 3339, with an offset. */
                 since?: string | null;
-                /** @description RFC 3339, with an offset. */
                 until?: string | null;
                 order?: ("asc" | "desc") | null;
                 include_closed?: boolean;
@@ -5493,6 +5320,59 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Page_Occurrence_"];
+                };
+            };
+            /** @description A problem */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    backfill_rule: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Backfill"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_str_"];
                 };
             };
             /** @description A problem */
@@ -5952,6 +5832,59 @@ export interface operations {
             };
         };
     };
+    erase_destination: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Bulk"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["DestinationReceipt"];
+                };
+            };
+            /** @description A problem */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     list_calendars: {
         parameters: {
             query?: {
@@ -6013,6 +5946,159 @@ export interface operations {
             cookie?: never;
         };
         requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_Destination_"];
+                };
+            };
+            /** @description A problem */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    pause: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Scope"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Switch"];
+                };
+            };
+            /** @description A problem */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    resume: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Scope"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Switch"];
+                };
+            };
+            /** @description A problem */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    set_rate: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SetRate"];
+            };
+        };
         responses: {
             /** @description Successful Response */
             200: {
@@ -6281,6 +6367,57 @@ export interface operations {
             };
         };
     };
+    resolve_reminder: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Resolve"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Reminder"];
+                };
+            };
+            /** @description A problem */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     retry_reminder: {
         parameters: {
             query?: never;
@@ -6290,7 +6427,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["Retry-Input"];
+                "application/json": components["schemas"]["RetryReminder"];
             };
         };
         responses: {
@@ -6403,57 +6540,6 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Replay"];
-                };
-            };
-            /** @description A problem */
-            500: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
-            /** @description A problem */
-            503: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
-            /** @description A problem */
-            "4XX": {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
-        };
-    };
-    resolve_reminder: {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        requestBody: {
-            content: {
-                "application/json": components["schemas"]["Resolve"];
-            };
-        };
-        responses: {
-            /** @description Successful Response */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["Reminder"];
                 };
             };
             /** @description A problem */
@@ -6957,18 +7043,17 @@ export interface operations {
             };
         };
     };
-    pause: {
+    list_audit: {
         parameters: {
-            query?: never;
+            query?: {
+                limit?: number;
+                cursor?: string | null;
+            };
             header?: never;
             path?: never;
             cookie?: never;
         };
-        requestBody: {
-            content: {
-                "application/json": components["schemas"]["Scope"];
-            };
-        };
+        requestBody?: never;
         responses: {
             /** @description Successful Response */
             200: {
@@ -6976,109 +7061,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["Switch"];
-                };
-            };
-            /** @description A problem */
-            500: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
-            /** @description A problem */
-            503: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
-            /** @description A problem */
-            "4XX": {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
-        };
-    };
-    resume: {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        requestBody: {
-            content: {
-                "application/json": components["schemas"]["Scope"];
-            };
-        };
-        responses: {
-            /** @description Successful Response */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["Switch"];
-                };
-            };
-            /** @description A problem */
-            500: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
-            /** @description A problem */
-            503: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
-            /** @description A problem */
-            "4XX": {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
-        };
-    };
-    set_rate: {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        requestBody: {
-            content: {
-                "application/json": components["schemas"]["SetRate"];
-            };
-        };
-        responses: {
-            /** @description Successful Response */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["Page_Destination_"];
+                    "application/json": components["schemas"]["Page_AuditEntry_"];
                 };
             };
             /** @description A problem */
@@ -7130,56 +7113,6 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["RestoreFinish"];
-                };
-            };
-            /** @description A problem */
-            500: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
-            /** @description A problem */
-            503: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
-            /** @description A problem */
-            "4XX": {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
-        };
-    };
-    list_audit: {
-        parameters: {
-            query?: {
-                limit?: number;
-                cursor?: string | null;
-            };
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        requestBody?: never;
-        responses: {
-            /** @description Successful Response */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["Page_AuditEntry_"];
                 };
             };
             /** @description A problem */
@@ -7477,14 +7410,13 @@ export const ROUTES = {
     put_destination: ["PUT", "/v1/destinations/{name}"],
     delete_destination: ["DELETE", "/v1/destinations/{name}"],
     rotate_secret: ["POST", "/v1/destinations/{name}/rotate-secret"],
-    erase_destination: ["POST", "/v1/destinations/{name}/erase"],
     get_reminder: ["GET", "/v1/reminders/{id}"],
-    get_reservation: ["GET", "/v1/reservations/{id}"],
-    update_reservation: ["PATCH", "/v1/reservations/{id}"],
     confirm_reservation: ["POST", "/v1/reservations/{id}/confirm"],
     cancel_reservation: ["POST", "/v1/reservations/{id}/cancel"],
     release_reservation: ["POST", "/v1/reservations/{id}/release"],
     extend_reservation: ["POST", "/v1/reservations/{id}/extend"],
+    get_reservation: ["GET", "/v1/reservations/{id}"],
+    update_reservation: ["PATCH", "/v1/reservations/{id}"],
     get_pool: ["GET", "/v1/pools/{name}"],
     put_pool: ["PUT", "/v1/pools/{name}"],
     delete_pool: ["DELETE", "/v1/pools/{name}"],
@@ -7496,9 +7428,9 @@ export const ROUTES = {
     pause_rule: ["POST", "/v1/rules/{id}/pause"],
     resume_rule: ["POST", "/v1/rules/{id}/resume"],
     skip_occurrence: ["POST", "/v1/rules/{id}/skip"],
-    backfill_rule: ["POST", "/v1/rules/{id}/backfill"],
     list_revisions: ["GET", "/v1/rules/{id}/revisions"],
     compare_occurrences: ["GET", "/v1/rules/{id}/occurrences"],
+    backfill_rule: ["POST", "/v1/rules/{id}/backfill"],
     get_timer: ["GET", "/v1/timers/{name}"],
     put_timer: ["PUT", "/v1/timers/{name}"],
     move_timer: ["POST", "/v1/timers/{name}/move"],
@@ -7507,16 +7439,20 @@ export const ROUTES = {
     cancel_timer: ["POST", "/v1/timers/{name}/cancel"],
     list_timer_revisions: ["GET", "/v1/timers/{name}/revisions"],
     list_timer_sent: ["GET", "/v1/timers/{name}/sent"],
+    erase_destination: ["POST", "/v1/destinations/{name}/erase"],
     list_calendars: ["GET", "/v1/calendars"],
     list_destinations: ["GET", "/v1/destinations"],
+    pause: ["POST", "/v1/pause"],
+    resume: ["POST", "/v1/resume"],
+    set_rate: ["POST", "/v1/rate"],
     list_reminders: ["GET", "/v1/reminders"],
     create_reminder: ["POST", "/v1/reminders"],
     create_reminders: ["POST", "/v1/reminders/batch"],
     cancel_reminder: ["POST", "/v1/reminders/cancel"],
+    resolve_reminder: ["POST", "/v1/reminders/resolve"],
     retry_reminder: ["POST", "/v1/reminders/retry"],
     retry_all: ["POST", "/v1/reminders/retry-all"],
     replay_reminders: ["POST", "/v1/reminders/replay"],
-    resolve_reminder: ["POST", "/v1/reminders/resolve"],
     list_reservations: ["GET", "/v1/reservations"],
     create_reservation: ["POST", "/v1/reservations"],
     put_pools: ["POST", "/v1/pools/batch"],
@@ -7526,11 +7462,8 @@ export const ROUTES = {
     put_timers: ["POST", "/v1/timers/batch"],
     list_timers: ["GET", "/v1/timers"],
     get_status: ["GET", "/v1/status"],
-    pause: ["POST", "/v1/pause"],
-    resume: ["POST", "/v1/resume"],
-    set_rate: ["POST", "/v1/rate"],
-    finish_restore: ["POST", "/v1/restore/finish"],
     list_audit: ["GET", "/v1/audit"],
+    finish_restore: ["POST", "/v1/restore/finish"],
     cancel_subject: ["POST", "/v1/subjects/cancel"],
     erase_subject: ["POST", "/v1/subjects/erase"],
     search_archive: ["GET", "/v1/archive"],

@@ -264,8 +264,6 @@ test("one destination, or all, are paused, resumed and limited", async () => {
   assert.equal((await client.status()).paused, true);
   await client.resumeAll();
   assert.deepEqual(await shown(), ["false 3", "false 7"]);
-  await client.pause(process.env.UNSET);
-  assert.equal((await client.status()).paused, true);
 });
 
 test("a missing destination is refused before any request", async (t) => {

@@ -30,6 +30,10 @@ export function codes(error: unknown) {
   error.problem.pool satisfies string;
 }
 
+export async function fallback(client: Client) {
+  await client.putTimer("t", { destination: "sms", delay_seconds: 60, fallback: { destination: "mail", after_seconds: 300 } });
+}
+
 export async function names(client: Client) {
   // @ts-expect-error: the variable may be unset
   await client.pauseDestination(process.env.DESTINATION);
@@ -37,9 +41,6 @@ export async function names(client: Client) {
 
 /** What compiled against earlier releases, and must go on doing so. */
 export async function released(client: Client, error: unknown, known: DueworkError, code: string) {
-  await client.pause(process.env.DESTINATION);
-  await client.resume();
-  await client.setRate({ rate_per_second: 1 });
   await Promise.all(["a", "b"].map(client.getCalendar.bind(client)));
   await Promise.all(["a", "b"].map(client.listTimerRevisions.bind(client)));
 
