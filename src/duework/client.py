@@ -193,8 +193,8 @@ class Client(generated.Operations):
             raise TypeError("give either key or id")
         if id is not None:
             return Reminder(**self._call("get_reminder", id))
-        for reminder in self.list_reminders(key=key):
-            return reminder
+        for item in self._items("list_reminders", key=key):
+            return Reminder(**item)
         raise error_for(404, "not_found", f"There is no reminder with the key {key!r}.")
 
     def retry_all(self, destination: str, **fields: Unpack[generated.RetryAllFields]) -> list[str]:
