@@ -8,6 +8,7 @@ import sys
 
 import pytest
 
+from duework import errors
 from duework.local import stack
 from duework_core.api.app import app
 from duework_core.api.route_table import all_routes
@@ -193,6 +194,85 @@ def test_put_says_what_it_reset(cli):
     assert cli("destinations put shop --channel eventbridge").stderr == "Changed rate_per_second from 5 to 50.\n"
     cli("rules put r --to shop --cron @daily --subject s")
     assert cli("rules put r --to shop --cron @daily").stderr == "Changed subject from s to nothing.\n"
+
+
+@pytest.mark.parametrize(
+    ("put", "flags", "said"),
+    [
+        ("rules put r --to shop --cron @daily", "--max-lateness 1m", "max_lateness_seconds from nothing to 60"),
+        ("timers put t --to shop --in 1h", "--max-lateness 1m", "max_lateness_seconds from nothing to 60"),
+        ("timers put t --to shop --in 1h", "--subject s", "subject from nothing to s"),
+        ("calendars put c --timezone UTC", "--closed 2027-01-04", 'closed from nothing to ["2027-01-04"]'),
+        (
+            "destinations put d --webhook-url https://example.com",
+            "--header 'A: b'",
+            'header_names from nothing to ["A"]',
+        ),
+    ],
+)
+def test_put_says_what_it_set(cli, duework_sandbox, put, flags, said):
+    duework_sandbox.webhook("shop")
+    assert cli(put).stderr == cli(put).stderr == ""
+    assert cli(f"{put} {flags}").stderr == f"Changed {said}.\n"
+
+
+def test_put_says_no_and_not_nothing(cli):
+    cli("destinations put d --channel eventbridge")
+    assert cli("destinations put d --channel eventbridge --no-pages").stderr == "Changed pages from yes to no.\n"
+
+
+def test_timer_put_lists_its_steps_only_if_their_settings_change(cli, duework_sandbox):
+    duework_sandbox.webhook("shop")
+    cli("timers put t --to shop --in 1h --step warn=-5m --restart")
+    duework_sandbox.advance(60)
+    assert cli("timers put t --to shop --in 1h --step warn=-5m --restart").stderr == ""
+    assert re.fullmatch(r"Changed steps from .*warn.* to .*due.*\n", cli("timers put t --to shop --in 1h").stderr)
+
+
+def test_put_needs_no_right_to_read(cli, duework_sandbox, monkeypatch):
+    def refuse(client, name):
+        raise errors.error_for(403, "forbidden", "Forbidden")
+
+    duework_sandbox.webhook("shop")
+    monkeypatch.setattr("duework.client.Client.get_timer", refuse)
+    assert "(created)" in cli("timers put t --to shop --in 1h").stdout
+
+
+def test_put_repairs_a_rule_whose_schedule_is_unreadable(cli, duework_sandbox):
+    duework_sandbox.webhook("shop")
+    cli("rules put r --to shop --cron @daily")
+    runtime = duework_sandbox._stack.runtime
+    runtime.aws.client("dynamodb").update_item(
+        TableName=runtime.settings.table,
+        Key={"pk": {"S": "rule#r"}, "sk": {"S": "main"}},
+        UpdateExpression="SET sc = :schedule",
+        ExpressionAttributeValues={":schedule": {"S": '{"lunar":"full"}'}},
+    )
+    assert "[unreadable]" in cli("rules get r", 1).stderr
+    cli("rules put r --to shop --cron @daily")
+    assert duework_sandbox.client.get_rule("r").state == "active"
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["reminders create k --in 1h", "timers put t --in 1h", "rules put r --cron @daily", "reservations create h"],
+)
+def test_fallback_after_is_a_span(cli, duework_sandbox, line):
+    duework_sandbox.webhook("shop")
+    duework_sandbox.webhook("desk")
+    assert "need --fallback-to" in cli(f"{line} --to shop --fallback-after 5m", 2).stderr
+    saved = json.loads(cli(f"{line} --to shop --fallback-to desk --fallback-after 5m --json").stdout)
+    assert saved["fallback"] == {"destination": "desk", "after_seconds": 300}
+
+
+def test_exported_csv_has_every_field_of_the_archive(cli, duework_sandbox):
+    cli("destinations put mail --channel email --sender shop@example.com")
+    duework_sandbox.answer("ann@example.com", "bounced")
+    cli("reminders create k --to mail --in 0s --recipient ann@example.com --title Hi --text Hi")
+    duework_sandbox.advance(8 * DAY)
+    [row] = csv.DictReader(io.StringIO(cli("archive export --csv --key k").stdout))
+    assert row["receipt"] == "bounced"
+    assert set(json.loads(cli("archive export --key k").stdout)) - set(row) == {"format"}
 
 
 def test_erasing_a_mistyped_subject_says_that_nothing_was_erased(cli):

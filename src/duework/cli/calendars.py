@@ -10,10 +10,11 @@ from typing import Annotated, Any
 import typer
 
 from duework.cli import output
-from duework.cli.command import Service, command, put_and_report_changes
+from duework.cli.changes import put_and_report_changes
+from duework.cli.command import Service, command
 from duework_core.domain import calendars
 from duework_core.domain.times import END_OF_TIME, EPOCH, stamp, zone
-from duework_core.models.calendars import Calendar
+from duework_core.models.calendars import Calendar, PutCalendar
 
 app = typer.Typer(help="Opening hours and closed days.", no_args_is_help=True)
 
@@ -120,7 +121,7 @@ def put(
     terms |= {"holidays": holidays, "holiday_categories": holiday_category, "closed": closed, "open": open_}
     get = partial(service.client.get_calendar, name)
     save = partial(service.client.put_calendar, name, **terms)
-    service.show(put_and_report_changes(get, save, *terms), _show)
+    service.show(put_and_report_changes(PutCalendar, get, save), _show)
 
 
 @command(app)

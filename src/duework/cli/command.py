@@ -4,11 +4,10 @@ import inspect
 import os
 import sys
 import warnings
-from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, is_dataclass
 from functools import cached_property, wraps
-from typing import Annotated, Any, NoReturn, TypeVar
+from typing import Annotated, Any, NoReturn
 
 import typer
 from botocore.exceptions import BotoCoreError
@@ -16,8 +15,6 @@ from botocore.exceptions import BotoCoreError
 from duework import errors
 from duework.cli import output
 from duework.client import Client
-
-T = TypeVar("T")
 
 _PANEL = "Service"
 UrlOption = Annotated[str | None, typer.Option(help="The API's URL. Default: DUEWORK_URL.", rich_help_panel=_PANEL)]
@@ -80,19 +77,29 @@ def confirm(question: str, yes: bool) -> None:
     typer.confirm(output.safe(question), abort=True, err=True)
 
 
-def put_and_report_changes(get: Callable[[], T], put: Callable[[], T], *names: str) -> T:
-    """Run `put`, and print which of the fields in `names` it changed, because a put resets what it leaves out."""
-    before = None
-    with suppress(errors.NotFound):
-        before = get()
-    after = put()
-    if before is None:
-        return after
-    for name in names:
-        if getattr(before, name) != getattr(after, name):
-            old, new = (output.format_value(getattr(each, name) or "nothing") for each in (before, after))
-            output.note(f"Changed {name} from {old} to {new}.")
-    return after
+def _parameters(function: Any) -> list[inspect.Parameter]:
+    return list(inspect.signature(function).parameters.values())
+
+
+def _flags(parameters: Iterable[inspect.Parameter]) -> Iterator[inspect.Parameter]:
+    """Yield the parameters, with the flags of each group in place of that group."""
+    for parameter in parameters:
+        if is_dataclass(parameter.annotation):
+            yield from _flags(_parameters(parameter.annotation))
+        else:
+            yield parameter.replace(kind=parameter.KEYWORD_ONLY)
+
+
+def _grouped(parameters: Iterable[inspect.Parameter], values: dict[str, Any]) -> dict[str, Any]:
+    """Return an argument for each parameter, and build each group from the values of its flags."""
+    arguments = {}
+    for parameter in parameters:
+        group: Any = parameter.annotation
+        if is_dataclass(parameter.annotation):
+            arguments[parameter.name] = group(**_grouped(_parameters(group), values))
+        else:
+            arguments[parameter.name] = values[parameter.name]
+    return arguments
 
 
 def _as_problem(error: Exception) -> errors.DueworkError:
@@ -106,9 +113,14 @@ def _as_problem(error: Exception) -> errors.DueworkError:
 
 
 def command(app: typer.Typer, name: str | None = None) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Register a command whose first argument is a Service. Its options may come before or after the command's name."""
+    """Register a command whose first argument is a Service. Its options may come before or after the command's name.
+
+    A parameter whose type is a dataclass is a group: each of its fields is a flag, or another group.
+    """
 
     def register(function: Callable[..., None]) -> Callable[..., None]:
+        own = _parameters(function)[1:]
+
         @wraps(function)
         def run(context: typer.Context, url: str | None, stack: str | None, json: bool, **arguments: Any) -> None:
             global_url, global_stack, global_json = context.obj  # those given before the command's name
@@ -116,7 +128,7 @@ def command(app: typer.Typer, name: str | None = None) -> Callable[[Callable[...
             try:
                 with warnings.catch_warnings(action="always", category=errors.DueworkWarning):
                     warnings.showwarning = lambda message, *_, **__: output.warn(str(message))
-                    function(service, **arguments)
+                    function(service, **_grouped(own, arguments))
             except BrokenPipeError:
                 raise
             except (errors.DueworkError, BotoCoreError, ValueError, OSError) as caught:
@@ -129,8 +141,7 @@ def command(app: typer.Typer, name: str | None = None) -> Callable[[Callable[...
             *, context: typer.Context, url: UrlOption = None, stack: StackOption = None, json: JsonOption = False
         ) -> None: ...
 
-        own = list(inspect.signature(function).parameters.values())[1:]
-        signature = inspect.Signature([*own, *inspect.signature(shared).parameters.values()])
+        signature = inspect.Signature([*_flags(own), *_parameters(shared)])
         run.__dict__["__signature__"] = signature
         run.__annotations__ = {each.name: each.annotation for each in signature.parameters.values()}
         return app.command(name)(run)

@@ -7,10 +7,12 @@ from typing import Annotated, Literal
 import typer
 
 from duework.cli import history, options, output
-from duework.cli.command import DryRun, Limit, Service, Yes, command, confirm, put_and_report_changes
+from duework.cli.changes import put_and_report_changes
+from duework.cli.command import DryRun, Limit, Service, Yes, command, confirm
 from duework.client import Client
 from duework_core.channels import CHANNELS
 from duework_core.domain.times import stamp
+from duework_core.models.destinations import PutDestination
 from duework_core.models.subjects import DestinationReceipt
 
 app = typer.Typer(help="The ways out: webhooks, email, SMS, queues and the event bus.", no_args_is_help=True)
@@ -44,9 +46,8 @@ def put(
     reports_to: Annotated[str | None, typer.Option(help="A destination that is told how reminders end.")] = None,
     report_on: Annotated[list[str] | None, typer.Option(help="An ending. Default: failed, unknown, bounced.")] = None,
     pages: Annotated[bool, typer.Option(help="--no-pages is for an endpoint that a customer runs.")] = True,
-    window: options.Window = None,
-    window_timezone: options.WindowTimezone = None,
-    when_closed: options.WhenClosed = None,
+    *,
+    window: options.Window,
 ) -> None:
     """Create or replace a destination: options left out are reset. A new webhook's secret is shown once."""
     if "url" in CHANNELS[channel].required_fields and not webhook_url:
@@ -66,13 +67,11 @@ def put(
         rate_per_second=rate,
         on_unknown=on_unknown,
         secret=secret,
-        pages=None if pages else False,
-        window=options.window(window, window_timezone, when_closed),
+        pages=pages,
+        window=window.field(),
         reports={"destination": reports_to, **endings} if reports_to else None,
     )
-    names: tuple[str, ...] = ("channel", "url", "sender", "rate_per_second", "on_unknown", "reports", "window", "pages")
-    names += ("reply_to", "queue_url", "header_names")
-    service.show(put_and_report_changes(partial(service.client.get_destination, name), save, *names))
+    service.show(put_and_report_changes(PutDestination, partial(service.client.get_destination, name), save))
 
 
 @command(app)

@@ -54,9 +54,8 @@ def import_(
     html: options.Html = None,
     locale: options.Locale = None,
     unsubscribe_url: options.UnsubscribeUrl = None,
-    window: options.Window = None,
-    window_timezone: options.WindowTimezone = None,
-    when_closed: options.WhenClosed = None,
+    *,
+    window: options.Window,
     dry_run: DryRun = False,
 ) -> None:
     """Create reminders, or set timers or pools, from a file. It is checked first, and safe to run again."""
@@ -65,15 +64,15 @@ def import_(
     if lead and as_ == "timers":
         raise ValueError("A timer's lead is a step, as in --step day-before=-1d.")
     kind = KINDS[as_]
-    message = options.content(None, None, title, text, html, None, None, None, None)["message"]
+    message = options.Wording(title=title, text=text, html=html).message(None)
     given: dict[str, Any] = {"destination": destination, "steps": options.steps(step, send_if_past), "message": message}
-    given |= {"calendar": calendar, "window": options.window(window, window_timezone, when_closed)}
+    given |= {"calendar": calendar, "window": window.field()}
     given |= {"event_type": event_type, "locale": locale, "unsubscribe_url": unsubscribe_url}
     defaults = {name: value for name, value in given.items() if value}
     if as_ == "pools" and (defaults or lead or cancel_if):
         raise ValueError("A pool has only a name and a capacity. Leave out the options that say what to send.")
     status = service.client.status()
-    for name in filter(None, (window, calendar)):
+    for name in filter(None, (window.window, calendar)):
         service.client.get_calendar(name)
 
     @cache

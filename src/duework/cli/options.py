@@ -1,12 +1,13 @@
 """Declares and parses the options that several commands take."""
 
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
 import typer
 
 from duework.cli import human_time
-from duework.client import Client, Wording
+from duework.client import Client
 from duework_core.domain import numbers
 from duework_core.domain.times import after
 
@@ -16,18 +17,11 @@ In = Annotated[str | None, typer.Option("--in", help="A span from now, as in 10m
 Timezone = Annotated[str | None, typer.Option("--timezone", help="An IANA zone, as in Europe/Berlin.")]
 EventType = Annotated[str | None, typer.Option(help="Your own name for the event, as in order.shipped.")]
 Subject = Annotated[str | None, typer.Option(help="What it is about, as in ticket-4821.")]
-Recipient = Annotated[str | None, typer.Option(help="An email address or phone number.")]
 Title = Annotated[str | None, typer.Option(help="The message's title.")]
 Text = Annotated[str | None, typer.Option("--text", help="The message's text.")]
 Html = Annotated[str | None, typer.Option(help="An email's HTML, beside its --text.")]
 Locale = Annotated[str | None, typer.Option(help="The language of a time such as {{due_at:full}}, as in de-DE.")]
 UnsubscribeUrl = Annotated[str | None, typer.Option(help="An email's one-click unsubscribe. It must accept a POST.")]
-Payload = Annotated[str | None, typer.Option(help="A JSON object.")]
-FallbackTo = Annotated[str | None, typer.Option(help="A destination to try instead if it fails.")]
-FallbackRecipient = Annotated[str | None, typer.Option(help="The recipient there, if it is another.")]
-Window = Annotated[str | None, typer.Option(help="Send only while this calendar is open.")]
-WindowTimezone = Annotated[str | None, typer.Option(help="Read that calendar in this zone.")]
-WhenClosed = Annotated[Literal["wait", "skip"] | None, typer.Option(help="Default: wait.")]
 MaxLateness = Annotated[str | None, typer.Option(help="Do not send one that is later than this span.")]
 Steps = Annotated[
     list[str] | None,
@@ -98,36 +92,79 @@ def _step(text: str) -> dict[str, Any]:
     return step
 
 
-def fallback(destination: str | None, recipient: str | None) -> dict[str, str] | None:
-    if destination is None and recipient:
-        raise ValueError("--fallback-recipient needs --fallback-to.")
-    if not destination:
-        return None
-    return {"destination": destination, "recipient": recipient} if recipient else {"destination": destination}
+@dataclass(kw_only=True)
+class Wording:
+    """The flags that say who is told what."""
+
+    recipient: Annotated[str | None, typer.Option(help="An email address or phone number.")] = None
+    title: Title = None
+    text: Text = None
+    html: Html = None
+    locale: Locale = None
+    unsubscribe_url: UnsubscribeUrl = None
+    payload: Annotated[str | None, typer.Option(help="A JSON object.")] = None
+
+    def message(self, timezone: str | None) -> dict[str, str] | None:
+        if not (self.title or self.text or self.html):
+            if self.locale or self.unsubscribe_url:
+                raise ValueError("--locale and --unsubscribe-url are parts of a message, so they need --text.")
+            return None
+        return _given(
+            title=self.title,
+            text=self.text,
+            html=self.html,
+            timezone=timezone,
+            locale=self.locale,
+            unsubscribe_url=self.unsubscribe_url,
+        )
+
+    def fields(self, timezone: str | None) -> dict[str, Any]:
+        payload = None if self.payload is None else json_object(self.payload, "--payload")
+        return {"recipient": self.recipient, "message": self.message(timezone), "payload": payload}
 
 
-def window(calendar: str | None, timezone: str | None, when_closed: str | None) -> dict[str, str] | None:
-    if calendar is None and (timezone or when_closed):
-        raise ValueError("--window-timezone and --when-closed need --window.")
-    parts = {"calendar": calendar, "timezone": timezone, "when_closed": when_closed}
-    return {name: part for name, part in parts.items() if part} or None
+@dataclass(kw_only=True)
+class Fallback:
+    fallback_to: Annotated[str | None, typer.Option(help="A destination to try instead if it fails.")] = None
+    fallback_recipient: Annotated[str | None, typer.Option(help="The recipient there, if it is another.")] = None
+    fallback_after: Annotated[str | None, typer.Option(help="How long the first may go on failing, as in 5m.")] = None
+
+    def field(self) -> dict[str, Any] | None:
+        parts = _given(recipient=self.fallback_recipient, after_seconds=seconds(self.fallback_after))
+        if parts and not self.fallback_to:
+            raise ValueError("--fallback-recipient and --fallback-after need --fallback-to.")
+        return {"destination": self.fallback_to, **parts} if self.fallback_to else None
 
 
-def content(
-    subject: str | None,
-    recipient: str | None,
-    title: str | None,
-    text: str | None,
-    html: str | None,
-    payload: str | None,
-    zone: str | None,
-    locale: str | None,
-    unsubscribe_url: str | None,
-) -> Wording:
-    if (locale or unsubscribe_url) and not (title or text or html):
-        raise ValueError("--locale and --unsubscribe-url are parts of a message, so they need --text.")
-    parts = {"title": title, "text": text, "html": html, "timezone": zone}
-    parts |= {"locale": locale, "unsubscribe_url": unsubscribe_url}
-    message = {name: part for name, part in parts.items() if part} if title or text or html else None
-    data = None if payload is None else json_object(payload, "--payload")
-    return {"subject": subject, "recipient": recipient, "message": message, "payload": data}
+@dataclass(kw_only=True)
+class Window:
+    window: Annotated[str | None, typer.Option(help="Send only while this calendar is open.")] = None
+    window_timezone: Annotated[str | None, typer.Option(help="Read that calendar in this zone.")] = None
+    when_closed: Annotated[Literal["wait", "skip"] | None, typer.Option(help="Default: wait.")] = None
+
+    def field(self) -> dict[str, str] | None:
+        if self.window is None and (self.window_timezone or self.when_closed):
+            raise ValueError("--window-timezone and --when-closed need --window.")
+        return _given(calendar=self.window, timezone=self.window_timezone, when_closed=self.when_closed) or None
+
+
+@dataclass(kw_only=True)
+class Content:
+    """The flags that reminders, timers, rules and reservations share."""
+
+    subject: Subject = None
+    wording: Wording
+    fallback: Fallback
+    window: Window
+
+    def fields(self, timezone: str | None) -> dict[str, Any]:
+        return {
+            "subject": self.subject,
+            **self.wording.fields(timezone),
+            "fallback": self.fallback.field(),
+            "window": self.window.field(),
+        }
+
+
+def _given(**parts: Any) -> dict[str, Any]:
+    return {name: part for name, part in parts.items() if part not in (None, "")}

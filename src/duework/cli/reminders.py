@@ -36,19 +36,8 @@ def create(
     timezone: options.Timezone = None,
     deliver_by: Annotated[str | None, typer.Option(help="Do not send it after this time.")] = None,
     event_type: options.EventType = None,
-    subject: options.Subject = None,
-    recipient: options.Recipient = None,
-    title: options.Title = None,
-    text: options.Text = None,
-    html: options.Html = None,
-    locale: options.Locale = None,
-    unsubscribe_url: options.UnsubscribeUrl = None,
-    payload: options.Payload = None,
-    fallback_to: options.FallbackTo = None,
-    fallback_recipient: options.FallbackRecipient = None,
-    window: options.Window = None,
-    window_timezone: options.WindowTimezone = None,
-    when_closed: options.WhenClosed = None,
+    *,
+    content: options.Content,
 ) -> None:
     """Create a reminder. The same command again is safe."""
     options.require_one_time(at, in_)
@@ -59,9 +48,7 @@ def create(
         delay_seconds=options.seconds(in_),
         deliver_by=options.when(deliver_by, timezone),
         event_type=event_type,
-        fallback=options.fallback(fallback_to, fallback_recipient),
-        window=options.window(window, window_timezone, when_closed),
-        **options.content(subject, recipient, title, text, html, payload, timezone, locale, unsubscribe_url),
+        **content.fields(timezone),
     )
     service.show(reminder, _show_summary)
     if reminder.state == "cancelled":

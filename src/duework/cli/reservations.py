@@ -44,19 +44,8 @@ def create(
     item: Items = None,
     notify_on: Annotated[list[str] | None, typer.Option(help="confirmed or cancelled: send a notice then too.")] = None,
     expiry_destination: Annotated[str | None, typer.Option(help="Where the expiry notice goes.")] = None,
-    subject: options.Subject = None,
-    recipient: options.Recipient = None,
-    title: options.Title = None,
-    text: options.Text = None,
-    html: options.Html = None,
-    locale: options.Locale = None,
-    unsubscribe_url: options.UnsubscribeUrl = None,
-    payload: options.Payload = None,
-    fallback_to: options.FallbackTo = None,
-    fallback_recipient: options.FallbackRecipient = None,
-    window: options.Window = None,
-    window_timezone: options.WindowTimezone = None,
-    when_closed: options.WhenClosed = None,
+    *,
+    content: options.Content,
 ) -> None:
     """Create a hold that ends --at a time or --in a span (30m)."""
     hold = service.client.create_reservation(
@@ -68,9 +57,7 @@ def create(
         items=_parse_items(item),
         notify_on=notify_on or None,
         expiry_destination=expiry_destination,
-        fallback=options.fallback(fallback_to, fallback_recipient),
-        window=options.window(window, window_timezone, when_closed),
-        **options.content(subject, recipient, title, text, html, payload, timezone, locale, unsubscribe_url),
+        **content.fields(timezone),
     )
     service.show(hold, _show_summary)
 
@@ -143,19 +130,12 @@ def update(
     timezone: options.Timezone = None,
     item: Items = None,
     remind_before: RemindBefore = None,
-    recipient: options.Recipient = None,
-    title: options.Title = None,
-    text: options.Text = None,
-    html: options.Html = None,
-    locale: options.Locale = None,
-    unsubscribe_url: options.UnsubscribeUrl = None,
-    payload: options.Payload = None,
+    *,
+    wording: options.Wording,
     expected_version: Version = None,
 ) -> None:
     """Change a hold. Options left out stay, but --item replaces all the items, and --text the whole message."""
-    given: dict[str, Any] = dict(
-        options.content(None, recipient, title, text, html, payload, timezone, locale, unsubscribe_url)
-    )
+    given = wording.fields(timezone)
     given |= {"items": _parse_items(item), "remind_before_seconds": _parse_spans(remind_before)}
     given |= {
         "expires_at": options.one_time(service.client, at, in_, timezone) if at or in_ else None,

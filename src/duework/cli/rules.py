@@ -1,35 +1,42 @@
 """The `duework rules` commands."""
 
+from dataclasses import asdict, dataclass
 from functools import partial
 from typing import Annotated, Any, Literal
 
 import typer
 
 from duework.cli import human_time, options, output
-from duework.cli.command import DryRun, Limit, Service, Yes, command, confirm, put_and_report_changes
+from duework.cli.changes import put_and_report_changes
+from duework.cli.command import DryRun, Limit, Service, Yes, command, confirm
 from duework_core.domain.times import stamp, zone
-from duework_core.models.rules import Occurrences, Rule
+from duework_core.models.rules import Occurrences, PutRule, Rule
 
 app = typer.Typer(help="Recurring reminders.", no_args_is_help=True)
 
-Cron = Annotated[str | None, typer.Option(help="Five fields, as in '0 9 * * mon-fri'.")]
-Every = Annotated[str | None, typer.Option(help="A span of elapsed time, with --starts-at.")]
 OnGap = Annotated[Literal["run", "skip"], typer.Option(help="For a time that a clock change skips.")]
 
 
-RRule = Annotated[str | None, typer.Option(help="RFC 5545, with any EXDATE lines. It needs --starts-at.")]
-OpenDays = Annotated[str | None, typer.Option(help="Fire only on days that this calendar is open.")]
-OnClosed = Annotated[Literal["skip", "next", "previous"] | None, typer.Option(help="Default: skip.")]
+@dataclass(kw_only=True)
+class Schedule:
+    cron: Annotated[str | None, typer.Option(help="Five fields, as in '0 9 * * mon-fri'.")] = None
+    every: Annotated[str | None, typer.Option(help="A span of elapsed time, with --starts-at.")] = None
+    timezone: options.Timezone = None
+    starts_at: str | None = None
+    ends_at: str | None = None
+    on_gap: OnGap = "run"
+    rrule: Annotated[str | None, typer.Option(help="RFC 5545, with any EXDATE lines. It needs --starts-at.")] = None
+    calendar: Annotated[str | None, typer.Option(help="Fire only on days that this calendar is open.")] = None
+    on_closed: Annotated[Literal["skip", "next", "previous"] | None, typer.Option(help="Default: skip.")] = None
 
-
-def _schedule(
-    every: str | None, timezone: str | None, starts_at: str | None, ends_at: str | None, **fields: Any
-) -> dict[str, Any]:
-    if [fields["cron"], every, fields["rrule"]].count(None) != 2:
-        raise ValueError("Give either --cron or --every or --rrule.")
-    fields |= {"every_seconds": options.seconds(every), "timezone": timezone}
-    fields |= {"starts_at": options.when(starts_at, timezone), "ends_at": options.when(ends_at, timezone)}
-    return {name: value for name, value in fields.items() if value is not None}
+    def field(self) -> dict[str, Any]:
+        if [self.cron, self.every, self.rrule].count(None) != 2:
+            raise ValueError("Give either --cron or --every or --rrule.")
+        parts = asdict(self)
+        parts["every_seconds"] = options.seconds(parts.pop("every"))
+        parts["starts_at"] = options.when(self.starts_at, self.timezone)
+        parts["ends_at"] = options.when(self.ends_at, self.timezone)
+        return {name: part for name, part in parts.items() if part is not None}
 
 
 def _show_summary(rule: Rule) -> None:
@@ -44,75 +51,29 @@ def put(
     service: Service,
     id: str,
     destination: options.To,
-    cron: Cron = None,
-    every: Every = None,
-    timezone: options.Timezone = None,
-    starts_at: str | None = None,
-    ends_at: str | None = None,
-    on_gap: OnGap = "run",
-    rrule: RRule = None,
-    calendar: OpenDays = None,
-    on_closed: OnClosed = None,
+    schedule: Schedule,
     catch_up: Literal["latest", "all", "skip"] = "latest",
     max_lateness: options.MaxLateness = None,
     event_type: options.EventType = None,
-    subject: options.Subject = None,
-    recipient: options.Recipient = None,
-    title: options.Title = None,
-    text: options.Text = None,
-    html: options.Html = None,
-    locale: options.Locale = None,
-    unsubscribe_url: options.UnsubscribeUrl = None,
-    payload: options.Payload = None,
-    fallback_to: options.FallbackTo = None,
-    fallback_recipient: options.FallbackRecipient = None,
-    window: options.Window = None,
-    window_timezone: options.WindowTimezone = None,
-    when_closed: options.WhenClosed = None,
+    *,
+    content: options.Content,
 ) -> None:
     """Create a rule, or replace it with a new revision: options left out are reset."""
     save = partial(
         service.client.put_rule,
         id,
         destination=destination,
-        schedule=_schedule(
-            every,
-            timezone,
-            starts_at,
-            ends_at,
-            cron=cron,
-            rrule=rrule,
-            on_gap=on_gap,
-            calendar=calendar,
-            on_closed=on_closed,
-        ),
+        schedule=schedule.field(),
         catch_up=catch_up,
         max_lateness_seconds=options.seconds(max_lateness),
         event_type=event_type,
-        fallback=options.fallback(fallback_to, fallback_recipient),
-        window=options.window(window, window_timezone, when_closed),
-        **options.content(subject, recipient, title, text, html, payload, timezone, locale, unsubscribe_url),
+        **content.fields(schedule.timezone),
     )
-    names: tuple[str, ...] = ("destination", "schedule", "catch_up", "event_type", "subject", "recipient", "message")
-    names += ("payload", "fallback", "window")
-    service.show(put_and_report_changes(partial(service.client.get_rule, id), save, *names), _show_summary)
+    service.show(put_and_report_changes(PutRule, partial(service.client.get_rule, id), save), _show_summary)
 
 
 @command(app)
-def preview(
-    service: Service,
-    cron: Cron = None,
-    every: Every = None,
-    timezone: options.Timezone = None,
-    starts_at: str | None = None,
-    ends_at: str | None = None,
-    on_gap: OnGap = "run",
-    rrule: RRule = None,
-    calendar: OpenDays = None,
-    on_closed: OnClosed = None,
-    after: str | None = None,
-    count: int = 5,
-) -> None:
+def preview(service: Service, schedule: Schedule, after: str | None = None, count: int = 5) -> None:
     """Put a schedule into words, and list its next occurrences."""
 
     def show(preview: Occurrences) -> None:
@@ -120,18 +81,8 @@ def preview(
         for at in preview.occurrences:
             output.say(f"{stamp(at)}  {at.astimezone(zone(preview.timezone)):%a %d %b %Y %H:%M %Z}")
 
-    schedule = _schedule(
-        every,
-        timezone,
-        starts_at,
-        ends_at,
-        cron=cron,
-        rrule=rrule,
-        on_gap=on_gap,
-        calendar=calendar,
-        on_closed=on_closed,
-    )
-    service.show(service.client.preview_schedule(schedule, after=options.when(after, timezone), count=count), show)
+    since = options.when(after, schedule.timezone)
+    service.show(service.client.preview_schedule(schedule.field(), after=since, count=count), show)
 
 
 @command(app)

@@ -1,14 +1,16 @@
 """The `duework timers` commands."""
 
 from datetime import datetime
+from functools import partial
 from typing import Annotated
 
 import typer
 
 from duework.cli import options, output
+from duework.cli.changes import put_and_report_changes
 from duework.cli.command import Limit, Service, command
 from duework_core.domain.times import stamp
-from duework_core.models.timers import SavedTimer, Timer, TimerRevision
+from duework_core.models.timers import PutTimer, SavedTimer, Timer, TimerRevision
 
 app = typer.Typer(help="Named times that can be moved and paused, with steps before and after.", no_args_is_help=True)
 
@@ -98,23 +100,13 @@ def put(
     max_lateness: options.MaxLateness = None,
     calendar: options.Calendar = None,
     event_type: options.EventType = None,
-    subject: options.Subject = None,
-    recipient: options.Recipient = None,
-    title: options.Title = None,
-    text: options.Text = None,
-    html: options.Html = None,
-    locale: options.Locale = None,
-    unsubscribe_url: options.UnsubscribeUrl = None,
-    payload: options.Payload = None,
-    fallback_to: options.FallbackTo = None,
-    fallback_recipient: options.FallbackRecipient = None,
-    window: options.Window = None,
-    window_timezone: options.WindowTimezone = None,
-    when_closed: options.WhenClosed = None,
+    *,
+    content: options.Content,
 ) -> None:
     """Set a timer, or change it: options left out are reset. A repeat changes nothing, unless it has --restart."""
     options.require_one_time(at, in_)
-    timer = service.client.put_timer(
+    save = partial(
+        service.client.put_timer,
         name,
         destination=destination,
         at=options.when(at, timezone),
@@ -127,11 +119,11 @@ def put(
         calendar=calendar,
         max_lateness_seconds=options.seconds(max_lateness),
         event_type=event_type,
-        fallback=options.fallback(fallback_to, fallback_recipient),
-        window=options.window(window, window_timezone, when_closed),
-        **options.content(subject, recipient, title, text, html, payload, timezone, locale, unsubscribe_url),
+        **content.fields(timezone),
     )
-    service.show(timer, _show_summary)
+    get = partial(service.client.get_timer, name)
+    # The summary gives the time, which would differ on every put of a heartbeat or of a paused timer.
+    service.show(put_and_report_changes(PutTimer, get, save, ignore=["at"]), _show_summary)
 
 
 @command(app)
