@@ -1,16 +1,18 @@
 """Takes out one safeguard at a time, in a copy of the code, and expects its named test to fail.
 
 A mutant quotes an expression or a statement, and is matched by its syntax tree, so formatting does not matter.
-Those of the scheduler, timers and replays name a history. With --simulation, the first histories judge the others.
 """
 
+import argparse
 import ast
 import os
+import re
 import shutil
 import subprocess
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
@@ -57,8 +59,8 @@ MUTANTS = {
     ),
     "no retry without content": (
         "test_operator_retry_is_refused_once_the_content_is_gone",
-        "actions/reminders.py",
-        "views.has_content(call, reminder)",
+        "api/reminders/changes.py",
+        "has_content(call, reminder)",
         "call.runtime.settings.retention.keeps_content(reminder.ended_at, call.now())",
     ),
     "the lease follows from the timeout": (
@@ -123,7 +125,7 @@ MUTANTS = {
     ),
     "erasure follows owners": (
         "test_erasure_follows_reminders_that_the_index_does_not_show_yet",
-        "actions/bulk_endings.py",
+        "api/bulk_endings.py",
         "_reminder_keys(each.row)",
         "[]",
     ),
@@ -147,13 +149,13 @@ MUTANTS = {
     ),
     "a step under way stays listed": (
         "test_step_under_way_is_still_retried_after_a_change_that_leaves_its_time",
-        "actions/timer_revisions.py",
+        "api/timers/revisions.py",
         "set(revised.too_late_at_by_id.keys())",
         "{each.id for each in new}",
     ),
     "a step that is listed again gets a new version": (
         "test_step_that_is_listed_again_while_a_worker_suppresses_it_is_not_lost",
-        "actions/replacement.py",
+        "api/replacement.py",
         "each.first_id not in was_allowed",
         "False",
     ),
@@ -165,9 +167,9 @@ MUTANTS = {
     ),
     "a cancel with a sequence is stored for an unknown timer": (
         "test_cancel_that_overtakes_its_create_is_kept",
-        "actions/timers.py",
-        "timer_views.require(call, name) if sequence is None else _read_or_new(call, name)",
-        "timer_views.require(call, name)",
+        "api/timers/changes.py",
+        "views.require(call, name) if body.sequence is None else _read_or_new(call, name)",
+        "views.require(call, name)",
     ),
     "a timer's row goes last": (
         "test_timer_is_archived_and_its_row_goes_only_after_its_reminders",
@@ -189,14 +191,14 @@ MUTANTS = {
     ),
     "a subject's cancel stops a later bounce's fallback": (
         "test_bounce_after_its_subject_was_cancelled_has_no_fallback",
-        "actions/bulk_endings.py",
+        "api/bulk_endings.py",
         "transitions.ask_to_cancel(row, now=now)",
         "row",
     ),
     "erasure follows a reminder to its fallback": (
         "test_erasure_follows_a_reminder_to_its_fresh_fallback",
-        "actions/bulk_endings.py",
-        "table.records(runtime, fresh)",
+        "api/bulk_endings.py",
+        "table.records_even_damaged(runtime, fresh)",
         "[]",
     ),
     "each ending has its own report key": (
@@ -219,7 +221,7 @@ MUTANTS = {
     ),
     "a calendar's old form lasts through the look-ahead": (
         "test_last_working_day_fires_once_however_the_calendar_is_edited",
-        "actions/calendars.py",
+        "api/calendars.py",
         "runtime.settings.look_ahead_seconds + SKEW_SECONDS",
         "0",
     ),
@@ -256,7 +258,7 @@ MUTANTS = {
     ),
     "a pool changes in its hold's transaction": (
         "test_write_whose_answer_is_lost_counts_once",
-        "actions/reservations.py",
+        "api/reservations/changes.py",
         "save_change(call.runtime, change, updates=updates)",
         "save_change(call.runtime, Change(call.audit('stock')), updates=updates) and save_change(call.runtime, change)",
     ),
@@ -280,7 +282,7 @@ MUTANTS = {
     ),
     "an erased hold's notice is made with no content": (
         "test_hold_that_its_subject_ends_returns_its_stock_and_tells_the_shop",
-        "actions/bulk_endings.py",
+        "api/bulk_endings.py",
         "not self.erase",
         "True",
     ),
@@ -309,184 +311,250 @@ MUTANTS = {
         "[state, *receipt_statuses]",
         "[state]",
     ),
-}
-
-# One for each file of the scheduler, which a history must catch: its kind and seed, the file, the code, the change.
-SCHEDULER_MUTANTS = {
-    "a follow-up is run": ("large 41", "duties/reconcile.py", "Pass(runtime, Outbox(runtime)).run([shard])", "None"),
-    "a worker that waits has room for more": ("large 68", "duties/deliver.py", "self.in_flight.has_room()", "False"),
-    "a shard with work stays on the list": ("large 9", "sending/active_shards.py", "each.shard in with_work", "False"),
+    "what was wanted and is too late has failed": (
+        "test_warnings_that_become_too_late_are_failed_listed_alarmed_and_reported",
+        "domain/decision.py",
+        "End(states.FAILED, 'too_late')",
+        "End(states.SUPPRESSED, 'too_late')",
+    ),
+    "a new destination of a name gets nothing of the old one": (
+        "test_work_that_names_the_old_destination_never_reaches_the_new_one",
+        "sending/attempt.py",
+        "destination.is_newer_than(reminder)",
+        "False",
+    ),
+    "a deleted rule's reminder does not start after its id is put again": (
+        "test_deleted_rule_sends_nothing_more_though_its_id_is_put_again",
+        "store/rules.py",
+        "cls.first_revision <= reminder.rule_revision",
+        "cls.first_revision.exists()",
+    ),
+    # One for each file of the scheduler.
+    "a follow-up is run": (
+        "test_shard_has_one_chain_of_passes_however_often_it_is_asked_for",
+        "duties/reconcile.py",
+        "Pass(runtime, Outbox(runtime)).run([shard])",
+        "None",
+    ),
+    "a worker that waits has room for more": (
+        "test_ten_that_hang_together_delay_no_neighbour",
+        "duties/deliver.py",
+        "self.in_flight.has_room()",
+        "False",
+    ),
+    "a shard with work stays on the list": (
+        "test_overdue_work_of_a_paused_destination_is_measured_by_every_tick",
+        "sending/active_shards.py",
+        "each.shard in with_work",
+        "False",
+    ),
     "an open attempt is settled, and not sent again": (
-        "small 17",
+        "test_receiver_accepts_and_the_worker_dies_under_hold",
         "sending/attempt.py",
         "reminder.attempt_open",
         "False",
     ),
     "due work keeps its shard listed": (
-        "large 9",
+        "test_overdue_work_of_a_paused_destination_is_measured_by_every_tick",
         "sending/backlog.py",
         "each.due.number or each.unknown.number",
         "each.unknown.number",
     ),
     "a worker asks for a pass for what it puts back": (
-        "large 7",
+        "test_permits_that_cannot_be_counted_cost_a_second_and_not_a_lease",
         "sending/batch.py",
         "pass_requests.follow_up(runtime, shard, runtime.now())",
         "None",
     ),
-    "work that is due soon is handed off": ("large 7", "sending/claims.py", "row.wake_at <= soon", "False"),
+    "work that is due soon is handed off": (
+        "test_work_due_soon_is_handed_off_without_a_pass",
+        "sending/claims.py",
+        "row.wake_at <= soon",
+        "False",
+    ),
     "the breaker knows a retry from a first attempt": (
-        "large 0",
+        "test_good_reminder_does_not_wait_behind_bad_ones",
         "sending/decisions.py",
         "reminder.first_attempt_at is not None",
         "True",
     ),
-    "a success releases what waited": ("large 46", "sending/health.py", "after(now, 1)", "None"),
+    "a success releases what waited": (
+        "test_retries_go_within_seconds_of_a_success",
+        "sending/health.py",
+        "after(now, 1)",
+        "None",
+    ),
     "a prompt answer raises the limit of open sends": (
-        "large 7",
+        "test_burst_to_a_prompt_receiver_is_sent_in_parallel",
         "sending/in_flight.py",
         "1 + BATCH_SIZE if was_prompt else 1",
         "1",
     ),
     "a released lease can be claimed again": (
-        "large 41",
+        "test_batch_that_partly_fails_to_enqueue_is_left_to_the_next_pass",
         "sending/leases.py",
         "write_each(runtime, release_one, rows)",
         "None",
     ),
-    "a message comes before its time": ("large 7", "sending/messages.py", "-LEAD_SECONDS", "5"),
-    "only a success is stored": ("small 17", "sending/once.py", "sent.result.outcome != 'delivered'", "False"),
+    "a message comes before its time": (
+        "test_reminder_is_sent_at_its_time_and_not_a_millisecond_before",
+        "sending/messages.py",
+        "-LEAD_SECONDS",
+        "5",
+    ),
+    "only a success is stored": (
+        "test_backoff_doubles_with_jitter_up_to_the_cap",
+        "sending/once.py",
+        "sent.result.outcome != 'delivered'",
+        "False",
+    ),
     "a follow-up is not left to the tick": (
-        "large 41",
+        "test_backlog_drains_at_its_rate_with_no_gap_between_passes",
         "sending/pass_requests.py",
         "delay_seconds > runtime.settings.look_ahead_seconds",
         "delay_seconds > 1",
     ),
     "a pass reads what the breaker postponed": (
-        "large 0",
+        "test_retries_go_within_seconds_of_a_success",
         "sending/passes.py",
         "not lanes.hints(shard.lane).is_failing(now)",
         "False",
     ),
-    "a permit is good for one send": ("large 41", "sending/permits.py", "max(0, left)", "len(wanted)"),
+    "a permit is good for one send": (
+        "test_reminders_that_are_created_one_by_one_keep_to_the_rate",
+        "sending/permits.py",
+        "max(0, left)",
+        "len(wanted)",
+    ),
     "a failing destination is probed": (
-        "large 60",
+        "test_failing_destination_is_probed_until_it_recovers",
         "sending/probes.py",
         "runtime.now() < hints.probe_allowed_at",
         "hints.probed_at",
     ),
     "a hold is leased ahead of its expiry": (
-        "large 41",
+        "test_hold_that_a_tick_finds_expires_on_time",
         "sending/due_owners.py",
         "each.needs_a_worker(settings, now)",
         "False",
     ),
     "the next pass comes before the turns run out": (
-        "large 41",
+        "test_backlog_drains_at_its_rate_with_no_gap_between_passes",
         "domain/pacing.py",
         "-FOLLOW_UP_LEAD_SECONDS",
         "2 * FOLLOW_UP_LEAD_SECONDS",
     ),
     "a follow-up makes way for the next": (
-        "large 41",
+        "test_backlog_drains_at_its_rate_with_no_gap_between_passes",
         "store/follow_ups.py",
         "FollowUp.of(shard).delete(FollowUp.at == at)",
         "None",
     ),
     "a throttle ends when it was asked to": (
-        "large 0",
+        "test_sending_goes_on_as_soon_as_a_retry_after_ends",
         "store/hints.py",
         "field.set(until)",
         "field.set(after(until, 20))",
     ),
-    "permits are counted": ("large 41", "store/counters.py", "self.rate - (row.permits - wanted)", "self.rate"),
-    "a wake note is written": ("large 41", "store/wake_notes.py", "note.save()", "None"),
-}
-
-# Faults of timers, which a history of timers must catch.
-TIMER_MUTANTS = {
+    "permits are counted": (
+        "test_reminders_that_are_created_one_by_one_keep_to_the_rate",
+        "store/counters.py",
+        "self.rate - (row.permits - wanted)",
+        "self.rate",
+    ),
+    "a wake note is written": (
+        "test_later_work_is_on_time_without_the_scan_for_lost_notes",
+        "store/wake_notes.py",
+        "note.save()",
+        "None",
+    ),
+    # Timers, and the warnings of holds.
     "a warning in its retries follows its timer to a later time": (
-        "timers 2",
-        "actions/replacement.py",
+        "test_warning_that_is_being_retried_outlives_a_move_that_leaves_its_time_alone",
+        "api/replacement.py",
         "each.too_late_at != too_late_at",
         "False",
     ),
     "a warning's fallback follows its owner to a later time": (
-        "timers 4",
-        "actions/replacement.py",
+        "test_fallback_of_a_warning_outlives_the_holds_earlier_expiry",
+        "api/replacement.py",
         "[each.fallback_key for each in kept if each.fallback_key]",
         "[]",
     ),
     "a warning in its retries follows its hold to a later time": (
-        "timers 2",
-        "actions/reservations.py",
-        "dict.fromkeys(allowed, expires_at)",
-        "dict.fromkeys(allowed, hold.expires_at)",
+        "test_warning_in_its_retries_outlives_the_holds_earlier_expiry",
+        "api/reservations/changes.py",
+        "dict.fromkeys(change.row.allowed_ids or (), hold.expires_at)",
+        "{each.id: each.too_late_at for each in [*earlier.values(), *change.made] if each.id in change.row.allowed_ids}",
     ),
     "a timer's withdrawn step is not taken for a sent one once it is purged": (
-        "timers 29",
+        "test_step_that_was_cancelled_and_purged_is_not_taken_for_sent",
         "domain/timers.py",
         "'owed' if is_paused else 'none'",
         "'owed' if is_paused else 'spent' if step.key else 'none'",
     ),
     "a timer's sequence is kept for the outcome period from when it was stored": (
-        "timers 6",
+        "test_number_is_kept_for_the_outcome_period_from_when_it_was_stored",
         "store/timers.py",
         "max(self.ttl, retention.removal_at(now))",
         "self.ttl",
     ),
     "the same put counts a timer on its calendar as it is now": (
-        "timers 2",
-        "actions/timers.py",
-        "is_same_put and not views.has_content(call, timer)",
+        "test_put_counts_on_the_calendar_as_it_is_now_unless_it_repeats_its_sequence",
+        "api/timers/changes.py",
+        "is_same_put and not has_content(call, timer)",
         "is_same_put",
     ),
     "no step starts while its timer is paused": (
-        "timers 5",
+        "test_step_that_was_being_retried_waits_out_a_pause_and_goes_once",
         "domain/timers.py",
         "status == 'retrying' and change.is_paused",
         "False",
     ),
-}
-
-# Faults of replays and erasures, which a history of those must catch.
-REPLAY_MUTANTS = {
+    # Replays and erasures.
     "a replay loses to an erasure that came first": (
         "test_erasing_a_subject_reaches_its_replays_and_stops_one_that_races_it",
-        "actions/replays.py",
+        "api/reminders/replays.py",
         "save(runtime, new, replayed)",
         "save(runtime, new)",
     ),
     "erasing a destination leaves a neighbour's rows": (
-        "replays 1",
-        "actions/erasures.py",
+        "test_erasing_a_destination_reaches_all_its_work_and_nothing_of_a_neighbours",
+        "api/erasures.py",
         "lambda row: row.destination == name",
         "lambda row: True",
     ),
     "erasing a destination reaches its owners": (
-        "replays 0",
-        "actions/erasures.py",
+        "test_erasing_a_destination_reaches_all_its_work_and_nothing_of_a_neighbours",
+        "api/erasures.py",
         "indexes.whole_table() | indexes.of_destination(name)",
         "indexes.of_destination(name)",
     ),
     "a replay has the first one's body": (
-        "replays 0",
-        "actions/replays.py",
+        "test_replay_repeats_the_body_and_id_of_every_kind_of_event",
+        "api/reminders/replays.py",
         "rendered | {'body': body}",
         "rendered",
     ),
     "a replay makes no fallback": (
-        "replays 6",
-        "actions/replays.py",
+        "test_replay_goes_at_the_rate_and_makes_no_second_fallback",
+        "api/reminders/replays.py",
         "new.content = numbers.dumps(rendered | {'body': body})",
         "new.content, new.fallback_to = numbers.dumps({'body': body, 'fallback': {}}), first.fallback_to",
     ),
-}
-
-# The safeguards of G17.
-RESTORE_MUTANTS = {
-    "a restoring stack sends nothing": ("restores 1", "domain/decision.py", "destination.restoring", "False"),
-    "a restoring stack runs no hold or rule": ("restores 1", "sending/passes.py", "lanes.is_restoring", "False"),
+    # The safeguards of G17.
+    "a restoring stack sends nothing": (
+        "test_nothing_happens_until_the_finish_which_marks_what_the_old_stack_may_have_sent",
+        "domain/decision.py",
+        "destination.restoring",
+        "False",
+    ),
+    "a restoring stack runs no hold or rule": (
+        "test_nothing_happens_until_the_finish_which_marks_what_the_old_stack_may_have_sent",
+        "sending/passes.py",
+        "lanes.is_restoring",
+        "False",
+    ),
     "a restoring stack lets an overdue hold be confirmed": (
         "test_hold_that_was_paid_for_after_the_backup_can_be_confirmed_again_and_is_not_sold_twice",
         "sending/due_owners.py",
@@ -494,21 +562,21 @@ RESTORE_MUTANTS = {
         "False",
     ),
     "a restored timer's revisions start above the floor": (
-        "restores 0",
-        "actions/timer_revisions.py",
+        "test_no_id_is_used_for_two_events_however_often_one_backup_is_restored",
+        "api/timers/revisions.py",
         "self.lanes.number_floor",
         "0",
     ),
     "a restored hold's warnings start above the floor": (
         "test_no_id_is_used_for_two_events_however_often_one_backup_is_restored",
-        "actions/reservations.py",
+        "api/reservations/changes.py",
         "lanes.number_floor",
         "0",
     ),
     "an erasure leaves a line for a restore": (
-        "restores 4",
-        "actions/erasures.py",
-        "restores.record_erasure(call.runtime, 'subject', subject, now=call.now())",
+        "test_what_was_erased_after_the_backup_stays_erased",
+        "api/erasures.py",
+        "restores.record_erasure(call.runtime, 'subject', body.subject, now=call.now())",
         "None",
     ),
     "a claim marks what the finish of a restore missed": (
@@ -518,7 +586,10 @@ RESTORE_MUTANTS = {
         "False",
     ),
 }
-MUTANTS |= SCHEDULER_MUTANTS | TIMER_MUTANTS | REPLAY_MUTANTS | RESTORE_MUTANTS
+
+
+class Stale(Exception):
+    """A mutant's file, quote or test is no longer as it says."""
 
 
 def _shape(node):
@@ -531,45 +602,90 @@ def _parsed(code):
 
 
 def mutated(source, old, new):
-    wanted, found = _shape(_parsed(old)), []
+    quote, found = _parsed(old), []
 
     class Swap(ast.NodeTransformer):
         def visit(self, node):
-            if _shape(node) != wanted:
+            if type(node) is not type(quote) or _shape(node) != _shape(quote):
                 return self.generic_visit(node)
             found.append(node)
             return _parsed(new)
 
     tree = Swap().visit(ast.parse(source))
-    assert len(found) == 1, f"`{old}` is there {len(found)} times"
+    if len(found) != 1:
+        raise Stale(f"`{old}` is there {len(found)} times")
     return ast.unparse(tree)
 
 
-def _command(test):
-    if not test.startswith("test_"):
-        kind, seed = test.split()
-        return [sys.executable, "-m", "tests.simulation.run", "1", seed, kind]
-    [path] = (path for path in ROOT.glob("tests/*/test_*.py") if f"def {test}(" in path.read_text())
-    target = "tests/simulation" if "--simulation" in sys.argv else f"{path}::{test}"
-    return [sys.executable, "-m", "pytest", "-x", "-q", "--tb=line", "-p", "no:cacheprovider", target]
+@cache
+def _test_sources():
+    return {path.relative_to(ROOT).as_posix(): path.read_text() for path in ROOT.glob("tests/*/test_*.py")}
 
 
-def is_caught(name):
+def node_id(test):
+    paths = [path for path, source in _test_sources().items() if f"def {test}(" in source]
+    if len(paths) != 1:
+        raise Stale(f"{len(paths)} tests are named {test}")
+    return f"{paths[0]}::{test}"
+
+
+def applies(name):
     test, file, old, new = MUTANTS[name]
+    try:
+        mutated((CORE / file).read_text(), old, new)
+        node_id(test)
+    except (Stale, FileNotFoundError) as error:
+        print(f"STALE    {name} ({file}): {error}", flush=True)
+        return False
+    return True
+
+
+def _pytest(*arguments, **environ):
+    command = [sys.executable, "-m", "pytest", "-q", "--tb=line", "--color=no", "-p", "no:cacheprovider", *arguments]
+    return subprocess.run(command, cwd=ROOT, env=os.environ | environ, capture_output=True, text=True, timeout=900)
+
+
+def passed_in(report, target):
+    """Say whether pytest's summary has the target, and shows that each of its cases passed."""
+    return set(re.findall(rf"^(PASSED|FAILED|ERROR) {re.escape(target)}\b", report, re.MULTILINE)) == {"PASSED"}
+
+
+def is_caught(name, target, unmutated_report):
+    if not passed_in(unmutated_report, target):
+        print(f"UNPROVEN {name}: {target} does not pass without the mutation", flush=True)
+        return False
+    _, file, old, new = MUTANTS[name]
     with tempfile.TemporaryDirectory() as folder:
         core = shutil.copytree(CORE, Path(folder, "duework_core"))
         (core / file).write_text(mutated((core / file).read_text(), old, new))
-        environ = os.environ | {"PYTHONPATH": folder}
-        run = subprocess.run(_command(test), cwd=ROOT, env=environ, capture_output=True, text=True, timeout=600)
+        run = _pytest("-x", target, PYTHONPATH=folder)
     # A mutant that cannot even run proves nothing.
     caught = run.returncode == 1 and "1 failed" in run.stdout and "NameError" not in run.stdout
     print(f"{'caught  ' if caught else 'SURVIVED'} {name}", flush=True)
     return caught
 
 
-if __name__ == "__main__":
-    words = [word for word in sys.argv[1:] if word != "--simulation"]
+def main():
+    parser = argparse.ArgumentParser(prog="python -m tests.mutants", description=__doc__)
+    parser.add_argument("words", nargs="*", help="select the mutants whose names have all of these")
+    parser.add_argument("--check", action="store_true", help="only check that each quote and test is still there")
+    parser.add_argument("--simulation", action="store_true", help="judge by the first histories instead")
+    options = parser.parse_args()
+    selected = [name for name in MUTANTS if all(word in name for word in options.words)]
+    if not selected:
+        parser.error("no mutant's name has all of those words")
+    names = [name for name in selected if applies(name)]
+    print(f"{len(names)} of {len(selected)} mutants apply", flush=True)
+    if options.check or not names:
+        return len(names) < len(selected)
+    targets = {name: "tests/simulation" if options.simulation else node_id(MUTANTS[name][0]) for name in names}
+    # One run for all the tests, since starting pytest takes longer than most of them.
+    report = _pytest("-rpfE", "-n", "auto", *sorted(set(targets.values()))).stdout
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        results = list(pool.map(is_caught, [name for name in MUTANTS if all(word in name for word in words)]))
-    print(f"{sum(results)} of {len(results)} mutants caught")
-    sys.exit(not all(results))
+        caught = sum(pool.map(lambda name: is_caught(name, targets[name], report), names))
+    print(f"{caught} of {len(selected)} mutants caught")
+    return caught < len(selected)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,42 @@
+"""A destination is sent its work as fast as its rate and its answers allow, and no faster."""
+
+from duework_core.channels.http import Answer
+from tests.support.backlogs import assert_each_sent_once
+from tests.support.world import per_second
+
+
+def seconds_of(world, endpoint):
+    return [world.seconds_since_start(request.at) for request in endpoint.requests]
+
+
+def test_backlog_drains_at_its_rate_with_no_gap_between_passes(world):
+    shop = world.webhook(rate_per_second=1)
+    world.remind_many(20)
+    world.advance(20)
+    assert seconds_of(world, shop) == list(range(20))
+
+
+def test_reminders_that_are_created_one_by_one_keep_to_the_rate(world):
+    shop = world.webhook(rate_per_second=2)
+    for n in range(8):
+        world.remind(f"k{n}")
+    world.advance(15)
+    assert_each_sent_once(shop, 8)
+    assert max(per_second(shop.requests).values()) == 2
+
+
+def test_burst_to_a_prompt_receiver_is_sent_in_parallel(world):
+    shop = world.webhook(seconds=0.5)
+    world.emulator.batch_size = lambda most: most
+    world.remind_many(10)
+    world.advance(0.9)
+    assert_each_sent_once(shop, 10)
+
+
+def test_sending_goes_on_as_soon_as_a_retry_after_ends(world, shop):
+    shop.script.append(Answer(429, retry_after="10"))
+    world.remind("throttled")
+    world.advance(1)
+    world.remind("next")
+    world.advance(11)
+    assert seconds_of(world, shop)[shop.keys.index("next")] == 10
