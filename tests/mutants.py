@@ -361,7 +361,7 @@ MUTANTS = {
         "each.unknown.number",
     ),
     "a worker asks for a pass for what it puts back": (
-        "test_permits_that_cannot_be_counted_cost_a_second_and_not_a_lease",
+        "test_reminder_that_gets_no_permit_in_two_seconds_does_not_wait_for_a_tick",
         "sending/batch.py",
         "pass_requests.follow_up(runtime, shard, runtime.now())",
         "None",
@@ -519,7 +519,7 @@ MUTANTS = {
         "save(runtime, new)",
     ),
     "erasing a destination leaves a neighbour's rows": (
-        "test_erasing_a_destination_reaches_all_its_work_and_nothing_of_a_neighbours",
+        "test_erasing_a_destination_leaves_what_its_timer_sent_to_another",
         "api/erasures.py",
         "lambda row: row.destination == name",
         "lambda row: True",

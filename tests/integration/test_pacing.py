@@ -2,7 +2,7 @@
 
 from duework_core.channels.http import Answer
 from tests.support.backlogs import assert_each_sent_once
-from tests.support.world import per_second
+from tests.support.world import aws_error, calls, per_second
 
 
 def seconds_of(world, endpoint):
@@ -40,3 +40,11 @@ def test_sending_goes_on_as_soon_as_a_retry_after_ends(world, shop):
     world.remind("next")
     world.advance(11)
     assert seconds_of(world, shop)[shop.keys.index("next")] == 10
+
+
+def test_reminder_that_gets_no_permit_in_two_seconds_does_not_wait_for_a_tick(world, shop):
+    counting = calls("deliver", "UpdateItem", containing="permits#")
+    world.before(counting, lambda call: aws_error("ValidationException"), times=2)
+    world.remind()
+    world.advance(4)
+    assert shop.keys == ["k"]
