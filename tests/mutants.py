@@ -75,8 +75,8 @@ MUTANTS = {
         "reminder.lease_ends_at < after(now, settings.function_timeout_seconds + SKEW_SECONDS)",
         "False",
     ),
-    "start needs expires_at to be ahead": (
-        "test_start_requires_expires_at_to_be_ahead_not_only_held",
+    "no start after the cutoff": (
+        "test_reminder_past_deliver_by_is_suppressed",
         "domain/decision.py",
         "cutoff_at is None or now < cutoff_at",
         "True",
@@ -485,7 +485,7 @@ MUTANTS = {
         "test_warning_in_its_retries_outlives_the_holds_earlier_expiry",
         "api/reservations/changes.py",
         "dict.fromkeys(change.row.allowed_ids or (), hold.expires_at)",
-        "{each.id: each.too_late_at for each in [*earlier.values(), *change.made] if each.id in change.row.allowed_ids}",
+        "{row.id: row.too_late_at for row in [*earlier.values(), *change.made] if row.id in change.row.allowed_ids}",
     ),
     "a timer's withdrawn step is not taken for a sent one once it is purged": (
         "test_step_that_was_cancelled_and_purged_is_not_taken_for_sent",
