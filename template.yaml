@@ -174,11 +174,6 @@ Parameters:
     Type: Number
     Default: 30
     AllowedValues: [7, 14, 30, 90, 180, 400]
-  KeepFirstReleaseNames:
-    Description: Set to true when you upgrade a stack straight from release 1.0, and leave it so. Otherwise the producer policy is replaced.
-    Type: String
-    Default: "false"
-    AllowedValues: ["true", "false"]
 
 Rules:
   AtLeastTwoWorkers:
@@ -200,7 +195,6 @@ Conditions:
   SetsPassWorkers: !Not [!Equals [!Ref PassWorkers, "0"]]
   SetsDeepQueueMessages: !Not [!Equals [!Ref DeepQueueMessages, "0"]]
   ArchiveExpires: !Not [!Equals [!Ref ArchiveDays, "0"]]
-  KeepsFirstReleaseNames: !Equals [!Ref KeepFirstReleaseNames, "true"]
 
 Mappings:
   ByPeak:
@@ -472,12 +466,9 @@ Resources:
         Tick:
           Type: ScheduleV2
           Properties:
-            Name: !If
-              - KeepsFirstReleaseNames
-              - !Sub ${AWS::StackName}-tick
-              - !Sub  # not the stack's name, which under a parent stack is too long for a schedule
-                - duework-tick-${Id}
-                - Id: !Select [2, !Split [/, !Ref AWS::StackId]]
+            Name: !Sub  # not the stack's name, which under a parent stack is too long for a schedule
+              - duework-tick-${Id}
+              - Id: !Select [2, !Split [/, !Ref AWS::StackId]]
             ScheduleExpression: rate(1 minute)
             RetryPolicy: {MaximumRetryAttempts: 0, MaximumEventAgeInSeconds: 60}
         Passes:
@@ -610,10 +601,8 @@ Resources:
   ProducerPolicy:
     Type: AWS::IAM::ManagedPolicy
     Properties:
-      Description: !If  # a change of this text replaces the policy, whose ARN callers hold
-        - KeepsFirstReleaseNames
-        - Create, read and cancel reminders, reservations and rules
-        - Create, read and cancel reminders, timers, reservations and rules
+      # A change of this text replaces the policy, whose ARN callers hold.
+      Description: Create, read and cancel reminders, timers, reservations and rules
       PolicyDocument:
         Version: "2012-10-17"
         Statement:
@@ -1201,12 +1190,9 @@ Outputs:
   Version:
     Value: 2.0.0
   ScheduleName:
-    Value: !If
-      - KeepsFirstReleaseNames
-      - !Sub ${AWS::StackName}-tick
-      - !Sub
-        - duework-tick-${Id}
-        - Id: !Select [2, !Split [/, !Ref AWS::StackId]]
+    Value: !Sub
+      - duework-tick-${Id}
+      - Id: !Select [2, !Split [/, !Ref AWS::StackId]]
   ApiUrl:
     Description: Give this to callers.
     Value: !GetAtt Api.ApiEndpoint

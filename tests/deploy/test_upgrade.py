@@ -1,7 +1,6 @@
 """Today's code, deployed over a release that has work in every state."""
 
 import platform
-import subprocess
 import threading
 from collections import Counter
 from contextlib import closing
@@ -13,9 +12,8 @@ from duework.local.receiver import Receiver
 from duework_core import __version__
 from duework_core.domain import keys, states
 from tests.deploy.stacks import eventually
-from tests.support.template import ROOT
+from tests.support import releases
 
-RELEASES = [path.stem for path in (ROOT / "tests/releases").glob("*.json")]
 # One attempt stays in flight for as long as the deploy takes.
 PATIENT = "FunctionTimeoutSeconds=120 AttemptDeadlineSeconds=100 LeaseSeconds=130"
 
@@ -24,52 +22,58 @@ def now():
     return datetime.now(UTC)
 
 
-@pytest.fixture(params=RELEASES)
+@pytest.fixture(params=releases.COMMITS)
 def released(request, sam, tmp_path):
-    archive = subprocess.run(["git", "archive", request.param], cwd=ROOT, capture_output=True)
-    if archive.returncode:
-        pytest.skip(f"this clone does not have the commit {request.param}")
-    (source := tmp_path / "source").mkdir()
-    subprocess.run(["tar", "-x", "-C", source], input=archive.stdout, check=True)
+    source = releases.unpack(request.param, tmp_path / "source")
     files = ("--template-file", source / "template.yaml", "--build-dir", tmp_path / "build")
     sam("build", *files, LAYER_MACHINE=platform.machine())
     return tmp_path / "build"
 
 
-def leave_work(client, shop, careful, hanging):
+def leave_work(call, shop, careful, hanging):
     """Returns the keys that are still to be sent."""
 
-    def remind(key, state, destination="shop", delay_seconds=0, **fields):
-        client.create_reminder(key, destination=destination, delay_seconds=delay_seconds, payload={"n": 7}, **fields)
-        eventually(lambda: client.get_reminder(key).state == state, 60)
+    def remind(key, state, destination="shop", delay_seconds=0):
+        fields = {"destination": destination, "delay_seconds": delay_seconds, "payload": {"n": 7}}
+        id = call("POST", "/v1/reminders", key=key, **fields)["id"]
+        eventually(lambda: call("GET", f"/v1/reminders/{id}")["state"] == state, 60)
 
+    def hold(id, seconds, warnings):
+        call(
+            "POST", "/v1/reservations", id=id, destination="shop", hold_seconds=seconds, remind_before_seconds=warnings
+        )
+
+    def rule(id, **schedule):
+        call("PUT", f"/v1/rules/{id}", destination="shop", schedule=schedule, subject=id)
+
+    for name, receiver in {"shop": shop, "careful": careful, "hanging": hanging}.items():
+        fields = {"url": receiver.url, "secret": receiver.secret, "on_unknown": "hold" if name == "careful" else None}
+        call("PUT", f"/v1/destinations/{name}", channel="webhook", **fields)
     remind("delivered", "delivered")
     shop.fail(400)
     remind("failed", "failed")
     careful.lose_response()
     remind("unknown", "unknown", "careful")
     remind("cancelled", "queued", delay_seconds=100)
-    client.cancel_reminder("cancelled")
-    client.create_reservation("expired", destination="shop", hold_seconds=2, remind_before_seconds=[])
+    call("POST", "/v1/reminders/cancel", key="cancelled")
+    hold("expired", 2, [])
     eventually(lambda: len(shop.events) == 2, 60)
     for id in ("confirmed", "cancelled", "held"):
-        client.create_reservation(id, destination="shop", hold_seconds=145, remind_before_seconds=[55])
-    client.confirm_reservation("confirmed")
-    client.cancel_reservation("cancelled")
+        hold(id, 145, [55])
+    call("POST", "/v1/reservations/confirmed/confirm")
+    call("POST", "/v1/reservations/cancelled/cancel")
     at = now().replace(microsecond=0) + timedelta(seconds=160)
     for id in ("active", "paused", "deleted"):
-        client.put_rule(id, destination="shop", schedule={"every_seconds": 86400, "starts_at": at}, subject=id)
-    client.pause_rule("paused")
-    client.cancel_subject("deleted")
+        rule(id, every_seconds=86400, starts_at=at)
+    call("POST", "/v1/rules/paused/pause")
+    call("POST", "/v1/subjects/cancel", subject="deleted")
     last_at = at - timedelta(seconds=60)
-    client.put_rule(
-        "ended", destination="shop", schedule={"every_seconds": 60, "starts_at": last_at, "ends_at": last_at}
-    )
+    rule("ended", every_seconds=60, starts_at=last_at, ends_at=last_at)
     remind("pending", "pending", delay_seconds=155)
     remind("queued", "queued", delay_seconds=90)
-    client.create_reminder("sending", destination="hanging", delay_seconds=0)
+    call("POST", "/v1/reminders", key="sending", destination="hanging", delay_seconds=0)
     eventually(lambda: hanging.deliveries, 60)
-    assert {each.state for each in client.list_reminders()} == {*states.UNRESOLVED, *states.RESOLVED}
+    assert {each["state"] for each in call("GET", "/v1/reminders")["items"]} == {*states.UNRESOLVED, *states.RESOLVED}
     made_by_rules = [keys.occurrence_key("active", at), keys.occurrence_key("ended", last_at)]
     return ["pending", "queued", "reservation-held-reminder", "reservation-held-expiry", *made_by_rules]
 
@@ -79,11 +83,9 @@ def test_work_that_a_release_left_finishes_once(stack, released, build):
     client, answer = stack.client("operator"), threading.Event()
     with closing(Receiver(now)) as shop, closing(Receiver(now)) as careful, closing(Receiver(now)) as hanging:
         hanging.on_delivery = lambda delivery: answer.wait(100)
-        client.put_destination("shop", url=shop.url, secret=shop.secret)
-        client.put_destination("careful", url=careful.url, secret=careful.secret, on_unknown="hold")
-        client.put_destination("hanging", url=hanging.url, secret=hanging.secret)
-        owed = leave_work(client, shop, careful, hanging)
-        assert client.status().version != __version__  # so this is the old code
+        call = client._call  # with no models, since today's do not fit an earlier release's replies
+        owed = leave_work(call, shop, careful, hanging)
+        assert call("GET", "/v1/status")["version"] != __version__  # so this is the old code
         stack.deploy(build, overrides=PATIENT)
         answer.set()
         assert client.status().version == __version__

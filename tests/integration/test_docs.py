@@ -11,7 +11,7 @@ from duework_core.api.route_table import all_routes
 from duework_core.domain import states
 from duework_core.runtime.telemetry import METRICS
 from duework_core.store import items
-from tests.support import template
+from tests.support import releases, template
 from tests.support.manual import GUIDES, PAGES, examples, run_python
 from tests.support.template import ROOT
 
@@ -23,6 +23,10 @@ def text(name):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page, "python")], ids=lambda page: page.stem)
 def test_python_runs(page, duework_sandbox, monkeypatch):
+    check_python(page, duework_sandbox, monkeypatch)
+
+
+def check_python(page, duework_sandbox, monkeypatch):
     monkeypatch.setenv("DUEWORK_URL", duework_sandbox.url)
     monkeypatch.setattr("duework.Client.from_stack", lambda stack: duework_sandbox.client)
     for name, test in run_python(page).items():
@@ -58,12 +62,9 @@ def test_pages_that_the_code_and_every_releases_alarms_name_are_there():
     sources = [
         path for folder in folders for path in (ROOT / folder).rglob("*") if path.suffix in (".py", ".js", ".ts")
     ]
-    sources += [
-        ROOT / "template.yaml",
-        ROOT / "clients/typescript/README.md",
-        *(ROOT / "tests/releases").glob("*.yaml"),
-    ]
-    named = {found for path in sources for found in re.findall(r"(docs/[\w/-]+\.md)#?([\w-]*)", path.read_text())}
+    sources += [ROOT / "template.yaml", ROOT / "clients/typescript/README.md"]
+    texts = [path.read_text() for path in sources] + [releases.text(each, "template.yaml") for each in releases.COMMITS]
+    named = {found for each in texts for found in re.findall(r"(docs/[\w/-]+\.md)#?([\w-]*)", each)}
     assert ("docs/runbook.md", "oldest-due-age") in named
     assert [(path, anchor) for path, anchor in named if anchor not in {"", *anchors(ROOT / path)}] == []
 

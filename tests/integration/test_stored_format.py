@@ -9,20 +9,29 @@ import pytest
 from duework_core.domain import states
 from tests.formats.record import SECRET
 from tests.integration.test_channels import verifies
-from tests.releases.comparing import has_all_of
+from tests.support.contract import has_all_of
 from tests.support.template import ROOT
 from tests.support.world import Endpoint
 
 WEBHOOKS = ("shop", "careful", "desk", "down", "acme")
+SNAPSHOTS = {path.stem: json.loads(path.read_text()) for path in sorted((ROOT / "tests/formats").glob("v*.json"))}
 
 
-@pytest.fixture(params=sorted((ROOT / "tests/formats").glob("v*.json")), ids=lambda path: path.stem)
+@pytest.fixture(params=SNAPSHOTS)
 def snapshot(request):
-    return json.loads(request.param.read_text())
+    return SNAPSHOTS[request.param]
 
 
 @pytest.fixture
 def world(new_world, snapshot):
+    return opened(new_world, snapshot)
+
+
+def endpoints():
+    return {f"https://{name}.example.com/hook": Endpoint() for name in WEBHOOKS}
+
+
+def opened(new_world, snapshot):
     world = new_world(start=datetime.fromisoformat(*snapshot["now"]), seed=1)
     aws = world.runtime.aws
     for table, item in snapshot["items"]:
@@ -33,7 +42,7 @@ def world(new_world, snapshot):
         aws.client("s3").put_object(Bucket=world.settings.archive_bucket, Key=name, Body=gzip.compress(text.encode()))
     for url, body, visible_at in snapshot["messages"]:
         world.emulator.queues[url].send(body, datetime.fromisoformat(visible_at))
-    world.endpoints = {f"https://{name}.example.com/hook": Endpoint() for name in WEBHOOKS}
+    world.endpoints = endpoints()
     return world
 
 
@@ -83,21 +92,18 @@ def test_work_carries_on(world):
     assert world.errors() == []
 
 
-@pytest.mark.parametrize("snapshot", [json.loads((ROOT / "tests/formats/v2.json").read_text())], ids=["v2"])
+@pytest.mark.parametrize("snapshot", ["v2", "v3"], indirect=True)
 def test_work_of_format_2_carries_on(world):
     customer = world.endpoints["https://customer.example.com/hook"] = Endpoint()
     world.remind("signed", destination="customer")
     world.advance(3600)
-    assert sorted(each["type"] for each in world.emulator.outbox) == [
-        "reminder.due",
-        "reservation.expired",
-        "timer.due",
-    ]
+    on_the_bus = sorted(each["type"] for each in world.emulator.outbox if each["channel"] == "eventbridge")
+    assert on_the_bus == ["reminder.due", "reservation.expired", "timer.due"]
     assert (world.get("/v1/pools/seats")["available"], world.reminder("bounced")["receipt"]["status"]) == (5, "bounced")
     assert verifies(SECRET, *customer.requests) and customer.requests[0].headers["X-Api-Key"] == "example"
 
 
-@pytest.mark.parametrize("snapshot", [json.loads((ROOT / "tests/formats/v1.json").read_text())], ids=["v1"])
+@pytest.mark.parametrize("snapshot", ["v1"], indirect=True)
 def test_rows_of_the_first_release_are_counted_once_and_purged(world, snapshot):
     world.advance(3600, outage=True)
     rows = [row for row in world.emulator.rows() if row.get("ok") == "shop#0#open"]

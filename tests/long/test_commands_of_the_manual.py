@@ -32,6 +32,10 @@ def an_incident(sandbox):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page, "sh")], ids=lambda page: page.stem)
 def test_commands_run(page, duework_sandbox, tmp_path, monkeypatch):
+    check_commands(page, duework_sandbox, tmp_path, monkeypatch)
+
+
+def check_commands(page, duework_sandbox, tmp_path, monkeypatch):
     monkeypatch.setattr(http, "_resolve", only_loopback)
     if page.stem not in ("README", "first-steps", "appointments", "tickets", "holds", "webhooks", "outages"):
         an_incident(duework_sandbox)

@@ -9,8 +9,12 @@ GUIDES = [page for page in PAGES if page.parent.name == "guides"]
 
 
 def examples(page, language):
+    return examples_in(page.read_text(), language)
+
+
+def examples_in(text, language):
     """Return a page's code blocks in one language, except those that are marked "not run"."""
-    found = re.findall(rf"(<!-- not run.*-->\n)?```{language}\n((?s:.*?))```", page.read_text())
+    found = re.findall(rf"(<!-- not run.*-->\n)?```{language}\n((?s:.*?))```", text)
     return [code for not_run, code in found if not not_run]
 
 

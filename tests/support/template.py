@@ -15,13 +15,16 @@ class NoManagedPolicies:
         return {}
 
 
-def source(path="template.yaml"):
-    return yaml_parse((ROOT / path).read_text())
+def source():
+    return yaml_parse((ROOT / "template.yaml").read_text())
 
 
 @cache
-def translated(path="template.yaml"):
-    template = source(path)
+def translated():
+    return translate(source())
+
+
+def translate(template):
     del template["Globals"]["Function"]["CodeUri"]
     for resource in template["Resources"].values():
         field = {"AWS::Serverless::Function": "CodeUri", "AWS::Serverless::LayerVersion": "ContentUri"}

@@ -3,21 +3,24 @@
 ministack makes them all in place, so the upgrade rehearsal does not notice them.
 """
 
+from functools import cache
+
 import pytest
 from cfnlint.schema import PROVIDER_SCHEMA_MANAGER
 
-from tests.support import template
+from tests.support import releases, template
+from tests.support.template import properties
 
-RELEASES = sorted(path.stem for path in (template.ROOT / "tests/releases").glob("*.json"))
-# The parameters that docs/operating/upgrading.md has the owner of each release set.
-PARAMETERS = {"6fd2f95": {"KeepFirstReleaseNames": "true"}}
-
-
-def released(commit):
-    return template.translated(f"tests/releases/{commit}.yaml")
+# What docs/operating/upgrading.md has the owner of a stack that release 1.0 made prepare for. Neither holds data.
+NAMES_OF_1_0 = {"ProducerPolicy.Description", "ReconcileFunctionTick.Name"}
 
 
-def create_only(resource, whole, given):
+@cache
+def released(release):
+    return template.translate(releases.template_of(release))
+
+
+def create_only(resource, keeps_names=False):
     """Return the resource's type and the properties whose change can replace it, by AWS's schema."""
     schema = PROVIDER_SCHEMA_MANAGER.get_resource_schema("us-east-1", resource["Type"]).schema
     found = {"Type": resource["Type"]}
@@ -25,52 +28,52 @@ def create_only(resource, whole, given):
         path, value = pointer.removeprefix("/properties/"), resource.get("Properties", {})
         for name in path.split("/"):
             value = (value or {}).get(name)
-        found[path] = chosen(value, whole, given)
+        match value:
+            case {"Fn::If": ["KeepsFirstReleaseNames", if_true, if_false]}:  # a condition of release 1.2
+                value = if_true if keeps_names else if_false
+        found[path] = value
     return found
 
 
-def chosen(value, whole, given):
-    """Take the branch of a condition that the release did not have. The stack's own parameters decide the others."""
-    if isinstance(value, dict) and "Fn::If" in value and value["Fn::If"][0] not in whole["Conditions"]:
-        condition, if_true, if_false = value["Fn::If"]
-        return if_true if template.resolved({"Condition": condition}, **given) else if_false
-    return value
-
-
-def replaced(commit, **given):
+def replaced(release, keeps_names):
     """Return what an upgrade would delete or replace. A layer's version is left out, since new code is a new one."""
-    then, now, found = released(commit), template.translated()["Resources"], set()
-    for name, resource in then["Resources"].items():
+    now, found = template.translated()["Resources"], set()
+    for name, resource in released(release)["Resources"].items():
         if resource["Type"] != "AWS::Lambda::LayerVersion":
-            old, new = create_only(resource, then, given), create_only(now[name], then, given) if name in now else {}
+            old, new = create_only(resource, keeps_names), create_only(now[name]) if name in now else {}
             found |= {f"{name}.{path}" for path in old if old[path] != new.get(path)}
     return found
 
 
-@pytest.mark.parametrize("commit", RELEASES)
-def test_upgrade_replaces_nothing(commit):
-    assert replaced(commit, **PARAMETERS.get(commit, {})) == set()
+@pytest.mark.parametrize("release", [each for each in releases.COMMITS if each != "1.0"])
+def test_upgrade_replaces_nothing(release):
+    assert replaced(release, keeps_names=False) == set()
 
 
-@pytest.mark.parametrize(("commit", "wrong"), [("6fd2f95", "false"), ("4b57690", "true")])
-def test_replacement_is_noticed(commit, wrong):
-    assert replaced(commit, KeepFirstReleaseNames=wrong) == {"ProducerPolicy.Description", "ReconcileFunctionTick.Name"}
+@pytest.mark.parametrize("release", ["1.0", "1.2"])
+def test_stack_with_the_names_of_1_0_has_only_its_producer_policy_and_its_schedule_replaced(release):
+    assert replaced(release, keeps_names=True) == NAMES_OF_1_0
 
 
-@pytest.mark.parametrize("keeps", ["true", "false"])
-def test_output_names_the_schedule(keeps):
-    given = {"KeepFirstReleaseNames": keeps, "AWS::StackId": "arn:aws:cloudformation:us-east-1:1:stack/name/id"}
-    name, output = template.properties("ReconcileFunctionTick")["Name"], template.source()["Outputs"]["ScheduleName"]
-    assert template.resolved(name, **given) == template.resolved(output["Value"], **given)
+@pytest.mark.parametrize("release", releases.COMMITS)
+def test_policies_allow_the_routes_that_they_did(release):
+    for name, resource in released(release)["Resources"].items():
+        if resource["Type"] == "AWS::IAM::ManagedPolicy":
+            [old], [new] = (each["PolicyDocument"]["Statement"] for each in (resource["Properties"], properties(name)))
+            assert [route for route in old["Resource"] if route not in new["Resource"]] == []
 
 
-@pytest.mark.parametrize("commit", RELEASES)
-def test_upgrade_adds_or_removes_at_most_one_index_of_a_table_and_edits_none(commit):
-    for name, resource in released(commit)["Resources"].items():
+def test_output_names_the_schedule():
+    assert properties("ReconcileFunctionTick")["Name"] == template.source()["Outputs"]["ScheduleName"]["Value"]
+
+
+@pytest.mark.parametrize("release", releases.COMMITS)
+def test_upgrade_adds_or_removes_at_most_one_index_of_a_table_and_edits_none(release):
+    for name, resource in released(release)["Resources"].items():
         if resource["Type"] == "AWS::DynamoDB::Table":
             old, new = (
                 {index["IndexName"]: index for index in each.get("GlobalSecondaryIndexes", [])}
-                for each in (resource["Properties"], template.properties(name))
+                for each in (resource["Properties"], properties(name))
             )
             assert len(old.keys() ^ new.keys()) <= 1
             assert all(old[index] == new[index] for index in old.keys() & new.keys())

@@ -64,8 +64,6 @@ export interface DueworkParameters {
   readonly ArchiveDays?: number;
   /** Days that logs are kept. @default 30 */
   readonly LogDays?: 7 | 14 | 30 | 90 | 180 | 400;
-  /** Set to true when you upgrade a stack straight from release 1.0, and leave it so. Otherwise the producer policy is replaced. @default false */
-  readonly KeepFirstReleaseNames?: boolean;
 }
 
 export type DueworkOutput =
