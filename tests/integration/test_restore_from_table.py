@@ -1,6 +1,5 @@
 """`duework restore copy --from-table`, against moto on loopback. The world is the new stack."""
 
-import json
 import re
 from contextlib import closing
 from datetime import datetime
@@ -23,11 +22,10 @@ from duework_core.domain.times import after, stamp
 from duework_core.store.restores import erasure_id
 from tests.formats.record import SECRET
 from tests.integration.test_channels import verifies
+from tests.integration.test_stored_format import SNAPSHOTS, endpoints
 from tests.support.restores import finish
-from tests.support.template import ROOT
 from tests.support.world import Endpoint, aws_error
 
-SNAPSHOTS = {path.stem: json.loads(path.read_text()) for path in sorted((ROOT / "tests/formats").glob("v*.json"))}
 ONE_LOADER = cache(create_loader)  # or each command parses AWS's service models again
 NEW = f"--stack {resources.STACK}"
 ARN = f"arn:aws:cloudformation:{resources.REGION}:{resources.ACCOUNT}:stack/"
@@ -96,10 +94,13 @@ def account(request, new_world, monkeypatch):
         yield account
 
 
-@pytest.mark.parametrize(("account", "stacks"), [("v1", BY_ARN), ("v2", GONE)], indirect=["account"], ids=["v1", "v2"])
+@pytest.mark.parametrize(
+    ("account", "stacks"), [("v1", BY_ARN), ("v2", GONE), ("v3", GONE)], indirect=["account"], ids=["v1", "v2", "v3"]
+)
 def test_rows_of_each_release_are_restored_and_carry_on(account, stacks, monkeypatch):
     world = account.world
-    shop = world.endpoints["https://shop.example.com/hook"] = Endpoint()
+    world.endpoints = endpoints()
+    shop = world.endpoints["https://shop.example.com/hook"]
     line = f"erasures/{erasure_id('subject', 'backed off')}/{world.now.timestamp() * 1000:.0f}"
     world.emulator.backend("s3").put_object("old-archive", line, b"")
     monkeypatch.setattr(storage, "PAGE_ROWS", 40)
