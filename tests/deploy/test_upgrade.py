@@ -85,7 +85,7 @@ def test_work_that_a_release_left_finishes_once(stack, released, build):
         hanging.on_delivery = lambda delivery: answer.wait(100)
         call = client._call  # with no models, since today's do not fit an earlier release's replies
         owed = leave_work(call, shop, careful, hanging)
-        assert call("GET", "/v1/status")["version"] != __version__  # so this is the old code
+        assert call("GET", "/v1/status").get("version") != __version__  # so this is the old code
         stack.deploy(build, overrides=PATIENT)
         answer.set()
         assert client.status().version == __version__
