@@ -716,7 +716,11 @@ Resources:
                 Resource: !GetAtt Table.Arn
               - Effect: Allow
                 Action: dynamodb:Query
-                Resource: [!GetAtt Table.Arn, !Sub "${Table.Arn}/index/due", !Sub "${Table.Arn}/index/open"]
+                Resource:
+                  - !GetAtt Table.Arn
+                  - !Sub ${Table.Arn}/index/due
+                  - !Sub ${Table.Arn}/index/open
+                  - !Sub ${Table.Arn}/index/list
               - Effect: Allow
                 Action: dynamodb:Scan
                 Resource: !Sub ${Table.Arn}/index/due

@@ -127,6 +127,7 @@ class UpdateReservationFields(TypedDict, total=False):
     expires_at: datetime | str | None
     items: Iterable[Mapping[str, Any]] | None
     remind_before_seconds: Iterable[int] | None
+    timezone: str | None
     recipient: str | None
     message: Mapping[str, Any] | None
     payload: Mapping[str, Any] | None
@@ -164,9 +165,9 @@ class Operations(ABC):
         """Cancel a hold before it expires, and give its items back."""
         return Reservation(**self._call("cancel_reservation", id, expected_version=expected_version, notify=notify))
 
-    def cancel_timer(self, name: str, *, sequence: int | None = None) -> SavedTimer:
+    def cancel_timer(self, name: str, *, sequence: int | None = None, at: datetime | str | None = None) -> SavedTimer:
         """Cancel a timer. With a sequence, the cancel is kept even if there is no such timer yet."""
-        return SavedTimer(**self._call("cancel_timer", name, sequence=sequence))
+        return SavedTimer(**self._call("cancel_timer", name, sequence=sequence, at=at))
 
     def list_occurrences(
         self,
@@ -206,6 +207,7 @@ class Operations(ABC):
         payload: Mapping[str, Any] | None = None,
         fallback: Mapping[str, Any] | None = None,
         window: Mapping[str, Any] | None = None,
+        timezone: str | None = None,
         event_type: str | None = None,
         due_at: datetime | str | None = None,
         delay_seconds: float | None = None,
@@ -222,6 +224,7 @@ class Operations(ABC):
                 payload=payload,
                 fallback=fallback,
                 window=window,
+                timezone=timezone,
                 event_type=event_type,
                 key=key,
                 due_at=due_at,
@@ -241,6 +244,7 @@ class Operations(ABC):
         payload: Mapping[str, Any] | None = None,
         fallback: Mapping[str, Any] | None = None,
         window: Mapping[str, Any] | None = None,
+        timezone: str | None = None,
         expires_at: datetime | str | None = None,
         hold_seconds: int | None = None,
         remind_before_seconds: Iterable[int] | None = None,
@@ -259,6 +263,7 @@ class Operations(ABC):
                 payload=payload,
                 fallback=fallback,
                 window=window,
+                timezone=timezone,
                 id=id,
                 expires_at=expires_at,
                 hold_seconds=hold_seconds,
@@ -458,11 +463,20 @@ class Operations(ABC):
         at: datetime | str | None = None,
         delay_seconds: float | None = None,
         by_seconds: float | None = None,
+        delay_days: int | None = None,
+        by_days: int | None = None,
     ) -> SavedTimer:
-        """Change only a timer's time. This is snooze. Seconds count on the timer's calendar."""
+        """Change only a timer's time. This is snooze. Seconds and days count on the timer's calendar."""
         return SavedTimer(
             **self._call(
-                "move_timer", name, sequence=sequence, at=at, delay_seconds=delay_seconds, by_seconds=by_seconds
+                "move_timer",
+                name,
+                sequence=sequence,
+                at=at,
+                delay_seconds=delay_seconds,
+                by_seconds=by_seconds,
+                delay_days=delay_days,
+                by_days=by_days,
             )
         )
 
@@ -595,9 +609,11 @@ class Operations(ABC):
         payload: Mapping[str, Any] | None = None,
         fallback: Mapping[str, Any] | None = None,
         window: Mapping[str, Any] | None = None,
+        timezone: str | None = None,
         event_type: str | None = None,
         at: datetime | str | None = None,
         delay_seconds: float | None = None,
+        delay_days: int | None = None,
         started_at: datetime | str | None = None,
         pauses: Iterable[Mapping[str, Any]] | None = None,
         restart: bool | None = None,
@@ -618,9 +634,11 @@ class Operations(ABC):
                 payload=payload,
                 fallback=fallback,
                 window=window,
+                timezone=timezone,
                 event_type=event_type,
                 at=at,
                 delay_seconds=delay_seconds,
+                delay_days=delay_days,
                 started_at=started_at,
                 pauses=pauses,
                 restart=restart,

@@ -149,14 +149,14 @@ def test_calendar_that_cannot_be_read_holds_only_its_own_reminders(world, shop):
     assert shop.keys == ["free", "within"]
 
 
-def test_deadline_counts_business_hours_and_an_edit_does_not_move_it(world, shop):
+def test_deadline_counts_business_hours_and_follows_an_edit(world, shop):
     until(world, "2026-10-30T14:00:00Z")
     steps = [{"name": "warn", "offset_seconds": -3 * HOUR}, {"name": "escalate"}]
     request = {"destination": "shop", "delay_seconds": 4 * HOUR, "calendar": "office", "steps": steps}
     world.put("/v1/timers/t", **request)
     world.put("/v1/calendars/office", **OFFICE, closed=["2026-11-02"])
     world.advance(5 * DAY)
-    assert sent_at(shop) == ["2026-10-30T15:00:00Z", "2026-11-02T10:00:00Z"]
+    assert sent_at(shop) == ["2026-10-30T15:00:00Z", "2026-11-03T10:00:00Z"]
     assert "not open for that long" in world.put("/v1/timers/t", **request | {"delay_seconds": 3000 * DAY})["detail"]
 
 

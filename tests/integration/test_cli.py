@@ -362,7 +362,7 @@ def test_paused_timer_shows_its_pause_and_the_time_remaining(cli, office):
     assert "for 2026-10-27T12:30:00Z" in cli(put).stdout
     assert "for 2026-10-26T09:00:00Z" in cli(f"{put} --pause none").stdout
     assert cli(f"{put} --pause '2026-10-23 15:30..'").stdout.startswith("t: paused")
-    assert "this put has set it running" in cli(f"timers put t {office} --in 1h").stderr
+    assert cli(f"timers put t {office} --in 1h").stdout.startswith("t: paused, 1 h 0 min remaining")
 
 
 def test_why_explains_a_step_that_was_cancelled_during_a_pause(cli, office):

@@ -32,7 +32,7 @@ def test_why_tells_all_that_a_timer_sent_and_the_whole_of_its_subject(cli, duewo
                     message={"text": "Any news?"}, subject="p")  # fmt: skip
     duework_sandbox.advance(90)
     client.move_timer("t", at="2026-10-28T10:00:00Z")
-    client.put_timer("t", at="2026-10-28T10:00:00Z", recipient="+12025550199", **timer)
+    client.put_timer("t", at="2026-10-25T14:01:00Z", recipient="+12025550199", **timer)
     client.delete_rule("r")
     named = "2026-10-25T14:01:00Z (Sun 2026-10-25 15:01 CET)"
     assert re.search(

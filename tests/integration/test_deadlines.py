@@ -121,7 +121,7 @@ def test_step_that_was_being_retried_waits_out_a_pause_and_goes_once(world, shop
 
 
 @pytest.mark.parametrize("answer", [LOSE, HANG])
-def test_step_that_may_have_arrived_runs_to_its_end_under_its_own_id_during_a_pause(world, shop, answer):
+def test_step_that_may_have_arrived_keeps_its_id_through_a_pause(world, shop, answer):
     shop.answer = answer
     count(world)
     world.advance(3 * HOUR + 1)
@@ -129,7 +129,9 @@ def test_step_that_may_have_arrived_runs_to_its_end_under_its_own_id_during_a_pa
     world.advance(HOUR + 600)  # past the time that it warned of
     shop.answer = 204
     world.advance(HOUR)
-    assert states(do(world, "resume")) == ["delivered", "pending"]
+    do(world, "resume")
+    world.advance(1)
+    assert states(world.get("/v1/timers/t")) == ["delivered", "pending"]
     assert set(shop.keys) == {"timer/t/1/warn"}
 
 
@@ -165,7 +167,7 @@ def test_put_with_the_same_start_keeps_the_pauses_unless_it_lists_them(world, sh
     assert count(world, 2 * HOUR, started_at=at(0))["remaining_seconds"] == 2 * HOUR
     assert count(world, started_at=at(0), pauses=[])["at"] == at(4 * HOUR)
     do(world, "pause")
-    assert "was paused" in count(world, started_at=at(1))["warnings"][0]
+    assert count(world, started_at=at(1))["state"] == "set"
 
 
 def test_repeat_of_the_first_put_leaves_a_pause_alone(world, shop):
@@ -294,7 +296,7 @@ def test_warning_that_is_being_retried_outlives_a_move_that_leaves_its_time_alon
     receiver = other if by_fallback else shop
     tried, receiver.answer = len(receiver.requests), 204
     world.advance(3600)
-    assert (len(receiver.requests) - tried, len({str(each.event) for each in receiver.requests})) == (1, 1)
+    assert len(receiver.requests) - tried == 1
 
 
 @pytest.mark.parametrize("is_marked", [True, False])
@@ -335,31 +337,30 @@ def test_put_counts_on_the_calendar_as_it_is_now_unless_it_repeats_its_sequence(
     assert count(office, **fields)["result"] == "unchanged"
 
 
-@pytest.mark.parametrize(("seconds", "snoozed"), [(60, []), (3 * HOUR, [("warn", 6 * HOUR), ("escalate", 7 * HOUR)])])
-def test_put_that_undoes_a_snooze_repeats_no_step(world, shop, seconds, snoozed):
+@pytest.mark.parametrize("seconds", [60, 3 * HOUR])
+def test_put_of_the_same_time_keeps_a_snooze(world, shop, seconds):
     count(world, started_at=at(0))
     world.advance(5 * HOUR)
     assert do(world, "move", delay_seconds=2 * HOUR)["started_at"] == at(0)
     world.advance(seconds)
-    assert count(world, started_at=at(0))["at"] == at(4 * HOUR)
+    assert count(world, started_at=at(0))["at"] == at(7 * HOUR)
     world.advance(DAY)
-    assert sent(world, shop) == [("warn", 3 * HOUR), ("escalate", 4 * HOUR), *snoozed]
+    assert [seconds / HOUR for _, seconds in sent(world, shop)] == [3, 4, 6, 7]
 
 
-def test_put_that_undoes_a_snooze_keeps_the_pauses(world, shop):
+def test_put_of_another_time_undoes_a_snooze_and_keeps_the_pauses(world, shop):
     count(world, started_at=at(0))
     do(world, "pause")
     world.advance(HOUR)
     do(world, "resume")
     assert do(world, "move", by_seconds=HOUR)["at"] == at(6 * HOUR)
-    assert count(world, started_at=at(0))["at"] == at(5 * HOUR)
+    assert count(world, 2 * HOUR, started_at=at(0))["at"] == at(3 * HOUR)
 
 
 @pytest.mark.parametrize(("timing", "again"), [({"started_at": at(0)}, []), ({}, [("escalate", 6 * HOUR)])])
 def test_move_to_a_time_that_has_passed_repeats_a_step_only_without_a_start(world, shop, timing, again):
     count(world, **timing)
     world.advance(6 * HOUR)
-    assert ("if those are ahead" in world.get("/v1/timers/t")["actions"]["move"]) == (not again)
     do(world, "move", by_seconds=HOUR)
     world.advance(60)
     assert sent(world, shop) == [("warn", 3 * HOUR), ("escalate", 4 * HOUR), *again]
@@ -417,12 +418,12 @@ def test_heartbeat_that_has_alarmed_before_alarms_again_when_its_last_scan_is_ap
     assert [each.event["data"]["timer"]["at"] for each in shop.requests] == [at(1800), at(4800)]
 
 
-def test_move_of_a_done_timer_to_its_own_time_counts_on_the_edited_calendar_and_repeats_nothing(office):
+def test_move_of_a_done_timer_to_its_own_time_after_a_calendars_edit_changes_nothing(office):
     warned = [{"name": "warn", "offset_seconds": -5 * HOUR}, {"name": "escalate"}]
     due_at = count(office, calendar="office", steps=warned)["at"]
     office.advance(4 * DAY)
     assert do(office, "move", at=due_at)["result"] == "unchanged"
     office.put("/v1/calendars/office", **OFFICE, closed=["2026-10-23"])
-    assert due_times(do(office, "move", at=due_at))[0] == "2026-10-22T11:00:00Z"
+    assert do(office, "move", at=due_at)["result"] == "unchanged"
     office.advance(60)
     assert [step for step, _ in sent(office, office.shop)] == ["escalate"]

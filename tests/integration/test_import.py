@@ -125,7 +125,8 @@ def test_deadlines_count_from_their_start_on_a_calendar(run, duework_sandbox):
     row = {"name": "a", "started_at": "2026-10-23 14:00", "delay_seconds": 14400}
     assert "1 paused" in run(json.dumps(row | {"pauses": [{"from": "2026-10-23 15:30"}]}), flags).stdout
     assert (client.get_timer("a").state, client.get_timer("a").remaining_seconds) == ("paused", 9000)
-    assert run("name,delay_seconds\na,60\n", flags).stderr.startswith("Line 2: The timer was paused")
+    run("name,delay_seconds\na,60\n", flags)
+    assert (client.get_timer("a").state, client.get_timer("a").remaining_seconds) == ("paused", 60)
 
 
 def test_pools_are_created_or_set_and_one_that_is_refused_spoils_no_other(run, duework_sandbox):

@@ -146,12 +146,6 @@ def test_columns_and_options_give_each_message_its_settings(run):
         assert row["message"] == row["steps"][0]["message"] == message
 
 
-def test_warning_that_many_rows_get_is_printed_once(run, cli):
-    cli("calendars put c --timezone UTC --hours 'mon-fri 09:00-17:00'")
-    [said] = run("name,delay_seconds\na,86400\nb,86400\nc,60\n", "--as timers --calendar c").stderr.splitlines()
-    assert said.startswith("Line 2 and 1 more: delay_seconds is 24 open hours")
-
-
 @pytest.mark.parametrize(
     ("heading", "values", "cancelling"),
     [

@@ -42,7 +42,7 @@ def arrived(world):
 
 
 @pytest.mark.parametrize(
-    ("schedule", "is_warned"),
+    ("schedule", "is_refused"),
     [
         ({"rrule": "FREQ=WEEKLY;BYDAY=MO", "starts_at": "2026-11-02T18:00:00-08:00"}, True),
         ({"cron": "0 9 * * *", "starts_at": "20261102T000000+0100"}, True),
@@ -53,31 +53,18 @@ def arrived(world):
         ({"every_seconds": 3600, "starts_at": "2026-11-02T18:00:00-08:00"}, False),
     ],
 )
-def test_local_start_with_no_zone_keeps_its_meaning_and_is_warned_of(world, shop, schedule, is_warned):
-    for reply in (preview(world, **schedule), world.rule(schedule=schedule), world.rule(schedule=schedule)):
-        assert any("add a timezone" in each for each in reply["warnings"]) == is_warned
-    if "BYDAY" in schedule.get("rrule", ""):
-        assert reply["next_at"] == "2026-11-09T02:00:00Z"
-
-
-def test_whole_days_on_a_calendar_of_shorter_days_are_warned_of(world, shop):
-    desk(world)
-    steps = [{"name": "warn", "offset_seconds": -2 * DAY}]
-    timer = world.put("/v1/timers/t", destination="shop", calendar="desk", delay_seconds=DAY, steps=steps)
-    assert timer["at"] == "2026-10-28T16:00:00Z"
-    assert [each.split(" is ")[0] for each in timer["warnings"]] == ["delay_seconds", "step warn: offset_seconds"]
-    assert "is 3 working days. One working day is 8h" in timer["warnings"][0]
-    assert [len(world.post("/v1/timers/t/move", by_seconds=by)["warnings"]) for by in (DAY, 8 * HOUR)] == [1, 0]
-    desk(world, hours=[{"days": "mon-fri", "from": "00:00", "to": "24:00"}])
-    assert world.post("/v1/timers/t/move", delay_seconds=DAY)["warnings"] == []
+def test_local_start_with_no_zone_is_refused(world, shop, schedule, is_refused):
+    for path, method, more in (("schedules/preview", world.post, {}), ("rules/r", world.put, {"destination": "shop"})):
+        reply = method(f"/v1/{path}", schedule=schedule, **more)
+        assert reply.get("detail", "").startswith("schedule.timezone: ") == is_refused
 
 
 @pytest.mark.parametrize(
-    ("code", "named"), [("gb", "Easter Monday"), ("CH", "Good Friday"), ("GB-ENG", None), ("DE", None)]
+    ("code", "named"), [("gb", "Easter Monday"), ("CH", "Good Friday"), ("GB-ENG", None), ("DE", None), ("US", None)]
 )
-def test_country_whose_main_holidays_belong_to_its_parts_is_warned_of(world, code, named):
-    warnings = desk(world, holidays=code).get("warnings", [])
-    assert [named in each and f"such as {code.upper()}-" in each for each in warnings] == [True] * bool(named)
+def test_country_whose_main_holidays_belong_to_its_parts_is_refused(world, code, named):
+    detail = desk(world, holidays=code).get("detail")
+    assert (named in detail and f"{code.upper()}-" in detail) if named else detail is None
 
 
 @pytest.mark.parametrize(
@@ -237,7 +224,11 @@ def test_bad_message_is_refused_at_creation(send, message, cause):
 
 @pytest.mark.usefixtures("send")
 def test_rules_text_must_fit_an_sms_in_every_month(world):
-    message = {"text": "x" * 700 + "{{due_at:MMMM}}", "locale": "fr"}  # "août" is outside the GSM alphabet
+    message = {
+        "text": "x" * 700 + "{{due_at:MMMM}}",
+        "locale": "fr",
+        "timezone": "UTC",
+    }  # "août" is outside the GSM alphabet
     reply = world.put(
         "/v1/rules/r", destination="sms", recipient=PHONE, message=message, schedule={"cron": "0 9 * * *"}
     )

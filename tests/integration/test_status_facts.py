@@ -226,8 +226,9 @@ def test_waiting_reminder_names_its_window_and_warns_of_what_will_happen(world, 
     world.advance(1)
     assert "its window (office, in Europe/Berlin), which opens at 2026-10-26T08:00:00Z" in world.reminder()["why"]
     world.put("/v1/calendars/office", timezone="Europe/Berlin")
-    assert "an edit has since opened it sooner" in world.reminder()["why"]
     assert world.reminder()["window_in_force"]["timezone"] == "Europe/Berlin"
+    world.advance(5)
+    assert shop.keys == ["k"]
 
 
 def test_page_of_coming_runs_looks_for_closed_days_no_further_than_it_reaches(world, shop, monkeypatch):

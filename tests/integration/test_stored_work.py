@@ -73,7 +73,7 @@ def test_timers_holds_rules_and_retries_keep_their_times(world):
     assert sorted(each.key for each in requests(world, "down")) == [f"postponed {n}" for n in range(5)]
     assert sent(world, "fallback/") == []
     texts = [(each["recipient"], each["text"]) for each in world.emulator.outbox if each["channel"] == "sms"]
-    assert texts == [("+4407700900123", "Hi"), (format_3.PHONE, "See you at 16:55")]
+    assert texts == [("+447700900123", "Hi"), (format_3.PHONE, "See you at 16:55")]
     assert all(verifies(format_3.SECRET, each) for each in requests(world, "desk"))
 
     saved = [row for row in world.emulator.rows() if row != rows_before.get((row["pk"], row["sk"]))]

@@ -142,7 +142,7 @@ def test_step_that_is_kept_still_stops_at_the_timers_new_time(world, shop):
     world.advance(1)
     put(world, 2, steps=[{"name": "soon", "offset_seconds": -2}])
     world.advance(600)
-    assert (len(shop.keys), ending(world, "timer/t/1/soon")) == (1, ("failed", "too_late"))
+    assert (set(shop.keys), ending(world, "timer/t/2/soon")) == ({"timer/t/1/soon"}, ("failed", "too_late"))
 
 
 def test_step_that_was_sent_is_not_sent_again_while_its_time_stays(world, shop):
@@ -205,14 +205,14 @@ def test_step_that_is_listed_again_while_a_worker_suppresses_it_is_not_lost(worl
     assert states(world.get("/v1/timers/t")) == ["delivered"]
 
 
-def test_step_that_may_have_arrived_is_not_replaced_after_a_cancel(world, shop):
+def test_step_that_may_have_arrived_keeps_its_id_through_a_cancel(world, shop):
     shop.script.append(LOSE)
     put(world, 0)
     world.advance(1)
     cancel(world)
     put(world, 0)
     world.advance(600)
-    assert len(shop.keys) == 1
+    assert shop.keys == ["timer/t/1/due"] * 2
 
 
 @pytest.mark.parametrize("fault", [crash, lose_response])

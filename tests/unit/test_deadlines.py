@@ -7,8 +7,10 @@ from random import Random
 
 import pytest
 
+from duework_core.domain.calendar_history import CalendarHistory, CalendarVersion
 from duework_core.domain.calendars import Calendar
 from duework_core.domain.deadlines import Countdown, Pause, RunningTime
+from duework_core.domain.timers import StepSpec, times_of
 from duework_core.domain.times import zone
 
 MINUTE, WEEK = timedelta(minutes=1), 7 * 1440
@@ -44,7 +46,8 @@ def naive_add(running, at, minutes):
 @pytest.mark.parametrize("place", PLACES)
 def test_deadline_steps_and_remaining_time_agree_with_a_count_of_minutes(place, hours):
     random, (middle, opened) = Random(f"{place}{hours}"), open_minutes(place, hours)
-    calendar = Calendar.of({"timezone": place[0], "hours": HOURS[hours][0]}) if HOURS[hours][0] else None
+    terms = {"timezone": place[0], "hours": HOURS[hours][0]}
+    calendar = CalendarHistory([CalendarVersion(Calendar.of(terms))]) if terms["hours"] else None
 
     def some_time():  # often on the hour, so that counts end at the edges of spans
         return middle + random.randrange(-72 * 4, 48 * 4) * 15 * MINUTE
@@ -57,9 +60,9 @@ def test_deadline_steps_and_remaining_time_agree_with_a_count_of_minutes(place, 
         offsets = {"before": -random.choice([1, 60, 300]), "after": random.choice([0, 45, 300])}
 
         countdown = Countdown(start, 60 * length, pauses, started_at=start)
-        at, steps = countdown.times(calendar, {name: 60 * minutes for name, minutes in offsets.items()})
+        at, steps = times_of(countdown, [StepSpec(name, 60 * by) for name, by in offsets.items()], calendar, None)
 
         assert at == naive_add(running, start, length)
-        assert steps == {name: naive_add(running, at, minutes) for name, minutes in offsets.items()}
+        assert [step.due_at for step in steps] == [naive_add(running, at, by) for by in offsets.values()]
         remaining = bisect_left(running, at) - bisect_left(running, now)
         assert RunningTime(calendar, pauses).seconds_between(now, at) == 60 * remaining

@@ -4,20 +4,12 @@ from datetime import datetime
 
 import pytest
 
-from duework_core.domain import endings, rules, steps, stock
+from duework_core.domain import endings, rules, stock
 from duework_core.domain.errors import Conflict
 from duework_core.domain.recurrence import Recurrence
 from duework_core.domain.times import after
 
 NOW = datetime.fromisoformat("2026-10-24T14:00:00Z")
-
-
-@pytest.mark.parametrize(
-    ("due_seconds", "earlier", "fate"),
-    [(50, "none", "make"), (-50, "none", "skip"), (-50, "owed", "make"), (50, "spent", "keep")],
-)
-def test_warning_is_made_unless_it_was_sent_or_has_passed_unowed(due_seconds, earlier, fate):
-    assert steps.fate(after(NOW, due_seconds), after(NOW, 100), earlier, now=NOW) == fate
 
 
 @pytest.mark.parametrize(

@@ -364,7 +364,7 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Change only a timer's time. This is snooze. Seconds count on the timer's calendar. */
+        /** Change only a timer's time. This is snooze. Seconds and days count on the timer's calendar. */
         post: operations["move_timer"];
         delete?: never;
         options?: never;
@@ -1541,6 +1541,11 @@ export interface components {
                 fallback?: components["schemas"]["Fallback"] | null;
                 window?: components["schemas"]["Window"] | null;
                 /**
+                 * Timezone
+                 * @description For its message, its days and a person's quiet hours. The default is message.timezone, and then a zone in brackets on its time.
+                 */
+                timezone?: string | null;
+                /**
                  * Event Type
                  * @description Your own name for the event. It replaces `type` in what is sent.
                  */
@@ -1637,12 +1642,18 @@ export interface components {
              * @description Holidays and closed dates, by default in the coming year.
              */
             closed_days: components["schemas"]["ClosedDay"][];
+        };
+        /** CalendarEdit */
+        CalendarEdit: {
+            /** Calendar */
+            calendar: string;
+            /** Edited At */
+            edited_at: string;
             /**
-             * Warnings
-             * @description Left out if empty.
-             * @default []
+             * Moved Count
+             * @description Of the timers and reminders that it has moved so far.
              */
-            warnings?: string[];
+            moved_count: number;
         };
         /** Cancel */
         Cancel: {
@@ -1846,6 +1857,22 @@ export interface components {
              */
             after_seconds?: number | null;
         };
+        /**
+         * Happened
+         * @description A pause, a resume or a cancel.
+         */
+        Happened: {
+            /**
+             * Sequence
+             * @description The caller's own version. A lower one is refused.
+             */
+            sequence?: number | null;
+            /**
+             * At
+             * @description When it happened. The default is now.
+             */
+            at?: string | null;
+        };
         /** HeldItem */
         HeldItem: {
             /** Pool */
@@ -1885,7 +1912,7 @@ export interface components {
             html?: string | null;
             /**
              * Timezone
-             * @description The zone that {{due_at}} and the other times show.
+             * @description The zone of its times, if that is not the work's.
              */
             timezone?: string | null;
             /**
@@ -1918,6 +1945,16 @@ export interface components {
              * @description From its present time. This is safe to repeat only with a sequence.
              */
             by_seconds?: number | null;
+            /**
+             * Delay Days
+             * @description From now. Open days, on a calendar.
+             */
+            delay_days?: number | null;
+            /**
+             * By Days
+             * @description From its present time, as by_seconds is.
+             */
+            by_days?: number | null;
         };
         /** NewReminder */
         NewReminder: {
@@ -1934,6 +1971,11 @@ export interface components {
             } | null;
             fallback?: components["schemas"]["Fallback"] | null;
             window?: components["schemas"]["Window"] | null;
+            /**
+             * Timezone
+             * @description For its message, its days and a person's quiet hours. The default is message.timezone, and then a zone in brackets on its time.
+             */
+            timezone?: string | null;
             /**
              * Event Type
              * @description Your own name for the event. It replaces `type` in what is sent.
@@ -1989,6 +2031,11 @@ export interface components {
             } | null;
             fallback?: components["schemas"]["Fallback"] | null;
             window?: components["schemas"]["Window"] | null;
+            /**
+             * Timezone
+             * @description For its message, its days and a person's quiet hours. The default is message.timezone, and then a zone in brackets on its time.
+             */
+            timezone?: string | null;
             /** Id */
             id: string;
             /** Expires At */
@@ -2033,6 +2080,16 @@ export interface components {
              * @default 0
              */
             offset_seconds?: number;
+            /**
+             * Offset Days
+             * @description In place of offset_seconds. Open days, on a calendar.
+             */
+            offset_days?: number | null;
+            /**
+             * Time
+             * @description With offset_days, the local time on that day. The default is that of `at`.
+             */
+            time?: string | null;
             /** Destination */
             destination?: string | null;
             /** Recipient */
@@ -2279,19 +2336,6 @@ export interface components {
             /** To */
             to?: string | null;
         };
-        /** PauseOrResume */
-        PauseOrResume: {
-            /**
-             * Sequence
-             * @description The caller's own version. A lower one is refused.
-             */
-            sequence?: number | null;
-            /**
-             * At
-             * @description When it happened. The default is now.
-             */
-            at?: string | null;
-        };
         /** Pool */
         Pool: {
             /** Name */
@@ -2386,7 +2430,7 @@ export interface components {
             special_hours?: components["schemas"]["SpecialHours"][];
             /**
              * Holiday Categories
-             * @description As the Python package `holidays` names them.
+             * @description They add to the public holidays. The Python package `holidays` names them.
              * @default [
              *       "public"
              *     ]
@@ -2486,6 +2530,11 @@ export interface components {
             fallback?: components["schemas"]["Fallback"] | null;
             window?: components["schemas"]["Window"] | null;
             /**
+             * Timezone
+             * @description For its message, its days and a person's quiet hours. The default is message.timezone, and then a zone in brackets on its time.
+             */
+            timezone?: string | null;
+            /**
              * Event Type
              * @description Your own name for the event. It replaces `type` in what is sent.
              */
@@ -2495,8 +2544,13 @@ export interface components {
             /** Delay Seconds */
             delay_seconds?: number | null;
             /**
+             * Delay Days
+             * @description In place of delay_seconds. Open days, on a calendar.
+             */
+            delay_days?: number | null;
+            /**
              * Started At
-             * @description Count delay_seconds from here, and not from now.
+             * @description Count the delay from here, and not from now.
              */
             started_at?: string | null;
             /**
@@ -2516,6 +2570,8 @@ export interface components {
              *       {
              *         "name": "due",
              *         "offset_seconds": 0,
+             *         "offset_days": null,
+             *         "time": null,
              *         "destination": null,
              *         "recipient": null,
              *         "message": null,
@@ -2577,6 +2633,11 @@ export interface components {
             window: {
                 [key: string]: string;
             } | null;
+            /**
+             * Timezone
+             * @description The work's zone, however its request gave that.
+             */
+            timezone: string | null;
             /** Created At */
             created_at: string;
             /** Updated At */
@@ -2784,6 +2845,11 @@ export interface components {
             window: {
                 [key: string]: string;
             } | null;
+            /**
+             * Timezone
+             * @description The work's zone, however its request gave that.
+             */
+            timezone: string | null;
             /** Created At */
             created_at: string;
             /** Updated At */
@@ -2984,6 +3050,11 @@ export interface components {
             window: {
                 [key: string]: string;
             } | null;
+            /**
+             * Timezone
+             * @description The work's zone, however its request gave that.
+             */
+            timezone: string | null;
             /** Created At */
             created_at: string;
             /** Updated At */
@@ -3108,6 +3179,11 @@ export interface components {
             window: {
                 [key: string]: string;
             } | null;
+            /**
+             * Timezone
+             * @description The work's zone, however its request gave that.
+             */
+            timezone: string | null;
             /** Created At */
             created_at: string;
             /** Updated At */
@@ -3141,7 +3217,7 @@ export interface components {
             }[];
             /**
              * Remaining Seconds
-             * @description The open, unpaused time until `at`. It is negative once that has passed.
+             * @description The open, unpaused time until `at`. It is negative once that has passed, and a cancel stops it.
              */
             remaining_seconds: number | null;
             /** Revision */
@@ -3215,14 +3291,6 @@ export interface components {
              * @description Every destination if left out.
              */
             destination?: string | null;
-        };
-        /** Sequenced */
-        Sequenced: {
-            /**
-             * Sequence
-             * @description The caller's own version. A lower one is refused.
-             */
-            sequence?: number | null;
         };
         /** SetRate */
         SetRate: {
@@ -3335,6 +3403,11 @@ export interface components {
              */
             losing_work: string[];
             /**
+             * Calendar Edits
+             * @description Those that are still being applied to open work.
+             */
+            calendar_edits: components["schemas"]["CalendarEdit"][];
+            /**
              * Own Pauses
              * @description The destinations that were paused by name, and by whom. Resuming all lifts these too.
              */
@@ -3355,6 +3428,10 @@ export interface components {
             key: string | null;
             /** Offset Seconds */
             offset_seconds: number;
+            /** Offset Days */
+            offset_days: number | null;
+            /** Time */
+            time: string | null;
             /** If Past */
             if_past: "skip" | "send" | (string & {});
             /** Destination */
@@ -3375,6 +3452,18 @@ export interface components {
             receipt: components["schemas"]["EmailReceipt"] | null;
             /** Fallback Key */
             fallback_key: string | null;
+            /**
+             * Sends At
+             * @description When it is expected to go, given its window. Null if it will not go.
+             */
+            sends_at: string | null;
+            /**
+             * Sent At
+             * @description When its first attempt began.
+             */
+            sent_at: string | null;
+            /** Why */
+            why: string;
         };
         /** StepTime */
         StepTime: {
@@ -3450,6 +3539,11 @@ export interface components {
             window: {
                 [key: string]: string;
             } | null;
+            /**
+             * Timezone
+             * @description The work's zone, however its request gave that.
+             */
+            timezone: string | null;
             /** Created At */
             created_at: string;
             /** Updated At */
@@ -3483,7 +3577,7 @@ export interface components {
             }[];
             /**
              * Remaining Seconds
-             * @description The open, unpaused time until `at`. It is negative once that has passed.
+             * @description The open, unpaused time until `at`. It is negative once that has passed, and a cancel stops it.
              */
             remaining_seconds: number | null;
             /** Revision */
@@ -3532,6 +3626,11 @@ export interface components {
                 fallback?: components["schemas"]["Fallback"] | null;
                 window?: components["schemas"]["Window"] | null;
                 /**
+                 * Timezone
+                 * @description For its message, its days and a person's quiet hours. The default is message.timezone, and then a zone in brackets on its time.
+                 */
+                timezone?: string | null;
+                /**
                  * Event Type
                  * @description Your own name for the event. It replaces `type` in what is sent.
                  */
@@ -3541,8 +3640,13 @@ export interface components {
                 /** Delay Seconds */
                 delay_seconds?: number | null;
                 /**
+                 * Delay Days
+                 * @description In place of delay_seconds. Open days, on a calendar.
+                 */
+                delay_days?: number | null;
+                /**
                  * Started At
-                 * @description Count delay_seconds from here, and not from now.
+                 * @description Count the delay from here, and not from now.
                  */
                 started_at?: string | null;
                 /**
@@ -3562,6 +3666,8 @@ export interface components {
                  *       {
                  *         "name": "due",
                  *         "offset_seconds": 0,
+                 *         "offset_days": null,
+                 *         "time": null,
                  *         "destination": null,
                  *         "recipient": null,
                  *         "message": null,
@@ -3634,6 +3740,8 @@ export interface components {
             items?: components["schemas"]["Item"][] | null;
             /** Remind Before Seconds */
             remind_before_seconds?: number[] | null;
+            /** Timezone */
+            timezone?: string | null;
             /** Recipient */
             recipient?: string | null;
             message?: components["schemas"]["Message"] | null;
@@ -3651,7 +3759,7 @@ export interface components {
             calendar: string;
             /**
              * Timezone
-             * @description Read the calendar in this zone: the recipient's.
+             * @description Read the calendar in this zone, and not the work's.
              */
             timezone?: string | null;
             /**
@@ -5579,7 +5687,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["PauseOrResume"];
+                "application/json": components["schemas"]["Happened"];
             };
         };
         responses: {
@@ -5632,7 +5740,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["PauseOrResume"];
+                "application/json": components["schemas"]["Happened"];
             };
         };
         responses: {
@@ -5685,7 +5793,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["Sequenced"];
+                "application/json": components["schemas"]["Happened"];
             };
         };
         responses: {

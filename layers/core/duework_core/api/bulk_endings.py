@@ -9,7 +9,7 @@ from duework_core.api.call import Call, is_transient
 from duework_core.api.reminders import changes as reminders
 from duework_core.api.reminders import views as reminder_views
 from duework_core.api.rules import changes as rules
-from duework_core.api.timers import revisions as timer_revisions
+from duework_core.api.timers import changes as timers
 from duework_core.channels import CHANNELS
 from duework_core.domain import states
 from duework_core.domain.errors import Refusal
@@ -21,7 +21,7 @@ from duework_core.store import reminder_transitions as transitions
 from duework_core.store.items import Damaged, IndexRow
 from duework_core.store.lanes import read_lanes
 from duework_core.store.owner import Owner
-from duework_core.store.record import Change, Record
+from duework_core.store.record import Record
 from duework_core.store.reminders import Reminder
 from duework_core.store.reservations import Reservation
 from duework_core.store.rules import Rule
@@ -105,7 +105,6 @@ class BulkEnding:
 
     def _end(self, row: Record, now: datetime) -> Record:
         call = self.call
-        change: Change[Record]
         match row:
             case Reservation():  # its own caller did not end it, and so must be told
                 change = hold_endings.end(
@@ -117,16 +116,16 @@ class BulkEnding:
                     with_content=not self.erase,
                     now=now,
                 )
+                claims.hand_off(call.runtime, change.made)
+                return change.row
             case Timer():
-                change = timer_revisions.save_cancelled(call, lookups.timer_with_steps(call.runtime, row))
+                return timers.save_cancelled(call, lookups.timer_with_steps(call.runtime, row), now).row
             case Rule():
                 return rules.save_deleted(call, row)
             case _:
                 with suppress(Refusal):  # it has just finished
                     return reminders.save_cancelled(call, row.id, even_notice=True)
                 return reminder_views.require(call, row.id)
-        claims.hand_off(call.runtime, change.made)
-        return change.row
 
 
 def _read_and_end_if_over(runtime: Runtime, candidate: Record, now: datetime) -> Record | None:

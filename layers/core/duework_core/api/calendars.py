@@ -17,9 +17,10 @@ from duework_core.domain.times import after, to_millis
 from duework_core.models import calendars as models
 from duework_core.models.common import Page
 from duework_core.runtime.settings import SKEW_SECONDS
+from duework_core.sending import calendar_edits
 from duework_core.store import calendars, entries, indexes, table
 from duework_core.store.calendars import StoredCalendar
-from duework_core.store.items import Damaged
+from duework_core.store.items import Damaged, Item
 from duework_core.store.writes import retry_lost_race, save
 
 router = Router()
@@ -39,28 +40,26 @@ def put_calendar(name: PathName, body: models.PutCalendar) -> Response[models.Ca
     stored = calendars.read(name)
     created = stored is None or (isinstance(stored, StoredCalendar) and bool(stored.deleted))
     if created or not isinstance(stored, StoredCalendar) or stored.terms != terms:
+        if body.holidays and (cause := public_holidays.why_too_broad(body.holidays, call.now().year)):
+            raise Invalid(f"holidays: {cause}.")
         stored = _save(call, stored or StoredCalendar.new(name), terms)
-    warnings = _warnings(stored.calendar(), call.now().year)
-    return saved(_view(call, stored).model_copy(update={"warnings": warnings}), created)
-
-
-def _warnings(calendar: Calendar, year: int) -> list[str]:
-    if not calendar.holidays:
-        return []
-    return public_holidays.warnings_for(calendar.holidays, year, calendar.holiday_categories, calendar.closed)
+    return saved(_view(call, stored), created)
 
 
 def _save(call: Call, stored: StoredCalendar | Damaged, terms: dict[str, Any]) -> StoredCalendar:
     runtime = call.runtime
     now = call.now()
-    history = [call.audit("calendar.put", calendar=stored.id)]
+    others: list[Item] = [call.audit("calendar.put", calendar=stored.id)]
     if isinstance(stored, Damaged):
         stored = table.to_mend(stored, StoredCalendar)
     elif stored.version and stored.terms != terms:
         # Rules have made what is within the look-ahead already, so for them the old version lasts that long.
         until = to_millis(after(now, runtime.settings.look_ahead_seconds + SKEW_SECONDS))
-        history.append(entries.new(runtime, stored.pk, calendars.VERSION, now=now, terms=stored.terms, until=until))
-    return save(runtime, stored.with_terms(terms, now), *history)
+        others.append(entries.new(runtime, stored.pk, calendars.VERSION, now=now, terms=stored.terms, until=until))
+        others.append(calendar_edits.begin(stored, now=now))
+    stored = save(runtime, stored.with_terms(terms, now), *others)
+    calendar_edits.ask_for_pass(runtime, now)
+    return stored
 
 
 @router.get("/v1/calendars")

@@ -48,17 +48,19 @@ def check_period(since: datetime | None, until: datetime | None) -> None:
         raise Invalid("until: must be later than since.")
 
 
-def check_content(lanes: Lanes, name: str, given: Content, times: Times) -> None:
-    """Check that the content can be sent to a destination, and its fallback to its own."""
+def check_content(lanes: Lanes, name: str, given: Content, times: Times, timezone: str | None) -> None:
+    """Check that new content can be sent to a destination, and its fallback to its own."""
+    if content.has_time_pattern(given) and not (timezone or "timezone" in given["message"]):
+        raise Invalid("timezone: is required, since the message shows a local time. Give one such as Europe/Berlin.")
     try:
-        channel(lanes, name).check_content(given, times)
+        channel(lanes, name).check_content(given, content.in_zone(times, timezone))
     except ValueError as error:
         raise Invalid(f"{error}.") from None
     if "fallback" in given:
         try:
-            check_content(lanes, given["fallback"]["destination"], content.for_fallback(given), times)
+            check_content(lanes, given["fallback"]["destination"], content.for_fallback(given), times, timezone)
         except Invalid as error:
-            raise Invalid(f"fallback.{error.detail}") from None
+            raise Invalid(f"fallback.{error.detail}".replace("fallback.timezone:", "timezone:")) from None
 
 
 def check_request(lanes: Lanes, body: WithContent, times: Times, other_times: Iterable[Times] = ()) -> None:
@@ -66,6 +68,7 @@ def check_request(lanes: Lanes, body: WithContent, times: Times, other_times: It
     destination(lanes, body.destination)
     check_window(lanes, body.window)
     parts = body.content()
-    has_time_pattern = content.has_time_pattern(content.encode(parts))  # first, as it refuses what is too large
-    for each in (times, *(other_times if has_time_pattern else ())):
-        check_content(lanes, body.destination, parts, each)
+    content.encode(parts)  # first, since it refuses what is too large to be worth checking
+    is_in_words = content.has_time_pattern(parts) or content.has_time_pattern(parts.get("fallback", {}))
+    for each in (times, *(other_times if is_in_words else ())):
+        check_content(lanes, body.destination, parts, each, body.zone)

@@ -35,6 +35,7 @@ def fill_record(call: Call, lanes: Lanes, row: Record, body: WithContent, *but: 
     row.set_content(content.encode(body.content()))
     row.fallback_to = body.fallback.destination if body.fallback else None
     row.fallback_after_seconds = body.fallback.after_seconds if body.fallback else None
+    row.timezone = body.zone
     row.fingerprint = body.fingerprint()
     row.generation = lanes.generation
     row.traceparent = call.traceparent or row.traceparent

@@ -9,14 +9,14 @@ from duework_core import __version__
 from duework_core.api import pages
 from duework_core.api.call import Cursor, Limit, QueryName, current
 from duework_core.api.destinations.standing import Standing
-from duework_core.api.views import facts_of
+from duework_core.api.views import facts_of, show
 from duework_core.domain.times import after
 from duework_core.models import operations as models
 from duework_core.models.common import Page
 from duework_core.runtime.services import Runtime
 from duework_core.sending import active_shards, backlog
 from duework_core.sending.backlog import Backlog
-from duework_core.store import destinations, earlier_formats, entries, table, trouble_notes
+from duework_core.store import calendars, destinations, earlier_formats, entries, table, trouble_notes
 from duework_core.store.items import Damaged, Entry
 from duework_core.store.lanes import Lanes, read_lanes, read_lanes_page
 from duework_core.store.reservations import Reservation
@@ -82,6 +82,7 @@ def get_status(prefix: QueryName = None, destination: QueryName = None, worst_fi
         destinations_capped=bool(left_out) if prefix or destination else is_capped,
         troubled_left_out=sum(bool(each.troubles) for each in left_out) + unmeasured_count,
         losing_work=[each.name for each in standings if each.is_losing_work and lanes.raises_alarms(each.name)],
+        calendar_edits=[show(models.CalendarEdit, edit) for edit in calendars.edits()],
         own_pauses={each.name: each.destination.paused_by for each in standings if "paused" in each.troubles},
     )
 

@@ -13,8 +13,9 @@ from itertools import groupby, islice, takewhile
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
+from duework_core.domain.calendar_history import CalendarVersion
 from duework_core.domain.calendars import DAY, Calendar
-from duework_core.domain.times import END_OF_TIME, MILLISECOND
+from duework_core.domain.times import MILLISECOND
 
 # An occurrence moves at most this far. If there is no open day so near, it is dropped.
 MAX_MOVE_DAYS = 31
@@ -27,14 +28,6 @@ _MINUTES_A_DAY = 1440
 Schedule = Callable[[datetime], Iterator[datetime]]
 # For each version of the calendar, the day on which it puts one day's occurrences, or None if it drops them.
 Targets = list[date | None]
-
-
-@dataclass(frozen=True)
-class CalendarVersion:
-    """One version of a calendar, and the time at which an edit replaced it."""
-
-    calendar: Calendar
-    until: datetime = END_OF_TIME
 
 
 class Displaced(NamedTuple):

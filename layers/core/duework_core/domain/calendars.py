@@ -11,7 +11,7 @@ from statistics import mode
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from duework_core.domain.public_holidays import PUBLIC, holidays_in
+from duework_core.domain.public_holidays import PUBLIC, holidays_in, working_weekend_days
 from duework_core.domain.times import after, zone
 
 DAY = timedelta(days=1)
@@ -62,17 +62,18 @@ class Calendar:
         return holiday or ("Closed" if day in self.closed else None)
 
     def shifts_on(self, day: date) -> Sequence[Shift]:
-        usual = self.hours[day.weekday()]
+        is_made_a_weekday = self.holidays and day in working_weekend_days(self.holidays, day.year)
+        usual = (self._weekday_hours if is_made_a_weekday else None) or self.hours[day.weekday()]
         return self.special_hours.get(day) or (usual if usual and not self.closure(day) else ())
 
     def opens_on(self, day: date) -> bool:
         return bool(self.shifts_on(day))
 
     @property
-    def usual_day_seconds(self) -> int:
-        """Return for how long it is open on most of its open weekdays."""
-        lengths = [sum((closes - opens for opens, closes in shifts), timedelta()) for shifts in self.hours if shifts]
-        return int(min(DAY, mode(lengths or [DAY])).total_seconds())
+    def _weekday_hours(self) -> tuple[Shift, ...]:
+        """Return its commonest hours, if it is open for a whole working week."""
+        open_days = [shifts for shifts in self.hours if shifts]
+        return mode(open_days) if len(open_days) >= 5 else ()
 
     def spans_of(self, day: date) -> list[Span]:
         """Return the open spans within this local day, including the rest of a night shift from the day before."""

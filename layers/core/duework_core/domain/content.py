@@ -13,7 +13,7 @@ from duework_core.domain.times import zone
 # Holds recipient, message, payload and fallback, each only if it was given. A timer's content also holds each step's
 # overrides, under "steps". A replay's holds the whole event that it repeats, under "body".
 Content = dict[str, Any]
-# The times that a message can show, by the name of their placeholder.
+# The times that a message can show, by the name of their placeholder. `in_zone` gives them the work's zone.
 Times = Mapping[str, datetime | None]
 
 PARTS = ("recipient", "message", "payload", "fallback")
@@ -39,9 +39,14 @@ def decode(text: str | None) -> Content:
     return dict(numbers.loads(text or "{}"))
 
 
-def has_time_pattern(text: str) -> bool:
-    """Say whether encoded content has a placeholder such as {{at:HH:mm}}."""
-    return _PATTERNED_TIME.search(text) is not None
+def has_time_pattern(content: Content) -> bool:
+    """Say whether the message has a placeholder such as {{at:HH:mm}}, which shows no zone of its own accord."""
+    message = content.get("message", {})
+    return any(_PATTERNED_TIME.search(message.get(field, "")) for field in ("title", "text", "html"))
+
+
+def in_zone(times: Times, timezone: str | None) -> Times:
+    return {name: at and at.astimezone(zone(timezone or "UTC")) for name, at in times.items()}
 
 
 def for_notice(content: Content) -> Content:
@@ -114,9 +119,9 @@ def _value(field: str, name: str, content: Content, times: Times) -> str:
 
 
 def _time_as_text(at: datetime, pattern: str | None, message: dict[str, str]) -> str:
-    where = zone(message.get("timezone", "UTC"))
+    local = at.astimezone(zone(message["timezone"])) if "timezone" in message else at
     if pattern is None:
-        return at.astimezone(where).strftime("%Y-%m-%d %H:%M %Z")
+        return local.strftime("%Y-%m-%d %H:%M %Z")
     from duework_core.domain import time_patterns
 
-    return time_patterns.format_time(at, pattern, where, message.get("locale", "en-US"))
+    return time_patterns.format_time(local, pattern, message.get("locale", "en-US"))

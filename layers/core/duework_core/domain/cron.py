@@ -27,6 +27,7 @@ _MACROS = {
     "@annually": "0 0 1 1 *",
 }
 _FIELDS = "minute, hour, day of month, month, day of week"
+_PERIODS = {"minute": 60, "hour": 24, "day": 30, "month": 12, "weekday": 7}
 
 
 def split_zone(expression: str) -> tuple[str | None, str]:
@@ -55,6 +56,21 @@ def parse(expression: str, zone_name: str | None = None) -> str:
             raise ValueError("never fires: that month has no such day. The last day of a month is written L")
         raise ValueError(f"{error.lower()}. The fields are {_FIELDS}")
     return text
+
+
+def overlong_step(expression: str) -> str | None:
+    """Describe a step that is longer than its field's whole range, as in */90 minutes, if the expression has one."""
+    for (name, period), field in zip(_PERIODS.items(), parse(expression).split(), strict=True):
+        for step in map(int, re.findall(r"/([0-9]+)", field)):
+            if step > period:
+                return f"a step of {step} cannot mean every {step} {name}s"
+    return None
+
+
+def has_uneven_step(expression: str) -> bool:
+    """Say whether a step of minutes or hours leaves a shorter gap at the end of each hour or day, as */45 does."""
+    minute, hour = (re.fullmatch(r"\*/([0-9]+)", field) for field in parse(expression).split()[:2])
+    return any(step and period % int(step[1]) for step, period in ((minute, 60), (hour, 24)))
 
 
 def has_both_days(expression: str) -> bool:

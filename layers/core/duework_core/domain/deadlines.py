@@ -1,16 +1,19 @@
 """A timer's deadline, as a function of its start, its length, its pauses and its calendar."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
+from zoneinfo import ZoneInfo
 
-from duework_core.domain.calendars import MAX_SEARCH_DAYS, Calendar, Span
+from duework_core.domain import days
+from duework_core.domain.calendar_history import CalendarHistory
+from duework_core.domain.calendars import MAX_SEARCH_DAYS, Span
 from duework_core.domain.errors import Conflict, Invalid
 from duework_core.domain.times import END_OF_TIME, after, stamp
 
 MAX_PAUSES = 100
-_DAY_SECONDS = 86400
 _EARLIEST = datetime.min.replace(tzinfo=UTC)
 _LATEST = datetime.max.replace(tzinfo=UTC)
 
@@ -24,7 +27,7 @@ class Pause(NamedTuple):
 class RunningTime:
     """The time in which a timer's clock runs: while its calendar is open, and outside the pauses that have ended."""
 
-    calendar: Calendar | None
+    calendar: CalendarHistory | None
     pauses: tuple[Pause, ...] = ()  # in the order in which they began
 
     def add(self, at: datetime, seconds: float) -> datetime:
@@ -80,6 +83,7 @@ class Countdown:
     seconds: float = 0
     pauses: tuple[Pause, ...] = ()
     started_at: datetime | None = None  # the caller's own, which is also `since` until the timer is moved
+    days: int = 0  # open days, in place of seconds, so that an edit of the calendar counts them again
 
     @property
     def has_start(self) -> bool:
@@ -90,18 +94,29 @@ class Countdown:
         """Return when the present pause began, if there is one."""
         return self.pauses[-1].since if self.pauses and self.pauses[-1].until is None else None
 
-    def times(self, calendar: Calendar | None, offsets: dict[str, int]) -> tuple[datetime, dict[str, datetime]]:
-        """Return the timer's time, and each step's by its name. A pause counts only once it has ended."""
-        running = RunningTime(calendar, self.pauses)
-        at = counted(running, self.since, self.seconds, "delay_seconds")
-        return at, {name: counted(running, at, each, f"step {name}: offset_seconds") for name, each in offsets.items()}
+    @property
+    def without_pauses(self) -> "Countdown":
+        return replace(self, pauses=())
+
+    def at(self, calendar: CalendarHistory | None) -> datetime:
+        """Return the timer's time. A pause counts only once it has ended."""
+        with naming("delay_days" if self.days else "delay_seconds"):
+            return within_range(RunningTime(calendar, self.pauses).add(self.since, self._length(calendar)))
+
+    def _length(self, calendar: CalendarHistory | None) -> float:
+        if not (self.days and calendar):
+            return self.seconds
+        # A pause keeps what was left, so days are as long as they were when it began.
+        return seconds_in_days(
+            self.since, self.days, calendar.as_of(self.pauses[0].since) if self.pauses else calendar, None
+        )
 
     def as_if_resumed(self, now: datetime) -> "Countdown":
         """Return it with its present pause, if it has one, ended now."""
         since = self.paused_at
         return replace(self, pauses=(*self.pauses[:-1], Pause(since, max(since, now)))) if since else self
 
-    def paused(self, at: datetime, calendar: Calendar | None) -> "Countdown":
+    def paused(self, at: datetime, calendar: CalendarHistory | None) -> "Countdown":
         """Return it with a pause that began at `at`. If it has that pause already, nothing changes."""
         if self.paused_at or any(since == at != until for since, until in self.pauses):
             return self
@@ -124,45 +139,50 @@ class Countdown:
             raise Invalid(f"at: the pause began later, at {stamp(since)}.")
         return self.as_if_resumed(at)
 
-    def moved(self, to: datetime, calendar: Calendar | None, now: datetime) -> "Countdown":
-        """Return it with `to` as its time. A paused one would have that time if it were resumed now."""
-        if self.paused_at is None:
-            return replace(self, since=to, seconds=0)
-        seconds = _seconds_until(RunningTime(calendar, self.as_if_resumed(now).pauses), self.paused_at, to)
-        return replace(self, since=self.paused_at, seconds=seconds)
+    def with_pauses(self, pauses: tuple[Pause, ...], calendar: CalendarHistory | None) -> "Countdown":
+        known = {since for since, _ in self.pauses}
+        first_new_at = min((since for since, _ in pauses if since not in known), default=_LATEST)
+        return replace(self._counted_from(first_new_at, calendar), pauses=pauses)
 
-    def _counted_from(self, at: datetime, calendar: Calendar | None) -> "Countdown":
+    def moved(self, to: datetime, calendar: CalendarHistory | None, now: datetime, *, is_fixed: bool) -> "Countdown":
+        """Return it with `to` as its time. A paused one would have that time if it were resumed now.
+
+        Unless the time is fixed, it is kept as open time from now, which follows an edit of the calendar.
+        """
+        fixed = replace(self, since=to, seconds=0, days=0)
+        if not self.paused_at and (is_fixed or calendar is None):
+            return fixed
+        since = self.paused_at or now
+        with naming("at"):
+            seconds = RunningTime(calendar, self.as_if_resumed(now).pauses).seconds_between(since, to)
+        counted = replace(fixed, since=since, seconds=seconds)
+        return counted if self.paused_at or counted.at(calendar) == to else fixed
+
+    def _counted_from(self, at: datetime, calendar: CalendarHistory | None) -> "Countdown":
         """Return the same deadline, counted from no later than `at`. A pause before `since` would not move it."""
         if self.since == self.started_at or self.since <= at:
             return self
-        seconds = _seconds_until(RunningTime(calendar, self.pauses), at, self.since)
-        return replace(self, since=at, seconds=self.seconds + seconds)
+        with naming("at"):
+            seconds = RunningTime(calendar, self.pauses).seconds_between(at, self.since) + self._length(calendar)
+        return replace(self, since=at, seconds=seconds, days=0)
 
 
-def counted(running: RunningTime, since: datetime, seconds: float, field: str) -> datetime:
-    """Add running time to `since`. Raise an error that names the request's field if there is no such time."""
+@contextmanager
+def naming(field: str) -> Iterator[None]:
+    """Refuse a span that cannot be counted, in the name of the request's field."""
     try:
-        at = running.add(since, seconds)
+        yield
     except ValueError as error:
         raise Invalid(f"{field}: {error}.") from None
+
+
+def within_range(at: datetime) -> datetime:
     if at >= END_OF_TIME:
-        raise Invalid(f"{field}: it would fall after {END_OF_TIME.year - 1}.")
+        raise ValueError(f"it would fall after {END_OF_TIME.year - 1}")
     return at
 
 
-def _seconds_until(running: RunningTime, start: datetime, end: datetime) -> float:
-    try:
-        return running.seconds_between(start, end)
-    except ValueError as error:
-        raise Invalid(f"at: {error}.") from None
-
-
-def whole_day_warnings(calendar: Calendar | None, seconds_by_field: dict[str, float | None]) -> list[str]:
-    """Warn of each span of whole days on a calendar whose days are shorter, since only open time counts."""
-    day_seconds = calendar.usual_day_seconds if calendar else _DAY_SECONDS
-    return [
-        f"{field} is {abs(seconds) / 3600:g} open hours, which on this calendar is {abs(seconds) / day_seconds:.3g} "
-        f"working days. One working day is {day_seconds / 3600:g}h, or {day_seconds} seconds."
-        for field, seconds in seconds_by_field.items()
-        if seconds and seconds % _DAY_SECONDS == 0 and day_seconds < _DAY_SECONDS
-    ]
+def seconds_in_days(since: datetime, count: int, calendar: CalendarHistory | None, zone: ZoneInfo | None) -> float:
+    """Return the open time from `since` until the same local time some days on. Closed time counts from its opening."""
+    opens_at = next((opens for opens, _ in calendar.spans_after(since)), since) if calendar else since
+    return RunningTime(calendar).seconds_between(since, days.add(opens_at, count, calendar, zone))

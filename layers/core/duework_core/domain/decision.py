@@ -6,16 +6,27 @@ from typing import Literal
 
 from duework_core.domain import states
 from duework_core.domain.calendars import Calendar
-from duework_core.domain.times import after, seconds_between
+from duework_core.domain.times import MILLISECOND, after, seconds_between
+
+CLOSING_GRACE_SECONDS = 900  # many deadlines share a closing time, and go at their destination's rate
 
 
 @dataclass(frozen=True)
 class Window:
     calendar: Calendar | None  # None if it cannot be read, and so never opens
     skips: bool = False
+    deadline_at: datetime | None = None  # of a step that was counted on this calendar, until it has had an attempt
 
     def next_open(self, at: datetime) -> datetime | None:
-        return self.calendar.next_open(at) if self.calendar else None
+        if self.calendar is None:
+            return None
+        # Open time runs out at closing time itself, so the window stays open a little longer for such a deadline.
+        if self.deadline_at and self.deadline_at <= at < after(self.deadline_at, CLOSING_GRACE_SECONDS):
+            last_moment = self.deadline_at - MILLISECOND
+            opens, closes = next(self.calendar.spans_after(last_moment), (None, None))
+            if (opens, closes) == (last_moment, self.deadline_at):
+                return at
+        return self.calendar.next_open(at)
 
 
 @dataclass(frozen=True)

@@ -38,16 +38,20 @@ def categories_of(code: str) -> tuple[str, ...]:
     return _load(code, []).supported_categories
 
 
-def warnings_for(code: str, year: int, categories: tuple[str, ...], closed: frozenset[date]) -> list[str]:
-    """Warn if a whole country is named, and most of its subdivisions close on days on which that stays open."""
-    parts = [] if "-" in code else [f"{code}-{each}" for each in _load(code, []).subdivisions if len(each) <= 3]
-    national = holidays_in(code, year, categories).keys() | closed
-    local = {part: holidays_in(part, year) for part in parts}
-    kept_in = Counter(day for days in local.values() for day in days if day not in national)
-    missed = sorted(day for day, count in kept_in.items() if 3 * count >= 2 * len(parts))
+@lru_cache(maxsize=1024)
+def working_weekend_days(code: str, year: int) -> frozenset[date]:
+    """Return the days of weekends on which a country works, in exchange for a longer holiday."""
+    return frozenset(_load(code, [year - 1, year, year + 1]).weekend_workdays)  # one may pay for another year's
+
+
+def why_too_broad(code: str, year: int) -> str | None:
+    """Say why a whole country will not do: it lacks a holiday that three in four of its subdivisions keep."""
+    country = _load(code, [year])
+    parts = [] if "-" in code else [f"{code}-{each}" for each in country.subdivisions if len(each) <= 3]
+    local = [holidays_in(part, year) for part in parts]
+    kept_in = Counter(day for days in local for day in days if day not in country)
+    missed = sorted(day for day, count in kept_in.items() if 4 * count >= 3 * len(parts))
     if not missed:
-        return []
-    example = max(parts, key=lambda part: sum(day in local[part] for day in missed))
-    names = ", ".join(dict.fromkeys(local[example][day] for day in missed if day in local[example]))
-    cause = f"{code} has only the holidays of the whole country, so it is open on {names}."
-    return [f"{cause} Name a subdivision, such as {example}."]
+        return None
+    names = ", ".join(dict.fromkeys(next(days[day] for days in local if day in days) for day in missed))
+    return f"{code} alone would be open on {names}. Name one of its subdivisions: {', '.join(parts)}"

@@ -6,7 +6,8 @@ from datetime import datetime, timedelta
 from itertools import count, takewhile
 from typing import Any, TypedDict
 
-from duework_core.domain.business_days import BusinessDays, CalendarVersion, Displaced
+from duework_core.domain.business_days import BusinessDays, Displaced
+from duework_core.domain.calendar_history import CalendarVersion
 from duework_core.domain.times import END_OF_TIME, MILLISECOND, zone
 from duework_core.domain.words import time_in_words
 
@@ -70,7 +71,7 @@ class Recurrence:
 
     def _plain(self, since: datetime) -> Iterator[datetime]:
         """Yield the occurrences after `since`, as they would be with no calendar."""
-        since = self._not_before_start(since)
+        since = max(since, self.starts_at - MILLISECOND) if self.starts_at else since
         if self.cron:
             from duework_core.domain import cron
 
@@ -84,12 +85,6 @@ class Recurrence:
             origin = self.starts_at
             span = timedelta(seconds=self.every_seconds)
             instants = (origin + n * span for n in count((since - origin) // span + 1))
-        return self._up_to_end(instants)
-
-    def _not_before_start(self, since: datetime) -> datetime:
-        return max(since, self.starts_at - MILLISECOND) if self.starts_at else since
-
-    def _up_to_end(self, instants: Iterator[datetime]) -> Iterator[datetime]:
         return takewhile(lambda at: at <= (self.ends_at or END_OF_TIME), instants)
 
     def _business_days(self) -> BusinessDays:
@@ -97,10 +92,8 @@ class Recurrence:
         return BusinessDays(self._plain, zone(self.timezone), self.versions, self.on_closed, can_seek=not self.rrule)
 
     def after(self, since: datetime) -> Iterator[datetime]:
-        """Yield the occurrences strictly after `since`, from starts_at to ends_at inclusive."""
-        if not self.versions:
-            return self._plain(since)
-        return self._up_to_end(self._business_days().after(self._not_before_start(since)))
+        """Yield the occurrences strictly after `since`. A calendar may move one to outside starts_at and ends_at."""
+        return self._business_days().after(since) if self.versions else self._plain(since)
 
     def displaced(self, since: datetime, until: datetime) -> Iterator[Displaced]:
         """Yield the occurrences after `since`, up to `until`, that its calendar drops or moves."""
@@ -144,6 +137,10 @@ class Recurrence:
         found = []
         if self.cron and cron.skips_short_months(self.cron):
             found.append(short_months + "L.")
+        if self.cron and cron.has_uneven_step(self.cron):
+            found.append(
+                "Its step starts again each hour or day, so one gap is shorter. every_seconds keeps them even."
+            )
         if self.cron and cron.has_both_days(self.cron):
             found.append("Both day fields are set, so it fires on days that match either. The second Tuesday is tue#2.")
         start = self.starts_at and self.starts_at.astimezone(zone(self.timezone))

@@ -2,9 +2,10 @@
 
 import re
 from datetime import datetime
-from zoneinfo import ZoneInfo
 
 from babel import Locale, UnknownLocaleError, dates
+
+from duework_core.domain import zone_labels
 
 PRESETS = ("short", "medium", "long", "full")
 _QUOTED = re.compile(r"'[^']*'")
@@ -34,12 +35,14 @@ def locale_of(tag: str) -> Locale:
         raise ValueError("is not a known language tag. Write it as de, de-DE or pt-BR") from None
 
 
-def format_time(at: datetime, pattern: str, zone: ZoneInfo, locale: str) -> str:
-    """Return the time as text. Raise a ValueError that says what is wrong with the pattern."""
+def format_time(local: datetime, pattern: str, locale: str) -> str:
+    """Return a local time as text. Raise a ValueError that says what is wrong with the pattern."""
     if pattern not in PRESETS:
         _check(pattern)
+    if pattern in PRESETS or re.search("[zv]", _QUOTED.sub(" ", pattern)):
+        local = zone_labels.with_true_label(local)
     # CLDR puts a narrow space before PM. The GSM alphabet has none, so an SMS would take twice as many parts.
-    return dates.format_datetime(at, pattern, zone, locale_of(locale)).replace("\u202f", " ")
+    return dates.format_datetime(local, pattern, locale=locale_of(locale)).replace("\u202f", " ")
 
 
 def _check(pattern: str) -> None:

@@ -1,10 +1,13 @@
-"""A timer's steps, the order of its caller's requests, and which steps a change keeps."""
+"""A timer's steps and their times, and the order of its caller's requests."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from datetime import datetime
 
-from duework_core.domain import steps
+from duework_core.domain import days
+from duework_core.domain.calendar_history import CalendarHistory
+from duework_core.domain.deadlines import Countdown, RunningTime, naming, within_range
 from duework_core.domain.errors import Conflict
+from duework_core.domain.times import zone
 
 MAX_STEPS = 10
 
@@ -17,19 +20,26 @@ class StepSpec:
     offset_seconds: int = 0
     destination: str | None = None  # if it is not the timer's
     if_past: str = "skip"
+    offset_days: int | None = None
+    time: str | None = None
+    timezone: str | None = field(default=None, compare=False)  # of its own message, which is compared as content
+
+    @property
+    def offset(self) -> tuple[object, ...]:
+        return self.offset_seconds, self.offset_days, self.time
 
 
 @dataclass(frozen=True)
 class Step:
     spec: StepSpec
     due_at: datetime
-    key: str | None = None  # of its reminder, unless it was skipped or waits for a resume
+    key: str | None = None  # of its present reminder
     is_withdrawn: bool = False  # a pause or a cancel stopped it before it was sent
-    sent_key: str | None = None  # of an earlier reminder that was sent for it, on a timer with started_at
+    sent_keys: tuple[str, ...] = ()  # of its last reminders before that one that were sent or in flight, latest first
 
-    def sends_at(self, at: datetime, now: datetime) -> datetime:
-        """Return when a reminder that is made for it now is due."""
-        return now if self.spec.if_past == "send" and self.due_at < now < at else self.due_at
+    @property
+    def live_key(self) -> str | None:
+        return None if self.is_withdrawn else self.key
 
 
 @dataclass(frozen=True)
@@ -53,52 +63,19 @@ def is_repeat(stored: RequestOrder, asked: RequestOrder) -> bool:
     return True
 
 
-def status_without_reminder(step: Step, *, is_paused: bool) -> steps.Status:
-    """Return the status of a step that has no reminder, or whose reminder has been purged."""
-    if step.is_withdrawn:
-        return "owed" if is_paused else "none"
-    return "none" if step.key is None else "spent"
+def times_of(
+    countdown: Countdown, specs: list[StepSpec], calendar: CalendarHistory | None, timezone: str | None
+) -> tuple[datetime, list[Step]]:
+    """Work out a timer's time, and its steps with theirs."""
+    at = countdown.at(calendar)
+    running = RunningTime(calendar, countdown.pauses)
 
+    def due_at(spec: StepSpec) -> datetime:
+        with naming(f"step {spec.name}: {'offset_seconds' if spec.offset_days is None else 'offset_days'}"):
+            if spec.offset_days is None:
+                return within_range(running.add(at, spec.offset_seconds))
+            return within_range(
+                days.add(at, spec.offset_days, calendar, zone(timezone) if timezone else None, spec.time)
+            )
 
-@dataclass(frozen=True)
-class TimerChange:
-    """What the planning of a step needs to know of its timer's new revision."""
-
-    at: datetime
-    now: datetime  # of a paused timer, when its clock stopped
-    is_same_deadline: bool = False  # at most a pause or an edit of its calendar has moved it
-    has_start: bool = False
-    has_other_start: bool = False  # it had a started_at, and now has another, as a heartbeat does at each scan
-    is_paused: bool = False
-
-
-def last_sent_key(step: Step, status: steps.Status, *, is_in_flight: bool) -> str | None:
-    """Return the key of the latest reminder that was sent for a step, if there is one."""
-    if is_in_flight and step.sent_key:  # the attempt may yet fail, so the earlier send must not be forgotten
-        return step.sent_key
-    return step.key if status == "spent" else step.sent_key
-
-
-def plan_step(
-    wanted: Step, earlier: Step, status: steps.Status, change: TimerChange, *, is_in_flight: bool
-) -> tuple[Step, steps.Fate]:
-    """Decide what becomes of a step, given the earlier one of its name. One that is kept comes back with its key."""
-    has_same_offset = earlier.spec.offset_seconds == wanted.spec.offset_seconds
-    is_same = earlier.due_at == wanted.due_at or (change.is_same_deadline and has_same_offset)
-    must_not_repeat = change.has_start and wanted.due_at <= change.now
-    sent_key = earlier.sent_key
-    if not is_same and not (must_not_repeat and status in ("retrying", "spent")):
-        sent_key = last_sent_key(earlier, status, is_in_flight=is_in_flight)
-        status = "none"
-    if status == "none" and must_not_repeat and sent_key:
-        return replace(wanted, key=sent_key), "keep"
-    if status == "retrying" and change.is_paused:
-        status = "owed"
-    fate = steps.fate(wanted.sends_at(change.at, change.now), change.at, status, now=change.now)
-    if fate == "keep":
-        return replace(earlier, spec=wanted.spec, is_withdrawn=False), fate
-    # What was sent under another start must not later pass for this one's step, or a heartbeat would lose an alarm.
-    step = replace(wanted, sent_key=sent_key if change.has_start and not change.has_other_start else None)
-    if fate == "make" and change.is_paused:
-        return replace(step, is_withdrawn=True), "skip"
-    return step, fate
+    return at, [Step(spec, due_at(spec)) for spec in specs]

@@ -86,6 +86,12 @@ def offset_of(text: str) -> timedelta | None:
     return datetime.fromisoformat(match["time"].upper()).utcoffset() if match else None
 
 
+def zone_of(text: str) -> str | None:
+    """Return the zone that a valid time names in brackets, if it names one."""
+    match = _STAMP.fullmatch(text)
+    return zone(match["zone"]).key if match and match["zone"] else None
+
+
 @cache
 def zone_names() -> frozenset[str]:
     return frozenset(files("tzdata").joinpath("zones").read_text().split())

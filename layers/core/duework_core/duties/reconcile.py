@@ -13,7 +13,7 @@ from duework_core.runtime import queues
 from duework_core.runtime.queues import PassRequest
 from duework_core.runtime.services import Runtime
 from duework_core.runtime.settings import TICK_SECONDS
-from duework_core.sending import active_shards, backlog, pass_requests
+from duework_core.sending import active_shards, backlog, calendar_edits, pass_requests
 from duework_core.sending.active_shards import ActiveShard
 from duework_core.sending.messages import Outbox, TimedOutbox
 from duework_core.sending.passes import Pass
@@ -46,6 +46,8 @@ def _tick(runtime: Runtime, *, now: datetime) -> None:
     if unserved_seconds := active_shards.unserved_seconds(handed_out, last_tick_at=last_tick_at, now=now):
         runtime.meter.peak("OldestDueAge", unserved_seconds)
     _serve(runtime, own, TimedOutbox(runtime))
+    with runtime.best_effort("resuming calendars' edits"):
+        calendar_edits.resume_stalled(runtime, now=now)
     with runtime.best_effort("testing the purge"):
         runtime.meter.count("PurgeSilent", canary.is_overdue(tick_state, now=now))
         canary.send(tick_state, now=now)
@@ -62,7 +64,11 @@ def _answer(runtime: Runtime, request: PassRequest) -> None:
         shard = Shard(request.lane, request.shard)
         with runtime.best_effort("follow-up", destination=shard.lane):
             follow_ups.take(shard, asked_for)
-        Pass(runtime, Outbox(runtime)).run([shard])
+        if shard == calendar_edits.SHARD:
+            with runtime.best_effort("applying a calendar's edit"):  # the next tick takes it up again
+                calendar_edits.run(runtime)
+        else:
+            Pass(runtime, Outbox(runtime)).run([shard])
 
 
 def _serve(runtime: Runtime, listed: list[ActiveShard], outbox: Outbox) -> None:

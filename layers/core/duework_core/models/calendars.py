@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, 
 from duework_core.domain import calendars, public_holidays
 from duework_core.domain.times import END_OF_TIME, EPOCH
 from duework_core.models.common import Request, Shape
-from duework_core.models.fields import Time, WarningsIfAny, Zone
+from duework_core.models.fields import Time, Zone
 
 
 def _days(text: str) -> str:
@@ -72,7 +72,10 @@ class PutCalendar(Request):
         default=[], max_length=400, description="They replace that date's usual hours, even on a holiday."
     )
     holiday_categories: list[Annotated[str, StringConstraints(to_lower=True, max_length=32)]] = Field(
-        default=["public"], min_length=1, max_length=20, description="As the Python package `holidays` names them."
+        default=["public"],
+        min_length=1,
+        max_length=20,
+        description="They add to the public holidays. The Python package `holidays` names them.",
     )
 
     @model_validator(mode="after")
@@ -96,7 +99,9 @@ class PutCalendar(Request):
         return self
 
     def terms(self) -> dict[str, Any]:
-        return self.model_dump(mode="json", by_alias=True, exclude_defaults=True)
+        categories = list(dict.fromkeys([*public_holidays.PUBLIC, *self.holiday_categories]))
+        whole = self.model_copy(update={"holiday_categories": categories})
+        return whole.model_dump(mode="json", by_alias=True, exclude_defaults=True)
 
 
 class ClosedDay(Shape):
@@ -118,4 +123,3 @@ class Calendar(Shape):
     is_open: bool
     next_open_at: Time | None = Field(description="Now, if it is open.")
     closed_days: list[ClosedDay] = Field(description="Holidays and closed dates, by default in the coming year.")
-    warnings: WarningsIfAny = Field(default=[])

@@ -1,12 +1,12 @@
 """The parts that many requests and replies share."""
 
 import re
-from typing import Annotated, Any, Generic, Literal, TypeVar
+from typing import Annotated, Any, Generic, Literal, Self, TypeVar
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ModelWrapValidatorHandler, model_validator
 
-from duework_core.domain import keys
+from duework_core.domain import keys, times
 from duework_core.domain.content import Content
 from duework_core.models.fields import (
     Flag,
@@ -34,9 +34,9 @@ class Request(BaseModel):
         """Return a hash of the request. Defaults are left out, so that a field added later changes no fingerprint."""
         return keys.fingerprint(self.model_dump(mode="json", exclude_defaults=True, exclude={"sequence"}))
 
-    def _one_of(self, first: str, second: str) -> None:
-        if (getattr(self, first) is None) == (getattr(self, second) is None):
-            raise ValueError(f"give either {first} or {second}")
+    def _one_of(self, *names: str) -> None:
+        if sum(getattr(self, name) is not None for name in names) != 1:
+            raise ValueError(f"give either {' or '.join(names)}")
 
 
 def _known_locale(tag: str) -> str:
@@ -59,7 +59,7 @@ class Message(Request):
     title: str | None = Field(default=None, max_length=256)
     text: str | None = None
     html: str | None = Field(default=None, description="For email, beside the text. Placeholders are escaped.")
-    timezone: Zone | None = Field(default=None, description="The zone that {{due_at}} and the other times show.")
+    timezone: Zone | None = Field(default=None, description="The zone of its times, if that is not the work's.")
     locale: Annotated[str, Field(max_length=35), AfterValidator(_known_locale)] | None = Field(
         default=None, description="The language of {{due_at:PATTERN}} and the other times. The default is en-US."
     )
@@ -85,7 +85,7 @@ class Window(Request):
     """A calendar that a reminder may be sent within."""
 
     calendar: Name
-    timezone: Zone | None = Field(default=None, description="Read the calendar in this zone: the recipient's.")
+    timezone: Zone | None = Field(default=None, description="Read the calendar in this zone, and not the work's.")
     when_closed: Literal["wait", "skip"] = "wait"
 
 
@@ -103,9 +103,39 @@ class WithContent(Request):
         return parts if self.payload is None else parts | {"payload": self.payload}
 
     @property
+    def zone(self) -> str | None:
+        """Return the work's zone."""
+        return self.message.timezone if self.message else None
+
+    @property
     def destinations(self) -> list[str]:
         """Return the name of each destination that it may send to."""
         return [self.destination, self.fallback.destination] if self.fallback else [self.destination]
+
+
+class WithZone(WithContent):
+    """Work for one time, whose zone may be written in brackets after that time."""
+
+    timezone: Zone | None = Field(
+        default=None,
+        description="For its message, its days and a person's quiet hours. The default is message.timezone, and "
+        "then a zone in brackets on its time.",
+    )
+
+    _zone_of_time: str | None = None
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _keep_zone_of_time(cls, given: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
+        request = validate(given)
+        if isinstance(given, dict):
+            written = (str(given.get(name)) for name in ("due_at", "at", "started_at", "expires_at"))
+            request._zone_of_time = next(filter(None, map(times.zone_of, written)), None)
+        return request
+
+    @property
+    def zone(self) -> str | None:
+        return self.timezone or super().zone or self._zone_of_time
 
 
 def _not_reserved(event_type: str) -> str:
@@ -159,6 +189,7 @@ class Stored(Shape):
     payload: dict[str, Any] | None
     fallback: dict[str, Any] | None
     window: dict[str, str] | None
+    timezone: str | None = Field(description="The work's zone, however its request gave that.")
     created_at: Time
     updated_at: Time
     ended_at: Time | None

@@ -61,6 +61,12 @@ class DestinationStatus(Age):
     has_own_pause: bool = Field(description="It was paused by name, and not only with all the others.")
 
 
+class CalendarEdit(Shape):
+    calendar: str
+    edited_at: Time
+    moved_count: int = Field(description="Of the timers and reminders that it has moved so far.")
+
+
 class Status(Age):
     version: str = Field(description="Of the release that is deployed.")
     restoring: bool = Field(description="Nothing is sent or expires until the restore is finished.")
@@ -75,6 +81,7 @@ class Status(Age):
     losing_work: list[str] = Field(
         description="The destinations that page, and are failing or have had a reminder fail in the last hour."
     )
+    calendar_edits: list[CalendarEdit] = Field(description="Those that are still being applied to open work.")
     own_pauses: dict[str, str | None] = Field(
         description="The destinations that were paused by name, and by whom. Resuming all lifts these too."
     )

@@ -5,11 +5,11 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, SkipValidation, field_validator, model_validator
 
 from duework_core.domain import keys, receipts, states
-from duework_core.models.common import Bulk, Page, Record, Request, Shape, WithEventType
+from duework_core.models.common import Bulk, Page, Record, Request, Shape, WithEventType, WithZone
 from duework_core.models.fields import TEN_YEARS_SECONDS, Actions, Flag, Name, ShortText, Text, Time, TimeIn, extensible
 
 
-class NewReminder(WithEventType):
+class NewReminder(WithEventType, WithZone):
     key: Text
     due_at: TimeIn | None = None
     delay_seconds: float | None = Field(default=None, strict=True, ge=0, le=TEN_YEARS_SECONDS)

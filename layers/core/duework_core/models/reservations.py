@@ -8,8 +8,8 @@ from typing_extensions import TypedDict  # Pydantic refuses that of Python 3.11
 from duework_core.domain import states
 from duework_core.domain.content import Content
 from duework_core.domain.states import MAX_STOCK
-from duework_core.models.common import Message, Record, Request, WithContent
-from duework_core.models.fields import Actions, Flag, Name, Payload, Seconds, Text, Time, TimeIn, extensible
+from duework_core.models.common import Message, Record, Request, WithZone
+from duework_core.models.fields import Actions, Flag, Name, Payload, Seconds, Text, Time, TimeIn, Zone, extensible
 
 
 class Item(Request):
@@ -27,7 +27,7 @@ def _once_each(items: list[Item]) -> list[Item]:
 Items = Annotated[list[Item], Field(max_length=20), AfterValidator(_once_each)]
 
 
-class NewReservation(WithContent):
+class NewReservation(WithZone):
     id: Name
     expires_at: TimeIn | None = None
     hold_seconds: Seconds | None = Field(default=None, description="1800 if neither this nor expires_at is given.")
@@ -61,13 +61,14 @@ class Update(Transition):
     expires_at: TimeIn | None = None
     items: Items | None = None
     remind_before_seconds: list[Seconds] | None = Field(default=None, max_length=5)
+    timezone: Zone | None = None
     recipient: Text | None = None
     message: Message | None = None
     payload: Payload | None = None
 
     @model_validator(mode="after")
     def _removes_only_content(self) -> Self:
-        for name in ("expires_at", "items", "remind_before_seconds"):
+        for name in ("expires_at", "items", "remind_before_seconds", "timezone"):
             if name in self.model_fields_set and getattr(self, name) is None:
                 raise ValueError(f"{name}: cannot be null. Leave it out to keep it")
         return self

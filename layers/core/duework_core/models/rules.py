@@ -1,11 +1,12 @@
 """Recurring rules, their schedules and their occurrences."""
 
-from datetime import timedelta
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal, Self, cast
 
 from pydantic import Field, ModelWrapValidatorHandler, field_validator, model_validator
 
 from duework_core.domain import recurrence, states, times
+from duework_core.domain.errors import Invalid
 from duework_core.domain.recurrence import Recurrence
 from duework_core.domain.times import EPOCH, zone
 from duework_core.models.common import Bulk, Record, Request, Shape, WithEventType
@@ -26,14 +27,14 @@ class Schedule(Request):
     calendar: Name | None = None
     on_closed: Literal["skip", "next", "previous"] | None = Field(default=None, description="skip if left out.")
 
-    _start_offset: timedelta | None = None  # as the caller wrote it
+    _written_bounds: Sequence[str] = ()  # starts_at and ends_at, as the caller wrote them
 
     @model_validator(mode="wrap")
     @classmethod
-    def _keep_start_offset(cls, given: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
+    def _keep_written_bounds(cls, given: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
         schedule = validate(given)
-        if isinstance(given, dict) and schedule.starts_at:
-            schedule._start_offset = times.offset_of(str(given["starts_at"]))
+        if isinstance(given, dict):
+            schedule._written_bounds = [str(given[name]) for name in ("starts_at", "ends_at") if given.get(name)]
         return schedule
 
     @field_validator("cron")
@@ -82,21 +83,31 @@ class Schedule(Request):
             raise ValueError("never fires: no time fits its fields, starts_at, ends_at and on_gap")
         return self
 
-    def warnings(self) -> list[str]:
-        """Warn if the request shows that its author thinks in local time, though it names no zone."""
-        from duework_core.domain import excluded_dates
+    @property
+    def zone(self) -> str | None:
+        """Return the zone that it names, in `timezone`, in its cron or in brackets on a time."""
+        in_brackets = next(filter(None, map(times.zone_of, self._written_bounds)), None)
+        return self.timezone if "timezone" in self.model_fields_set else in_brackets
 
+    def check_as_new(self) -> None:
+        """Raise Invalid if it would not do what its author meant. A repeat of a stored one is not checked so."""
+        from duework_core.domain import cron, excluded_dates
+
+        if self.cron and (step := cron.overlong_step(self.cron)):
+            raise Invalid(
+                f"schedule.cron: {step}, since cron starts again each time round. Use every_seconds or an rrule."
+            )
         named = [name for name in excluded_dates.zones_named(self.rrule or "") if name != "UTC"]
-        depends_on_zone = self.every_seconds is None or self.calendar
-        if "timezone" in self.model_fields_set or not depends_on_zone or not (named or self._start_offset):
-            return []
-        return [
-            "It has no timezone, so its days and times are read in UTC, whatever the offset of starts_at. "
-            f"For local time, add a timezone such as {named[0] if named else 'America/Los_Angeles'}."
-        ]
+        is_local = named or any(map(times.offset_of, self._written_bounds))
+        if is_local and not self.zone and (self.every_seconds is None or self.calendar):
+            example = named[0] if named else "America/Los_Angeles"
+            raise Invalid(
+                f"schedule.timezone: is required, since an offset is no zone. Give one such as {example}, or UTC."
+            )
 
     def stored(self) -> recurrence.Schedule:
-        return cast(recurrence.Schedule, self.model_dump(mode="json", exclude_none=True))
+        fields = self.model_dump(mode="json", exclude_none=True) | {"timezone": self.zone or "UTC"}
+        return cast(recurrence.Schedule, fields)
 
 
 class Preview(Request):
@@ -109,6 +120,10 @@ class PutRule(WithEventType):
     schedule: Schedule
     catch_up: Literal["latest", "all", "skip"] = "latest"
     max_lateness_seconds: Seconds | None = None
+
+    @property
+    def zone(self) -> str | None:
+        return super().zone or self.schedule.zone
 
 
 class Skip(Request):

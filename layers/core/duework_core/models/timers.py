@@ -10,7 +10,8 @@ from duework_core.domain.content import Content
 from duework_core.domain.deadlines import MAX_PAUSES
 from duework_core.domain.timers import MAX_STEPS
 from duework_core.domain.times import END_OF_TIME
-from duework_core.models.common import Message, Request, Shape, Stored, WithEventType
+from duework_core.models.calendars import TimeOfDay
+from duework_core.models.common import Message, Request, Shape, Stored, WithEventType, WithZone
 from duework_core.models.fields import (
     TEN_YEARS_SECONDS,
     Actions,
@@ -32,15 +33,41 @@ class Sequenced(Request):
     )
 
 
+def _before_midnight(time: str) -> str:
+    if time == "24:00":
+        raise ValueError("must be before 24:00. Midnight is 00:00 of the next day")
+    return time
+
+
+Days = Annotated[int, Field(strict=True, ge=-3660, le=3660)]
+DaysAhead = Annotated[Days, Field(ge=0)]
+
+
 class NewStep(Request):
     name: Annotated[Name, Field(max_length=64)]
     offset_seconds: int = Field(default=0, strict=True, ge=-TEN_YEARS_SECONDS, le=TEN_YEARS_SECONDS)
+    offset_days: Days | None = Field(default=None, description="In place of offset_seconds. Open days, on a calendar.")
+    time: Annotated[TimeOfDay, AfterValidator(_before_midnight)] | None = Field(
+        default=None, description="With offset_days, the local time on that day. The default is that of `at`."
+    )
     destination: Name | None = None
     recipient: Text | None = None
     message: Message | None = None
     if_past: Literal["skip", "send"] = Field(
         default="skip", description="With send, a step before `at` whose time has passed is due now."
     )
+
+    @model_validator(mode="after")
+    def _has_one_offset(self) -> Self:
+        if self.offset_days is not None and self.offset_seconds:
+            raise ValueError("give either offset_seconds or offset_days")
+        if self.time and self.offset_days is None:
+            raise ValueError("time: needs offset_days, which is 0 for the day of `at`")
+        return self
+
+    @property
+    def timezone(self) -> str | None:
+        return self.message.timezone if self.message else None
 
     @model_validator(mode="wrap")
     @classmethod
@@ -71,10 +98,13 @@ def _in_order(pauses: list[Pause]) -> list[Pause]:
     return ordered
 
 
-class PutTimer(WithEventType, Sequenced):
+class PutTimer(WithEventType, WithZone, Sequenced):
     at: TimeIn | None = None
     delay_seconds: float | None = Field(default=None, strict=True, ge=0, le=TEN_YEARS_SECONDS)
-    started_at: TimeIn | None = Field(default=None, description="Count delay_seconds from here, and not from now.")
+    delay_days: DaysAhead | None = Field(
+        default=None, description="In place of delay_seconds. Open days, on a calendar."
+    )
+    started_at: TimeIn | None = Field(default=None, description="Count the delay from here, and not from now.")
     pauses: Annotated[list[Pause], Field(max_length=MAX_PAUSES), AfterValidator(_in_order)] | None = Field(
         default=None, description="If this is left out, a put with the same started_at keeps the stored pauses."
     )
@@ -85,9 +115,11 @@ class PutTimer(WithEventType, Sequenced):
 
     @model_validator(mode="after")
     def _is_clear(self) -> Self:
-        self._one_of("at", "delay_seconds")
+        self._one_of("at", "delay_seconds", "delay_days")
         if self.at and (self.started_at or self.restart):
-            raise ValueError(f"{'started_at' if self.started_at else 'restart'}: needs delay_seconds in place of at")
+            raise ValueError(
+                f"{'started_at' if self.started_at else 'restart'}: needs delay_seconds or delay_days in place of at"
+            )
         if self.started_at and self.restart:
             raise ValueError("restart: counts from now, so it cannot go with started_at")
         if self.pauses is not None and not self.started_at:
@@ -96,6 +128,16 @@ class PutTimer(WithEventType, Sequenced):
         if twice := [name for name in names if names.count(name) > 1]:
             raise ValueError(f"step {twice[0]}: two steps have this name")
         return self
+
+    @property
+    def zone(self) -> str | None:
+        """Return the work's zone. If only its steps have messages, that is the zone that those agree on."""
+        of_steps = {step.timezone for step in self.steps} - {None}
+        return super().zone or (of_steps.pop() if len(of_steps) == 1 else None)
+
+    @property
+    def counts_days(self) -> bool:
+        return self.delay_days is not None or any(step.offset_days is not None for step in self.steps)
 
     @property
     def destinations(self) -> list[str]:
@@ -126,15 +168,18 @@ class MoveTimer(Sequenced):
         le=TEN_YEARS_SECONDS,
         description="From its present time. This is safe to repeat only with a sequence.",
     )
+    delay_days: DaysAhead | None = Field(default=None, description="From now. Open days, on a calendar.")
+    by_days: Days | None = Field(default=None, description="From its present time, as by_seconds is.")
 
     @model_validator(mode="after")
     def _has_one_time(self) -> Self:
-        if [self.at, self.delay_seconds, self.by_seconds].count(None) != 2:
-            raise ValueError("give one of at, delay_seconds and by_seconds")
+        self._one_of("at", "delay_seconds", "delay_days", "by_seconds", "by_days")
         return self
 
 
-class PauseOrResume(Sequenced):
+class Happened(Sequenced):
+    """A pause, a resume or a cancel."""
+
     at: TimeIn | None = Field(default=None, description="When it happened. The default is now.")
 
 
@@ -149,6 +194,8 @@ class StepTime(Shape):
 
 class Step(StepTime):
     offset_seconds: int
+    offset_days: int | None
+    time: str | None
     if_past: Annotated[str, extensible("skip", "send")]
     destination: str
     recipient: str | None
@@ -157,6 +204,9 @@ class Step(StepTime):
     reason: str | None = Field(description="Its reminder's, or `already_past` if it was skipped.")
     receipt: EmailReceipt | None
     fallback_key: str | None
+    sends_at: Time | None = Field(description="When it is expected to go, given its window. Null if it will not go.")
+    sent_at: Time | None = Field(description="When its first attempt began.")
+    why: str
 
 
 class Timer(Stored):
@@ -168,7 +218,7 @@ class Timer(Stored):
     started_at: Time | None
     pauses: list[dict[str, Time | None]] = Field(description="Each has `from`, and `to` once it is over.")
     remaining_seconds: float | None = Field(
-        description="The open, unpaused time until `at`. It is negative once that has passed."
+        description="The open, unpaused time until `at`. It is negative once that has passed, and a cancel stops it."
     )
     revision: int
     sequence: int | None

@@ -12,7 +12,7 @@ from duework_core.domain.decision import End, Wait
 from duework_core.domain.outcomes import Result
 from duework_core.domain.times import after, seconds_between, stamp
 from duework_core.runtime.services import Runtime
-from duework_core.sending import decisions, endings, event, fenced_writes, permits
+from duework_core.sending import decisions, endings, event, fenced_writes, permits, timer_edits
 from duework_core.sending.in_flight import InFlight
 from duework_core.sending.once import Answered, Later, SendOnce
 from duework_core.store import earlier_formats, owner_kinds, table
@@ -84,6 +84,7 @@ def _start(runtime: Runtime, reminder: Reminder, lanes: Lanes) -> Change[Reminde
     except LostRace:
         if refusal := owner_kinds.refusal(runtime, reminder, now):
             return _save_unsent(runtime, endings.refused(runtime, reminder, refusal, lanes, now=now), lanes)
+        timer_edits.catch_up(runtime, reminder)
         raise
 
 

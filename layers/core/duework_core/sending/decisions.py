@@ -4,7 +4,7 @@ from datetime import datetime
 
 from duework_core.channels import CHANNELS
 from duework_core.domain import decision
-from duework_core.domain.decision import Decision, DestinationFacts, Fallback, ReminderFacts, Wait, Window
+from duework_core.domain.decision import Decision, DestinationFacts, Fallback, ReminderFacts, Send, Wait, Window
 from duework_core.domain.times import MILLISECOND
 from duework_core.runtime.settings import Settings
 from duework_core.store.calendars import StoredCalendar
@@ -46,6 +46,15 @@ def fallback_after_seconds(reminder: Reminder, lanes: Lanes) -> int | None:
     return reminder.fallback_after_seconds or (channel.fallback_after_seconds if channel else None)
 
 
+def expected_at(settings: Settings, reminder: Reminder, lanes: Lanes, *, now: datetime) -> datetime | None:
+    """Return when a waiting reminder should go, if its destination is well by then. None means that it will not go."""
+    at = max(now, reminder.next_attempt_at)
+    facts = reminder_facts(settings, reminder, lanes)
+    while isinstance(wait := decision.decide(facts, DestinationFacts(), now=at), Wait) and wait.until:
+        at = wait.until
+    return at if isinstance(wait, Send) else None
+
+
 def waits_for_destination(settings: Settings, reminder: Reminder, lanes: Lanes, *, now: datetime) -> bool:
     """Say whether the reminder must wait because its destination is paused, throttled or failing."""
     wait = decide(settings, reminder, lanes, now=max(now, reminder.next_attempt_at))
@@ -57,11 +66,17 @@ def destination_wait(lanes: Lanes, name: str, *, now: datetime) -> Wait | None:
 
 
 def window_of(reminder: Reminder, lanes: Lanes) -> dict[str, str] | None:
-    """Return the reminder's own window, or else its destination's. Notices and reports have none."""
+    """Return the reminder's own window, or else its destination's. Notices and reports have none.
+
+    Quiet hours are the person's own, so they are read in the work's zone. A timer's own calendar is office hours.
+    """
     if reminder.is_notice or reminder.is_report:
         return None
     destination = lanes.destinations.get(reminder.destination)
-    return reminder.window or (destination.window if destination else None)
+    window = reminder.window or (destination.window if destination else None)
+    if window and reminder.is_to_person and reminder.timezone and window["calendar"] != reminder.timer_calendar:
+        return {"timezone": reminder.timezone} | window
+    return window
 
 
 def window_in_force(reminder: Reminder, lanes: Lanes) -> dict[str, str] | None:
@@ -84,7 +99,8 @@ def _window(reminder: Reminder, lanes: Lanes) -> Window | None:
         return None
     stored = lanes.calendar(window["calendar"])
     calendar = stored.calendar(window.get("timezone")) if isinstance(stored, StoredCalendar) else None
-    return Window(calendar, skips=window.get("when_closed") == "skip")
+    is_first_try_of_deadline = window["calendar"] == reminder.timer_calendar and not reminder.first_attempt_at
+    return Window(calendar, window.get("when_closed") == "skip", reminder.due_at if is_first_try_of_deadline else None)
 
 
 def destination_facts(lanes: Lanes, name: str, now: datetime) -> DestinationFacts:

@@ -120,7 +120,8 @@ def _fallback(runtime: Runtime, first: Reminder, text: str, now: datetime) -> Re
     key = keys.follower_key("fallback", first.id, runtime.token())
     lanes = read_lanes(runtime, [first.fallback_to])
     fallback = Reminder.new(key, lanes, type=first.type, destination=first.fallback_to, due_at=first.due_at, now=now)
-    fallback.content = numbers.dumps(content.for_fallback(content.decode(text)))
+    fallback.set_content(numbers.dumps(content.for_fallback(content.decode(text))))
+    fallback.timezone = first.timezone
     fallback.fallback_for = Reference(id=first.id, key=first.key)
     fallback.subject = first.subject
     fallback.window = first.window

@@ -4,7 +4,7 @@ from typing import Any
 
 from duework_core.channels.channel import Channel
 from duework_core.domain import numbers
-from duework_core.domain.content import Content
+from duework_core.domain.content import Content, in_zone
 from duework_core.domain.times import stamp
 from duework_core.store import owner_kinds
 from duework_core.store.reminders import Reference, Reminder
@@ -17,7 +17,7 @@ def of(reminder: Reminder, channel: Channel, stored: Content) -> tuple[Content, 
             raise ValueError("a replay is only for a program")
         return {}, stored["body"]
     times = {"due_at": reminder.due_at, "expires_at": reminder.expires_at, "at": reminder.timer_at}
-    rendered = channel.render(stored, times)
+    rendered = channel.render(stored, in_zone(times, reminder.timezone))
     return rendered, _body(reminder, rendered)
 
 

@@ -13,7 +13,7 @@ from duework_core.sending import claims, endings, superseding
 from duework_core.store import calendars, entries, lookups, table
 from duework_core.store.lanes import Lanes, read_lanes
 from duework_core.store.record import Change, Record
-from duework_core.store.reminders import Reference, Reminder
+from duework_core.store.reminders import Reminder
 from duework_core.store.rules import INACTIVE, SKIP, Rule
 from duework_core.store.writes import save, save_change
 
@@ -97,8 +97,7 @@ def new_reminders(
             made.append(rule.new_reminder(key, at, text, lanes, now))
         elif rule.has_dropped(earlier, now):
             again = rule.new_reminder(f"{key}/{runtime.token()}", at, text, lanes, now)
-            again.repeats = Reference(id=earlier.event_id, key=key)
-            again.maybe_sent = earlier.maybe_sent
+            again.repeat(earlier)
             made.append(again)
             dropped = Change(earlier.copy())
             if earlier.is_waiting:

@@ -1,4 +1,4 @@
-"""Only the latest of a rule's messages to a person goes. Each is cut off at the time at which the next is due."""
+"""Only the latest of an owner's messages to a person goes. Each is cut off at the time at which the next is due."""
 
 from datetime import datetime
 from itertools import pairwise
@@ -7,17 +7,30 @@ from duework_core.domain import content, states
 from duework_core.domain.times import from_millis, seconds_between
 from duework_core.runtime.services import Runtime
 from duework_core.sending import decisions
-from duework_core.store import lookups, table
+from duework_core.store import lookups, owner_kinds, table
 from duework_core.store.lanes import Lanes
 from duework_core.store.reminders import Reminder
+from duework_core.store.reservations import Reservation
 from duework_core.store.rules import Rule
+from duework_core.store.timers import Timer
+
+
+def chain_warnings(runtime: Runtime, new: list[Reminder], lanes: Lanes, *, now: datetime) -> None:
+    """Cut off each of an owner's new warnings, given earliest first, at the next to that person that will go."""
+    next_at: dict[tuple[str, str | None], datetime] = {}
+    for each in reversed([each for each in new if each.is_to_person and each.too_late_at]):
+        person = (each.destination, _recipient(each))
+        is_same_time = next_at.get(person) == each.due_at > now  # then neither is the later
+        each.superseded_at = None if is_same_time else next_at.get(person)
+        if decisions.expected_at(runtime.settings, each.with_superseded_at(None), lanes, now=now):
+            next_at[person] = each.due_at
 
 
 def overtake(
     runtime: Runtime, rule: Rule, made: list[Reminder], lanes: Lanes, next_at: datetime | None
 ) -> list[Reminder]:
     """Give a rule's new reminders their cutoffs. Return the earlier ones that they overtake, to be saved with them."""
-    if rule.catch_up == "all" or not made or not (recipient := _recipient(made[0])):
+    if rule.catch_up == "all" or not (made and made[0].is_to_person):
         return []
     for each, later in pairwise(made):
         each.superseded_at = later.due_at
@@ -28,17 +41,28 @@ def overtake(
     at = made[0].due_at
     earlier = _latest_before(runtime, rule, at)
     waiting = _open_with_fallback(runtime, earlier)
-    if not (earlier and waiting and earlier.destination == rule.destination and _recipient(earlier) == recipient):
+    if not (
+        earlier and waiting and earlier.destination == rule.destination and _recipient(earlier) == _recipient(made[0])
+    ):
         return []
     return [each.with_superseded_at(min(at, each.superseded_at or at)) for each in waiting]
 
 
 def withdraw(runtime: Runtime, cancelled: Reminder, now: datetime) -> list[Reminder]:
-    """Return the reminders that an occurrence no longer overtakes, because it is skipped before its time."""
-    rules = table.get_many(runtime, Rule, [cancelled.rule_id]) if cancelled.rule_id and now < cancelled.due_at else []
-    waiting = _open_with_fallback(runtime, _latest_before(runtime, rules[0], cancelled.due_at)) if rules else []
-    overtaken = (each for each in waiting if each.superseded_at == cancelled.due_at)
-    return [each.with_superseded_at(cancelled.superseded_at) for each in overtaken]
+    """Return the reminders that one no longer overtakes, because it is skipped or cancelled before its time."""
+    kind = owner_kinds.kind_of(cancelled)
+    if not (kind and cancelled.is_to_person and now < cancelled.due_at):
+        return []
+    earlier: list[Reminder | None] = []
+    for owner in table.get_many(runtime, kind, [kind.id_in(cancelled) or ""]):
+        if isinstance(owner, Rule):
+            earlier.append(_latest_before(runtime, owner, cancelled.due_at))
+        elif isinstance(owner, Timer | Reservation):
+            earlier += table.get_many(runtime, Reminder, sorted((owner.allowed_ids or set()) - {cancelled.id}))
+    waiting = (each for first in earlier for each in _open_with_fallback(runtime, first))
+    return [
+        each.with_superseded_at(cancelled.superseded_at) for each in waiting if each.superseded_at == cancelled.due_at
+    ]
 
 
 def _recipient(reminder: Reminder) -> str | None:

@@ -6,12 +6,12 @@ from typing import Any, Self
 
 from pynamodb.attributes import BooleanAttribute
 
-from duework_core.domain.business_days import CalendarVersion
+from duework_core.domain.calendar_history import CalendarHistory, CalendarVersion
 from duework_core.domain.calendars import Calendar
 from duework_core.domain.times import from_millis, zone
 from duework_core.store import entries, table
-from duework_core.store.attributes import Instant, Json
-from duework_core.store.items import MAIN, Damaged, Item
+from duework_core.store.attributes import Instant, Integer, Json
+from duework_core.store.items import MAIN, Damaged, Entry, Item
 
 LIST = "_calendars"
 VERSION = "form"  # the kind of its entries
@@ -63,10 +63,41 @@ def read(name: str) -> StoredCalendar | Damaged | None:
 
 
 def versions(stored: StoredCalendar, replaced_since: datetime) -> list[CalendarVersion]:
-    """Read the versions of a calendar that were replaced after a time, oldest first, and then its present one."""
-    earlier = entries.since(stored.pk, VERSION, replaced_since) if stored.updated_at > replaced_since else []
-    facts = [entry.facts for entry in earlier if entry.ended_at > replaced_since]
-    return [
-        *(CalendarVersion(Calendar.of(each["terms"]), from_millis(each["until"])) for each in facts),
-        CalendarVersion(stored.calendar()),
-    ]
+    """Read a calendar's versions as rules see them, for which each lasts a little beyond its edit."""
+    earlier = _replaced(stored, replaced_since)
+    past = (CalendarVersion(Calendar.of(each.facts["terms"]), from_millis(each.facts["until"])) for each in earlier)
+    return [*past, CalendarVersion(stored.calendar())]
+
+
+def history(stored: StoredCalendar, since: datetime) -> CalendarHistory:
+    """Read a calendar as it has been from `since` on."""
+    past = (CalendarVersion(Calendar.of(each.facts["terms"]), each.ended_at) for each in _replaced(stored, since))
+    return CalendarHistory([*past, CalendarVersion(stored.calendar())])
+
+
+def _replaced(stored: StoredCalendar, since: datetime) -> list[Entry]:
+    earlier = entries.since(stored.pk, VERSION, since) if stored.updated_at > since else []
+    return [entry for entry in earlier if entry.ended_at > since]
+
+
+class CalendarEdit(Item):
+    """How far an edit of a calendar has been applied to the work that depends on it. It goes when that is done."""
+
+    KIND = "edits"
+
+    edited_at = Instant(attr_name="ca")
+    opens_by = Instant(attr_name="ob")  # no reminder waits for a later opening of the calendar as it was
+    round_at = Instant(attr_name="ra")  # when the present round began, or the next will
+    is_at_reminders = BooleanAttribute(attr_name="rm", null=True)  # a round takes the timers first
+    cursor = Json[Any](attr_name="sc", null=True)
+    moved_count = Integer(attr_name="n", default=0)
+    updated_at = Instant(attr_name="ua")
+
+    @property
+    def calendar(self) -> str:
+        return self.sk
+
+
+def edits() -> list[CalendarEdit]:
+    """Read the edits that are being applied."""
+    return [row for row in CalendarEdit.query(CalendarEdit.KIND, consistent_read=True) if isinstance(row, CalendarEdit)]

@@ -65,15 +65,21 @@ def _latest_warning_ids(row: Row) -> set[str]:
 
 def _upgrade_timer(row: Row) -> None:
     # Release 1.2 put the revision in front of a countdown, since release 1.1 revised a timer without knowing of it.
-    if "cd" in row and len(countdown := json.loads(row["cd"]["S"])) == 5:
+    if "cd" in row and isinstance((countdown := json.loads(row["cd"]["S"]))[3], list):
         del row["cd"]
         if countdown[0] == int(row["rv"]["N"]):
-            row["cd"] = {"S": keys.compact_json(countdown[1:])}
-    if row["s"]["S"] == states.CANCELLED and "st" in row:  # release 1.1 did not mark the steps that a cancel stopped
-        steps = json.loads(row["st"]["S"])
-        stopped = {"withdrawn": True}
-        marked = [step | stopped if step["key"] and int(row["ea"]["N"]) < step["due"] else step for step in steps]
-        row["st"] = {"S": keys.compact_json(marked)}
+            row["cd"] = {"S": keys.compact_json([*countdown[1:], 0])}
+    cancelled_at = int(row["ea"]["N"]) if row["s"]["S"] == states.CANCELLED else None
+    for name in row.keys() & {"st", "sr"}:
+        steps = json.loads(row[name]["S"])
+        for step in steps:
+            if step.pop("send_if_past", False):
+                step["if_past"] = "send"
+            if sent_key := step.pop("sent_key", None):
+                step |= {"key": sent_key} if name == "sr" else {"sent_keys": [sent_key]}
+            if name == "st" and step["key"] and cancelled_at and cancelled_at < step["due"]:
+                step["withdrawn"] = True  # release 1.1 did not mark the steps that a cancel stopped
+        row[name] = {"S": keys.compact_json(steps)}
 
 
 _UPGRADES: dict[str, Callable[[Row], None]] = {

@@ -100,6 +100,19 @@ def scan_due_shards(*, until: datetime, limit: int, cursor: Any) -> tuple[set[Sh
     return shards, page.get("LastEvaluatedKey")
 
 
+def scan_waking(*, since: datetime, until: datetime, limit: int, cursor: Any) -> tuple[list[IndexRow], Any]:
+    """Scan up to `limit` rows of the due index. Return those that wake between two times, and a cursor."""
+    scan = IndexRow.by_wake.scan(IndexRow.wake_at.between(since, until), page_size=limit, last_evaluated_key=cursor)
+    page = next(scan.page_iter)
+    return [IndexRow.from_raw_data(item) for item in page["Items"]], page.get("LastEvaluatedKey")
+
+
+def list_page(key: str, *, limit: int, cursor: Any) -> tuple[list[str], Any]:
+    """Read the ids of a page of one list, and a cursor."""
+    page = next(IndexRow.by_list.query(key, page_size=limit, last_evaluated_key=cursor).page_iter)
+    return [item["pk"]["S"].partition("#")[2] for item in page["Items"]], page.get("LastEvaluatedKey")
+
+
 def _partitions(shard: Shard, state_group: str) -> list[str]:
     """Return the index partitions of a shard's open, unknown or failed rows. An open row may be in both of its two."""
     in_open_index = open_key(*shard, state_group)

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from duework_core.domain import keys, pacing
+from duework_core.domain.calendar_history import CalendarHistory
+from duework_core.domain.times import END_OF_TIME
 from duework_core.runtime.services import Runtime
 from duework_core.store import calendars, destinations, earlier_formats, table
 from duework_core.store.calendars import StoredCalendar
@@ -21,6 +23,7 @@ class Lanes:
     damaged: dict[str, Damaged]  # nothing is sent to these, but their work still shows in the age
     _hints: dict[str, DestinationState]
     _calendars: dict[str, StoredCalendar | Damaged | None] = field(default_factory=dict)
+    _histories: dict[str, tuple[datetime, CalendarHistory]] = field(default_factory=dict)
     _tick_state: TickState | None = None
 
     def calendar(self, name: str) -> StoredCalendar | Damaged | None:
@@ -28,6 +31,17 @@ class Lanes:
         if name not in self._calendars:
             self._calendars[name] = calendars.read(name)
         return self._calendars[name]
+
+    def calendar_history(self, name: str | None, since: datetime) -> CalendarHistory | None:
+        """Return a calendar as it has been from `since` on. Raise if it is damaged."""
+        stored = table.checked(self.calendar(name)) if name else None
+        if stored is None:
+            return None
+        read_since, history = self._histories.get(stored.id, (END_OF_TIME, None))
+        if since < read_since:
+            history = calendars.history(stored, since)
+            self._histories[stored.id] = (since, history)
+        return history
 
     def hints(self, name: str) -> DestinationState:
         if name not in self._hints:

@@ -1,11 +1,11 @@
 """Reads that find reminders by their keys, or by way of their owner."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 
 from duework_core.domain import keys, states, steps
-from duework_core.domain.timers import Step, status_without_reminder
+from duework_core.domain.timers import Step
 from duework_core.runtime.services import Runtime
 from duework_core.store import indexes, table
 from duework_core.store.items import Damaged, IndexRow, Shard
@@ -46,26 +46,23 @@ def unresolved_occurrences(runtime: Runtime, rule: Rule, limit: int) -> list[Rem
 @dataclass(frozen=True)
 class TimerWithSteps:
     timer: Timer  # done, if all of its reminders have ended
-    reminders: dict[str, Reminder]  # by each step's key and sent_key
+    reminders: dict[str, Reminder]  # by key, for each step's present and earlier reminders
     damaged_keys: frozenset[str] = frozenset()  # of those that cannot be read, and so count as sent
 
-    def status_of(self, step: Step) -> steps.Status:
-        if reminder := self.reminders.get(step.key or ""):
-            return reminder.step_status
-        return status_without_reminder(step, is_paused=self.timer.state == states.PAUSED)
+    def progress(self, step: Step) -> tuple[steps.Progress | None, list[steps.Progress]]:
+        """Return how far a step's present reminder has come, and its earlier ones."""
 
-    def is_in_flight(self, step: Step) -> bool:
-        reminder = self.reminders.get(step.key or "")
-        return bool(reminder and reminder.attempt_open)
+        def of(key: str | None, *, is_withdrawn: bool) -> steps.Progress:
+            if reminder := self.reminders.get(key or ""):
+                return reminder.progress
+            return steps.Progress(key, "dropped") if is_withdrawn else steps.Progress(key, "sent", step.due_at)
 
-    def without_failed_sent_key(self, step: Step) -> Step:
-        """Return the step without its `sent_key`, if that names an attempt that was in flight and has since failed."""
-        reminder = self.reminders.get(step.sent_key or "")
-        return replace(step, sent_key=None) if reminder and reminder.step_status != "spent" else step
+        present = of(step.key, is_withdrawn=step.is_withdrawn) if step.key or step.is_withdrawn else None
+        return present, [of(key, is_withdrawn=False) for key in step.sent_keys]
 
 
 def timer_with_steps(runtime: Runtime, timer: Timer) -> TimerWithSteps:
-    sent_keys = [step.sent_key for step in timer.known_steps if step.sent_key]
+    sent_keys = [key for step in timer.known_steps for key in (step.key, *step.sent_keys) if key]
     key_by_pk = {Reminder.pk_of_key(key): key for key in (*timer.reminder_keys, *sent_keys)}
     rows = {key_by_pk[row.pk]: row for row in table.records_even_damaged(runtime, list(key_by_pk))}
     reminders = {key: row for key, row in rows.items() if isinstance(row, Reminder)}

@@ -31,6 +31,7 @@ class Record(Retained):
     fallback_after_seconds = Integer(attr_name="fw", null=True)
     generation = Integer(attr_name="g", null=True)  # when it was asked for: see Destination.generation
     window = Json[dict[str, str] | None](attr_name="wn", null=True)
+    timezone = UnicodeAttribute(attr_name="tz", null=True)  # the work's zone, however its request gave that
     event_type = UnicodeAttribute(attr_name="et", null=True)  # what receivers are told in place of its type
     traceparent = UnicodeAttribute(attr_name="tp", null=True)  # of the request that made it, or last changed it
     created_at = Instant(attr_name="ca")

@@ -167,6 +167,7 @@ def retry(reminder: Reminder, actor: str, *, now: datetime) -> Reminder:
         undone = (to_millis(reminder.ended_at), reminder.ended_by, reminder.state, reminder.note)
         row.earlier_resolutions = [*(reminder.earlier_resolutions or []), undone][-ATTEMPTS_KEPT:]
     row.attempts_before_retry = reminder.attempt_count
+    row.event_tried_at = reminder.tried_at
     row.first_attempt_at = row.window_wait_seconds = row.failing_since = None
     row.superseded_at = row.ended_by = row.note = None
     row.retries = [*(reminder.retries or []), (to_millis(now), actor)][-ATTEMPTS_KEPT:]

@@ -5,7 +5,7 @@ from typing import Self, TypedDict
 
 from pynamodb.attributes import BooleanAttribute, UnicodeAttribute
 
-from duework_core.domain import keys, receipts, states, steps
+from duework_core.domain import content, keys, receipts, states, steps
 from duework_core.domain.times import END_OF_TIME, after, from_millis
 from duework_core.store.attributes import Instant, Integer, Json
 from duework_core.store.items import MAIN, open_key
@@ -46,6 +46,7 @@ class Reminder(Record):
     key = UnicodeAttribute(attr_name="k")
     type = UnicodeAttribute(attr_name="t")
     due_at = Instant(attr_name="da")
+    is_to_person = BooleanAttribute(attr_name="pe", null=True)  # it has a recipient
     deliver_by = Instant(attr_name="db", null=True)
     next_attempt_at = Instant(attr_name="na", null=True)
     turn_at = Instant(attr_name="sa", null=True)  # while queued, if the rate makes that later than next_attempt_at
@@ -75,6 +76,7 @@ class Reminder(Record):
     replay_key = UnicodeAttribute(attr_name="rl", null=True)  # of its latest replay; on a replay, of the one before
     remade_key = UnicodeAttribute(attr_name="nx", null=True)  # if its rule dropped it, and has made it again
     repeats = Json[Reference | None](attr_name="ev", null=True)  # the earlier reminder whose event it carries
+    event_tried_at = Instant(attr_name="ft", null=True)  # the first attempt of that event, or of an undone try
     receipts = Json[dict[str, int] | None](attr_name="rc", null=True)  # the time of each status, in milliseconds
 
     # What its owner was when it made this reminder.
@@ -88,6 +90,7 @@ class Reminder(Record):
     timer_revision = Integer(attr_name="tv", null=True)
     timer_step = UnicodeAttribute(attr_name="ts", null=True)
     timer_at = Instant(attr_name="ta", null=True)
+    timer_calendar = UnicodeAttribute(attr_name="cl", null=True)
     revised_too_late_at = Instant(attr_name="la", null=True)  # if it has outlived a change of its owner's time
 
     @classmethod
@@ -111,10 +114,22 @@ class Reminder(Record):
     def pk_of_key(cls, key: str) -> str:
         return cls.pk_of(keys.reminder_id(key))
 
+    def set_content(self, text: str | None) -> None:
+        super().set_content(text)
+        if text is not None:
+            self.is_to_person = content.decode(text).get("recipient") is not None or None
+
+    def repeat(self, earlier: "Reminder") -> None:
+        """Carry an earlier reminder's event, whose receiver may have acted on an attempt that failed."""
+        self.repeats = earlier.repeats or Reference(id=earlier.id, key=earlier.key)
+        self.event_tried_at = earlier.tried_at
+        self.maybe_sent = earlier.maybe_sent
+
     def inherit_envelope(self, owner: Record) -> None:
-        """Take on the subject, window, fallback, event type and trace of the owner that makes this reminder."""
+        """Take on what the owner that makes this reminder says of how it is sent."""
         self.subject = owner.subject
         self.window = owner.window
+        self.timezone = owner.timezone
         self.generation = owner.generation
         self.fallback_to = owner.fallback_to
         self.fallback_after_seconds = owner.fallback_after_seconds
@@ -133,6 +148,7 @@ class Reminder(Record):
         self.timer_revision = first.timer_revision
         self.timer_step = first.timer_step
         self.timer_at = first.timer_at
+        self.timer_calendar = first.timer_calendar
         self.revised_too_late_at = first.revised_too_late_at
         self.superseded_at = first.superseded_at
         self.generation = first.generation
@@ -187,11 +203,15 @@ class Reminder(Record):
         return self.due_at <= ran_until or (self.due_at == self.created_at and not self.is_report)
 
     @property
-    def step_status(self) -> steps.Status:
+    def tried_at(self) -> datetime | None:
+        """Return when the first attempt of its event began. One that an old stack may have sent counts as tried."""
+        return self.event_tried_at or self.first_attempt_at or (self.due_at if self.maybe_sent else None)
+
+    @property
+    def progress(self) -> steps.Progress:
         """Say how far it has served the step of a timer or hold that it was made for."""
-        has_started = bool(self.attempt_count)
-        maybe_sent = bool(self.maybe_sent or self.attempt_open)
-        return steps.status_of(self.state, self.reason, has_started=has_started, maybe_sent=maybe_sent)
+        status = steps.status_of(self.state, self.reason, attempt_open=bool(self.attempt_open))
+        return steps.Progress(self.key, status, self.tried_at, self.ended_at, self.timer_at)
 
     def was_deferred_to(self, at: datetime) -> bool:
         """Say whether it waits until `at` because its window opens then."""

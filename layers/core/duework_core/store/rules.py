@@ -128,7 +128,7 @@ class Rule(TimedOwner):
     def new_reminder(self, key: str, at: datetime, text: str | None, lanes: Lanes, now: datetime) -> Reminder:
         reminder = Reminder.new(key, lanes, type=states.DUE, destination=self.destination, due_at=at, now=now)
         reminder.inherit_envelope(self)
-        reminder.content = text
+        reminder.set_content(text)
         reminder.deliver_by = after(at, self.max_lateness_seconds) if self.max_lateness_seconds else None
         reminder.rule_id = self.id
         reminder.rule_revision = self.revision

@@ -1,6 +1,8 @@
 """How a timer's steps and its countdown are stored, each as JSON."""
 
 import json
+from dataclasses import fields
+from typing import Any
 
 from pynamodb.attributes import Attribute
 from pynamodb.constants import STRING
@@ -16,26 +18,25 @@ class StepsAttribute(Attribute[list[Step]]):
 
     def serialize(self, value: list[Step]) -> str:
         def stored(step: Step) -> dict[str, object]:
-            spec = step.spec
-            optional = {
-                "destination": spec.destination,
-                "send_if_past": spec.if_past == "send",
-                "withdrawn": step.is_withdrawn,
-                "sent_key": step.sent_key,
-            }
-            given = {name: each for name, each in optional.items() if each}
-            times = {"due": to_millis(step.due_at), "key": step.key}
-            return {"name": spec.name, "offset_seconds": spec.offset_seconds, **given, **times}
+            spec = {each.name: getattr(step.spec, each.name) for each in fields(StepSpec)}
+            given = {each.name: spec[each.name] for each in fields(StepSpec) if spec[each.name] != each.default}
+            marks = {"withdrawn": step.is_withdrawn, "sent_keys": step.sent_keys}
+            return (
+                given
+                | {name: mark for name, mark in marks.items() if mark}
+                | {"due": to_millis(step.due_at), "key": step.key}
+            )
 
         return keys.compact_json([stored(step) for step in value])
 
     def deserialize(self, value: str) -> list[Step]:
-        steps = []
-        for each in json.loads(value):
-            if_past = "send" if each.get("send_if_past") else "skip"
-            spec = StepSpec(each["name"], each["offset_seconds"], each.get("destination"), if_past)
-            steps.append(Step(spec, from_millis(each["due"]), each["key"], "withdrawn" in each, each.get("sent_key")))
-        return steps
+        def parsed(each: dict[str, Any]) -> Step:
+            spec = StepSpec(**{field.name: each[field.name] for field in fields(StepSpec) if field.name in each})
+            return Step(
+                spec, from_millis(each["due"]), each["key"], "withdrawn" in each, tuple(each.get("sent_keys", ()))
+            )
+
+        return [parsed(each) for each in json.loads(value)]
 
 
 class CountdownAttribute(Attribute[Countdown | None]):
@@ -44,9 +45,10 @@ class CountdownAttribute(Attribute[Countdown | None]):
     def serialize(self, value: Countdown) -> str:
         pauses = [[to_millis(since), until and to_millis(until)] for since, until in value.pauses]
         started_at = value.started_at and to_millis(value.started_at)
-        return keys.compact_json([to_millis(value.since), value.seconds, pauses, started_at])
+        return keys.compact_json([to_millis(value.since), value.seconds, pauses, started_at, value.days])
 
     def deserialize(self, value: str) -> Countdown:
-        since, seconds, spans, started = json.loads(value)
+        since, seconds, spans, started, days = json.loads(value)
         pauses = tuple(Pause(from_millis(start), None if end is None else from_millis(end)) for start, end in spans)
-        return Countdown(from_millis(since), float(seconds), pauses, None if started is None else from_millis(started))
+        started_at = None if started is None else from_millis(started)
+        return Countdown(from_millis(since), float(seconds), pauses, started_at, int(days))

@@ -8,10 +8,11 @@ from typing import Self
 from pynamodb.attributes import UnicodeAttribute, UnicodeSetAttribute
 from pynamodb.expressions.condition import And, Condition
 
-from duework_core.domain import content, keys, numbers, states
+from duework_core.domain import keys, numbers, states
+from duework_core.domain.content import Content
 from duework_core.domain.deadlines import Countdown
 from duework_core.domain.retention import Retention
-from duework_core.domain.timers import RequestOrder, Step
+from duework_core.domain.timers import RequestOrder, Step, StepSpec, times_of
 from duework_core.domain.times import after, stamp
 from duework_core.store.attributes import Instant, Integer
 from duework_core.store.items import MAIN
@@ -30,9 +31,12 @@ class Timer(Owner):
     destination = UnicodeAttribute(attr_name="d", null=True)
     at = Instant(attr_name="ta", null=True)
     steps = StepsAttribute(attr_name="st", default=list)
-    # With started_at: steps that were sent and then removed, so that adding one back does not repeat it.
+    # Steps that were sent and then removed, so that adding one back does not repeat it.
     removed_steps = StepsAttribute(attr_name="sr", null=True)
     stored_countdown = CountdownAttribute(attr_name="cd", null=True)
+    stored_asked = CountdownAttribute(attr_name="ak", null=True)  # if a move or a pause has since changed that
+    restarted_at = Instant(attr_name="rt", null=True)
+    millis_left = Integer(attr_name="ms", null=True)  # when it was cancelled
     allowed_ids = UnicodeSetAttribute(attr_name="li", null=True)  # of the reminders that may start
     max_lateness_seconds = Integer(attr_name="ml", null=True)
     calendar = UnicodeAttribute(attr_name="cl", null=True)
@@ -61,15 +65,17 @@ class Timer(Owner):
 
     @classmethod
     def start_condition(cls, reminder: Reminder, now: datetime) -> Condition:
-        # It does not compare revisions, since a step that is under way outlives a change that leaves its time alone.
-        is_allowed = cls.allowed_ids.contains(reminder.first_id)
-        return And(is_allowed, cls.at > now) if reminder.warns_of_timer else is_allowed
+        condition: Condition = cls.allowed_ids.contains(reminder.first_id)
+        if not reminder.fallback_for:  # one that outlived a change must first be replaced, to have the new content
+            condition &= cls.revision == reminder.timer_revision
+        return And(condition, cls.at > now) if reminder.warns_of_timer else condition
 
     @classmethod
     def refusal(cls, owner: Self | None, reminder: Reminder, now: datetime) -> str | None:
         if owner is None or owner.state == states.CANCELLED:
             return "timer_cancelled"
-        if reminder.first_id not in (owner.allowed_ids or ()):
+        cannot_catch_up = not (reminder.fallback_for or owner.revision == reminder.timer_revision or owner.has_content)
+        if reminder.first_id not in (owner.allowed_ids or ()) or cannot_catch_up:
             return "timer_changed"
         return "too_late" if reminder.warns_of_timer and owner.at <= now else None
 
@@ -91,12 +97,21 @@ class Timer(Owner):
         return self.stored_countdown or Countdown(self.at)
 
     @property
+    def asked(self) -> Countdown:
+        """Return the time that the last put asked for."""
+        return self.stored_asked or self.countdown.without_pauses
+
+    @property
     def known_steps(self) -> list[Step]:
         return [*(self.removed_steps or []), *self.steps]
 
     @property
-    def offsets(self) -> dict[str, int]:
-        return {step.spec.name: step.spec.offset_seconds for step in self.steps}
+    def specs(self) -> list[StepSpec]:
+        return [step.spec for step in self.steps]
+
+    @property
+    def destinations(self) -> list[str]:
+        return list(filter(None, [self.destination, self.fallback_to, *(spec.destination for spec in self.specs)]))
 
     @property
     def reminder_keys(self) -> list[str]:
@@ -119,7 +134,9 @@ class Timer(Owner):
         """Return, by id, when each of its reminders is too late. Only a warning ever is, and not during a pause."""
         at = self.at if self.state == states.SET else None
         return {
-            keys.reminder_id(step.key): at if step.spec.offset_seconds < 0 else None for step in self.steps if step.key
+            keys.reminder_id(key): at if step.due_at < self.at else None
+            for step in self.steps
+            if (key := step.live_key)
         }
 
     def erased(self, now: datetime) -> Self:
@@ -147,14 +164,21 @@ class Timer(Owner):
                 timer.ttl = max(self.ttl, retention.removal_at(now))
         return timer
 
-    def revised(self, revision: int, countdown: Countdown, now: datetime) -> Self:
-        """Return it set or paused, under a new revision."""
+    def timed(self, countdown: Countdown, asked: Countdown, specs: list[StepSpec], lanes: Lanes, now: datetime) -> Self:
+        """Return it set or paused, with its times worked out. Its steps have no reminders yet."""
         timer = self.copy()
+        calendar = lanes.calendar_history(self.calendar, min(countdown.since, now))
+        timer.at, timer.steps = times_of(countdown, specs, calendar, self.timezone)
         timer.state = states.PAUSED if countdown.paused_at else states.SET
+        timer.stored_countdown = None if countdown == Countdown(timer.at) else countdown
+        timer.stored_asked = None if asked == countdown.without_pauses else asked
+        return timer
+
+    def revised(self, revision: int, now: datetime) -> Self:
+        timer = self.copy()
         timer.revision = revision
         timer.updated_at = now
-        timer.stored_countdown = None if countdown == Countdown(self.at) else countdown
-        timer.ended_at = timer.erased_at = timer.ttl = None
+        timer.ended_at = timer.erased_at = timer.ttl = timer.millis_left = None
         return timer
 
     def cancelled(self, actor: str, withdrawn_keys: set[str], now: datetime) -> Self:
@@ -167,22 +191,23 @@ class Timer(Owner):
         timer.steps = [replace(step, is_withdrawn=True) if step.key in withdrawn_keys else step for step in self.steps]
         return timer
 
-    def new_reminder(self, step: Step, lanes: Lanes, now: datetime) -> Reminder:
-        """Return the reminder for one step of this revision, whose content must not have been saved yet."""
+    def new_reminder(self, step: Step, due_at: datetime, parts: Content, lanes: Lanes, now: datetime) -> Reminder:
+        """Return the reminder for one step of this revision."""
         spec = step.spec
-        due_at = step.sends_at(self.at, now)
         key = keys.step_key(self.id, self.revision, spec.name)
         destination = spec.destination or self.destination
         reminder = Reminder.new(key, lanes, type=states.TIMER_DUE, destination=destination, due_at=due_at, now=now)
         # A late warning is due now, but an old stack would have sent it at the step's own time.
         reminder.from_restore = lanes.overlaps_old_stack(step.due_at, now=now) or None
         reminder.inherit_envelope(self)
-        reminder.content = numbers.dumps(content.for_step(content.decode(self.content), spec.name))
+        reminder.set_content(numbers.dumps(parts))
+        reminder.timezone = spec.timezone or self.timezone
         reminder.deliver_by = after(due_at, self.max_lateness_seconds) if self.max_lateness_seconds else None
         reminder.timer_name = self.id
         reminder.timer_revision = self.revision
         reminder.timer_step = spec.name
         reminder.timer_at = self.at
+        reminder.timer_calendar = self.calendar
         return reminder
 
     def revision_facts(self) -> dict[str, object]:
@@ -192,7 +217,9 @@ class Timer(Owner):
             "state": self.state,
             "sequence": self.sequence,
             "at": stamp(self.at) if self.at else None,
-            "steps": [{"name": step.spec.name, "due_at": stamp(step.due_at), "key": step.key} for step in self.steps],
+            "steps": [
+                {"name": step.spec.name, "due_at": stamp(step.due_at), "key": step.live_key} for step in self.steps
+            ],
         }
 
     def is_valid(self) -> bool:

@@ -14,9 +14,11 @@ from duework_core.channels.webhook import make_secret
 from duework_core.domain import pacing
 from duework_core.domain.errors import Conflict, Invalid
 from duework_core.models import destinations as models
-from duework_core.sending import pass_requests
+from duework_core.sending import calendar_edits, pass_requests
 from duework_core.store import earlier_formats, lookups, table, wake_notes
+from duework_core.store.calendars import StoredCalendar
 from duework_core.store.destinations import Destination
+from duework_core.store.items import Item
 from duework_core.store.lanes import Lanes, read_lanes
 from duework_core.store.writes import retry_lost_race, save
 
@@ -97,10 +99,20 @@ def _save_put(call: Call, name: str, body: models.PutDestination) -> Saved:
         secret = None
     if not (damaged or row.changed_fields or secret):
         return Saved(stored, set())
-    return save_edit(call, lanes, row, secret=secret, created=created)
+    old_window = lanes.calendar(stored.window["calendar"]) if stored.window and stored.window != row.window else None
+    if not isinstance(old_window, StoredCalendar):
+        return save_edit(call, lanes, row, secret=secret, created=created)
+    # Its reminders may wait for an opening of the window that it no longer has.
+    result = save_edit(
+        call, lanes, row, calendar_edits.begin(old_window, now=call.now()), secret=secret, created=created
+    )
+    calendar_edits.ask_for_pass(call.runtime, call.now())
+    return result
 
 
-def save_edit(call: Call, lanes: Lanes, row: Destination, *, secret: str | None = None, created: bool = False) -> Saved:
+def save_edit(
+    call: Call, lanes: Lanes, row: Destination, *more: Item, secret: str | None = None, created: bool = False
+) -> Saved:
     """Save a changed destination with its audit entry, and with enough shards for its rate."""
     changed = row.changed_fields
     row = row.copy()
@@ -113,7 +125,7 @@ def save_edit(call: Call, lanes: Lanes, row: Destination, *, secret: str | None 
     audit = call.audit("destination.put", destination=row.name, rate_per_second=row.rate_per_second, changed=what)
     every = _with_count(call, lanes, row, 1 if created else 0)
     others = [audit, every] if every.changed_fields else [audit]
-    return Saved(secrets.save_with_secret(call, row, secret, *others), changed, created, secret)
+    return Saved(secrets.save_with_secret(call, row, secret, *others, *more), changed, created, secret)
 
 
 def _with_count(call: Call, lanes: Lanes, destination: Destination, more: int) -> Destination:

@@ -43,10 +43,6 @@ def view(call: Call, row: Reminder, lanes: Lanes | None = None) -> models.Remind
         row = row.copy()
         row.remove_transport_details()
     actions = effects.of(call, row, lanes, now)
-    can_retry = "retry" in actions
-    # Fallbacks, and the reminders of a rule, are suppressed only when they would start.
-    may_be_refused = row.is_waiting and (row.fallback_for or row.rule_id)
-    refusals = owner_kinds.refusals(call.runtime, [row], now) if may_be_refused else {}
     return show_record(
         models.Reminder,
         row,
@@ -62,11 +58,22 @@ def view(call: Call, row: Reminder, lanes: Lanes | None = None) -> models.Remind
         attempts=[_attempt_view(each) for each in row.attempts or []],
         retries=[models.Retry(at=from_millis(at), by=by) for at, by in row.retries or []],
         cancel_requested=bool(row.cancel_asked),
-        can_retry=can_retry,
+        can_retry="retry" in actions,
         ended_by=row.ended_by if row.ended_at else None,
         receipt=receipt_of(row),
-        why=why(settings, row, lanes, can_retry=can_retry, refusal=refusals.get(row.id), now=now),
+        why=why_of(call, row, lanes, actions),
     )
+
+
+def why_of(call: Call, row: Reminder, lanes: Lanes, actions: dict[str, str] | None = None) -> str:
+    now = call.now()
+    can_retry = row.state == states.FAILED and "retry" in (
+        effects.of(call, row, lanes, now) if actions is None else actions
+    )
+    # Fallbacks, and the reminders of a rule, are suppressed only when they would start.
+    may_be_refused = row.is_waiting and (row.fallback_for or row.rule_id)
+    refusals = owner_kinds.refusals(call.runtime, [row], now) if may_be_refused else {}
+    return why(call.runtime.settings, row, lanes, can_retry=can_retry, refusal=refusals.get(row.id), now=now)
 
 
 def receipt_of(reminder: Reminder) -> models.EmailReceipt | None:

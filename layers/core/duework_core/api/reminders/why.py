@@ -118,11 +118,8 @@ def _before_its_time(settings: Settings, reminder: Reminder, lanes: Lanes, until
     """Say when a reminder that is not due yet will be, and warn if it will then not be sent."""
     window = _window_in_words(reminder, lanes)
     if reminder.was_deferred_to(until):
-        opens_at = decisions.next_opening(reminder, lanes, now)
-        if opens_at and opens_at < until:
-            edit = "an edit has since opened it sooner, which does not move a reminder that waits"
-            return f"it waits until {stamp(until)}, when {window} was to open; {edit}"
-        return f"it waits for {window}, which opens at {stamp(until)}"
+        opens_at = decisions.next_opening(reminder, lanes, max(now, reminder.due_at))  # an edit may be on its way
+        return f"it waits for {window}, which opens at {stamp(opens_at or until)}"
     due = f"{'the next is' if reminder.attempt_count else 'it is due'} at {stamp(until)}"
     decision_when_due = decisions.decide(settings, reminder, lanes, now=until)
     if not isinstance(decision_when_due, End):

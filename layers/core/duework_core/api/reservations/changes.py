@@ -10,15 +10,16 @@ from aws_lambda_powertools.event_handler.api_gateway import Router
 
 from duework_core.api import checks, saving
 from duework_core.api.call import Call, PathName, current, replies, saved
-from duework_core.api.replacement import save_and_replace
 from duework_core.api.reservations.views import get_reservation, require_and_expire_if_due, view
 from duework_core.api.views import content_of
-from duework_core.domain import content, holds, keys, states, steps, stock
+from duework_core.domain import content, holds, keys, states, stock
+from duework_core.domain.content import Content
 from duework_core.domain.errors import Invalid
 from duework_core.domain.stock import Share
 from duework_core.domain.times import after, stamp
 from duework_core.models import reservations as models
-from duework_core.sending import claims, endings, hold_endings
+from duework_core.sending import claims, endings, hold_endings, superseding
+from duework_core.sending.replacement import save_and_replace
 from duework_core.store import pools, table
 from duework_core.store.lanes import Lanes, read_lanes
 from duework_core.store.record import Change, Record
@@ -60,7 +61,7 @@ def _save_new(call: Call, body: models.NewReservation) -> Reservation:
     hold.expiry_destination = notices_to
     hold.notify_on = sorted(set(body.notify_on)) or None
     hold.stored_shares, updates = _exchange_stock(call, [], body.items)
-    change = _with_warnings(hold, [at for at in warning_times if at >= now], hold.content, lanes, now)
+    change = _with_warnings(call, hold, [at for at in warning_times if at >= now], hold.content, lanes, now)
     change = save_change(call.runtime, change, updates=updates)
     claims.hand_off(call.runtime, change.rows, lanes)
     return change.row
@@ -149,6 +150,7 @@ def update_reservation(id: PathName, body: models.Update) -> models.Reservation:
     if (
         body.expires_at in (None, hold.expires_at)
         and body.remind_before_seconds in (None, hold.remind_before_seconds)
+        and body.timezone in (None, hold.timezone)
         and (body.items is None or _quantities(body.items) == _quantities(hold.shares))
         and keys.fingerprint(parts) == keys.fingerprint(stored)
     ):
@@ -161,7 +163,10 @@ def update_reservation(id: PathName, body: models.Update) -> models.Reservation:
         raise Invalid(f"expires_at: must be later than now, {stamp(now)}. To end it now, cancel it.")
     if not hold.erased_at:  # a restore leaves an erased hold open until its finish, and it must stay erased
         patched.set_content(content.encode(parts))
-        checks.check_content(lanes, hold.destination, parts, {"due_at": expires_at, "expires_at": expires_at})
+        patched.timezone = body.timezone or _zone_after_patch(hold, stored, parts)
+        if body.parts():  # what is stored is never refused
+            times = {"due_at": expires_at, "expires_at": expires_at}
+            checks.check_content(lanes, hold.destination, parts, times, patched.timezone)
     if body.remind_before_seconds is not None:
         patched.remind_before_seconds = body.remind_before_seconds
     updates: list[Update] = []
@@ -170,22 +175,25 @@ def update_reservation(id: PathName, body: models.Update) -> models.Reservation:
     return _save_revision(call, patched, patched.content, "reservation_changed", lanes, updates, now)
 
 
+def _zone_after_patch(hold: Reservation, old: Content, new: Content) -> str | None:
+    """Return the hold's zone, which follows its message's if that is where it came from."""
+    before, now = (each.get("message", {}).get("timezone") for each in (old, new))
+    return now if now and now != before and hold.timezone in (None, before) else hold.timezone
+
+
 def _save_revision(
     call: Call, hold: Reservation, text: str | None, reason: str, lanes: Lanes, updates: list[Update], now: datetime
 ) -> models.Reservation:
-    """Save a changed hold, and replace its warnings.
-
-    For each time that now needs a warning, `steps.fate` says whether to keep the one that it has, make one, or skip it.
-    """
+    """Save a changed hold, and replace its warnings. One that has been tried stays, if its time is still wanted."""
     earlier = {each.due_at: each for each in _warnings_of(call, hold)}
-    fates = {
-        at: steps.fate(at, hold.expires_at, earlier[at].step_status if at in earlier else "none", now=now)
-        for at in holds.warning_times(hold.expires_at, hold.remind_before_seconds)
-    }
-    kept = [earlier[at].id for at in fates if fates[at] == "keep"]
-    change = _with_warnings(hold, [at for at in fates if fates[at] == "make"], text, lanes, now, kept)
+    times = holds.warning_times(hold.expires_at, hold.remind_before_seconds)
+    kept = {at: each.id for at, each in earlier.items() if at in times and (each.tried_at or not each.is_waiting)}
+    # A change that leaves the time of a waiting warning alone must not lose it, however late it is.
+    wanted = [at for at in times if at not in kept and (at >= now or at in earlier)]
+    change = _with_warnings(call, hold, wanted, text, lanes, now, kept.values())
     change = save_and_replace(
-        call,
+        call.runtime,
+        call.actor,
         change.row,
         earlier=earlier.values(),
         new=change.made,
@@ -209,7 +217,13 @@ def _warnings_of(call: Call, hold: Reservation) -> list[Reminder]:
 
 
 def _with_warnings(
-    hold: Reservation, times: list[datetime], text: str | None, lanes: Lanes, now: datetime, kept: Iterable[str] = ()
+    call: Call,
+    hold: Reservation,
+    times: list[datetime],
+    text: str | None,
+    lanes: Lanes,
+    now: datetime,
+    kept: Iterable[str] = (),
 ) -> Change[Reservation]:
     """Return the hold with a new warning for each of these times. Only those, and the `kept` ids, may then start."""
     holds.check_reminder_count(hold.reminder_count + len(times))
@@ -218,8 +232,9 @@ def _with_warnings(
     for at in times:
         key = hold.take_next_warning_key(lanes.number_floor)
         warning = hold.new_reminder(key, lanes, type=states.EXPIRING, due_at=at, now=now)
-        warning.content = text
+        warning.set_content(text)
         made.append(warning)
+    superseding.chain_warnings(call.runtime, made, lanes, now=now)
     hold.allowed_ids = {*kept, *(each.id for each in made)} or None
     return Change(hold, made)
 

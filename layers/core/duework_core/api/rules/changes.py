@@ -34,19 +34,20 @@ def put_rule(id: PathName, body: models.PutRule) -> Response[models.Rule]:
     lanes = read_lanes(call.runtime, body.destinations)
     if rule is None or created or not _is_repeat(rule, body, lanes):
         rule = _save_put(call, rule or Rule.new(id, lanes, call.now()), body, lanes)
-    shown = view(call, _run_if_due(call, rule))
-    return saved(shown.model_copy(update={"warnings": body.schedule.warnings() + shown.warnings}), created)
+    return saved(view(call, _run_if_due(call, rule)), created)
 
 
 def _is_repeat(rule: Rule, body: models.PutRule, lanes: Lanes) -> bool:
     if rule.erased_at:  # it has run out, and has no fingerprint
         return rule.schedule == body.schedule.stored()
     names_new_destination = any(lanes.was_replaced(name, rule) for name in body.destinations)
-    return rule.fingerprint == body.fingerprint() and rule.has_readable_schedule and not names_new_destination
+    is_same = rule.fingerprint == body.fingerprint() and rule.timezone in (None, body.zone)  # brackets are not hashed
+    return is_same and rule.has_readable_schedule and not names_new_destination
 
 
 def _save_put(call: Call, rule: Rule, body: models.PutRule, lanes: Lanes) -> Rule:
     now = call.now()
+    body.schedule.check_as_new()
     schedule = body.schedule.stored()
     each_weekday_of_each_month = (now.replace(month=month, day=day) for month in range(1, 13) for day in range(21, 28))
     checks.check_request(lanes, body, {"due_at": now}, ({"due_at": at} for at in each_weekday_of_each_month))
@@ -70,7 +71,8 @@ def _save_put(call: Call, rule: Rule, body: models.PutRule, lanes: Lanes) -> Rul
     revised = rule.scheduled(next_at, now)
     if rule.state == states.PAUSED:
         revised = revised.paused(now)
-    saving.fill_record(call, lanes, revised, body)
+    saving.fill_record(call, lanes, revised, body, "schedule")
+    revised.schedule = schedule
     revised.revision = rule.revision + 1
     if rule.state == states.DELETED:
         revised.first_revision = revised.revision

@@ -242,7 +242,13 @@ def _owed(call: Call, rule: Rule, since: datetime, until: datetime, limit: int, 
         if with_closed and recurrence.calendar:
             # This walks every occurrence, so it must stop where the page is full, and not go on to a far `until`.
             displaced = islice(recurrence.displaced(first, min(until, replaced_at, *times[limit:])), limit + 1)
-            owed.displaced |= {each.at: (number, recurrence.calendar, each) for each in displaced}
+            for each in displaced:
+                is_too_early = each.landing is not None and each.landing <= began_at  # the rule did not say so yet
+                owed.displaced[each.at] = (
+                    number,
+                    recurrence.calendar,
+                    each._replace(landing=None) if is_too_early else each,
+                )
     return owed
 
 

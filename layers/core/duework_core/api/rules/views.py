@@ -10,7 +10,7 @@ from duework_core.api import checks, pages
 from duework_core.api.call import Call, Cursor, Limit, PathName, QueryText, current
 from duework_core.api.views import content_of, facts_of, show_each, show_facts, show_record
 from duework_core.domain import rules, states
-from duework_core.domain.business_days import CalendarVersion
+from duework_core.domain.calendar_history import CalendarVersion
 from duework_core.domain.errors import Invalid, NotFound
 from duework_core.domain.recurrence import Recurrence
 from duework_core.domain.times import EPOCH, MILLISECOND, zone
@@ -68,6 +68,7 @@ def list_revisions(id: PathName, limit: Limit = 100, cursor: Cursor = None) -> P
 def preview_schedule(body: models.Preview) -> models.Occurrences:
     """A schedule in words, and its next occurrences."""
     call = current.get()
+    body.schedule.check_as_new()
     versions = []
     if name := body.schedule.calendar:
         versions.append(CalendarVersion(checks.calendar(read_lanes(call.runtime, []), name, "schedule.calendar")))
@@ -75,7 +76,7 @@ def preview_schedule(body: models.Preview) -> models.Occurrences:
     coming = list(islice(recurrence.after(body.after or call.now()), body.count))
     return models.Occurrences(
         description=recurrence.describe(),
-        warnings=body.schedule.warnings() + recurrence.warnings(),
+        warnings=recurrence.warnings(),
         occurrences=coming,
         local_times=[at.astimezone(zone(recurrence.timezone)).isoformat() for at in coming],
         timezone=recurrence.timezone,

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from datetime import datetime
 from functools import partial
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from aws_lambda_powertools.event_handler.api_gateway import Router
 
@@ -12,20 +12,30 @@ from duework_core.api.call import Call, Cursor, Limit, Order, PathName, QueryTex
 from duework_core.api.reminders import views as reminder_views
 from duework_core.api.views import content_of, facts_of, has_content, show, show_each, show_facts, show_record
 from duework_core.domain import keys, states
+from duework_core.domain.content import Content
 from duework_core.domain.deadlines import RunningTime
-from duework_core.domain.errors import Invalid, NotFound
+from duework_core.domain.errors import NotFound, Refusal
 from duework_core.domain.timers import Step
 from duework_core.models import timers as models
 from duework_core.models.common import Page
 from duework_core.models.reminders import Reminder as ShownReminder
-from duework_core.store import calendars, entries, indexes, lookups, table
-from duework_core.store.items import Damaged
-from duework_core.store.lanes import read_lanes
+from duework_core.sending import decisions
+from duework_core.sending.timer_edits import destinations_of
+from duework_core.store import entries, indexes, lookups, table
+from duework_core.store.lanes import Lanes, read_lanes
 from duework_core.store.lookups import TimerWithSteps
 from duework_core.store.timers import CHANGE, Timer
 from duework_core.store.writes import LostRace, save
 
 router = Router()
+
+_WHY_NO_REMINDER = {
+    "skipped": "Not sent because its time had already passed when the timer was set.",
+    "paused": "Not sent yet; its timer is paused, so it waits for a resume.",
+    "suppressed": "Not sent because its timer was cancelled.",
+    "purged": "Its outcome has left the table. Look its key up in the archive.",
+    "unreadable": "Its reminder is damaged, or in the format of a later release.",
+}
 
 
 @router.get("/v1/timers")
@@ -113,29 +123,11 @@ def require(call: Call, name: str) -> TimerWithSteps:
     return found
 
 
-def view(call: Call, found: TimerWithSteps) -> models.Timer:
+def view(call: Call, found: TimerWithSteps, lanes: Lanes | None = None) -> models.Timer:
     timer = found.timer
     parts = content_of(call, timer)
-    present = _present_times(timer, call.now())
-
-    def step_view(step: Step) -> models.Step:
-        own = parts.get("steps", {}).get(step.spec.name, {})
-        reminder = found.reminders.get(step.key or "")
-        due_at = present.of_steps.get(step.spec.name, step.due_at) if step.is_withdrawn else step.due_at
-        return show(
-            models.Step,
-            step.spec,
-            key=step.key,
-            recipient=own.get("recipient"),
-            message=own.get("message"),
-            destination=step.spec.destination or timer.destination,
-            due_at=reminder.due_at if reminder else due_at,
-            state=reminder.state if reminder else _state_without_reminder(found, step),
-            reason=reminder.reason if reminder else None if step.key or step.is_withdrawn else "already_past",
-            receipt=reminder_views.receipt_of(reminder) if reminder else None,
-            fallback_key=reminder.fallback_key if reminder else None,
-        )
-
+    lanes = lanes or read_lanes(call.runtime, destinations_of(found))
+    present, remaining_seconds = standing(timer, lanes, call.now())
     return show_record(
         models.Timer,
         timer,
@@ -144,10 +136,42 @@ def view(call: Call, found: TimerWithSteps) -> models.Timer:
         at=present.at,
         started_at=timer.countdown.started_at,
         pauses=[{"from": since, "to": until} for since, until in timer.countdown.pauses],
-        remaining_seconds=present.remaining_seconds,
-        steps=[step_view(step) for step in timer.steps],
+        remaining_seconds=remaining_seconds,
+        steps=[
+            _step_view(call, found, step, now_due.due_at, parts.get("steps", {}).get(step.spec.name, {}), lanes)
+            for step, now_due in zip(timer.steps, present.steps, strict=True)
+        ],
         ended_by=timer.ended_by if timer.state == states.CANCELLED else None,
         actions=_actions(timer, can_move=has_content(call, timer)),
+    )
+
+
+def _step_view(
+    call: Call, found: TimerWithSteps, step: Step, due_at: datetime, own: Content, lanes: Lanes
+) -> models.Step:
+    settings = call.runtime.settings
+    now = call.now()
+    latest = found.reminders.get(step.key or "")
+    key = step.live_key if found.timer.state == states.PAUSED else step.key
+    reminder = latest if key else None
+    state = reminder.state if reminder else _state_without_reminder(found, step, key)
+    return show(
+        models.Step,
+        step.spec,
+        key=key,
+        recipient=own.get("recipient"),
+        message=own.get("message"),
+        destination=step.spec.destination or found.timer.destination,
+        due_at=reminder.due_at if reminder else due_at if step.is_withdrawn else step.due_at,
+        state=state,
+        reason=reminder.reason if reminder else "already_past" if state == "skipped" else None,
+        receipt=reminder_views.receipt_of(reminder) if reminder else None,
+        fallback_key=reminder.fallback_key if reminder else None,
+        sends_at=decisions.expected_at(settings, reminder, lanes, now=now)
+        if reminder and reminder.is_waiting
+        else None,
+        sent_at=latest.tried_at if latest else None,
+        why=reminder_views.why_of(call, reminder, lanes) if reminder else _WHY_NO_REMINDER[state],
     )
 
 
@@ -156,10 +180,7 @@ def _actions(timer: Timer, *, can_move: bool) -> dict[str, str]:
     actions = {}
     if can_move and timer.state != states.CANCELLED:
         actions["move"] = (
-            "Steps that were sent go again at their new times, if those are ahead. "
-            "Its caller's next put undoes the move."
-            if timer.countdown.has_start
-            else "Steps that were sent go again at their new times."
+            "Steps that were sent go again if their new times call for it. A put of the same time keeps the move."
         )
     if timer.state == states.SET:
         actions["pause"] = "Its clock stops, and no step starts until it is resumed."
@@ -170,29 +191,22 @@ def _actions(timer: Timer, *, can_move: bool) -> dict[str, str]:
     return actions
 
 
-class _Times(NamedTuple):
-    at: datetime | None
-    of_steps: dict[str, datetime]  # by name, while it is paused
-    remaining_seconds: float | None
-
-
-def _present_times(timer: Timer, now: datetime) -> _Times:
-    """Return a timer's times as they stand now. Those of a paused one are as if it were resumed."""
-    stored = calendars.read(timer.calendar) if timer.calendar else None
-    if timer.state == states.CANCELLED or isinstance(stored, Damaged) or (timer.calendar and not stored):
-        return _Times(timer.at, {}, None)
-    calendar = stored.calendar() if stored else None
-    countdown = timer.countdown.as_if_resumed(now)
+def standing(timer: Timer, lanes: Lanes, at: datetime) -> tuple[Timer, float | None]:
+    """Return a timer with its times as they stand at a moment, and what it has left. A pause counts as ending then."""
+    if timer.state == states.CANCELLED:
+        return timer, None if timer.millis_left is None else timer.millis_left / 1000
+    countdown = timer.countdown.as_if_resumed(at)
     try:
-        at, of_steps = countdown.times(calendar, timer.offsets) if timer.state == states.PAUSED else (timer.at, {})
-        return _Times(at, of_steps, RunningTime(calendar, countdown.pauses).seconds_between(now, at))
-    except (Invalid, ValueError):  # it is further away than the calendar counts
-        return _Times(timer.at, {}, None)
+        present = timer.timed(countdown, timer.asked, timer.specs, lanes, at) if timer.state == states.PAUSED else timer
+        calendar = lanes.calendar_history(timer.calendar, min(at, present.at))
+        return present, RunningTime(calendar, countdown.pauses).seconds_between(at, present.at)
+    except (Refusal, ValueError):  # its calendar is damaged, or does not count so far
+        return timer, None
 
 
-def _state_without_reminder(found: TimerWithSteps, step: Step) -> str:
-    if step.key:
-        return states.UNREADABLE if step.key in found.damaged_keys else "purged"
+def _state_without_reminder(found: TimerWithSteps, step: Step, key: str | None) -> str:
+    if key:
+        return states.UNREADABLE if key in found.damaged_keys else "purged"
     if step.is_withdrawn:
         return states.PAUSED if found.timer.state == states.PAUSED else states.SUPPRESSED
     return "skipped"

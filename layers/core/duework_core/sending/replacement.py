@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import TypeVar
 
-from duework_core.api.call import Call
 from duework_core.domain import states
+from duework_core.runtime.services import Runtime
 from duework_core.sending import claims, endings
 from duework_core.store import lookups
 from duework_core.store.items import Item
@@ -19,7 +19,8 @@ W = TypeVar("W", bound=Owner)
 
 
 def save_and_replace(
-    call: Call,
+    runtime: Runtime,
+    actor: str,
     owner: W,
     *others: Item,
     earlier: Iterable[Reminder],
@@ -43,10 +44,10 @@ def save_and_replace(
         if reminder.id in too_late_at_by_id:
             kept.append(reminder)
         elif reminder.is_waiting:
-            ended = endings.refused(call.runtime, reminder, reason, lanes, call.actor, now=now)
+            ended = endings.refused(runtime, reminder, reason, lanes, actor, now=now)
             dropped.append(ended.row)
             made += ended.made
-    kept += lookups.reminders_by_key(call.runtime, [each.fallback_key for each in kept if each.fallback_key])
+    kept += lookups.reminders_by_key(runtime, [each.fallback_key for each in kept if each.fallback_key])
     rewritten = []
     for each in kept:
         # Bump the version, so that a concurrent suppress fails.
@@ -54,7 +55,7 @@ def save_and_replace(
         too_late_at = too_late_at_by_id[each.first_id]
         if is_allowed_again or each.too_late_at != too_late_at:
             rewritten.append(each.with_too_late_at(too_late_at))
-    saved = save_change(call.runtime, Change(owner, [*made, *rewritten]), *dropped, *others, updates=updates)
-    endings.count_failures(call.runtime, dropped, lanes)
-    claims.hand_off_again(call.runtime, saved.made[len(made) :])
+    saved = save_change(runtime, Change(owner, [*made, *rewritten]), *dropped, *others, updates=updates)
+    endings.count_failures(runtime, dropped, lanes)
+    claims.hand_off_again(runtime, saved.made[len(made) :])
     return Change(saved.row, saved.made[: len(made)])
