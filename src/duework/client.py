@@ -43,8 +43,8 @@ def _is_repeatable(operation: str, fields: Mapping[str, Any]) -> bool:
             return "secret" in fields or not (channel and channel.signs)
         case "rotate_secret":
             return "secret" in fields
-        case "move_timer":  # a repeat of by_seconds would move it twice
-            return "by_seconds" not in fields or "sequence" in fields
+        case "move_timer":  # a repeat of by_seconds or by_days would move it twice
+            return not fields.keys() & {"by_seconds", "by_days"} or "sequence" in fields
         case "retry_reminder" | "retry_all":  # what has failed again meanwhile would be sent once more
             return bool(fields.get("dry_run"))
     method, _ = generated.ROUTES[operation]

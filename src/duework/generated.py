@@ -7,7 +7,11 @@ from typing import Any, Literal, Required, TypedDict
 
 from duework_core.models.calendars import Calendar
 from duework_core.models.destinations import Destination, SavedDestination
-from duework_core.models.operations import AuditEntry, Settled, Status
+from duework_core.models.operations import (
+    AuditEntry,
+    Settled,
+    Status,
+)
 from duework_core.models.pools import Pool
 from duework_core.models.reminders import Reminder
 from duework_core.models.reservations import Reservation

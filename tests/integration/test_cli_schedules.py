@@ -152,14 +152,8 @@ def test_calendar_takes_special_hours_categories_and_seconds_and_shows_the_past(
 
 def test_warnings_reach_the_user(cli):
     cli("destinations put shop --channel eventbridge")
-    put = "calendars put c --timezone Europe/London --hours 'mon-fri 09:00-17:00' --holidays GB"
-    assert "such as GB-" in cli(put).stderr
-    assert "is 3 working days" in cli("timers put t --to shop --calendar c --in 1d").stderr
-    for start in ("2026-11-02T18:00:00-08:00", "20261102T180000-0800", "'2 Nov 2026 6:00 PM UTC-8'"):
-        for command in ("preview", "put r --to shop"):
-            line = f"rules {command} --rrule 'FREQ=WEEKLY;BYDAY=MO' --starts-at {start}"
-            assert "add a timezone" in cli(line).stderr
-    assert "add a timezone" not in cli(f"{line} --timezone America/Los_Angeles").stderr
+    for command in ("preview", "put r --to shop"):
+        assert "one gap is shorter" in cli(f"rules {command} --cron '*/45 * * * *'").stderr
 
 
 def test_rrule_takes_several_lines(cli):

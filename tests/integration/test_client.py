@@ -123,7 +123,8 @@ def test_gateways_own_500_is_retried_only_where_that_is_safe(scripted):
 
 
 @pytest.mark.parametrize(
-    ("fields", "tries"), [({"by_seconds": 60}, 1), ({"by_seconds": 60, "sequence": 0}, 2), ({"delay_seconds": 60}, 2)]
+    ("fields", "tries"),
+    [({"by_seconds": 60}, 1), ({"by_days": 1}, 1), ({"by_seconds": 60, "sequence": 0}, 2), ({"delay_seconds": 60}, 2)],
 )
 def test_move_by_a_span_is_retried_only_with_a_sequence(scripted, fields, tries):
     url, replies, requests = scripted

@@ -24,7 +24,7 @@ class Rewritten(NamedTuple):
 
 BREAKS = [
     Changed("stack takes KeepFirstReleaseNames", changelog="The parameter `KeepFirstReleaseNames` is gone"),
-    Changed("GET /v1/calendars/{name} gives 200 body.warnings*", changelog="A calendar's reply has no `warnings`"),
+    Changed("* /v1/calendars* gives 20? body*.warnings*", changelog="A calendar's reply has no `warnings`"),
 ]
 
 

@@ -185,9 +185,9 @@ export class Client {
     return this.#batch("put_timers", "name", timers);
   }
 
-  /** Spans count on the timer's calendar. A repeat of `by_seconds` would move it twice, so that is retried only with a `sequence`. */
+  /** Spans count on the timer's calendar. A repeat of `by_seconds` or `by_days` would move it twice, so that is retried only with a `sequence`. */
   moveTimer(name: string, fields: Input<"move_timer">) {
-    return this.#call("move_timer", fields, { name, isRepeatable: fields.by_seconds == null || fields.sequence != null });
+    return this.#call("move_timer", fields, { name, isRepeatable: (fields.by_seconds ?? fields.by_days) == null || fields.sequence != null });
   }
 
   pauseTimer(name: string, fields?: Input<"pause_timer">) {

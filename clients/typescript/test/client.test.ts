@@ -211,6 +211,8 @@ test("only what is safe to repeat is sent again after a lost answer", async (t) 
   assert.equal(seen.length, 7);
   await assert.rejects(new Client(url, { retries: 1 }).moveTimer("t", { by_seconds: 60, sequence: 0 }), Unavailable);
   assert.equal(seen.length, 9);
+  await assert.rejects(flaky.moveTimer("t", { by_days: 1 }), Unavailable);
+  assert.equal(seen.length, 10);
 });
 
 test("a 500 of the gateway is retried only where that is safe", async (t) => {

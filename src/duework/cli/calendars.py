@@ -97,7 +97,7 @@ def put(
     hours: Annotated[list[str] | None, typer.Option(help="As in 'mon-fri 09:00-17:00'. Default: always.")] = None,
     special_hours: Annotated[list[str] | None, typer.Option(help="As in '2026-12-24 09:00-12:00'.")] = None,
     holidays: Annotated[str | None, typer.Option(help="A country or subdivision, as in DE-BY.")] = None,
-    holiday_category: Annotated[list[str] | None, typer.Option(help="As in bank. Default: only public.")] = None,
+    holiday_category: Annotated[list[str] | None, typer.Option(help="As in bank. It adds to the public ones.")] = None,
     closed: Annotated[list[str] | None, typer.Option(help="A date, as in 2026-12-24.")] = None,
     closed_from: Annotated[list[Path] | None, typer.Option(help="An .ics file. Its all-day events close it.")] = None,
     closed_since: Annotated[date | None, _date_option("The first day to read. Default: 1 January last year.")] = None,

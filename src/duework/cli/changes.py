@@ -1,11 +1,14 @@
-"""Tells what a put has changed, because a put resets what it leaves out."""
+"""Makes a create safe to repeat, and tells what a put has changed, because a put resets what it leaves out."""
 
 from collections.abc import Callable, Collection
+from contextlib import suppress
+from datetime import UTC, datetime
 from typing import Any, TypeVar, get_args
 
 from duework import errors
-from duework.cli import output
-from duework_core.models.common import Request, Shape
+from duework.cli import output, spans
+from duework.client import Client
+from duework_core.models.common import Request, Shape, Stored
 
 Saved = TypeVar("Saved", bound=Shape)
 
@@ -29,6 +32,33 @@ def _settings(request: type[Request], reply: Shape) -> dict[str, Any]:
 
 def _describe(value: Any) -> str:
     return "nothing" if value is None else output.format_value(value)
+
+
+def create_once(
+    client: Client,
+    create: Callable[[datetime, str | None], Saved],
+    get: Callable[[], Stored],
+    timezone: str | None,
+    *,
+    has_days: bool,
+) -> Saved:
+    """Run `create`, which takes the time that its days count from, and their zone.
+
+    A repeat is another request if a clock change has since altered the length of those days, or if release 1.2 made the
+    first, which counted them in no zone. So a conflict is tried again in those forms, neither of which can create.
+    """
+    now = spans.now(client) if timezone and has_days else datetime.now(UTC)
+    try:
+        return create(now, timezone)
+    except errors.Conflict as conflict:
+        if conflict.code != "key_conflict" or not timezone:
+            raise
+        stored = get()
+        with suppress(errors.Conflict):
+            return create(stored.created_at, timezone)
+        if stored.timezone not in (None, timezone):
+            raise
+        return create(now, None)
 
 
 def put_and_report_changes(

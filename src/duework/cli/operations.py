@@ -81,6 +81,9 @@ def _show_status(status: Status) -> None:
         holds = output.counted(status.overdue_reservations, "hold")
         rules = output.counted(status.overdue_rules, "rule")
         output.say(f"Overdue: {holds}, {rules}")
+    for edit in status.calendar_edits:
+        since = stamp(edit.edited_at)
+        output.say(f"Applying the edit of calendar {edit.calendar} from {since}: {edit.moved_count} moved so far.")
     output.say()
     output.grid(
         [

@@ -1,15 +1,15 @@
 """Declares and parses the options that several commands take."""
 
+import re
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
 import typer
 
-from duework.cli import human_time
-from duework.client import Client
+from duework.cli import human_time, spans
 from duework_core.domain import numbers
-from duework_core.domain.times import after
+from duework_core.domain.times import zone_of
 
 To = Annotated[str, typer.Option("--destination", "--to", help="The destination's name.")]
 At = Annotated[str | None, typer.Option("--at", help="A time, as in '2026-10-23 17:00' with --timezone.")]
@@ -25,7 +25,7 @@ UnsubscribeUrl = Annotated[str | None, typer.Option(help="An email's one-click u
 MaxLateness = Annotated[str | None, typer.Option(help="Do not send one that is later than this span.")]
 Steps = Annotated[
     list[str] | None,
-    typer.Option(help="NAME=OFFSET or NAME=OFFSET:DESTINATION, as in day-before=-1d; or a step as JSON. Up to ten."),
+    typer.Option(help="NAME=OFFSET[@TIME][:DESTINATION], as in before=-1d@18:00; or a step as JSON. Up to ten."),
 ]
 SendIfPast = Annotated[list[str] | None, typer.Option(help="A step to send at once, not skip, if its time has passed.")]
 Calendar = Annotated[str | None, typer.Option(help="Count a timer's delay and offsets in this calendar's open time.")]
@@ -40,23 +40,13 @@ def require_one_time(at: str | None, in_: str | None) -> None:
         raise ValueError("Give either --at or --in.")
 
 
-def one_time(client: Client, at: str | None, in_: str | None, timezone: str | None) -> datetime:
-    """Return the time that --at or --in gives.
-
-    A span counts from the service's clock, which on `duework dev` may differ from this machine's.
-    """
-    require_one_time(at, in_)
-    return when(at, timezone) or after(client.status().now, seconds(in_) or 0)
+def work_zone(timezone: str | None, *times: str | None) -> str | None:
+    """Return --timezone, or else a zone in brackets on one of these times."""
+    return timezone or next(filter(None, (zone_of(text) for text in times if text)), None)
 
 
 def seconds(text: str | None) -> int | None:
     return None if text is None else human_time.span_seconds(text)
-
-
-def signed_seconds(text: str) -> int:
-    """Parse a span that may be 0 or have a sign, as in -1d."""
-    span = 0 if text == "0" else human_time.span_seconds(text.removeprefix("-").removeprefix("+"))
-    return -span if text.startswith("-") else span
 
 
 def json_object(text: str, name: str) -> dict[str, Any]:
@@ -69,8 +59,10 @@ def json_object(text: str, name: str) -> dict[str, Any]:
     return value
 
 
-def steps(given: list[str] | None, send_if_past: list[str] | None) -> list[dict[str, Any]] | None:
-    parsed = [_step(text) for text in given or []]
+def steps(
+    given: list[str] | None, send_if_past: list[str] | None, *, counts_days: bool = False
+) -> list[dict[str, Any]] | None:
+    parsed = [_step(text, counts_days) for text in given or []]
     for name in send_if_past or []:
         step = next((each for each in parsed if each.get("name") == name), None)
         if step is None:
@@ -79,17 +71,20 @@ def steps(given: list[str] | None, send_if_past: list[str] | None) -> list[dict[
     return parsed or None
 
 
-def _step(text: str) -> dict[str, Any]:
+def _step(text: str, counts_days: bool) -> dict[str, Any]:
     if text.lstrip().startswith("{"):
         return json_object(text, "--step")
-    name, _, rest = text.partition("=")
-    offset, _, destination = rest.partition(":")
-    if not offset:
-        raise ValueError(f"--step {text}: write NAME=OFFSET, as in day-before=-1d, due=0 or no-show=15m:desk")
-    step = {"name": name, "offset_seconds": signed_seconds(offset)}
-    if destination:
-        step["destination"] = destination
-    return step
+    found = re.fullmatch(r"([^=]*)=([^@:]+)(?:@(\d\d?:\d\d))?(?::(.*))?", text)
+    if not found:
+        raise ValueError(f"--step {text}: write NAME=OFFSET, as in before=-1d, eve=-1d@18:00, due=0 or late=15m:desk")
+    name, offset, time, destination = found.groups()
+    span = spans.signed(offset)
+    if time and span.seconds:
+        raise ValueError(f"--step {text}: a time of day needs whole days, as in -1d@18:00 or 0@08:00")
+    offsets = (
+        {"offset_days": span.days, "time": time.zfill(5)} if time else span.field("offset", counts_days=counts_days)
+    )
+    return {"name": name, **offsets, **_given(destination=destination)}
 
 
 @dataclass(kw_only=True)
@@ -164,6 +159,11 @@ class Content:
             "fallback": self.fallback.field(),
             "window": self.window.field(),
         }
+
+    def fields_in_zone(self, timezone: str | None) -> dict[str, Any]:
+        """Return them with the work's zone. A message gives that by itself, in the form that release 1.2 stored."""
+        fields = self.fields(timezone)
+        return fields if fields["message"] else fields | {"timezone": timezone}
 
 
 def _given(**parts: Any) -> dict[str, Any]:

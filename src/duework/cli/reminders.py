@@ -1,10 +1,13 @@
 """The `duework reminders` commands."""
 
+from datetime import datetime
+from functools import partial
 from typing import Annotated, Any, Literal
 
 import typer
 
-from duework.cli import history, options, output
+from duework.cli import history, options, output, spans
+from duework.cli.changes import create_once
 from duework.cli.command import DryRun, Limit, Service, Yes, command, confirm
 from duework_core.models.reminders import Reminder
 
@@ -41,15 +44,21 @@ def create(
 ) -> None:
     """Create a reminder. The same command again is safe."""
     options.require_one_time(at, in_)
-    reminder = service.client.create_reminder(
-        key,
-        destination=destination,
-        due_at=options.when(at, timezone),
-        delay_seconds=options.seconds(in_),
-        deliver_by=options.when(deliver_by, timezone),
-        event_type=event_type,
-        **content.fields(timezone),
-    )
+    client = service.client
+
+    def save(now: datetime, zone: str | None) -> Reminder:
+        return client.create_reminder(
+            key,
+            destination=destination,
+            due_at=options.when(at, timezone),
+            delay_seconds=None if in_ is None else spans.parse(in_).seconds_from(now, zone),
+            deliver_by=options.when(deliver_by, timezone),
+            event_type=event_type,
+            **(content.fields_in_zone(zone) if zone else content.fields(timezone)),
+        )
+
+    get = partial(client.get_reminder, key)
+    reminder = create_once(client, save, get, options.work_zone(timezone, at), has_days=spans.has_days(in_))
     service.show(reminder, _show_summary)
     if reminder.state == "cancelled":
         output.warn(f"NOTHING WILL BE SENT: the key {key} belongs to a cancelled reminder. {USE_A_TIMER}")

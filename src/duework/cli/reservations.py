@@ -1,10 +1,13 @@
 """The `duework reservations` commands."""
 
+from datetime import datetime
+from functools import partial
 from typing import Annotated, Any
 
 import typer
 
-from duework.cli import human_time, options, output
+from duework.cli import options, output, spans
+from duework.cli.changes import create_once
 from duework.cli.command import Limit, Service, command
 from duework_core.domain.times import stamp
 from duework_core.models.reservations import Reservation
@@ -16,8 +19,14 @@ RemindBefore = Annotated[list[str] | None, typer.Option(help="A span, or none. U
 Items = Annotated[list[str] | None, typer.Option("--item", help="POOL=QUANTITY, or none. Up to twenty.")]
 
 
-def _parse_spans(given: list[str] | None) -> list[int] | None:
-    return [human_time.span_seconds(each) for each in given if each != "none"] if given else None
+def _parse_leads(given: list[str] | None, expires_at: datetime, zone: str | None) -> list[int] | None:
+    leads = (spans.signed(f"-{each}") for each in given or [] if each != "none")
+    return [-lead.seconds_from(expires_at, zone) for lead in leads] if given else None
+
+
+def _new_end(service: Service, at: str | None, in_: str | None, zone: str | None) -> datetime:
+    options.require_one_time(at, in_)
+    return options.when(at, zone) or spans.end(in_ or "", spans.now(service.client), zone)
 
 
 def _parse_items(given: list[str] | None) -> list[dict[str, Any]] | None:
@@ -48,16 +57,25 @@ def create(
     content: options.Content,
 ) -> None:
     """Create a hold that ends --at a time or --in a span (30m)."""
-    hold = service.client.create_reservation(
-        id,
-        destination=destination,
-        expires_at=options.when(at, timezone),
-        hold_seconds=options.seconds(in_),
-        remind_before_seconds=_parse_spans(remind_before),
-        items=_parse_items(item),
-        notify_on=notify_on or None,
-        expiry_destination=expiry_destination,
-        **content.fields(timezone),
+    client = service.client
+    expires_at = options.when(at, timezone)
+
+    def save(now: datetime, zone: str | None) -> Reservation:
+        return client.create_reservation(
+            id,
+            destination=destination,
+            expires_at=expires_at,
+            hold_seconds=None if in_ is None else spans.parse(in_).seconds_from(now, zone),
+            remind_before_seconds=_parse_leads(remind_before, expires_at or spans.end(in_ or "0s", now, zone), zone),
+            items=_parse_items(item),
+            notify_on=notify_on or None,
+            expiry_destination=expiry_destination,
+            **(content.fields_in_zone(zone) if zone else content.fields(timezone)),
+        )
+
+    get = partial(client.get_reservation, id)
+    hold = create_once(
+        client, save, get, options.work_zone(timezone, at), has_days=spans.has_days(in_, *remind_before or [])
     )
     service.show(hold, _show_summary)
 
@@ -115,7 +133,8 @@ def extend(
     expected_version: Version = None,
 ) -> None:
     """Move a hold's end later: to --at a time, or --in a span from now."""
-    expires_at = options.one_time(service.client, at, in_, timezone)
+    zone = timezone or (service.client.get_reservation(id).timezone if spans.has_days(in_) else None)
+    expires_at = _new_end(service, at, in_, zone)
     service.show(
         service.client.extend_reservation(id, expires_at=expires_at, expected_version=expected_version), _show_summary
     )
@@ -135,11 +154,18 @@ def update(
     expected_version: Version = None,
 ) -> None:
     """Change a hold. Options left out stay, but --item replaces all the items, and --text the whole message."""
-    given = wording.fields(timezone)
-    given |= {"items": _parse_items(item), "remind_before_seconds": _parse_spans(remind_before)}
-    given |= {
-        "expires_at": options.one_time(service.client, at, in_, timezone) if at or in_ else None,
+    hold = service.client.get_reservation(id)
+    timezone = options.work_zone(timezone, at)
+    zone = timezone or hold.timezone
+    expires_at = _new_end(service, at, in_, timezone if at else zone) if at or in_ else None
+    given: dict[str, Any] = wording.fields(timezone) | {
+        "timezone": timezone,
+        "items": _parse_items(item),
+        "remind_before_seconds": _parse_leads(remind_before, expires_at or hold.expires_at, zone),
+        "expires_at": expires_at,
         "expected_version": expected_version,
     }
+    if timezone and not given["message"] and hold.message and "timezone" in hold.message:
+        given["message"] = hold.message | {"timezone": timezone}  # or the text would stay in the old zone
     changes = {name: value for name, value in given.items() if value is not None}
     service.show(service.client.update_reservation(id, **changes), _show_summary)

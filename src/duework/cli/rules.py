@@ -6,10 +6,10 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from duework.cli import human_time, options, output
+from duework.cli import human_time, options, output, spans
 from duework.cli.changes import put_and_report_changes
 from duework.cli.command import DryRun, Limit, Service, Yes, command, confirm
-from duework_core.domain.times import stamp, zone
+from duework_core.domain.times import stamp, zone, zone_of
 from duework_core.models.rules import Occurrences, PutRule, Rule
 
 app = typer.Typer(help="Recurring reminders.", no_args_is_help=True)
@@ -20,7 +20,9 @@ OnGap = Annotated[Literal["run", "skip"], typer.Option(help="For a time that a c
 @dataclass(kw_only=True)
 class Schedule:
     cron: Annotated[str | None, typer.Option(help="Five fields, as in '0 9 * * mon-fri'.")] = None
-    every: Annotated[str | None, typer.Option(help="A span of elapsed time, with --starts-at.")] = None
+    every: Annotated[
+        str | None, typer.Option(help="A span, with --starts-at. In a zone, days keep the local time.")
+    ] = None
     timezone: options.Timezone = None
     starts_at: str | None = None
     ends_at: str | None = None
@@ -33,9 +35,16 @@ class Schedule:
         if [self.cron, self.every, self.rrule].count(None) != 2:
             raise ValueError("Give either --cron or --every or --rrule.")
         parts = asdict(self)
-        parts["every_seconds"] = options.seconds(parts.pop("every"))
-        parts["starts_at"] = options.when(self.starts_at, self.timezone)
-        parts["ends_at"] = options.when(self.ends_at, self.timezone)
+        if (every := parts.pop("every")) is not None:
+            has_zone = bool(options.work_zone(self.timezone, self.starts_at, self.ends_at))
+            parts |= spans.parse(every).field("every", counts_days=has_zone)
+        if days := parts.pop("every_days", None):
+            if not self.starts_at:
+                raise ValueError("--every needs --starts-at, the first occurrence.")
+            parts["rrule"] = f"FREQ=DAILY;INTERVAL={days}"
+        for name in ("starts_at", "ends_at"):
+            if not zone_of(parts[name] or ""):  # the API reads a zone in brackets itself
+                parts[name] = options.when(parts[name], self.timezone)
         return {name: part for name, part in parts.items() if part is not None}
 
 

@@ -45,7 +45,7 @@ def _local(at: datetime, timezone: str) -> str:
 def _named_time(reminder: Reminder) -> str | None:
     """Return the timer's time that a step named, also as its recipient read it."""
     at = reminder.timer_at
-    timezone = (reminder.message or {}).get("timezone")
+    timezone = (reminder.message or {}).get("timezone", reminder.timezone)
     if at is None:
         return None
     return f"{stamp(at)} ({_local(at, timezone)})" if timezone else stamp(at)
@@ -107,7 +107,7 @@ def of_timer(client: Client, timer: Timer, limit: int) -> Story:
             output.say(f"Paused from {start} to {end}." if pause.get("to") else f"Paused since {start}.")
         for step in timer.steps:
             has_reminder = step.key and step.state not in ("purged", "unreadable")
-            why = client.get_reminder(step.key).why if has_reminder else _NO_REMINDER[step.state]
+            why = step.why if has_reminder else _NO_REMINDER[step.state]
             output.say(f"{step.name}, due {stamp(step.due_at)}: {why}")
         if sent:
             output.say()

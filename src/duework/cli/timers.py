@@ -2,11 +2,11 @@
 
 from datetime import datetime
 from functools import partial
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from duework.cli import options, output
+from duework.cli import options, output, spans
 from duework.cli.changes import put_and_report_changes
 from duework.cli.command import Limit, Service, command
 from duework_core.domain.times import stamp
@@ -20,7 +20,6 @@ Pauses = Annotated[
     list[str] | None,
     typer.Option(help="FROM..TO, or FROM.. if it is not over, or none. With --started-at. Default: the stored ones."),
 ]
-_show_steps = output.columns("name", "due_at", "destination", "state", "key")
 
 
 def heading(timer: Timer) -> str:
@@ -46,7 +45,14 @@ def _parse_pauses(given: list[str] | None, timezone: str | None) -> list[dict[st
 def _show_summary(timer: SavedTimer) -> None:
     output.say(f"{heading(timer)} ({timer.result})")
     if timer.steps:
-        _show_steps(timer.steps)
+        rows = (
+            [step.name, step.due_at, step.sends_at, step.sent_at, step.destination, step.state, step.key]
+            for step in timer.steps
+        )
+        output.grid(["name", "due at", "sends at", "sent at", "destination", "state", "key"], rows)
+    for step in timer.steps:
+        if timer.state in ("set", "done") and step.state != "delivered" and step.sends_at != step.due_at:
+            output.say(f"{step.name}: {step.why}")
 
 
 def _describe_revision(revision: TimerRevision, before: TimerRevision | None) -> str:
@@ -105,21 +111,23 @@ def put(
 ) -> None:
     """Set a timer, or change it: options left out are reset. A repeat changes nothing, unless it has --restart."""
     options.require_one_time(at, in_)
+    zone = options.work_zone(timezone, at, started_at)
+    counts_days = bool(zone or calendar)
     save = partial(
         service.client.put_timer,
         name,
         destination=destination,
         at=options.when(at, timezone),
-        delay_seconds=options.seconds(in_),
         started_at=options.when(started_at, timezone),
         pauses=_parse_pauses(pause, timezone),
         restart=restart,
-        steps=options.steps(step, send_if_past),
+        steps=options.steps(step, send_if_past, counts_days=counts_days),
         sequence=sequence,
         calendar=calendar,
         max_lateness_seconds=options.seconds(max_lateness),
         event_type=event_type,
-        **content.fields(timezone),
+        **({} if in_ is None else spans.parse(in_).field("delay", counts_days=counts_days)),
+        **content.fields_in_zone(zone),
     )
     get = partial(service.client.get_timer, name)
     # The summary gives the time, which would differ on every put of a heartbeat or of a paused timer.
@@ -139,14 +147,19 @@ def move(
     """Move a timer to --at a time, to --in a span from now, or --by a span. Spans count on its calendar."""
     if [at, in_, by].count(None) != 2:
         raise ValueError("Give either --at or --in or --by.")
-    timer = service.client.move_timer(
-        name,
-        at=options.when(at, timezone),
-        delay_seconds=options.seconds(in_),
-        by_seconds=None if by is None else options.signed_seconds(by),
-        sequence=sequence,
+    span = {} if at is not None else _span_of_move(service, name, in_, by, timezone)
+    service.show(
+        service.client.move_timer(name, at=options.when(at, timezone), sequence=sequence, **span), _show_summary
     )
-    service.show(timer, _show_summary)
+
+
+def _span_of_move(service: Service, name: str, in_: str | None, by: str | None, timezone: str | None) -> dict[str, Any]:
+    field, span = ("delay", spans.parse(in_ or "")) if by is None else ("by", spans.signed(by))
+    timer = service.client.get_timer(name) if span.days else None
+    if timer is None or timer.calendar or timer.timezone:
+        return span.field(field, counts_days=True)
+    since = timer.at if by and timer.at else spans.now(service.client)
+    return {f"{field}_seconds": span.seconds_from(since, timezone or (timer.message or {}).get("timezone"))}
 
 
 @command(app)
@@ -166,9 +179,11 @@ def resume(
 
 
 @command(app)
-def cancel(service: Service, name: str, sequence: Sequence = None) -> None:
-    """Cancel a timer, and its steps that have not started."""
-    service.show(service.client.cancel_timer(name, sequence=sequence), _show_summary)
+def cancel(
+    service: Service, name: str, at: HappenedAt = None, timezone: options.Timezone = None, sequence: Sequence = None
+) -> None:
+    """Cancel a timer, and its steps that have not started. It keeps the time that it had left."""
+    service.show(service.client.cancel_timer(name, at=options.when(at, timezone), sequence=sequence), _show_summary)
 
 
 @command(app)

@@ -70,7 +70,7 @@ export async function reminderView({ key }, screen) {
         Sends: [`${reminder.event_type ?? reminder.type} to `, nameLink("destination", reminder.destination)],
         Subject: nameLink("subject", subject),
         "Made by": owner && [timer_step && `step ${timer_step} of `, `${owner[0]} `, nameLink(...owner)],
-        "Time that it names": timeAlsoIn(reminder.timer_at, reminder.message?.timezone),
+        "Time that it names": timeAlsoIn(reminder.timer_at, reminder.message?.timezone ?? reminder.timezone),
         "Falls back to": nameLink("destination", fallback?.destination),
         Window: windowOf(reminder.window_in_force ?? reminder.window),
         "Deliver by": time(reminder.deliver_by),

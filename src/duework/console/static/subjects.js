@@ -42,7 +42,7 @@ export const FAMILIES = {
     steps: (each) => [[
       each.ended_at ?? each.due_at, tone(outcomeOf(each)),
       each.rule_id ? "Run " : "Reminder ", keyLink(each.key), ` ${outcomeOf(each)}${by(each.ended_by)}`,
-      each.timer_at && [", naming ", time(each.timer_at, each.message?.timezone)],
+      each.timer_at && [", naming ", time(each.timer_at, each.message?.timezone ?? each.timezone)],
       quiet(sentence(each.why)), relations(each),
     ]],
   },

@@ -16,7 +16,7 @@ export function standing(timer) {
 }
 
 /** The zone in which its recipient reads its time. */
-export const zoneOf = (timer) => [timer, ...timer.steps].map((each) => each.message?.timezone).find(Boolean);
+export const zoneOf = (timer) => [timer, ...timer.steps].map((each) => each.message?.timezone ?? each.timezone).find(Boolean);
 
 /** `changes` are newest first, and `more` says that there are older ones. This follows the CLI's `timers revisions`. */
 export function changeInWords(change, { items: changes, more }, zone) {
