@@ -35,12 +35,15 @@ def put_calendar(name: PathName, body: models.PutCalendar) -> Response[models.Ca
     """Create or replace a calendar."""
     call = current.get()
     terms = body.terms()
-    if Calendar.of(terms).next_open(call.now()) is None:
+    calendar = Calendar.of(terms)
+    if calendar.next_open(call.now()) is None:
         raise Invalid("hours: the calendar never opens. Leave hours out to have it open all day.")
     stored = calendars.read(name)
     created = stored is None or (isinstance(stored, StoredCalendar) and bool(stored.deleted))
-    if created or not isinstance(stored, StoredCalendar) or stored.terms != terms:
-        if body.holidays and (cause := public_holidays.why_too_broad(body.holidays, call.now().year)):
+    # An earlier release stored the categories as they were given, and a repeat of its request changes nothing.
+    if created or not isinstance(stored, StoredCalendar) or stored.terms not in (terms, body.as_given()):
+        categories = calendar.holiday_categories
+        if body.holidays and (cause := public_holidays.why_too_broad(body.holidays, call.now().year, categories)):
             raise Invalid(f"holidays: {cause}.")
         stored = _save(call, stored or StoredCalendar.new(name), terms)
     return saved(_view(call, stored), created)
@@ -52,6 +55,7 @@ def _save(call: Call, stored: StoredCalendar | Damaged, terms: dict[str, Any]) -
     others: list[Item] = [call.audit("calendar.put", calendar=stored.id)]
     if isinstance(stored, Damaged):
         stored = table.to_mend(stored, StoredCalendar)
+        others.append(calendar_edits.begin(stored.with_terms(terms, now), now=now))
     elif stored.version and stored.terms != terms:
         # Rules have made what is within the look-ahead already, so for them the old version lasts that long.
         until = to_millis(after(now, runtime.settings.look_ahead_seconds + SKEW_SECONDS))

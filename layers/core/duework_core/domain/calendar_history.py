@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC, date, datetime, time
+from datetime import date, datetime, time
 from itertools import takewhile
 from zoneinfo import ZoneInfo
 
-from duework_core.domain.calendars import DAY, Calendar, Span
-from duework_core.domain.times import END_OF_TIME
+from duework_core.domain.calendars import Calendar, Span
+from duework_core.domain.times import END_OF_TIME, EPOCH
 
 
 @dataclass(frozen=True)
@@ -32,8 +32,17 @@ class CalendarHistory:
         return CalendarHistory([*replaced, replace(self.versions[len(replaced)], until=END_OF_TIME)])
 
     def opens_on(self, day: date) -> bool:
-        ends_at = datetime.combine(day + DAY, time(), self.zone).astimezone(UTC)
-        return self.as_of(ends_at).versions[-1].calendar.opens_on(day)
+        """Say whether it is an open day. An edit after that day's closing time neither closes it nor opens it."""
+        was_open = False
+        since = EPOCH
+        for version in self.versions:
+            midnight = datetime.combine(day, time(), version.calendar.zone)
+            closes_at = max((midnight + closes for _, closes in version.calendar.shifts_on(day)), default=None)
+            was_open = closes_at is not None and (was_open or version is self.versions[0] or since < closes_at)
+            if was_open and closes_at and closes_at <= version.until:
+                break
+            since = version.until
+        return was_open
 
     def spans_after(self, at: datetime) -> Iterator[Span]:
         """Yield the open spans from `at` on, earliest first."""

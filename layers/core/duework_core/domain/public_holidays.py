@@ -44,9 +44,9 @@ def working_weekend_days(code: str, year: int) -> frozenset[date]:
     return frozenset(_load(code, [year - 1, year, year + 1]).weekend_workdays)  # one may pay for another year's
 
 
-def why_too_broad(code: str, year: int) -> str | None:
+def why_too_broad(code: str, year: int, categories: tuple[str, ...] = PUBLIC) -> str | None:
     """Say why a whole country will not do: it lacks a holiday that three in four of its subdivisions keep."""
-    country = _load(code, [year])
+    country = _load(code, [year], categories)
     parts = [] if "-" in code else [f"{code}-{each}" for each in country.subdivisions if len(each) <= 3]
     local = [holidays_in(part, year) for part in parts]
     kept_in = Counter(day for days in local for day in days if day not in country)

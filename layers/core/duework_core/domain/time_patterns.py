@@ -9,6 +9,7 @@ from duework_core.domain import zone_labels
 
 PRESETS = ("short", "medium", "long", "full")
 _QUOTED = re.compile(r"'[^']*'")
+_QUOTED_OR_ZONE_NAME = re.compile(r"('[^']*')|z+|v+|(?<!V)V(?!V)")
 _FIELD = re.compile(r"([A-Za-z])\1*")
 # Small letters with none doubled, such as `um` or `de`, are far more often a word than fields. `ha` is 3PM.
 _WORD = re.compile(r"(?<![A-Za-z])(?!ha|ah)(?:([a-z])(?!\1)){2,}(?![A-Za-z])")
@@ -39,8 +40,10 @@ def format_time(local: datetime, pattern: str, locale: str) -> str:
     """Return a local time as text. Raise a ValueError that says what is wrong with the pattern."""
     if pattern not in PRESETS:
         _check(pattern)
-    if pattern in PRESETS or re.search("[zv]", _QUOTED.sub(" ", pattern)):
+    if pattern in PRESETS or zone_labels.has_name(local):
         local = zone_labels.with_true_label(local)
+    else:
+        pattern = _QUOTED_OR_ZONE_NAME.sub(lambda found: found[1] or "ZZZZ", pattern)
     # CLDR puts a narrow space before PM. The GSM alphabet has none, so an SMS would take twice as many parts.
     return dates.format_datetime(local, pattern, locale=locale_of(locale)).replace("\u202f", " ")
 

@@ -11,6 +11,8 @@ from duework_core.domain.times import zone
 
 # Babel's names are trusted to know the offsets that a zone has kept ever since this year.
 _KNOWN_YEAR = 2021
+# These kept their summer time for good before that year, and Babel still gives them the name of their winter time.
+_MISNAMED = ("America/Punta_Arenas",)
 
 
 @dataclass(frozen=True)
@@ -29,15 +31,22 @@ class _Labelled(tzinfo):
         return self.key
 
 
+def has_name(local: datetime) -> bool:
+    """Say whether the name that Babel has for this time's zone fits its offset."""
+    key = str(local.tzinfo)
+    known = _offsets(key, _KNOWN_YEAR)
+    coming = _offsets(key, local.year + 1)
+    # A zone that has only given up its summer time keeps the name of its winter time. Any other change outdates both.
+    is_unchanged = known == coming or local.utcoffset() == min(known) == min(coming)
+    return is_unchanged and local.utcoffset() in known and key not in _MISNAMED
+
+
 def with_true_label(local: datetime) -> datetime:
     """Return the same time in a zone that Babel names rightly, or else shows as an offset."""
     key = str(local.tzinfo)
     offset = local.utcoffset() or timedelta()
-    known = _offsets(key, _KNOWN_YEAR)
-    # Summer time that has become the time of the whole year is neither of the two that Babel has names for.
-    is_known = offset == min(known) or known == _offsets(key, local.year + 1)
-    has_name = is_known and offset in known
-    return local.replace(tzinfo=_Labelled(key if has_name else f"GMT{local:%z}", offset, offset - min(known)))
+    summer = offset - min(_offsets(key, _KNOWN_YEAR))
+    return local.replace(tzinfo=_Labelled(key if has_name(local) else f"GMT{local:%z}", offset, summer))
 
 
 @lru_cache(maxsize=1024)

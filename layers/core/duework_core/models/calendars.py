@@ -100,8 +100,10 @@ class PutCalendar(Request):
 
     def terms(self) -> dict[str, Any]:
         categories = list(dict.fromkeys([*public_holidays.PUBLIC, *self.holiday_categories]))
-        whole = self.model_copy(update={"holiday_categories": categories})
-        return whole.model_dump(mode="json", by_alias=True, exclude_defaults=True)
+        return self.model_copy(update={"holiday_categories": categories}).as_given()
+
+    def as_given(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", by_alias=True, exclude_defaults=True)
 
 
 class ClosedDay(Shape):

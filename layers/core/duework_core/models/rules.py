@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self, cast
 
 from pydantic import Field, ModelWrapValidatorHandler, field_validator, model_validator
 
-from duework_core.domain import recurrence, states, times
+from duework_core.domain import keys, recurrence, states, times
 from duework_core.domain.errors import Invalid
 from duework_core.domain.recurrence import Recurrence
 from duework_core.domain.times import EPOCH, zone
@@ -124,6 +124,14 @@ class PutRule(WithEventType):
     @property
     def zone(self) -> str | None:
         return super().zone or self.schedule.zone
+
+    def fingerprint(self) -> str:
+        """Hash the schedule's zone too, which no field shows if it is in brackets, or is UTC."""
+        return keys.fingerprint([self.fingerprint_without_zone(), self.schedule.zone])
+
+    def fingerprint_without_zone(self) -> str:
+        """Return the hash that release 1.2 stored."""
+        return super().fingerprint()
 
 
 class Skip(Request):

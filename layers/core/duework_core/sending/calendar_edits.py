@@ -1,7 +1,7 @@
 """Applying a calendar's edit to the timers that count on it, and to the reminders that wait for it to open.
 
-An edit's row says how far that has come, so a crash costs one page, and a second edit starts it again. It runs as one
-chain of short passes, between which the pass queue serves all else.
+An edit's row says how far that has come, so a crash costs one page. Rounds over all of the work go on until one has
+begun well after the last edit. It runs as one chain of short passes, between which the pass queue serves all else.
 """
 
 from contextlib import suppress
@@ -40,8 +40,9 @@ def begin(before: StoredCalendar, *, now: datetime) -> CalendarEdit:
     edit.version = stored.version if stored else None
     opens_at = before.calendar().next_open(now + 2 * DAY) or END_OF_TIME  # a window may be read in any zone
     edit.opens_by = max(opens_at + 2 * DAY, edit.opens_by or now)
-    edit.edited_at = edit.round_at = edit.updated_at = now
-    edit.cursor = edit.is_at_reminders = None
+    edit.edited_at = edit.updated_at = now
+    # A round that is under way goes on, or a run of edits would keep it from ever reaching the last pages.
+    edit.round_at = min(edit.round_at or now, now)
     return edit
 
 
@@ -79,7 +80,8 @@ def _apply_page(runtime: Runtime, edit: CalendarEdit) -> None:
         settled_at = after(edit.edited_at, SETTLED_SECONDS)
         if edit.round_at >= settled_at:
             return _remove(edit)
-        moved.round_at = settled_at
+        has_missed_an_edit = edit.round_at < edit.edited_at
+        moved.round_at = moved.updated_at if has_missed_an_edit else max(moved.updated_at, settled_at)
     save(runtime, moved)
     return None
 
@@ -98,6 +100,8 @@ def _recount_timers(runtime: Runtime, edit: CalendarEdit) -> tuple[int, Any]:
     )
     timers = [timer for timer in table.get_many(runtime, Timer, names) if timer.calendar == edit.calendar]
     lanes = read_lanes(runtime, (name for timer in timers for name in timer.destinations))
+    if not isinstance(lanes.calendar(edit.calendar), StoredCalendar):  # the put that mends it is an edit too
+        return 0, None
     # Here, so that the threads share one read of the calendar's history.
     lanes.calendar_history(edit.calendar, min((timer.countdown.since for timer in timers), default=END_OF_TIME))
 

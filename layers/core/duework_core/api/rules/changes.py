@@ -41,7 +41,7 @@ def _is_repeat(rule: Rule, body: models.PutRule, lanes: Lanes) -> bool:
     if rule.erased_at:  # it has run out, and has no fingerprint
         return rule.schedule == body.schedule.stored()
     names_new_destination = any(lanes.was_replaced(name, rule) for name in body.destinations)
-    is_same = rule.fingerprint == body.fingerprint() and rule.timezone in (None, body.zone)  # brackets are not hashed
+    is_same = rule.fingerprint in (body.fingerprint(), body.fingerprint_without_zone())
     return is_same and rule.has_readable_schedule and not names_new_destination
 
 
