@@ -8,6 +8,7 @@ from pathlib import Path
 
 from benchmarks import (
     bill,
+    calendar_edit,
     cold_start,
     cpu,
     drain,
@@ -40,6 +41,7 @@ BENCHMARKS = {
         scale,
         schedules,
         restore,
+        calendar_edit,
     )
 }
 RESULTS = Path(__file__).with_name("results.json")
