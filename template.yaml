@@ -22,7 +22,7 @@ Parameters:
     Type: String
     Default: ""
   SmsEnabled:
-    Description: Gives the stack the right to send SMS through SNS.
+    Description: Gives the stack the right to send SMS through AWS End User Messaging.
     Type: String
     Default: "false"
     AllowedValues: ["true", "false"]
@@ -189,6 +189,7 @@ Conditions:
   CapsApi: !Not [!Equals [!Ref ApiConcurrency, "0"]]
   HasDefaultApiRate: !Equals [!Ref ApiRequestsPerSecond, "2000"]
   SendsSms: !Equals [!Ref SmsEnabled, "true"]
+  TakesReceipts: !Or [!Condition SendsEmail, !Condition SendsSms]
   InVpc: !Not [!Equals [!Ref SubnetIds, ""]]
   SetsWorkers: !Not [!Equals [!Ref Workers, "0"]]
   SetsSlowWorkers: !Not [!Equals [!Ref SlowWorkers, "0"]]
@@ -230,6 +231,7 @@ Globals:
         DUEWORK_EMAIL_ENABLED: !Ref EmailEnabled
         DUEWORK_EMAIL_CONFIGURATION_SET: !If [MakesConfigurationSet, !Ref ConfigurationSet, !Ref EmailConfigurationSet]
         DUEWORK_QUEUE_ARNS: !Ref QueueArns
+        DUEWORK_SMS_CONFIGURATION_SET: !If [SendsSms, !Ref TextConfigurationSet, !Ref AWS::NoValue]
         DUEWORK_SMS_ENABLED: !Ref SmsEnabled
         DUEWORK_PRIVATE_RANGES: !Ref PrivateRanges
         DUEWORK_ALLOWED_LATENESS_SECONDS: !Ref AllowedLatenessSeconds
@@ -378,7 +380,7 @@ Resources:
     Properties:
       Name: !Sub ${AWS::StackName}-events
 
-  # ---------------------------------------------------------------- Email receipts: SES, the default bus, the work queue
+  # ---------------------------------------------------------------- Receipts: a provider, the default bus, the work queue
   ConfigurationSet:
     Type: AWS::SES::ConfigurationSet
     Condition: MakesConfigurationSet
@@ -419,9 +421,35 @@ Resources:
               {"format": 1, "kind": "receipt", "id": "<id>", "event": "<event>",
               "bounce": "<type>/<subtype>/<action>", "complaint": "<complaint>", "at": "<at>"}
 
+  TextConfigurationSet:  # it has no destination of its own: events go to the default bus
+    Type: AWS::SMSVOICE::ConfigurationSet
+    Condition: SendsSms
+
+  TextReceiptRule:
+    Type: AWS::Events::Rule
+    Condition: SendsSms
+    Properties:
+      EventPattern:
+        source: [aws.sms-voice]
+        detail-type: [Text Message Delivery Status Updated]
+        detail:
+          context: {duework-stack: [!Ref AWS::StackName]}
+      Targets:
+        - Id: work
+          Arn: !GetAtt WorkQueue.Arn
+          InputTransformer:  # leaves the phone number behind
+            InputPathsMap:
+              id: $.detail.context.duework-id
+              event: $.detail.eventType
+              final: $.detail.isFinal
+              at: $.time
+            InputTemplate: >-
+              {"format": 1, "kind": "receipt", "id": "<id>", "event": "<event>",
+              "bounce": "", "final": "<final>", "at": "<at>"}
+
   ReceiptPolicy:
     Type: AWS::SQS::QueuePolicy
-    Condition: SendsEmail
+    Condition: TakesReceipts
     Properties:
       Queues: [!Ref WorkQueue]
       PolicyDocument:
@@ -431,7 +459,11 @@ Resources:
             Principal: {Service: events.amazonaws.com}
             Action: sqs:SendMessage
             Resource: !GetAtt WorkQueue.Arn
-            Condition: {ArnEquals: {aws:SourceArn: !GetAtt ReceiptRule.Arn}}
+            Condition:
+              ArnEquals:
+                aws:SourceArn:
+                  - !If [SendsEmail, !GetAtt ReceiptRule.Arn, !Ref AWS::NoValue]
+                  - !If [SendsSms, !GetAtt TextReceiptRule.Arn, !Ref AWS::NoValue]
 
   # ---------------------------------------------------------------- Code
   CoreLayer:
@@ -613,6 +645,8 @@ Resources:
               - !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/$default/POST/v1/reminders
               - !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/$default/POST/v1/reminders/batch
               - !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/$default/POST/v1/reminders/cancel
+              - !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/$default/POST/v1/reminders/receipt
+              - !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/$default/POST/v1/opt-outs*
               - !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/$default/GET/v1/reservations*
               - !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/$default/POST/v1/reservations*
               - !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/$default/PATCH/v1/reservations/*
@@ -640,6 +674,7 @@ Resources:
             Action: execute-api:Invoke
             Resource:
               - !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/$default/GET/v1/*
+              - !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/$default/POST/v1/opt-outs/check
               - !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/$default/POST/v1/schedules/preview
 
   OperatorPolicy:
@@ -692,7 +727,7 @@ Resources:
                 Resource: !Sub ${Archive.Arn}/outcomes/*
               - Effect: Allow
                 Action: s3:PutObject
-                Resource: !Sub ${Archive.Arn}/erasures/*
+                Resource: [!Sub "${Archive.Arn}/erasures/*", !Sub "${Archive.Arn}/opt-outs/*"]
 
   ReconcileRole:
     Type: AWS::IAM::Role
@@ -764,6 +799,12 @@ Resources:
               - Effect: Allow
                 Action: ssm:GetParameter
                 Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/duework/${AWS::StackName}/*
+              - Effect: Allow  # this and the next, because a complaint opts its address out
+                Action: ssm:PutParameter
+                Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/duework/${AWS::StackName}/opt-out-key
+              - Effect: Allow
+                Action: s3:PutObject
+                Resource: !Sub ${Archive.Arn}/opt-outs/*
               - Effect: Allow
                 Action: events:PutEvents
                 Resource: !GetAtt EventBus.Arn
@@ -790,16 +831,9 @@ Resources:
                 - !Ref AWS::NoValue
               - !If
                 - SendsSms
-                - Effect: Allow
-                  Action: sns:Publish
-                  NotResource: !Sub arn:${AWS::Partition}:sns:*:*:*  # a phone number has no ARN; topics do
-                - !Ref AWS::NoValue
-              - !If
-                - SendsSms
-                - Effect: Allow  # SNS sends a text through AWS End User Messaging, as the caller
+                - Effect: Allow  # a text that names no sender has no resource
                   Action: sms-voice:SendTextMessage
                   Resource: "*"
-                  Condition: {StringEquals: {aws:CalledViaLast: sns.amazonaws.com}}
                 - !Ref AWS::NoValue
       ManagedPolicyArns: !If
         - InVpc

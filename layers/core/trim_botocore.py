@@ -10,7 +10,7 @@ import shutil
 import sys
 from pathlib import Path
 
-SERVICES = ("dynamodb", "events", "s3", "sesv2", "sns", "sqs", "ssm", "sts")
+SERVICES = ("dynamodb", "events", "pinpoint-sms-voice-v2", "s3", "sesv2", "sqs", "ssm", "sts")
 
 
 def trim(data: Path) -> None:

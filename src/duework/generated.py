@@ -6,12 +6,14 @@ from datetime import date, datetime
 from typing import Any, Literal, Required, TypedDict
 
 from duework_core.models.calendars import Calendar
+from duework_core.models.common import BatchResults
 from duework_core.models.destinations import Destination, SavedDestination
 from duework_core.models.operations import (
     AuditEntry,
     Settled,
     Status,
 )
+from duework_core.models.opt_outs import OptOut
 from duework_core.models.pools import Pool
 from duework_core.models.reminders import Reminder
 from duework_core.models.reservations import Reservation
@@ -19,12 +21,16 @@ from duework_core.models.rules import Occurrence, Occurrences, Revision, Rule
 from duework_core.models.timers import SavedTimer, Timer, TimerRevision
 
 ROUTES = {
+    "add_opt_out": ("POST", "/v1/opt-outs"),
+    "add_opt_outs": ("POST", "/v1/opt-outs/batch"),
+    "add_receipt": ("POST", "/v1/reminders/receipt"),
     "adjust_pool": ("POST", "/v1/pools/{}/adjust"),
     "backfill_rule": ("POST", "/v1/rules/{}/backfill"),
     "cancel_reminder": ("POST", "/v1/reminders/cancel"),
     "cancel_reservation": ("POST", "/v1/reservations/{}/cancel"),
     "cancel_subject": ("POST", "/v1/subjects/cancel"),
     "cancel_timer": ("POST", "/v1/timers/{}/cancel"),
+    "check_opt_out": ("POST", "/v1/opt-outs/check"),
     "check_pool": ("GET", "/v1/pools/{}/check"),
     "compare_occurrences": ("GET", "/v1/rules/{}/occurrences"),
     "confirm_reservation": ("POST", "/v1/reservations/{}/confirm"),
@@ -72,6 +78,7 @@ ROUTES = {
     "put_timer": ("PUT", "/v1/timers/{}"),
     "put_timers": ("POST", "/v1/timers/batch"),
     "release_reservation": ("POST", "/v1/reservations/{}/release"),
+    "remove_opt_out": ("POST", "/v1/opt-outs/remove"),
     "replay_reminders": ("POST", "/v1/reminders/replay"),
     "resolve_reminder": ("POST", "/v1/reminders/resolve"),
     "resume": ("POST", "/v1/resume"),
@@ -146,6 +153,24 @@ class Operations(ABC):
     @abstractmethod
     def _items(self, operation: str, /, *path_values: str, **fields: Any) -> Iterator[Any]: ...
 
+    def add_opt_out(self, *, recipient: str, destination: str | None = None) -> OptOut:
+        """Send nothing more to an address, even of what is already scheduled. The same request again is safe."""
+        return OptOut(**self._call("add_opt_out", recipient=recipient, destination=destination))
+
+    def add_opt_outs(self, *, items: Iterable[Mapping[str, Any]]) -> BatchResults:
+        """Add up to 100 opt-outs, with a result for each, in order."""
+        return BatchResults(**self._call("add_opt_outs", items=items))
+
+    def add_receipt(
+        self,
+        *,
+        key: str | None = None,
+        id: str | None = None,
+        status: Literal["accepted_by_server", "bounced", "complained"] | str,
+    ) -> Reminder:
+        """Say what became of a message after it was sent. A bounce makes its fallback, and a complaint opts out."""
+        return Reminder(**self._call("add_receipt", key=key, id=id, status=status))
+
     def adjust_pool(self, name: str, *, key: str, by: int) -> Pool:
         """Change a pool's capacity, once for each key."""
         return Pool(**self._call("adjust_pool", name, key=key, by=by))
@@ -172,6 +197,10 @@ class Operations(ABC):
     def cancel_timer(self, name: str, *, sequence: int | None = None, at: datetime | str | None = None) -> SavedTimer:
         """Cancel a timer. With a sequence, the cancel is kept even if there is no such timer yet."""
         return SavedTimer(**self._call("cancel_timer", name, sequence=sequence, at=at))
+
+    def check_opt_out(self, *, recipient: str, destination: str | None = None) -> OptOut:
+        """Say whether an address has opted out, when, and by whom."""
+        return OptOut(**self._call("check_opt_out", recipient=recipient, destination=destination))
 
     def list_occurrences(
         self,
@@ -540,6 +569,8 @@ class Operations(ABC):
         reports: Mapping[str, Any] | None = None,
         window: Mapping[str, Any] | None = None,
         pages: bool | None = None,
+        shadow: bool | None = None,
+        shadow_except: Iterable[str] | None = None,
         secret: str | None = None,
     ) -> SavedDestination:
         """Create or replace a destination."""
@@ -558,6 +589,8 @@ class Operations(ABC):
                 reports=reports,
                 window=window,
                 pages=pages,
+                shadow=shadow,
+                shadow_except=shadow_except,
                 secret=secret,
             )
         )
@@ -655,6 +688,10 @@ class Operations(ABC):
     def release_reservation(self, id: str, *, expected_version: int | None = None) -> Reservation:
         """Undo a confirmed reservation, and give its items back. The same request again is safe."""
         return Reservation(**self._call("release_reservation", id, expected_version=expected_version))
+
+    def remove_opt_out(self, *, recipient: str, destination: str | None = None) -> OptOut:
+        """Undo the opt-out that has these very fields. The reply says whether another still applies."""
+        return OptOut(**self._call("remove_opt_out", recipient=recipient, destination=destination))
 
     def resolve_reminder(
         self,

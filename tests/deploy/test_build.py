@@ -28,7 +28,7 @@ def test_template_validates_and_builds_for_arm64(sam, tmp_path):
 ENDPOINTS = """
 import botocore.session
 session = botocore.session.Session()
-for service in ("dynamodb", "events", "s3", "sesv2", "sns", "sqs", "ssm", "sts"):
+for service in ("dynamodb", "events", "pinpoint-sms-voice-v2", "s3", "sesv2", "sqs", "ssm", "sts"):
     for region in ("us-east-1", "eu-central-2", "us-gov-west-1", "cn-north-1"):
         meta = session.create_client(service, region).meta
         print(meta.endpoint_url, meta.partition, meta.region_name, meta.config.signature_version)

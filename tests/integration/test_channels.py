@@ -12,7 +12,7 @@ from tests.support.world import HANG, LOSE, REFUSE, aws_error, calls, lose_respo
 
 CHANNELS = {
     "email": ({"sender": "Holds <holds@example.com>"}, "a@example.com", "ses"),
-    "sms": ({}, "+12025550123", "sns"),
+    "sms": ({}, "+12025550123", "sms-voice"),
     "eventbridge": ({}, None, "events"),
 }
 
@@ -164,14 +164,6 @@ def test_sdk_does_not_resend_after_a_timeout(world, channel):
     assert (reminder["state"], len(world.emulator.outbox)) == ("unknown", 1)
 
 
-def sns_error(code, status=400):
-    return (
-        status,
-        {},
-        f"<ErrorResponse><Error><Code>{code}</Code><Message>no</Message></Error></ErrorResponse>".encode(),
-    )
-
-
 def failed_entry(code):
     return json_reply(200, {"FailedEntryCount": 1, "Entries": [{"ErrorCode": code}]})
 
@@ -191,9 +183,13 @@ def unreachable(call):
         ("email", aws_error("InternalFailure", 500), "unknown"),
         ("email", aws_error("ServiceUnavailable", 503), "retryable"),
         ("email", unreachable, "retryable"),
-        ("sms", sns_error("Throttling"), "throttled"),
-        ("sms", sns_error("InvalidParameter"), "permanent"),
-        ("sms", sns_error("InternalError", 500), "unknown"),
+        ("sms", aws_error("ThrottlingException"), "throttled"),
+        ("sms", aws_error("ValidationException", Reason="INVALID_PARAMETER"), "permanent"),
+        ("sms", aws_error("ValidationException", Reason="SENDER_ID_NOT_REGISTERED"), "retryable"),
+        ("sms", aws_error("ServiceQuotaExceededException", Reason="MONTHLY_SPEND_LIMIT_REACHED_FOR_TEXT"), "retryable"),
+        ("sms", aws_error("ConflictException", Reason="DESTINATION_PHONE_NUMBER_NOT_VERIFIED"), "retryable"),
+        ("sms", aws_error("ConflictException", Reason="NO_ORIGINATION_IDENTITIES_FOUND"), "retryable"),
+        ("sms", aws_error("InternalServerException", 500), "unknown"),
         ("eventbridge", failed_entry("ThrottlingException"), "throttled"),
         ("eventbridge", failed_entry("InternalFailure"), "unknown"),
         ("eventbridge", failed_entry("MalformedDetail"), "permanent"),
@@ -206,12 +202,13 @@ def test_provider_errors_are_sorted_by_code(world, channel, reply, outcome):
 
 def modelled_codes(service, operation):
     shapes = botocore.session.Session().get_service_model(service).operation_model(operation).error_shapes
-    return {shape.error_code for shape in shapes}
+    reasons = (shape.members["Reason"].enum for shape in shapes if "Reason" in shape.members)
+    return {shape.error_code for shape in shapes}.union(*reasons)
 
 
 def test_listed_codes_are_the_ones_in_the_sdks_models():
     assert modelled_codes("sesv2", "SendEmail") == {*email.CODES, "TooManyRequestsException"}
-    assert set(sms.CODES) - {"Throttled"} <= modelled_codes("sns", "Publish")
+    assert set(sms.CODES) <= modelled_codes("pinpoint-sms-voice-v2", "SendTextMessage")
 
 
 def test_message_that_no_longer_suits_its_destination_fails_with_a_reason(world, shop):

@@ -223,7 +223,6 @@ def test_aws_port_answers_a_call_or_refuses_it_clearly(world):
 
         assert world.settings.event_bus in str(call("events", "list_event_buses")["EventBuses"])
         assert world.settings.table in call("dynamodb", "list_tables")["TableNames"]
-        assert call("sns", "list_topics")["Topics"] == []
         # A tick deletes its wake notes in a batch, and its sweep is a filtered scan.
         rows = [{"pk": {"S": name}, "sk": {"S": "main"}} for name in ("a", "b")]
         writes = {world.settings.table: [{"PutRequest": {"Item": row}} for row in rows]}

@@ -1,4 +1,4 @@
-"""What SES says of an email after it has taken it."""
+"""What a provider says of a message after it has taken it."""
 
 import json
 import re
@@ -29,16 +29,8 @@ EVENTS = {
 
 def through_the_rule(name, id, at):
     """The message that the template's own transformer makes of an event in SES's documented shape."""
-    [target] = template.properties("ReceiptRule")["Targets"]
-    event = {"time": at, "detail": EVENTS[name] | {"mail": {"tags": {"duework-id": [id]}}}}
-
-    def value(match):
-        found = event
-        for part in re.findall(r"[\w-]+", target["InputTransformer"]["InputPathsMap"][match[1]]):
-            found = found[int(part)] if isinstance(found, list) else found.get(part, {})
-        return found or ""
-
-    return re.sub(r"<(\w+)>", value, target["InputTransformer"]["InputTemplate"])
+    detail = EVENTS[name] | {"mail": {"tags": {"duework-id": [id]}}}
+    return template.transformed("ReceiptRule", {"time": at, "detail": detail})
 
 
 def hear(world, name, key="k"):
@@ -61,9 +53,9 @@ def app(world):
     return app
 
 
-def mail(world, key="k"):
+def mail(world, key="k", to="pat@example.com"):
     fallback = {"destination": "sms", "recipient": "+12025550143"}
-    world.remind(key, 0, "mail", recipient="pat@example.com", message={"text": "Hi"}, subject="pat", fallback=fallback)
+    world.remind(key, 0, "mail", recipient=to, message={"text": "Hi"}, subject="pat", fallback=fallback)
 
 
 def told(world, app):
@@ -73,15 +65,16 @@ def told(world, app):
 
 def test_emulator_sends_what_the_template_would():
     at = "2026-10-24T14:00:00Z"
+    request = {"ConfigurationSetName": "s", "EmailTags": [{"Name": "duework-id", "Value": "rem_1"}]}
     for outcome, names in {None: ["delivery"], "bounced": ["bounce"], "complained": ["delivery", "complaint"]}.items():
         expected = [json.loads(through_the_rule(name, "rem_1", at)) for name in names]
-        assert list(map(json.loads, answers.receipts("rem_1", outcome, at))) == expected
+        assert list(map(json.loads, answers.receipts(request, outcome, at))) == expected
 
 
 def test_events_twice_and_in_any_order_end_the_same(world, app):
     orders = list(permutations(["delivery", "bounce", "complaint"]))
     for n, order in enumerate(orders):
-        mail(world, f"k{n}")
+        mail(world, f"k{n}", f"pat{n}@example.com")
         world.advance(1)
         for name in order * 2:
             hear(world, name, f"k{n}")
@@ -158,7 +151,7 @@ def test_bounce_after_its_subject_was_cancelled_has_no_fallback(world, app, dry_
     assert (world.reminder()["state"], told(world, app)) == ("delivered", (["reminder.bounced"], texts))
 
 
-def test_subjects_cancel_at_the_command_line_reaches_only_what_can_bounce(duework_sandbox, cli):
+def test_subjects_cancel_at_the_command_line_reaches_what_can_still_bounce(duework_sandbox, cli):
     cli("destinations put mail --channel email --sender desk@example.com")
     cli("destinations put sms --channel sms")
     ways = {"mail": "pat@example.com", "sms": "+12025550143"}
@@ -168,7 +161,7 @@ def test_subjects_cancel_at_the_command_line_reaches_only_what_can_bounce(duewor
         cli(f"reminders create by-{first} --to {first} --in 1s {content} {fallback}")
     duework_sandbox.answer(ways["mail"], "bounced")
     duework_sandbox.advance(1.5)
-    assert re.findall(r"by-\w+", cli("subjects cancel pat --yes").output) == ["by-mail"]
+    assert sorted(re.findall(r"by-\w+", cli("subjects cancel pat --yes").output)) == ["by-mail", "by-sms"]
     duework_sandbox.advance(60)
     assert duework_sandbox.client.get_reminder("by-mail").receipt.status == "bounced"
     assert sorted(each["channel"] for each in duework_sandbox.outbox) == ["email", "sms"]

@@ -499,3 +499,20 @@ def test_purge_that_cannot_read_the_switch_purges_nothing_and_counts_its_failure
     world.before(calls("purge", containing='"_all"'), lambda call: aws_error("AccessDeniedException"))
     reply = world.invoke("purge", {"Records": [events.ttl_removal(pk, "purge#main", 1, world.now)]})
     assert (len(reply["batchItemFailures"]), world.metric("PurgeFailures"), "c" in world.row()) == (1, [1], True)
+
+
+@pytest.mark.parametrize("had_one", [False, True])
+def test_opt_outs_and_their_removals_after_the_backup_survive(stacks, had_one):
+    old, other = stacks.world, "+447700900999"
+    if had_one:
+        old.post("/v1/opt-outs", recipient=other)
+    old.remind("stopped", DAY, **SMS)
+    old.remind("started", DAY, **SMS | {"recipient": other})
+    stacks.back_up()
+    before = old.post("/v1/opt-outs", recipient=SMS["recipient"])
+    old.post("/v1/opt-outs/remove", recipient=other)
+    new = stacks.restore()
+    finish(new)
+    new.advance(2 * DAY)
+    assert [each["recipient"] for each in new.emulator.outbox] == [other]
+    assert new.post("/v1/opt-outs/check", recipient=SMS["recipient"]) == before

@@ -11,7 +11,7 @@ NOT_OUR_CALLS = {
     "api": set(),
     "reconcile": {(f"sqs:{verb}", "PassQueue") for verb in ("ReceiveMessage", "DeleteMessage", "GetQueueAttributes")},
     "deliver": {("dynamodb:GetItem", "IdempotencyTable"), ("ses:SendEmail", "configuration-set/*")}
-    | {("kms:GenerateDataKey", "*:key/*"), ("kms:Decrypt", "*:key/*"), ("sms-voice:SendTextMessage", "*")}
+    | {("kms:GenerateDataKey", "*:key/*"), ("kms:Decrypt", "*:key/*")}
     | {
         (f"sqs:{verb}", queue)
         for verb in ("GetQueueAttributes",)

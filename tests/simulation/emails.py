@@ -26,15 +26,19 @@ def simulate(seed):
                 id = json.loads(call.body)["EmailTags"][0]["Value"]
                 assert id not in fates, "an email was sent twice"
                 fates[id] = dice.choice(FATES)
-                for body in answers.receipts(id, fates[id], stamp(world.now)) * dice.randint(1, 2):
+                for body in answers.receipts(
+                    json.loads(call.body) | {"ConfigurationSetName": "s"}, fates[id], stamp(world.now)
+                ) * dice.randint(1, 2):
                     late = dice.choice([0, 0, dice.uniform(0, 200)])
                     world.emulator.queues[world.settings.queue_url].send(body, after(world.now, late))
             return apply(call)
 
         world.apply = with_events
-        content = {"recipient": "b@example.com", "message": {"text": "Hi"}, "fallback": {"destination": "app"}}
+        content = {"message": {"text": "Hi"}, "fallback": {"destination": "app"}}
         for n in range(4):
-            world.remind(f"k{n}", dice.randint(1, 20), "mail", subject=f"s{n}", **content)
+            world.remind(
+                f"k{n}", dice.randint(1, 20), "mail", subject=f"s{n}", recipient=f"b{n}@example.com", **content
+            )
         world.race = lambda pk: world.clock.spawn(partial(world.post, "/v1/subjects/erase", subject="s0"))
         world.faulty = True
         world.advance(240)

@@ -1,5 +1,6 @@
 """One story in which each function makes every kind of AWS call that it can."""
 
+from duework.local import answers
 from duework_core.channels.http import Answer
 from tests.support.world import HANG, calls, lose_response
 
@@ -15,7 +16,10 @@ def use_every_right(world):
     world.remind("queue", 0, "queue")
     world.remind("mail", 200, "mail", recipient="a@example.com", message={"text": "Hi"})
     world.remind("sms", 200, "sms", recipient="+12025550123", message={"text": "Hi"})
+    world.emulator.script.add(answers.Answer(recipient="a@example.com", outcome="complained"))
     world.remind("bus", 0, "bus", subject="s", **large)
+    for zone in ("UTC", "Europe/Berlin"):
+        world.put("/v1/calendars/c", timezone=zone)
     world.rule(cron="@hourly", **large)
     world.hold(**large)
     shop.script += [Answer(500), HANG]
@@ -35,6 +39,7 @@ def use_every_right(world):
         world.hold(f"h{n}", "bus", hold_seconds=1)
     world.advance(3600)
     world.post("/v1/reminders/replay", key="again", destination="crawls")
+    world.post("/v1/opt-outs", recipient="b@example.com")
     world.post("/v1/resume", destination="shop")
     world.tamper("lanes", "shop", sv=None)  # as release 1.0 stored it
     world.post("/v1/subjects/erase", subject="s")

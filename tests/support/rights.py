@@ -48,8 +48,8 @@ def needed(call, settings):
         if not key:
             return [("s3:ListBucket", "Archive")]
         return [(f"s3:{call.method.title()}Object", f"Archive/{key}")]
-    if call.service in ("ses", "sns"):
-        return [("ses:SendEmail", "identity/sender") if call.service == "ses" else ("sns:Publish", "phone")]
+    if call.service in ("ses", "sms-voice"):
+        return [("ses:SendEmail", "identity/sender") if call.service == "ses" else ("sms-voice:SendTextMessage", "*")]
     request, action = json.loads(call.body), f"{call.service}:{call.operation}"
     if call.service == "ssm":
         paths = request.get("Names") or [request["Name"]]

@@ -1,5 +1,6 @@
 """Reads template.yaml as CloudFormation gets it, after the SAM transform."""
 
+import json
 import re
 from functools import cache
 from pathlib import Path
@@ -72,9 +73,13 @@ def resolved(value, **given):
     return {"Fn::Not": not parts[0], "Fn::And": all(parts), "Fn::Or": any(parts)}[function]
 
 
+def _is_unset(value, given):
+    return resolved(value, **given | {"AWS::NoValue": None}) is None
+
+
 def environment(**given):
     variables = properties("ApiFunction")["Environment"]["Variables"]
-    return {name: str(resolved(value, **given)) for name, value in variables.items()}
+    return {name: str(resolved(value, **given)) for name, value in variables.items() if not _is_unset(value, given)}
 
 
 def sizes(peak):
@@ -89,3 +94,16 @@ def megabytes():
     """Return each function's default memory size."""
     default = source()["Parameters"]["MemoryMegabytes"]["Default"]
     return dict.fromkeys(("api", "reconcile", "deliver", "purge"), default)
+
+
+def transformed(rule, event):
+    """Return the queue message that an EventBridge rule's transformer makes of an event."""
+    [transformer] = [target["InputTransformer"] for target in properties(rule)["Targets"]]
+
+    def value(match):
+        found = event
+        for part in re.findall(r"[\w-]+", transformer["InputPathsMap"][match[1]]):
+            found = found[int(part)] if isinstance(found, list) else found.get(part, {})
+        return json.dumps(found) if isinstance(found, bool) else found or ""
+
+    return re.sub(r"<(\w+)>", value, transformer["InputTemplate"])

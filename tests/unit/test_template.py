@@ -62,8 +62,7 @@ def test_sending_rights_come_only_with_their_parameter():
             ["kms:GenerateDataKey", "kms:Decrypt"],
             {"StringEquals": {"kms:ViaService": {"Fn::Sub": "sqs.${AWS::Region}.amazonaws.com"}}},
         ),
-        ("SendsSms", "sns:Publish", None),
-        ("SendsSms", "sms-voice:SendTextMessage", {"StringEquals": {"aws:CalledViaLast": "sns.amazonaws.com"}}),
+        ("SendsSms", "sms-voice:SendTextMessage", None),
     ]
     assert not re.search('"(ses|sns|kms|sms-voice):', json.dumps([each for each in statements if "Fn::If" not in each]))
 
@@ -131,12 +130,13 @@ def test_embedded_stack_has_the_templates_stream():
 def test_template_sets_every_setting_with_the_same_default():
     variables = template.environment()
     environ = {name: value for name, value in variables.items() if name.startswith("DUEWORK_")}
-    assert set(environ) == {f"DUEWORK_{field.name.upper()}" for field in fields(Settings)}
+    every_name = {name for name in template.environment(SmsEnabled="true") if name.startswith("DUEWORK_")}
+    assert every_name == {f"DUEWORK_{field.name.upper()}" for field in fields(Settings)}
     assert environ.pop("DUEWORK_ENDPOINT_URL") == ""
     required = {field.name: "x" for field in fields(Settings) if field.default is MISSING}
     assert Settings.from_environment(environ) == Settings(**required)
     sample = json.loads((template.ROOT / "events/env.json").read_text())["Parameters"]
-    assert set(sample) <= set(variables)
+    assert set(sample) <= set(template.environment(SmsEnabled="true"))
     assert Settings.from_environment(sample) == resources.settings(endpoint_url="http://127.0.0.1:8601")
 
 
@@ -274,7 +274,8 @@ def test_largest_environment_leaves_the_lists_the_room_that_the_manual_promises(
         for name, each in parameters.items()
         if each["Type"] == "Number"
     }
-    assert room_for_lists("x" * 128, EmailConfigurationSet="x" * 64, **numbers) >= 1750
+    sets = {"EmailConfigurationSet": "x" * 64, "TextConfigurationSet": "x" * 64, "SmsEnabled": "true"}
+    assert room_for_lists("x" * 128, **sets, **numbers) >= 1650
 
 
 def test_one_query_watches_write_throttles_on_every_index_of_the_table():
@@ -295,7 +296,8 @@ def routes_of(policy):
 def test_three_policies_divide_the_routes():
     (producer, routes), (viewer, _), (operator, _) = map(routes_of, ("Producer", "Viewer", "Operator"))
     assert operator == set(routes)
-    assert viewer == {name for name, route in routes.items() if route.startswith("GET")} | {"preview_schedule"}
+    reads = {name for name, route in routes.items() if route.startswith("GET")}
+    assert viewer == reads | {"preview_schedule", "check_opt_out"}
     assert operator - producer == {
         *("put_destination", "list_destinations", "get_destination", "delete_destination", "rotate_secret"),
         *("retry_reminder", "retry_all", "resolve_reminder", "pause", "resume", "set_rate", "erase_subject"),

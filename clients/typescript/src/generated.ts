@@ -679,6 +679,91 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/reminders/receipt": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Say what became of a message after it was sent. A bounce makes its fallback, and a complaint opts out. */
+        post: operations["add_receipt"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/opt-outs": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Send nothing more to an address, even of what is already scheduled. The same request again is safe. */
+        post: operations["add_opt_out"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/opt-outs/batch": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Add up to 100 opt-outs, with a result for each, in order. */
+        post: operations["add_opt_outs"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/opt-outs/remove": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Undo the opt-out that has these very fields. The reply says whether another still applies. */
+        post: operations["remove_opt_out"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/opt-outs/check": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Say whether an address has opted out, when, and by whom. */
+        post: operations["check_opt_out"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/reservations": {
         parameters: {
             query?: never;
@@ -1456,6 +1541,16 @@ export interface webhooks {
 }
 export interface components {
     schemas: {
+        /** Address */
+        Address: {
+            /** Recipient */
+            recipient: string;
+            /**
+             * Destination
+             * @description Every destination if left out.
+             */
+            destination?: string | null;
+        };
         /** Adjust */
         Adjust: {
             /**
@@ -1708,6 +1803,10 @@ export interface components {
             } | null;
             /** Paused */
             paused: boolean;
+            /** Shadow */
+            shadow: boolean;
+            /** Shadow Except */
+            shadow_except: string[];
             /** Created At */
             created_at: string;
             /** Updated At */
@@ -1793,6 +1892,11 @@ export interface components {
             slow: boolean;
             /** Pages */
             pages: boolean;
+            /**
+             * Shadow
+             * @description Its reminders are scheduled as usual, and not sent.
+             */
+            shadow: boolean;
             /** Health */
             health: "healthy" | "slow" | "failing" | (string & {});
             /** Health Since */
@@ -1955,6 +2059,18 @@ export interface components {
              * @description From its present time, as by_seconds is.
              */
             by_days?: number | null;
+        };
+        /** NewReceipt */
+        NewReceipt: {
+            /** Key */
+            key?: string | null;
+            /** Id */
+            id?: string | null;
+            /**
+             * Status
+             * @enum {string}
+             */
+            status: "accepted_by_server" | "bounced" | "complained";
         };
         /** NewReminder */
         NewReminder: {
@@ -2141,6 +2257,44 @@ export interface components {
             local_times: string[];
             /** Warnings */
             warnings: string[];
+        };
+        /** OptOut */
+        OptOut: {
+            /**
+             * Opted Out
+             * @description Of the destination that was named, or else of every one.
+             */
+            opted_out: boolean;
+            /** At */
+            at: string | null;
+            /**
+             * By
+             * @description The caller, or `complaint`.
+             */
+            by: string | null;
+            /**
+             * Destination
+             * @description If the opt-out is of this one alone.
+             */
+            destination: string | null;
+            /**
+             * Destinations
+             * @description Each destination that the address has opted out of by name.
+             */
+            destinations: string[];
+        };
+        /** OptOutBatch */
+        OptOutBatch: {
+            /** Items */
+            items: {
+                /** Recipient */
+                recipient: string;
+                /**
+                 * Destination
+                 * @description Every destination if left out.
+                 */
+                destination?: string | null;
+            }[];
         };
         /** Page[AuditEntry] */
         Page_AuditEntry_: {
@@ -2471,6 +2625,16 @@ export interface components {
              * @default true
              */
             pages?: boolean;
+            /**
+             * Shadow
+             * @description Schedule as usual, and send nothing. Left out, it stays.
+             */
+            shadow?: boolean | null;
+            /**
+             * Shadow Except
+             * @description Recipients that a shadow still sends to. Left out, they stay.
+             */
+            shadow_except?: string[] | null;
             /** Secret */
             secret?: string | null;
         };
@@ -2763,8 +2927,15 @@ export interface components {
             report_of: {
                 [key: string]: unknown;
             } | null;
-            /** @description What SES has said of an email since. An SMS has none. */
+            /** @description What its provider has said of it since. */
             receipt: components["schemas"]["EmailReceipt"] | null;
+            /**
+             * Would Send
+             * @description If its destination's shadow withheld it: its recipient, title and text, as they would have gone.
+             */
+            would_send: {
+                [key: string]: string | null;
+            } | null;
             /** Why */
             why: string;
         };
@@ -3143,6 +3314,10 @@ export interface components {
             } | null;
             /** Paused */
             paused: boolean;
+            /** Shadow */
+            shadow: boolean;
+            /** Shadow Except */
+            shadow_except: string[];
             /** Created At */
             created_at: string;
             /** Updated At */
@@ -6679,6 +6854,261 @@ export interface operations {
             };
         };
     };
+    add_receipt: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewReceipt"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Reminder"];
+                };
+            };
+            /** @description A problem */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    add_opt_out: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Address"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["OptOut"];
+                };
+            };
+            /** @description A problem */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    add_opt_outs: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["OptOutBatch"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["BatchResults"];
+                };
+            };
+            /** @description A problem */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    remove_opt_out: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Address"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["OptOut"];
+                };
+            };
+            /** @description A problem */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    check_opt_out: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Address"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["OptOut"];
+                };
+            };
+            /** @description A problem */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     list_reservations: {
         parameters: {
             query?: {
@@ -7561,6 +7991,11 @@ export const ROUTES = {
     retry_reminder: ["POST", "/v1/reminders/retry"],
     retry_all: ["POST", "/v1/reminders/retry-all"],
     replay_reminders: ["POST", "/v1/reminders/replay"],
+    add_receipt: ["POST", "/v1/reminders/receipt"],
+    add_opt_out: ["POST", "/v1/opt-outs"],
+    add_opt_outs: ["POST", "/v1/opt-outs/batch"],
+    remove_opt_out: ["POST", "/v1/opt-outs/remove"],
+    check_opt_out: ["POST", "/v1/opt-outs/check"],
     list_reservations: ["GET", "/v1/reservations"],
     create_reservation: ["POST", "/v1/reservations"],
     put_pools: ["POST", "/v1/pools/batch"],

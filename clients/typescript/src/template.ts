@@ -6,7 +6,7 @@ export interface DueworkParameters {
   readonly EmailEnabled?: boolean;
   /** An SES configuration set of your own to send with. Leave it empty to have the stack make one. */
   readonly EmailConfigurationSet?: string;
-  /** Gives the stack the right to send SMS through SNS. @default false */
+  /** Gives the stack the right to send SMS through AWS End User Messaging. @default false */
   readonly SmsEnabled?: boolean;
   /** The queues that sqs destinations may reach, separated by commas. A name may hold *. */
   readonly QueueArns?: string;

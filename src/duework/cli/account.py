@@ -62,12 +62,14 @@ class Account:
                 yield f"SES has verified neither {address} nor its domain, so it will send nothing from there."
 
     def _sms(self) -> Iterator[str]:
-        sns = self.client("sns")
-        if sns.get_sms_sandbox_account_status()["IsInSandbox"]:
-            yield "SNS is in the SMS sandbox, and sends only to verified numbers."
-        limit = float(sns.get_sms_attributes()["attributes"].get("MonthlySpendLimit", DEFAULT_SMS_LIMIT_DOLLARS))
-        if limit <= DEFAULT_SMS_LIMIT_DOLLARS:
-            yield f"SNS spends at most ${limit:g} a month on SMS. Past that it accepts a text and drops it."
+        sms = self.client("pinpoint-sms-voice-v2")
+        if {"Name": "ACCOUNT_TIER", "Value": "SANDBOX"} in sms.describe_account_attributes()["AccountAttributes"]:
+            yield "End User Messaging is in its sandbox, and texts only verified numbers."
+        limits = {each["Name"]: each["EnforcedLimit"] for each in sms.describe_spend_limits()["SpendLimits"]}
+        if (limit := limits.get("TEXT_MESSAGE_MONTHLY_SPEND_LIMIT", 0)) <= DEFAULT_SMS_LIMIT_DOLLARS:
+            yield f"End User Messaging spends at most ${limit} a month on texts. Past that they wait, and then fail."
+        if not (sms.describe_phone_numbers()["PhoneNumbers"] or sms.describe_sender_ids()["SenderIds"]):
+            yield "End User Messaging has no phone number or sender id. Many countries take no text without one."
 
 
 def _is_verified(ses: Any, identity: str) -> bool:

@@ -2,20 +2,27 @@
 
 import json
 from collections import defaultdict, deque
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-Outcome = Literal["retryable", "throttled", "permanent", "unknown", "bounced", "complained"]
-REFUSALS = ("retryable", "throttled", "permanent")
+Outcome = Literal["retryable", "throttled", "permanent", "opted_out", "unknown", "bounced", "complained"]
+REFUSALS = ("retryable", "throttled", "permanent", "opted_out")
 
-_CODES = {
+# Each refusal's code, and its reason.
+_ERRORS: dict[str, dict[str, tuple[str, str | None]]] = {
     "ses": {
-        "retryable": "SendingPausedException",
-        "throttled": "TooManyRequestsException",
-        "permanent": "BadRequestException",
+        "retryable": ("SendingPausedException", None),
+        "throttled": ("TooManyRequestsException", None),
+        "permanent": ("BadRequestException", None),
+        "opted_out": ("MessageRejected", None),  # SES has no such answer
     },
-    "sns": {"retryable": "AuthorizationError", "throttled": "Throttling", "permanent": "InvalidParameter"},
+    "sms-voice": {
+        "retryable": ("ServiceQuotaExceededException", "MONTHLY_SPEND_LIMIT_REACHED_FOR_TEXT"),
+        "throttled": ("ThrottlingException", None),
+        "permanent": ("ValidationException", "INVALID_PARAMETER"),
+        "opted_out": ("ConflictException", "DESTINATION_PHONE_NUMBER_OPTED_OUT"),
+    },
 }
 
 
@@ -41,28 +48,26 @@ class Script:
         return pending.popleft() if pending else None
 
 
-def receipts(id: str, outcome: Outcome | None, at: str) -> list[str]:
-    """Return the queue messages that the template's ReceiptRule would make of SES's events for one email.
+def receipts(request: dict[str, Any], outcome: Outcome | None, at: str) -> list[str]:
+    """Return the queue messages that the template's rules would make of a provider's events for one message.
 
     An unknown outcome has no receipts, so it stays unknown.
     """
-    delivery = ("Delivery", "//")
-    events = {
-        "bounced": [("Bounce", "Permanent/General/failed")],
-        "complained": [delivery, ("Complaint", "//")],
-        "unknown": [],
-    }
-    shared = {"format": 1, "kind": "receipt", "id": id, "complaint": "", "at": at}
-    return [
-        json.dumps(shared | {"event": each, "bounce": bounce}) for each, bounce in events.get(outcome or "", [delivery])
-    ]
+    if "ConfigurationSetName" not in request or outcome == "unknown":
+        return []
+    if "Context" in request:
+        id = request["Context"]["duework-id"]
+        events = [{"event": "TEXT_INVALID" if outcome == "bounced" else "TEXT_DELIVERED", "final": "true"}]
+    else:
+        id = next(tag["Value"] for tag in request["EmailTags"] if tag["Name"] == "duework-id")
+        names = {"bounced": ["Bounce"], "complained": ["Delivery", "Complaint"]}.get(outcome or "", ["Delivery"])
+        bounce = "Permanent/General/failed" if outcome == "bounced" else "//"
+        events = [{"event": name, "bounce": bounce, "complaint": ""} for name in names]
+    return [json.dumps({"format": 1, "kind": "receipt", "id": id, "bounce": "", "at": at} | each) for each in events]
 
 
 def refusal(service: str, outcome: Outcome) -> tuple[int, dict[str, str], bytes]:
-    """Return the error reply for a scripted outcome, in the provider's own protocol."""
-    code = _CODES[service][outcome]
-    message = f"Scripted to be {outcome}"
-    if service == "ses":
-        return 400, {"x-amzn-errortype": code}, json.dumps({"message": message}).encode()
-    error = f"<Error><Code>{code}</Code><Message>{message}</Message></Error>"
-    return 400, {}, f"<ErrorResponse>{error}</ErrorResponse>".encode()
+    """Return the error reply for a scripted outcome, in a form that both providers' protocols read."""
+    code, reason = _ERRORS[service][outcome]
+    body = {"__type": code, "message": f"Scripted to be {outcome}", "Reason": reason}
+    return 400, {"x-amzn-errortype": code}, json.dumps(body).encode()

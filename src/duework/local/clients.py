@@ -18,7 +18,7 @@ from duework.local.emulator import Call, Emulator, as_bytes
 from duework.local.resources import REGION
 from duework_core.store import binding
 
-_SIGNING_NAMES = {"sesv2": "ses", "eventbridge": "events"}
+_SIGNING_NAMES = {"sesv2": "ses", "eventbridge": "events", "pinpoint-sms-voice-v2": "sms-voice"}
 # PynamoDB keeps its clients for the life of the process, so they ask here which stack is running now.
 _running: list[Emulator] = []
 

@@ -193,21 +193,16 @@ class Emulator:
             return answers.refusal(call.service, scripted)
         if call.service == "ses":  # moto, like SES, refuses a sender that nobody verified
             self.backend("ses").verify_email_identity(parseaddr(entry["sender"])[1])
-        reply = self._ask_moto(call)
+        is_text = call.service == "sms-voice"  # which moto lacks
+        reply = json_reply(200, {"MessageId": str(len(self.outbox) + 1)}) if is_text else self._ask_moto(call)
         if reply[0] == 200:
             self._add_to_outbox(entry)
-            if call.service == "ses":
-                self._send_receipts(json.loads(call.body), scripted)
+            at = after(self.clock.now(), RECEIPT_DELAY_SECONDS)
+            for body in answers.receipts(json.loads(call.body), scripted, stamp(at)):
+                self._sqs.enqueue(self.settings.queue_url, body, at)
         if scripted == "unknown":
             raise ReadTimeoutError(endpoint_url=call.service)
         return reply
-
-    def _send_receipts(self, request: dict[str, Any], scripted: answers.Outcome | None) -> None:
-        tags = {tag["Name"]: tag["Value"] for tag in request["EmailTags"]}
-        at = after(self.clock.now(), RECEIPT_DELAY_SECONDS)
-        if "ConfigurationSetName" in request:
-            for body in answers.receipts(tags["duework-id"], scripted, stamp(at)):
-                self._sqs.enqueue(self.settings.queue_url, body, at)
 
     def _ask_moto_json(self, service: str, target: str, request: dict[str, Any]) -> Reply:
         headers = {"x-amz-target": target, "content-type": "application/x-amz-json-1.0"}
@@ -239,5 +234,4 @@ def as_bytes(value: str | bytes) -> bytes:
 
 def is_provider_send(call: Call) -> bool:
     """Return whether a call sends an SMS, a bus event or an email."""
-    is_sms = call.service == "sns" and call.body.startswith(b"Action=Publish&") and b"PhoneNumber=" in call.body
-    return is_sms or call.operation == "PutEvents" or call.target == "/v2/email/outbound-emails"
+    return call.operation in ("SendTextMessage", "PutEvents") or call.target == "/v2/email/outbound-emails"

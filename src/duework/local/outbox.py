@@ -1,22 +1,25 @@
-"""Turns a request to SES, SNS, EventBridge or a user's SQS queue into an entry of the outbox."""
+"""Turns a request to SES, End User Messaging, EventBridge or a user's SQS queue into an entry of the outbox."""
 
 import json
 from typing import Any
-from urllib.parse import parse_qsl
 
 Entry = dict[str, Any]
 
 
 def entry_for(service: str, body: bytes) -> Entry:
     """Return what a request sends, without the fields that it leaves unset."""
-    parse = {"sns": _sms, "events": _bus_event, "sqs": _queue_message}.get(service, _email)
+    parse = {"sms-voice": _sms, "events": _bus_event, "sqs": _queue_message}.get(service, _email)
     return {name: value for name, value in parse(body).items() if value is not None}
 
 
 def _sms(body: bytes) -> Entry:
-    form = dict(parse_qsl(body.decode()))
-    sender = form.get("MessageAttributes.entry.2.Value.StringValue")
-    return {"channel": "sms", "sender": sender, "recipient": form["PhoneNumber"], "text": form["Message"]}
+    request = json.loads(body)
+    return {
+        "channel": "sms",
+        "sender": request.get("OriginationIdentity"),
+        "recipient": request["DestinationPhoneNumber"],
+        "text": request["MessageBody"],
+    }
 
 
 def _bus_event(body: bytes) -> Entry:

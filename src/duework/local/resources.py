@@ -42,6 +42,7 @@ def settings(**overrides: Any) -> Settings:
         "email_enabled": True,
         "sms_enabled": True,
         "email_configuration_set": STACK,
+        "sms_configuration_set": STACK,
         "queue_arns": f"arn:aws:sqs:{REGION}:*:*",
     }
     return Settings(**defaults | overrides)

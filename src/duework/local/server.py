@@ -22,7 +22,7 @@ from duework.loopback import LOOPBACK, LoopbackServer, has_token, problem, targe
 from duework_core.domain.times import END_OF_TIME, after, stamp
 from duework_core.models import fields
 
-_SERVICES = ("dynamodb", "events", "s3", "ses", "sns", "sqs", "ssm")
+_SERVICES = ("dynamodb", "events", "s3", "ses", "sms-voice", "sqs", "ssm")
 _EMULATED_OPERATIONS = (
     *("BatchGetItem", "BatchWriteItem", "DeleteItem", "PutItem", "Query", "Scan", "TransactWriteItems", "UpdateItem"),
     *("DeleteMessageBatch", "ReceiveMessage", "SendMessage", "SendMessageBatch"),

@@ -6,6 +6,7 @@ from datetime import datetime
 from duework.restore.rows import Backup, is_rebuilt, with_changes
 from duework.restore.storage import Row, Storage
 from duework_core.domain.times import from_millis
+from duework_core.store import opt_outs
 from duework_core.store.destinations import EVERY_LANE, Destination, salvaged
 from duework_core.store.earlier_formats import without_hints
 from duework_core.store.items import MAIN, Entry
@@ -35,10 +36,14 @@ def copy(
     if restore.is_copied:
         yield restore
         return
-    target.put_empty_objects([*source.object_names(ERASURES), f"{FLOORS}{floor}"])
-    target.add([_restoring(old_stack_row, floor)])
+    target.put_empty_objects(
+        [*source.object_names(ERASURES), *source.object_names(opt_outs.RECORD), f"{FLOORS}{floor}"]
+    )
+    last_words = _last_opt_outs(target.object_names(opt_outs.RECORD))
+    target.add([_restoring(old_stack_row, floor, has_opt_outs=bool(last_words))])
     if Destination.restoring.attr_name not in (target.get(Destination.KIND, EVERY_LANE) or {}):
         raise _used(target)  # since an earlier run, which stopped before it had set the switch
+    target.add(last_words)  # before the backup's own, which may be out of date
     backup = Backup(source, _last_erasures(target.object_names(ERASURES)))
     while not restore.is_copied:
         rows, restore.cursor = source.page(restore.cursor)
@@ -90,14 +95,20 @@ def _next_floor(source: Storage, old_stack_row: Destination) -> int:
     return max([*floors, old_stack_row.number_floor or 0]) + NUMBERS_PER_RESTORE
 
 
-def _restoring(row: Row, floor: int) -> Row:
+def _restoring(row: Row, floor: int, *, has_opt_outs: bool) -> Row:
     """Return the stack's own row with the switch set. It is written before any other, so nothing runs by itself."""
     switched = salvaged(Destination.from_raw_data(row)).copy()
     switched.restoring = True
     switched.number_floor = floor
     switched.ran_until = None
+    switched.has_opt_outs = switched.has_opt_outs or has_opt_outs or None
     switched.version = switched.version or 1
     return with_changes(without_hints(row), switched)
+
+
+def _last_opt_outs(names: Iterator[str]) -> list[Row]:
+    changes = sorted(map(opt_outs.OptOut.from_record_name, names), key=lambda each: each.changed_at)
+    return [each.serialize() for each in {(each.pk, each.sk): each for each in changes}.values()]
 
 
 def _last_erasures(names: Iterator[str]) -> dict[str, datetime]:

@@ -146,7 +146,8 @@ class FolderStorage:
         self._disk.write(("item", json.dumps([self._TABLE, row["pk"]["S"], row["sk"]["S"]]), row) for row in rows)
 
     def secrets(self) -> dict[str, str]:
-        return {name.removeprefix(self._SECRETS): value for name, value in self._disk.read("parameter")}
+        found = (each for disk in reversed(self._disks) for each in disk.read("parameter"))
+        return {name.removeprefix(self._SECRETS): value for name, value in found}
 
     def put_secret(self, name: str, value: str) -> None:
         self._disk.write([("parameter", self._SECRETS + name, value)])

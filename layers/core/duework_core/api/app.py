@@ -13,6 +13,7 @@ from duework_core.api import (
     calendars,
     erasures,
     openapi,
+    opt_outs,
     pools,
     problems,
     restores,
@@ -25,7 +26,7 @@ from duework_core.api.destinations import changes as destination_changes
 from duework_core.api.destinations import secrets, switches
 from duework_core.api.destinations import views as destination_views
 from duework_core.api.reminders import changes as reminder_changes
-from duework_core.api.reminders import lists, replays
+from duework_core.api.reminders import lists, receipts, replays
 from duework_core.api.reminders import views as reminder_views
 from duework_core.api.reservations import changes as reservation_changes
 from duework_core.api.reservations import views as reservation_views
@@ -49,7 +50,7 @@ app = APIGatewayHttpResolver(
 )
 for module in (
     *(calendars, destination_changes, destination_views, secrets, switches),
-    *(reminder_changes, reminder_views, lists, replays),
+    *(reminder_changes, reminder_views, lists, replays, receipts, opt_outs),
     *(reservation_changes, reservation_views, pools),
     *(rule_changes, rule_views, occurrences, timer_changes, timer_views),
     *(status, restores, erasures, retention),

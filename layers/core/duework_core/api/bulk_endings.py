@@ -10,7 +10,6 @@ from duework_core.api.reminders import changes as reminders
 from duework_core.api.reminders import views as reminder_views
 from duework_core.api.rules import changes as rules
 from duework_core.api.timers import changes as timers
-from duework_core.channels import CHANNELS
 from duework_core.domain import states
 from duework_core.domain.errors import Refusal
 from duework_core.models.subjects import Touched
@@ -19,7 +18,6 @@ from duework_core.sending import claims, due_owners, endings, hold_endings
 from duework_core.store import lookups, table
 from duework_core.store import reminder_transitions as transitions
 from duework_core.store.items import Damaged, IndexRow
-from duework_core.store.lanes import read_lanes
 from duework_core.store.owner import Owner
 from duework_core.store.record import Record
 from duework_core.store.reminders import Reminder
@@ -137,12 +135,8 @@ def _read_and_end_if_over(runtime: Runtime, candidate: Record, now: datetime) ->
 
 
 def _may_yet_fall_back(runtime: Runtime, row: Reminder, now: datetime) -> bool:
-    """Say whether it is a delivered email, which can still bounce long after its subject has been cancelled."""
-    if row.state != states.DELIVERED or not endings.may_fall_back(runtime, row, now):
-        return False
-    destination = read_lanes(runtime, [row.destination]).destinations.get(row.destination)
-    channel = CHANNELS.get(destination.channel) if destination else None
-    return channel is None or channel.may_bounce
+    """Say whether it was delivered, and can still bounce to its fallback long after its subject has been cancelled."""
+    return row.state == states.DELIVERED and endings.may_fall_back(runtime, row, now)
 
 
 def _reminder_keys(row: Record | Damaged) -> list[str]:

@@ -1,10 +1,12 @@
 """Checks of what a request names. Each raises an error that names the field."""
 
+import re
 from collections.abc import Iterable
 from datetime import datetime
 
 from duework_core.channels import CHANNELS
-from duework_core.channels.channel import Channel
+from duework_core.channels.channel import Channel, HumanChannel
+from duework_core.channels.recipients import normal_form
 from duework_core.domain import content
 from duework_core.domain.calendars import Calendar
 from duework_core.domain.content import Content, Times
@@ -36,6 +38,20 @@ def calendar(lanes: Lanes, name: str, field: str, *, even_deleted: bool = False)
     if found is None or (found.deleted and not even_deleted):
         raise Invalid(f"{field}: there is no calendar {name}. Check the name, or create the calendar first.")
     return found.calendar()
+
+
+def normal_recipient(recipient: str, channel: Channel | None, field: str) -> str:
+    """Return the form in which a recipient is compared. Refuse one that would silently match nobody."""
+    address = normal_form(recipient)
+    is_like_a_number = address.startswith("+") or re.fullmatch(r"(?:[\s().-]*\d){7,}", address)
+    reader = channel or (CHANNELS["sms"] if is_like_a_number and "@" not in address else None)
+    try:
+        if isinstance(reader, HumanChannel):
+            reader.stored_address(recipient)
+    except ValueError as error:
+        other = "" if channel else ". If it is no phone number, name its destination"
+        raise Invalid(f"{field}: {error}{other}.") from None
+    return address
 
 
 def check_window(lanes: Lanes, window: Window | None) -> None:

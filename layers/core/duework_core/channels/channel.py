@@ -5,6 +5,7 @@ import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 from duework_core.domain import content
@@ -38,6 +39,7 @@ class Outgoing:
     secrets: list[str]  # that sign it
     headers: dict[str, str]  # the destination's own
     on_unknown: str
+    cutoff_at: datetime | None = None  # from when it is of no use
 
     def server_error(self, status: int, reason: str, detail: str | None) -> Result:
         """Classify an error response as retryable, or as unknown if the destination holds unknown outcomes.
@@ -57,7 +59,6 @@ class Channel(ABC):
     on_unknown = "retry"
     reaches_a_program = True
     fallback_after_seconds: int | None = None  # None leaves it to the retry ceiling
-    may_bounce = False  # whether a message can still bounce after it was delivered
     # The destination's fields that are specific to this channel: the required ones, and the optional ones.
     required_fields: tuple[str, ...] = ()
     optional_fields: tuple[str, ...] = ()

@@ -38,7 +38,6 @@ class Email(HumanChannel):
     name = "email"
     required_fields = ("sender",)
     optional_fields = ("reply_to",)
-    may_bounce = True
 
     def address(self, text: str) -> str:
         return _mailbox(text, _ascii_address)

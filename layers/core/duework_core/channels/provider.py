@@ -46,7 +46,8 @@ def call(send: Send, outgoing: Outgoing, codes: Mapping[str, Outcome]) -> Result
     except exceptions.ClientError as error:
         fault = error.response.get("Error", {})
         status = error.response.get("ResponseMetadata", {}).get("HTTPStatusCode", 500)
-        return classify(fault.get("Code", ""), fault.get("Message", ""), status, outgoing, codes)
+        cause = str(error.response.get("Reason") or fault.get("Code", ""))  # a reason is the finer of the two
+        return classify(cause, fault.get("Message", ""), status, outgoing, codes)
 
 
 def classify(code: str, message: str, status: int, outgoing: Outgoing, codes: Mapping[str, Outcome]) -> Result:

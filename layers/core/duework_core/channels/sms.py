@@ -1,31 +1,39 @@
-"""Sends SMS through SNS."""
+"""Sends SMS through AWS End User Messaging, which refuses a text that it will not send, and tells how each ended."""
 
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from functools import partial
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from duework_core.channels import provider
 from duework_core.channels.channel import HumanChannel, Outgoing, Send, without_invisibles
+from duework_core.domain import states
 from duework_core.domain.content import Content, Times
 from duework_core.domain.outcomes import Outcome, Result
+from duework_core.domain.times import seconds_between
 
 if TYPE_CHECKING:
     from duework_core.runtime.services import Runtime
     from duework_core.runtime.settings import Settings
 
+_OPTED_OUT = "DESTINATION_PHONE_NUMBER_OPTED_OUT"
+# Any other refusal is retryable, since an operator can mend a spend limit, the sandbox or a missing identity.
 CODES: dict[str, Outcome] = {
-    "Throttled": "throttled",
-    "KMSThrottling": "throttled",
-    "AuthorizationError": "retryable",
-    "EndpointDisabled": "permanent",
-    "InvalidParameter": "permanent",
-    "ParameterValueInvalid": "permanent",
+    _OPTED_OUT: "permanent",
+    "CANNOT_PARSE": "permanent",
+    "DESTINATION_COUNTRY_BLOCKED": "permanent",
+    "DESTINATION_COUNTRY_BLOCKED_BY_PROTECT_CONFIGURATION": "permanent",
+    "DESTINATION_PHONE_NUMBER_BLOCKED_BY_PROTECT_NUMBER_OVERRIDE": "permanent",
+    "FIELD_VALIDATION_FAILED": "permanent",
+    "INVALID_PARAMETER": "permanent",
+    "MAXIMUM_SIZE_EXCEEDED": "permanent",
     "ValidationException": "permanent",
 }
+MIN_TTL_SECONDS = 5
+MAX_TTL_SECONDS = 72 * 3600
 
-# SNS accepts 1,600 characters, but the service beneath it then drops a message that is longer than these limits.
+# The request takes 1,600 characters, but the service sends no message that is longer than these limits.
 MAX_GSM_CHARACTERS = 1530
 MAX_UNICODE_CHARACTERS = 630
 _GSM = frozenset(
@@ -116,20 +124,27 @@ class Sms(HumanChannel):
             raise ValueError(f"message.text: {outside}, so the SMS holds at most {MAX_UNICODE_CHARACTERS} characters")
 
     def prepare(self, outgoing: Outgoing, runtime: "Runtime") -> Send:
-        sns = provider.client(runtime, "sns", outgoing)
-        attributes = {"AWS.SNS.SMS.SMSType": "Transactional"}
-        if sender := outgoing.options["sender"]:
-            is_number = _SENDER_NUMBER.fullmatch(sender)
-            attributes["AWS.MM.SMS.OriginationNumber" if is_number else "AWS.SNS.SMS.SenderID"] = sender
-        request = {
-            "PhoneNumber": outgoing.content["recipient"],
-            "Message": outgoing.content["message"]["text"],
-            "MessageAttributes": {
-                name: {"DataType": "String", "StringValue": text} for name, text in attributes.items()
-            },
+        client = provider.client(runtime, "pinpoint-sms-voice-v2", outgoing)
+        settings = runtime.settings
+        request: dict[str, Any] = {
+            "DestinationPhoneNumber": outgoing.content["recipient"],
+            "MessageBody": outgoing.content["message"]["text"],
+            "MessageType": "TRANSACTIONAL",
+            "Context": {"duework-id": outgoing.id, "duework-stack": settings.stack},  # comes back in its events
         }
+        if sender := outgoing.options["sender"]:
+            request["OriginationIdentity"] = sender
+        if settings.sms_configuration_set:
+            request["ConfigurationSetName"] = settings.sms_configuration_set
+        if outgoing.cutoff_at:
+            seconds = int(seconds_between(runtime.now(), outgoing.cutoff_at))
+            request["TimeToLive"] = min(max(seconds, MIN_TTL_SECONDS), MAX_TTL_SECONDS)
 
-        def publish() -> Result:
-            return Result("delivered", detail=sns.publish(**request)["MessageId"])
+        def send_text() -> Result:
+            return Result("delivered", detail=client.send_text_message(**request)["MessageId"])
 
-        return partial(provider.call, publish, outgoing, CODES)
+        def send() -> Result:
+            result = provider.call(send_text, outgoing, CODES)
+            return replace(result, reason=states.OPTED_OUT) if result.reason == _OPTED_OUT else result
+
+        return send

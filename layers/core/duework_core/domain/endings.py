@@ -16,7 +16,9 @@ def events_of(state: str, receipt_statuses: Iterable[str]) -> list[str]:
 def needs_fallback(events: list[str], *, maybe_sent: bool, reason: str | None) -> bool:
     """Say whether the reminder has surely not arrived, and a fallback would not be too late as well."""
     is_in_doubt = maybe_sent and reason != "resolved"
-    return receipts.BOUNCED in events or (states.FAILED in events and not is_in_doubt and reason != "too_late")
+    has_failed = states.FAILED in events and reason != "too_late"
+    is_unwanted_there = states.SUPPRESSED in events and reason == states.OPTED_OUT
+    return receipts.BOUNCED in events or ((has_failed or is_unwanted_there) and not is_in_doubt)
 
 
 def may_fall_back(*, has_fallback: bool, has_content: bool, has_fallen_back: bool, was_cancelled: bool) -> bool:

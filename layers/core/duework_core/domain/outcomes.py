@@ -58,6 +58,8 @@ def next_state(
 ) -> NextState:
     if result.outcome == "delivered":
         return NextState(states.DELIVERED)
+    if result.reason == states.OPTED_OUT:  # on the provider's own list
+        return NextState(states.SUPPRESSED, states.OPTED_OUT)
     if result.outcome == "permanent":
         return NextState(states.FAILED, result.reason if result.reason in OWN_REFUSALS else "rejected")
     if result.outcome == "unknown" and on_unknown == "hold":

@@ -7,7 +7,11 @@ DELIVERED = "delivered"  # the provider accepted it
 FAILED = "failed"  # it was wanted, and did not arrive; an operator may retry it
 UNKNOWN = "unknown"  # may have been sent; an operator retries, resolves or cancels it
 CANCELLED = "cancelled"
-SUPPRESSED = "suppressed"  # its caller, a calendar or a later message did not want it
+SUPPRESSED = "suppressed"  # its caller, a calendar or its recipient did not want it
+
+# The reasons for which a reminder is suppressed at the moment that it would go.
+OPTED_OUT = "opted_out"
+SHADOW = "shadow"
 
 LEASED = (QUEUED, SENDING)
 OPEN = (PENDING, *LEASED)
@@ -23,7 +27,7 @@ EDGES = {
     "suppress": ((PENDING, QUEUED), (SUPPRESSED,)),
     "give_up": ((PENDING, QUEUED), (FAILED,)),
     "start": ((QUEUED,), (SENDING,)),
-    "finish": ((SENDING,), (DELIVERED, PENDING, FAILED, UNKNOWN, CANCELLED)),
+    "finish": ((SENDING,), (DELIVERED, PENDING, FAILED, UNKNOWN, CANCELLED, SUPPRESSED)),
     "cancel": ((PENDING, QUEUED, UNKNOWN), (CANCELLED,)),
     "doubt": (OPEN, (PENDING, UNKNOWN, CANCELLED)),
     "retry": ((FAILED, UNKNOWN), (PENDING,)),

@@ -6,14 +6,15 @@ Lambda would hand a busy worker nothing, so without that, three receivers that h
 from functools import partial
 from typing import Any
 
-from duework_core.domain import receipts, times
+from duework_core.domain import times
+from duework_core.domain.receipts import status_of_email, status_of_text
 from duework_core.domain.times import after
 from duework_core.runtime import batches, queues
 from duework_core.runtime.queues import Message, Receipt, Work
 from duework_core.runtime.services import Runtime
 from duework_core.runtime.settings import AROUND_AN_ATTEMPT_SECONDS
 from duework_core.runtime.threads import MAX_OPEN_SENDS, WaitGroup
-from duework_core.sending import claims, email_receipts, health
+from duework_core.sending import health, receipts
 from duework_core.sending.batch import Batch
 from duework_core.sending.in_flight import ConcurrencyLimit, InFlight
 from duework_core.sending.once import SendOnce
@@ -34,6 +35,12 @@ def handle(runtime: Runtime, event: dict[str, Any], context: Any) -> dict[str, A
         worker = Worker(runtime, context, urls.get(queue, runtime.settings.queue_url))
         worker.run([Message(record["messageId"], record["body"]) for record in event["Records"]])
         return batches.response(event, "SQS", lambda record: record.message_id in worker.failed)
+
+
+def _status_of(receipt: Receipt) -> str | None:
+    if receipt.event.startswith("TEXT_"):
+        return status_of_text(receipt.event, is_final=receipt.final != "false")
+    return status_of_email(receipt.event, receipt.bounce, receipt.complaint)
 
 
 class Worker:
@@ -125,11 +132,8 @@ class Worker:
         runtime = self.runtime
         try:
             receipt = queues.parse(Receipt, message.body)
-            if status := receipts.status_of(receipt.event, receipt.bounce, receipt.complaint):
-                change = email_receipts.store(runtime, receipt.id, status, times.read(receipt.at), now=runtime.now())
-                if change:
-                    runtime.log.info("receipt", extra={"id": change.row.id, "key": change.row.key, "status": status})
-                    claims.hand_off(runtime, change.rows)
+            if status := _status_of(receipt):
+                receipts.take(runtime, receipt.id, status, times.read(receipt.at))
         except Exception as error:
             runtime.report("taking a receipt failed", error, message_id=message.id)
             self.failed.add(message.id)

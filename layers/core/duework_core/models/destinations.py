@@ -61,6 +61,10 @@ class PutDestination(Request):
     reports: Reports | None = None
     window: Window | None = None
     pages: Flag = Field(default=True, description="False keeps its troubles out of the alarms and the age.")
+    shadow: Flag | None = Field(default=None, description="Schedule as usual, and send nothing. Left out, it stays.")
+    shadow_except: list[Text] | None = Field(
+        default=None, max_length=100, description="Recipients that a shadow still sends to. Left out, they stay."
+    )
     secret: Secret | None = None
 
     @field_validator("url")
@@ -110,6 +114,8 @@ class Destination(Shape):
     reports: dict[str, Any] | None
     window: dict[str, str] | None
     paused: bool
+    shadow: bool
+    shadow_except: list[str]
     created_at: Time
     updated_at: Time
 

@@ -50,6 +50,7 @@ class DestinationStatus(Age):
     throttled_until: Time | None
     slow: bool
     pages: bool
+    shadow: bool = Field(description="Its reminders are scheduled as usual, and not sent.")
     health: Annotated[str, extensible("healthy", "slow", "failing")]
     health_since: Time | None
     last_answer: str | None

@@ -63,6 +63,10 @@ class Resolve(Decided):
     note: Text
 
 
+class NewReceipt(Target):
+    status: Literal["accepted_by_server", "bounced", "complained"]
+
+
 class RetryAll(Bulk):
     destination: Name
     state: Literal["failed", "unknown"]
@@ -144,7 +148,10 @@ class Reminder(Record):
     fallback_for: dict[str, str] | None
     replay_of: dict[str, str] | None = Field(description="If it is a replay, the first one's id and key.")
     report_of: dict[str, Any] | None = Field(description="If it is a report, the ending that it tells.")
-    receipt: EmailReceipt | None = Field(description="What SES has said of an email since. An SMS has none.")
+    receipt: EmailReceipt | None = Field(description="What its provider has said of it since.")
+    would_send: dict[str, str | None] | None = Field(
+        description="If its destination's shadow withheld it: its recipient, title and text, as they would have gone."
+    )
     why: str
 
 

@@ -25,7 +25,7 @@ class Work:
 
 @dataclass(frozen=True)
 class Receipt:
-    """An SES event, as the template's ReceiptRule writes it to the work queue."""
+    """A provider's event, as one of the template's two rules for receipts writes it to the work queue."""
 
     KIND = "receipt"
 
@@ -34,6 +34,7 @@ class Receipt:
     bounce: str
     at: str
     complaint: str = ""  # its subtype
+    final: str = ""  # of a text's event: "true" or "false"
 
 
 @dataclass(frozen=True)

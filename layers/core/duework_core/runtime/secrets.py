@@ -1,6 +1,7 @@
-"""Encrypts and decrypts the secrets that are stored in the table. The stack has one key for them, in SSM."""
+"""Encrypts and decrypts the secrets that are stored in the table. Their key is in SSM, as is that of opt-outs."""
 
 import base64
+import hmac
 import os
 from functools import lru_cache
 from typing import TYPE_CHECKING
@@ -40,20 +41,24 @@ class Secrets:
 
         return AESGCM(base64.b64decode(self.parameter("key")))
 
-    def _make_key(self) -> None:
+    def make_key(self, name: str) -> None:
         key = base64.b64encode(os.urandom(32)).decode()
         try:
-            self._aws.client("ssm").put_parameter(Name=self.prefix + "key", Value=key, Type="SecureString")
+            self._aws.client("ssm").put_parameter(Name=self.prefix + name, Value=key, Type="SecureString")
         except ClientError as error:
             if aws_code(error) != "ParameterAlreadyExists":  # if another call won the race, we use its key
                 raise
+
+    def keyed_hash(self, key_name: str, text: str) -> str:
+        """Return a hash that cannot be tested against guesses without the key. There are few phone numbers."""
+        return hmac.new(self.parameter(key_name).encode(), text.encode(), "sha256").hexdigest()[:32]
 
     def seal(self, id: str, secret: str) -> str:
         """Encrypt a secret, bound to its id. The first call creates the stack's key."""
         try:
             cipher = self._cipher()
         except SecretLost:
-            self._make_key()
+            self.make_key("key")
             cipher = self._cipher()
         nonce = os.urandom(_NONCE_BYTES)
         return base64.b64encode(nonce + cipher.encrypt(nonce, secret.encode(), id.encode())).decode()

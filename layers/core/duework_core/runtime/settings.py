@@ -56,6 +56,7 @@ class Settings:
     email_enabled: bool = False
     sms_enabled: bool = False
     email_configuration_set: str = ""
+    sms_configuration_set: str = ""
     queue_arns: str = ""
 
     def __post_init__(self) -> None:

@@ -12,7 +12,8 @@ from duework_core.domain.decision import End, Wait
 from duework_core.domain.outcomes import Result
 from duework_core.domain.times import after, seconds_between, stamp
 from duework_core.runtime.services import Runtime
-from duework_core.sending import decisions, endings, event, fenced_writes, permits, timer_edits
+from duework_core.runtime.settings import TICK_SECONDS
+from duework_core.sending import decisions, endings, event, fenced_writes, permits, timer_edits, withholding
 from duework_core.sending.in_flight import InFlight
 from duework_core.sending.once import Answered, Later, SendOnce
 from duework_core.store import earlier_formats, owner_kinds, table
@@ -55,6 +56,8 @@ def run(
         return Attempted(change)
     if reminder.attempt_open:  # unless a success is stored, all we know is that the worker that started it is gone
         answer = once.run(started, lambda: Answered(Result("unknown", "worker_lost")))
+    elif held := _withheld(runtime, started, reminder, lanes):
+        return held
     else:
         answer = once.run(started, partial(_send, runtime, in_flight, destination, started, text, permit))
     now = runtime.now()
@@ -86,6 +89,20 @@ def _start(runtime: Runtime, reminder: Reminder, lanes: Lanes) -> Change[Reminde
             return _save_unsent(runtime, endings.refused(runtime, reminder, refusal, lanes, now=now), lanes)
         timer_edits.catch_up(runtime, reminder)
         raise
+
+
+def _withheld(runtime: Runtime, started: Reminder, before: Reminder, lanes: Lanes) -> Attempted | None:
+    """Take back the start of a reminder that must not leave. While it is not known whether it may, it waits."""
+    try:
+        reason = withholding.reason_at_start(runtime, started, lanes)
+    except Exception as error:
+        runtime.report("looking for an opt-out failed", error, id=started.id)
+        now = runtime.now()
+        return Attempted(fenced_writes.undo_start(runtime, started, before, retry_at=after(now, TICK_SECONDS), now=now))
+    if reason is None:
+        return None
+    runtime.log.info(states.SUPPRESSED, extra={"id": started.id, "key": started.key, "reason": reason})
+    return Attempted(fenced_writes.withhold(runtime, started, before, reason, lanes, now=runtime.now()))
 
 
 def _save_unsent(runtime: Runtime, change: Change[Reminder], lanes: Lanes) -> Change[Reminder]:
@@ -146,6 +163,7 @@ def _prepare(runtime: Runtime, destination: Destination, reminder: Reminder, tex
         secrets=secrets,
         headers=headers,
         on_unknown=destination.on_unknown,
+        cutoff_at=min(filter(None, [reminder.deliver_by, reminder.too_late_at, reminder.superseded_at]), default=None),
     )
     return channel.prepare(outgoing, runtime)
 

@@ -8,7 +8,7 @@ from duework_core.domain import content, decision, endings, keys, numbers, state
 from duework_core.domain.decision import End
 from duework_core.domain.times import after
 from duework_core.runtime.services import Runtime
-from duework_core.sending import decisions
+from duework_core.sending import decisions, withholding
 from duework_core.store import owner_kinds, table
 from duework_core.store import reminder_transitions as transitions
 from duework_core.store.hints import DestinationState
@@ -31,7 +31,8 @@ def with_report_and_fallback(
     made = []
     needs_fallback = endings.needs_fallback(events, maybe_sent=bool(reminder.maybe_sent), reason=reminder.reason)
     # An erasure may have removed the content since the row was read. The save then fails, and is decided again.
-    if needs_fallback and may_fall_back(runtime, reminder, now) and (text := table.content(reminder)):
+    text = table.content(reminder) if needs_fallback and may_fall_back(runtime, reminder, now) else None
+    if text and not withholding.bars_fallback(reminder, content.decode(text), lanes):
         made.append(fallback := _fallback(runtime, reminder, text, now))
         reminder = reminder.copy()
         reminder.fallback_key = fallback.key

@@ -68,6 +68,19 @@ def undo_start(
     )
 
 
+def withhold(
+    runtime: Runtime, started: Reminder, before: Reminder, reason: str, lanes: Lanes, *, now: datetime
+) -> Change[Reminder] | None:
+    """Undo a start, and suppress the reminder in the same write. Return None if the lease was lost."""
+
+    def withheld(row: Reminder) -> Change[Reminder]:
+        row = transitions.undo_start(row, before, retry_at=now, now=now)
+        row = transitions.suppress(row, reason, None, now=now) if row.is_pending else row
+        return endings.with_report_and_fallback(runtime, row, lanes, now=now)
+
+    return _save_fenced(runtime, started, withheld)
+
+
 def _save_fenced(
     runtime: Runtime, started: Reminder, transition: Callable[[Reminder], Change[Reminder]]
 ) -> Change[Reminder] | None:

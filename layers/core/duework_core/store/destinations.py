@@ -48,6 +48,8 @@ class Destination(Item):
     reports_generation = Integer(attr_name="rg", null=True)  # of the destination that its reports are meant for
     window = Json[dict[str, str] | None](attr_name="wn", null=True)  # for its reminders that have none
     pages_nobody = BooleanAttribute(attr_name="q", null=True)
+    shadow = BooleanAttribute(attr_name="sw", null=True)
+    shadow_except = Json[list[str] | None](attr_name="xc", null=True)  # recipients, in their normal form
     # Each secret's id, and when it stops signing, in milliseconds. The newest comes first, and has no end.
     secrets = Json[list[tuple[str, int | None]]](attr_name="sx", default=list)
     sealed_secrets = Json[dict[str, str] | None](attr_name="sv", null=True)  # by id
@@ -66,6 +68,7 @@ class Destination(Item):
     # Only of EVERY_LANE, from the first put or delete of a destination on.
     polled_shards = Json[dict[str, int] | None](attr_name="po", null=True)  # by lane: these may have no wake note
     destination_count = Integer(attr_name="n", null=True)
+    has_opt_outs = BooleanAttribute(attr_name="oo", null=True)  # only of EVERY_LANE, from the first one on
     # Only of EVERY_LANE, in a stack that was restored from a backup.
     restoring = BooleanAttribute(attr_name="ro", null=True)  # until an operator finishes the restore
     number_floor = Integer(attr_name="nf", null=True)  # above each revision and warning number of the old stack
@@ -123,6 +126,7 @@ class Destination(Item):
         row.secrets = []
         row.url = row.sender = row.reply_to = row.queue_url = None
         row.sealed_secrets = row.sealed_headers = row.header_names = row.paused = None
+        row.shadow = row.shadow_except = None
         return row
 
 

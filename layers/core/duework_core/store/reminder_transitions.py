@@ -183,7 +183,7 @@ def resolve(reminder: Reminder, state: str, actor: str, note: str, *, now: datet
 
 
 def add_receipt(reminder: Reminder, status: str, at: datetime, *, now: datetime) -> Reminder:
-    """Store what SES has reported. That shows that it took the email, so an unknown reminder is delivered."""
+    """Store what a provider has reported. That shows that it took the message, so an unknown reminder is delivered."""
     row = reminder.copy()
     row.receipts = (reminder.receipts or {}) | {status: to_millis(at)}
     row.updated_at = now

@@ -162,7 +162,7 @@ class Reminder(Record):
             (self.type in (states.EXPIRING, *states.NOTICES), self.reservation_id and self.expires_at),
             (self.timer_name, self.timer_at),
             (self.fallback_for, self.first_id),
-            (self.receipts, self.receipt),
+            (set(self.receipts or ()) - {receipts.TAKEN}, self.receipt),
             (self.attempts, all(each["n"] and each["at"] for each in self.attempts or [])),
         ]
         return super().is_valid() and all(present for applies, present in needs if applies)
@@ -246,7 +246,7 @@ class Reminder(Record):
 
     @property
     def receipt(self) -> tuple[str, datetime] | None:
-        """Return the most severe status that SES has reported for it, and when."""
+        """Return the most severe status that a provider has reported for it, and when."""
         times = self.receipts or {}
         return next(((each, from_millis(times[each])) for each in receipts.MOST_SEVERE_FIRST if each in times), None)
 

@@ -86,7 +86,12 @@ def _save_put(call: Call, name: str, body: models.PutDestination) -> Saved:
         row.created_at = call.now()
     if stored.deleted:
         row.generation = (lanes.generation or 0) + 1
-    saving.fill(row, body)
+    saving.fill(row, body, "shadow", "shadow_except")
+    if body.shadow is not None:
+        row.shadow = body.shadow or None
+    if body.shadow_except is not None:
+        excepted = (checks.normal_recipient(each, channel, "shadow_except") for each in body.shadow_except)
+        row.shadow_except = list(dict.fromkeys(excepted)) or None
     row.rate_per_second = body.rate_per_second or channel.rate_per_second
     row.on_unknown = body.on_unknown or channel.on_unknown
     row.reports_generation = (row if reports_to == name else lanes.destinations[reports_to]).generation

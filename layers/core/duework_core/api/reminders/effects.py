@@ -7,7 +7,7 @@ from duework_core.api.reminders import why
 from duework_core.api.views import has_content
 from duework_core.domain import states
 from duework_core.domain.decision import End, Wait
-from duework_core.sending import decisions, endings
+from duework_core.sending import decisions, endings, withholding
 from duework_core.store import owner_kinds
 from duework_core.store import reminder_transitions as transitions
 from duework_core.store.lanes import Lanes, read_lanes
@@ -22,6 +22,11 @@ _WAITS = {
 }
 
 
+def withheld(call: Call, reminder: Reminder, lanes: Lanes) -> str | None:
+    """Return the reason, if there is one, that it would be withheld. A lost key for opt-outs must not hide it."""
+    return call.runtime.try_or_none("looking for an opt-out", lambda: withholding.reason(call.runtime, reminder, lanes))
+
+
 def why_no_retry(call: Call, reminder: Reminder, lanes: Lanes, now: datetime) -> str | None:
     """Return why a retry of a failed or unknown reminder would not be sent, in words, if it would not."""
     destination = lanes.destinations.get(reminder.destination)
@@ -29,7 +34,7 @@ def why_no_retry(call: Call, reminder: Reminder, lanes: Lanes, now: datetime) ->
         return why.reason_in_words(reminder, "destination_deleted", at=now)
     decision = decisions.decide(call.runtime.settings, transitions.retry(reminder, call.actor, now=now), lanes, now=now)
     refusal = owner_kinds.refusals(call.runtime, [reminder], now).get(reminder.id)
-    reason = refusal or (decision.reason if isinstance(decision, End) else None)
+    reason = refusal or (decision.reason if isinstance(decision, End) else withheld(call, reminder, lanes))
     return reason and why.reason_in_words(reminder, reason, at=now)
 
 
@@ -42,7 +47,7 @@ def of(call: Call, reminder: Reminder, lanes: Lanes, now: datetime) -> dict[str,
         effects["retry"] = _of_retry(call, reminder, lanes, now)
     if is_unknown:
         effects["resolve_delivered"] = "Nothing is sent to its recipient."
-        effects["resolve_failed"] = _of_failing(call, reminder, now)
+        effects["resolve_failed"] = _of_failing(call, reminder, lanes, now)
     if reminder.state in states.UNRESOLVED and not (reminder.is_notice or reminder.cancel_asked):
         doubt = " It may already have arrived." if reminder.maybe_sent or reminder.attempt_open else ""
         effects["cancel"] = f"No further attempt is made. This cannot be undone.{doubt}"
@@ -61,10 +66,10 @@ def _of_retry(call: Call, reminder: Reminder, lanes: Lanes, now: datetime) -> st
     return " ".join([*sentences, (wait or "It is sent under the same id.").format(name=reminder.destination)])
 
 
-def _of_failing(call: Call, reminder: Reminder, now: datetime) -> str:
+def _of_failing(call: Call, reminder: Reminder, lanes: Lanes, now: datetime) -> str:
     if reminder.fallback_key:
         return "Nothing more is sent: its fallback was made earlier."
-    if not endings.may_fall_back(call.runtime, reminder, now):
+    if not endings.may_fall_back(call.runtime, reminder, now) or withholding.is_in_shadow(reminder, lanes):
         return "Nothing is sent to its recipient."
     as_fallback = reminder.copy()  # which has the same owner, window and deadlines
     as_fallback.destination = reminder.fallback_to

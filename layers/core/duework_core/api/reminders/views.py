@@ -1,5 +1,6 @@
 """Showing a reminder."""
 
+from contextlib import suppress
 from datetime import datetime
 
 from aws_lambda_powertools.event_handler.api_gateway import Router
@@ -8,12 +9,14 @@ from duework_core.api.call import Call, PathName, current
 from duework_core.api.reminders import effects
 from duework_core.api.reminders.why import why
 from duework_core.api.views import content_of, show_record
+from duework_core.channels import CHANNELS
 from duework_core.domain import states, traces
+from duework_core.domain.content import Content
 from duework_core.domain.decision import Wait
 from duework_core.domain.errors import NotFound
 from duework_core.domain.times import from_millis
 from duework_core.models import reminders as models
-from duework_core.sending import decisions
+from duework_core.sending import decisions, event
 from duework_core.store import owner_kinds, table
 from duework_core.store.lanes import Lanes, read_lanes
 from duework_core.store.reminders import Reminder, StoredAttempt
@@ -43,10 +46,11 @@ def view(call: Call, row: Reminder, lanes: Lanes | None = None) -> models.Remind
         row = row.copy()
         row.remove_transport_details()
     actions = effects.of(call, row, lanes, now)
+    parts = content_of(call, row)
     return show_record(
         models.Reminder,
         row,
-        content_of(call, row),
+        parts,
         trace_id=traces.trace_id(row.traceparent),
         window_in_force=decisions.window_in_force(row, lanes) if row.state in states.OPEN else None,
         actions=actions,
@@ -61,6 +65,7 @@ def view(call: Call, row: Reminder, lanes: Lanes | None = None) -> models.Remind
         can_retry="retry" in actions,
         ended_by=row.ended_by if row.ended_at else None,
         receipt=receipt_of(row),
+        would_send=_would_send(row, parts, lanes) if row.reason == states.SHADOW else None,
         why=why_of(call, row, lanes, actions),
     )
 
@@ -73,7 +78,17 @@ def why_of(call: Call, row: Reminder, lanes: Lanes, actions: dict[str, str] | No
     # Fallbacks, and the reminders of a rule, are suppressed only when they would start.
     may_be_refused = row.is_waiting and (row.fallback_for or row.rule_id)
     refusals = owner_kinds.refusals(call.runtime, [row], now) if may_be_refused else {}
-    return why(call.runtime.settings, row, lanes, can_retry=can_retry, refusal=refusals.get(row.id), now=now)
+    refusal = refusals.get(row.id) or (effects.withheld(call, row, lanes) if row.is_waiting else None)
+    return why(call.runtime.settings, row, lanes, can_retry=can_retry, refusal=refusal, now=now)
+
+
+def _would_send(row: Reminder, parts: Content, lanes: Lanes) -> dict[str, str | None] | None:
+    with suppress(KeyError, ValueError):  # its content or its destination has gone
+        rendered, _ = event.of(row, CHANNELS[lanes.destinations[row.destination].channel], parts)
+        message = rendered["message"] or {}
+        shown = {"recipient": rendered["recipient"], "title": message.get("title"), "text": message.get("text")}
+        return shown if parts else None
+    return None
 
 
 def receipt_of(reminder: Reminder) -> models.EmailReceipt | None:

@@ -16,6 +16,8 @@ _REASONS = {
     "reservation_changed": "its reservation was changed",
     "rule_inactive": "its rule was paused or deleted",
     "superseded": "a later message to the same person was due",
+    "opted_out": "its recipient has opted out",
+    "shadow": "its destination is in shadow",
     "window_closed": "its window was closed",
     "timer_changed": "its timer was changed",
     "timer_paused": "its timer was paused",
@@ -26,7 +28,7 @@ _REASONS = {
     "destination_changed": "its content does not suit the channel that its destination has now",
 }
 _RECEIPTS = {
-    receipts.ACCEPTED: "the recipient's mail server accepted it",
+    receipts.ACCEPTED: "the recipient's mail server or carrier accepted it",
     receipts.BOUNCED: "but it bounced",
     receipts.COMPLAINED: "the recipient reported it as spam",
 }
@@ -36,7 +38,10 @@ _OUTCOMES = {"throttled": "was throttled", "unknown": "got no clear answer"}
 def why(
     settings: Settings, reminder: Reminder, lanes: Lanes, *, can_retry: bool, refusal: str | None, now: datetime
 ) -> str:
-    """Return the sentence. `refusal` is the reason, if there is one, that its owner will not let it start."""
+    """Return the sentence. `refusal` is the reason, if there is one, that it will not be let go."""
+    if refusal == states.SHADOW:
+        so_far = _state_in_words(settings, reminder, lanes, can_retry=can_retry, now=now)
+        return f"{so_far} {reminder.destination} is in shadow, so it will not be sent while that lasts."
     if refusal:
         return f"It will not be sent, because {reason_in_words(reminder, refusal, at=now)}."
     origin = f" It is a replay of {reminder.replay_of['key']}." if reminder.replay_of else ""
@@ -74,8 +79,14 @@ def _state_in_words(settings: Settings, reminder: Reminder, lanes: Lanes, *, can
         return f"Attempt {count} may or may not have arrived{error}; it waits for an operator to resolve or retry it."
     if state == states.CANCELLED:
         return f"Cancelled at {stamp(reminder.ended_at)}{doubt}; nothing more will be sent."
+    if reminder.reason == states.SHADOW:
+        return (
+            f"Not sent because its destination was in shadow{doubt}; it would have gone at {stamp(reminder.ended_at)}."
+        )
     if state == states.SUPPRESSED:
         again = f"; it was made again as {reminder.remade_key}" if reminder.remade_key else ""
+        if reminder.fallback_key:
+            again = f"; its fallback to {reminder.fallback_to} has the key {reminder.fallback_key}"
         return f"Not sent because {why_it_ended}{doubt}{again}."
     if state not in states.OPEN:
         return "This release does not know its state, and leaves it alone."
