@@ -60,9 +60,40 @@ def test_all_day_series_follows_its_end_and_exceptions_however_they_are_written(
     assert closed == [f"2026-11-{day:02}" for day in days]
 
 
-def test_regional_observance_closes_no_day(put):
-    closed, said = put(ics(EVE, "DTSTART;VALUE=DATE:20270215|DESCRIPTION:Observance in Bavaria\\nTo hide these"))
-    assert closed == ["2026-12-24"] and "observance" in said
+def on_days(*marks):
+    """Return a file with an event of its own title for each of these, from 1 October on."""
+    return ics(*(f"DTSTART;VALUE=DATE:2026100{n}|SUMMARY:Day {n}|{mark}" for n, mark in enumerate(marks, 1)))
+
+
+APPLE = "X-APPLE-SPECIAL-DAY"
+
+
+@pytest.mark.parametrize(
+    ("marks", "kind", "listed"),
+    [
+        ([f"{APPLE}:WORK-HOLIDAY", f"{APPLE}:ALTERNATE-WORKDAY", "CATEGORIES:節慶"], "WORK-HOLIDAY", "'節慶' (1)"),
+        ([f"CATEGORIES:節慶|{APPLE}:WORK-HOLIDAY", "CATEGORIES:節慶"], f"{APPLE}:work-holiday", "'unmarked' (1)"),
+        (["CATEGORIES:Férié,France", "CATEGORIES:Fête|CATEGORIES:France"], "férié", "'Fête' (1)"),
+        (["DESCRIPTION:Feiertag", *(rf"DESCRIPTION:Gedenktag\n{n}" for n in "ab")], "Feiertag", "'Gedenktag' (2)"),
+        (["CLASS:PUBLIC", "CATEGORIES:Birthday"], "unmarked", "'Birthday' (1)"),
+    ],
+)
+def test_file_with_several_kinds_of_event_is_refused_until_one_is_chosen(put, marks, kind, listed):
+    said = put(on_days(*marks), code=2)[1]
+    assert "--kind" in said and listed in said
+    assert listed in put(on_days(*marks), f"--kind {kind} --kind other", code=2)[1]
+    assert put(on_days(*marks), f"--kind {kind}")[0] == ["2026-10-01"]
+
+
+@pytest.mark.parametrize(
+    "marks",
+    [
+        ["DESCRIPTION:Stocktaking", "DESCRIPTION:We move house", "CLASS:PUBLIC"],
+        [f"CATEGORIES:Closed|X-ID:c847e7d3b16{n}|X-MOZ-GENERATION:{n}|X-ALT-DESC:<p>{'abc'[n]}</p>" for n in range(3)],
+    ],
+)
+def test_companys_own_file_needs_no_kind(put, marks):
+    assert len(put(on_days(*marks))[0]) == 3
 
 
 def test_all_day_event_closes_its_days_however_it_is_written(put):
@@ -108,7 +139,6 @@ def test_events_that_close_no_day_are_named_with_the_reason(put):
         f"DTSTART;{BERLIN}:20261210T120000|DURATION:PT1H|RRULE:FREQ=DAILY;COUNT=3": "10 and 2 more): it does not last",
         "DTSTART:20261210T000000|SUMMARY:\x1b[2J[red]": r"'\x1b[2J[red]' (2026-12-10): it does not last all day",
         f"{EVE}|SUMMARY:Canceled: Outing": "Outing' (2026-12-24): it is cancelled",
-        rf"{EVE}|DESCRIPTION:Observance\nTo hide observances\, go to the settings": "calls it an observance",
         "DTSTART;VALUE=DATE:20200101": "(2020-01-01): it has no day from 2025-01-01 to 2029-12-31",
         "DTSTART;VALUE=DATE:20261324": "(no date): it cannot be read: its DTSTART is not valid",
         f"{EVE}|RRULE:FREQ=YEARLY|EXDATE:soon": "its EXDATE is not valid",

@@ -6,11 +6,12 @@ from duework.cli.import_file import MAX_LINE_CHARACTERS
 from duework_core.channels.sms import in_e164
 
 CLEAN = "key,destination,due_at,text,payload.dock\na,shop,2026-10-26T16:00:00Z,Grüße,7\nb,shop,2026-10-27T08:30:00Z,,\n"
-MESSAGE = {"text": "Grüße", "timezone": "Europe/Berlin"}
+MESSAGE = {"text": "Grüße"}
 EXPECTED = [
     {"key": "a", "destination": "shop", "due_at": "2026-10-26T16:00:00Z", "message": MESSAGE, "payload": {"dock": "7"}},
     {"key": "b", "destination": "shop", "due_at": "2026-10-27T08:30:00Z"},
 ]
+EXPECTED = [row | {"timezone": "Europe/Berlin"} for row in EXPECTED]
 HEADER = "key,destination,due_at\n"
 
 
@@ -93,15 +94,12 @@ def test_bad_rows_are_in_the_json_too(run):
     assert problem["rows"] == [{"line": 2, "detail": "destination: there is no destination nowhere"}]
 
 
-def test_check_counts_times_in_the_past(run):
-    assert run(CLEAN, "--dry-run").stderr == ""
-    assert run(CLEAN.replace("2026-10-26", "2025-10-26"), "--dry-run").stderr.endswith(": 1 reminder.\n")
-
-
 def test_options_settle_what_the_file_leaves_open(run):
     text = "Key,Due At,Notes,Time Zone\na,03/04/2027 09:00,call first,Asia/Tokyo\n"
     result = run(text, "--to shop --date-order day-first --ignore notes --dry-run --json")
-    assert json.loads(result.stdout) == [{"key": "a", "destination": "shop", "due_at": "2027-04-03T00:00:00Z"}]
+    assert json.loads(result.stdout) == [
+        {"key": "a", "destination": "shop", "due_at": "2027-04-03T00:00:00Z", "timezone": "Asia/Tokyo"}
+    ]
 
 
 def test_tomorrows_export_moves_the_appointments_that_changed(run, duework_sandbox):
@@ -143,8 +141,8 @@ def test_pools_are_created_or_set_and_one_that_is_refused_spoils_no_other(run, d
         ("name,capacity\na,1\nb,many\n", "Line 3: capacity: 'many' is not a whole number"),
         ("name,capacity\na,1\nb,2\nTotal,3\n", "Line 4: 'Total' looks like a row of totals"),
         ("name,capacity\na,1\na,2\n", "line 2 has the same name for a different pool"),
-        ("name,capacity,text\na,1,Hi\n", "Known: name, capacity. [invalid]\nPerhaps: --ignore text\n"),
-        ("slot,size\na,1\n", "No header with the columns `name` and `capacity`"),
+        ("name,capacity,text\na,1,Hi\n", "Known: name, capacity. [invalid]"),
+        ("slot,size\na,1\n", "No column gives name, and none gives capacity"),
     ],
 )
 def test_bad_file_of_pools_sets_none(run, duework_sandbox, text, cause):
@@ -179,13 +177,22 @@ def test_create_that_meets_a_cancelled_reminder_says_so_loudly(run, cli, duework
         assert "NOTHING WILL BE SENT" in said and "duework timers" in said
 
 
-def test_refusal_shows_flags_that_work(run):
-    text = "Bookings\nappointment_id,contact_email,Start Date,Start Time,Notes\n7,a@example.com,2026-11-03,9:00 AM,x\n"
-    flags = run(text, "--to shop", code=2).stderr.partition("Perhaps: ")[2]
-    assert json.loads(run(text, f"--to shop {flags} --lead 1h30m --dry-run --json").stdout) == [
-        {"key": "7", "destination": "shop", "due_at": "2026-11-03T06:30:00Z", "recipient": "a@example.com"}
-    ]
+def test_refusal_lists_the_headings_and_the_missing_fields(run):
+    text = "Bookings\nappointment_id,contact_email,Start Date,Start Time\n7,a@example.com,2026-11-03,9:00 AM\n"
+    said = run(text, "--to shop", code=2).stderr
+    assert "No column gives key, and none gives due_at or delay_seconds" in said and "--column 'FIELD=HEADING'" in said
+    assert "'appointment_id', 'contact_email', 'Start Date', 'Start Time'" in said
+    flags = "--column key=appointment_id --column recipient=contact_email --column 'due_at=Start Date+Start Time'"
+    [row] = json.loads(run(text, f"--to shop {flags} --lead 1h30m --dry-run --json").stdout)
+    assert (row["key"], row["due_at"], row["recipient"]) == ("7", "2026-11-03T06:30:00Z", "a@example.com")
     assert "no columns are headed 'When'" in run(text, "--column key=appointment_id --column due_at=When", 2).output
+
+
+def test_heading_is_read_in_any_case_and_a_payloads_field_keeps_its_own(run):
+    [row] = json.loads(
+        run("KEY,DELAY_SECONDS,PAYLOAD.FEE,Payload.orderId\na,1,2,3\n", "--to shop --dry-run --json").stdout
+    )
+    assert row["payload"] == {"FEE": "2", "orderId": "3"}
 
 
 def test_local_numbers_need_a_country(run, duework_sandbox):

@@ -1,28 +1,10 @@
-"""The importer takes other tools' exports: it suggests flags that work, and reminds nobody who has cancelled."""
+"""The importer takes other tools' exports: it refuses columns that may matter, and reminds nobody who has cancelled."""
 
 import json
 
 import pytest
 
 from duework.cli.import_columns import is_set
-from duework.cli.import_hints import Column
-
-BOOKINGS = """\
-Invitee Name,Invitee Email,Invitee Time Zone,Event Type Name,Start Date & Time,End Date & Time,\
-Event Created Date & Time,Canceled,Event UUID
-A B,a@example.com,Eastern Time - US & Canada,Intro,2026-11-05 09:30 am,2026-11-05 10:00 am,2026-10-01 08:15 am,false,e-1
-C D,c@example.com,Eastern Time - US & Canada,Intro,2026-11-06 02:00 pm,2026-11-06 02:30 pm,2026-10-02 11:45 am,true,e-2
-"""
-CLINIC = """\
-Patient ID;Name;Calendar;Created;End;Day;Time;Zone;Home Phone;Mobile (+1);Email;Status;Booking #
-p-1;A B;Dr E;10/01/2026;10:00;11/05/2026;9:30 AM;America/New_York;+12025550100;+12025550143;a@example.com;Booked;e-1
-p-2;C D;Dr E;10/02/2026;14:30;11/16/2026;2:00 PM;America/New_York;;+12025550144;c@example.com;Cancelled by client;e-2
-"""
-TERSE = """\
-Host Email,Who,Updated,Slot,Cancelled At,Cancellation Reason,Token
-h@example.com,a@example.com,20261001T080000Z,20261105T143000Z,NULL,,e-1
-h@example.com,c@example.com,20261001T080000Z,,2026-10-03 08:00,ill,e-2
-"""
 
 
 @pytest.fixture
@@ -36,64 +18,92 @@ def run(cli, duework_sandbox, tmp_path):
     return run
 
 
-def suggested(run, text, options=""):
-    return run(text, options, code=2).stderr.partition("\nPerhaps: ")[2].strip()
-
-
 def rows(run, text, options=""):
     return json.loads(run(text, f"{options} --dry-run --json").stdout)
 
 
-@pytest.mark.parametrize(
-    ("text", "to", "recipient"),
-    [
-        (BOOKINGS, "shop", "a@example.com"),
-        ("Bookings, October\n\n" + BOOKINGS.replace("false", "No").replace("true", "YES"), "shop", "a@example.com"),
-        (CLINIC, "sms", "+12025550143"),
-        (TERSE, "shop", "a@example.com"),
-    ],
-    ids=["bookings", "titled", "clinic", "terse"],
-)
-def test_suggested_flags_work_when_they_are_pasted(run, duework_sandbox, text, to, recipient):
-    duework_sandbox.client.put_destination("sms", channel="sms")
-    for kind, name, time in (("timers", "name", "at"), ("reminders", "key", "due_at")):
-        options = f"--as {kind} --to {to} --text Hi"
-        kept, cancelled = rows(run, text, f"{options} {suggested(run, text, options)}")
-        assert (kept[name], kept[time], kept["recipient"]) == ("e-1", "2026-11-05T14:30:00Z", recipient)
-        assert cancelled == {name: "e-2", "cancel": True}
+def with_column(heading, values):
+    return f"key,delay_seconds,{heading}\n" + "".join(f"k{n},60,{value}\n" for n, value in enumerate(values.split("|")))
 
 
 @pytest.mark.parametrize(
-    ("heading", "value", "flags"),
+    ("heading", "values"),
     [
-        ("deliverby", "2027-01-01T00:00Z", "--column deliver_by=deliverby"),
-        ("Recipent", "", "--column recipient=Recipent"),
-        ("paylod.dock", "7", "--column payload.dock=paylod.dock"),
-        ("Body", "Hi", "--column text=Body"),
-        ("TZ", "UTC", "--column timezone=TZ"),
-        ("Region", "Europe/Berlin", "--column timezone=Region"),
-        ("Customer's Email", "a@example.com", """--column 'recipient=Customer'"'"'s Email'"""),
-        ("isCancelled", "0", "--cancel-if isCancelled=1"),
-        ("Active", "yes", "--cancel-if Active=no"),
-        ("Status", "booked", "--cancel-if Status=cancelled --cancel-if Status=canceled"),
-        ("Outcome", "Declined", "--cancel-if Outcome=declined"),
-        ("Cancellation Policy", "24 hours", "--ignore 'Cancellation Policy'"),
-        ("max_lateness_seconds", "60", "--ignore max_lateness_seconds"),
+        *(
+            ("deliverby", "2027-01-01T00:00Z"),
+            ("Recipent", ""),
+            ("paylod.dock", "7|7"),
+            ("max_lateness_seconds", "600"),
+        ),
+        *(("TZ", "UTC|UTC"), ("Region", "Europe/Berlin|Asia/Tokyo"), ("Contact", "a@example.com|b@example.com")),
+        *(("state", "Closed|New"), ("Status", "Closed|Closed"), ("Ticket State", "In Progress|On Hold")),
+        *(("Estado", "Fechado|Em andamento"), ("状态", "已关闭|新建"), ("Stage", "No show|On site|No show|On site")),
+        *(("Active", "no|no"), ("Deleted", "0|1"), ("Outcome", "Declined"), ("Storniert am", "|01.10.2026 09:00")),
+        pytest.param("Stage", "New|" * 1200 + "Closed", id="sorted"),
     ],
 )
-def test_column_that_may_change_what_is_sent_is_refused_with_its_fix(run, heading, value, flags):
-    text = f"key,delay_seconds,{heading}\na,60,{value}\n"
-    assert suggested(run, text) == flags
-    assert run(text, f"{flags} --dry-run").stderr == ""
+def test_column_that_may_change_what_is_sent_is_refused_until_it_is_named(run, heading, values):
+    text = with_column(heading, values)
+    assert f"may change what is sent: {heading!r}" in run(text, code=2).stderr
+    assert run(text, f"--ignore '{heading}' --dry-run").stderr == ""
 
 
-def test_other_columns_are_left_out_with_a_warning(run):
-    text = (
-        "key,delay_seconds,Notes,City,State,Created,Event Type Name\na,60,call at 9:30,London,NY,2026-10-01 08:00,x\n"
-    )
-    result = run(text)
-    assert result.stdout.startswith("1 created") and result.stderr.startswith("Left out 5 columns: 'Notes', 'City'")
-    assert run("key,delay_seconds,Notes\na,60,x\n", "--ignore notes").stderr == ""
+@pytest.mark.parametrize(
+    ("heading", "values"),
+    [
+        *(("Notes", "call at 9:30||first visit"), ("Remarks", "checked|checked"), ("Invitee Name", "A B|C D")),
+        *(("Created", "2026-10-01 08:00|2026-10-02 09:00"), ("Account", "10441|10442"), ("Spare", "|")),
+    ],
+)
+def test_other_columns_are_left_out_with_a_warning(run, heading, values):
+    assert run(with_column(heading, values)).stderr.startswith(f"Left out 1 column: {heading!r}")
+
+
+def test_closed_ticket_gets_no_timer(run, duework_sandbox):
+    text = "number,due_date,state\nINC001,2026-10-27 09:00,Closed\nINC002,2026-10-27 09:00,New\n"
+    flags = "--as timers --timezone UTC --column name=number --column at=due_date"
+    assert "'state'" in run(text, flags, 2).stderr
+    run(text, f"{flags} --cancel-if state=closed")
+    assert [timer.name for timer in duework_sandbox.client.list_timers()] == ["INC002"]
+
+
+@pytest.mark.parametrize(
+    ("value", "cell"),
+    [
+        *(("cancelled", each) for each in ("Canceled", "Late Cancel", "Cancelled by client", "cnacelled")),
+        *(("no show", "No-Show"), ("no show", "NOSHOW"), ("annulé", "Annulée"), ("void", "Voided"), ("取消", "已取消")),
+        *(("true", "Yes"), ("true", "1"), ("yes", "x"), ("no", "FALSE")),
+    ],
+)
+def test_value_that_is_like_a_cancelling_one_is_refused_until_it_is_named(run, value, cell):
+    text, flag = with_column("S", cell), f"--cancel-if 'S={value}'"
+    assert f"Line 2: S is {cell!r}" in run(text, flag, 2).stderr
+    assert rows(run, text, f"{flag} --cancel-if 'S={cell}'") == [{"key": "k0", "cancel": True}]
+    assert "cancel" not in rows(run, text, f"{flag} --send-if 'S={cell}'")[0]
+
+
+@pytest.mark.parametrize(
+    ("value", "cell"),
+    [("cancelled", "Confirmed"), ("inactive", "Active"), ("unconfirmed", "Confirmed"), ("true", "No"), ("1", "2")],
+)
+def test_unlike_value_is_sent(run, value, cell):
+    assert "cancel" not in rows(run, with_column("S", cell), f"--cancel-if S={value}")[0]
+
+
+def test_values_that_are_sent_are_listed_and_can_be_limited(run):
+    text = with_column("S", "Booked|Declined")
+    assert "sent if S is 'booked', 'declined'" in run(text, "--cancel-if S=cancelled --dry-run").stderr
+    assert "Line 3: S is 'Declined'" in run(text, "--cancel-if S=cancelled --send-if S=booked", 2).stderr
+
+
+def test_id_that_is_no_name_gives_the_same_timer_at_every_import(run, duework_sandbox):
+    flags = "--as timers --timezone America/Sao_Paulo --column name=ID --column 'at=Tempo para solução'"
+    ids = ("52 267", "52267", "52-267", "52/267", "#52267", "票一", "票二", "x" * 200 + "a", "x" * 200 + "b")
+    text = "ID;Tempo para solução\n" + "".join(f"{id};27/10/2026 15:49\n" for id in ids)
+    assert run(text, flags).stdout.startswith("9 created")
+    assert "9 unchanged" in run(text, flags).stdout
+    assert rows(run, text, flags)[0]["name"] == "52-267-82194df97b82e38b"
+    assert "1 cancelled" in run("name;S\n52 267;x\n", "--as timers --cancel-if S=x").stdout
 
 
 @pytest.mark.parametrize("kind", ["timers", "reminders"])
@@ -125,8 +135,6 @@ def test_mistakes_in_cancelling_are_named(run):
     assert "write COLUMN=VALUE" in run(text, "--cancel-if Status=", 2).stderr
     assert "only one of the two is cancelled" in run(f"{text}a,60,\n", "--cancel-if Status=canceled", 2).stderr
     assert "Line 4: key: " in run(f"{text},60,Canceled\n", "--cancel-if Status=canceled", 2).stderr
-    said = run(text, "--cancel-if Status=cancelled --dry-run").stderr
-    assert said == "Line 2: Status is 'Canceled'. No --cancel-if names that, so such rows are sent.\n"
 
 
 def test_columns_and_options_give_each_message_its_settings(run):
@@ -135,7 +143,7 @@ def test_columns_and_options_give_each_message_its_settings(run):
     flags += """ --unsubscribe-url https://example.com/u --step '{"name": "s", "message": {"text": "Hi"}}'"""
     own, plain = rows(run, f"{text}b,20261103T100000+0100\n", flags)
     assert own["at"] == plain["at"] == "2026-11-03T09:00:00Z"
-    for row, settings in ((own, ("Europe/Paris", "fr", "a")), (plain, ("UTC", "de", "u"))):
+    for row, settings in ((own, ("Europe/Paris", "fr", "a")), (plain, (None, "de", "u"))):
         timezone, locale, path = settings
         message = {
             "text": "Hi",
@@ -143,20 +151,7 @@ def test_columns_and_options_give_each_message_its_settings(run):
             "locale": locale,
             "unsubscribe_url": f"https://example.com/{path}",
         }
-        assert row["message"] == row["steps"][0]["message"] == message
-
-
-@pytest.mark.parametrize(
-    ("heading", "values", "cancelling"),
-    [
-        ("Status", ("Confirmed", "Late Cancel", "Client Cancelled"), ["late cancel", "client cancelled"]),
-        ("Cancellation Policy Accepted", ("yes",), []),
-        ("Cancellable", ("true",), []),
-        ("Is Cancelled", ("false",), ["true"]),
-    ],
-)
-def test_only_what_says_that_a_row_is_cancelled_is_suggested_for_cancel_if(heading, values, cancelling):
-    assert Column(heading, values).cancelling_values == cancelling
+        assert row["message"] == row["steps"][0]["message"] == {name: part for name, part in message.items() if part}
 
 
 def test_zero_date_of_mysql_cancels_nothing():

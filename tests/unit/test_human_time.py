@@ -41,12 +41,18 @@ def test_order_of_day_and_month(text, order, expected):
         ("2027-03-28 02:30", "a clock change skips it"),
         ("2026-10-25 02:30", "happens twice in Europe/Berlin. Write 2026-10-25T00:30:00Z or 2026-10-25T01:30:00Z"),
         ("2026-10-23", "no time of day"),
-        ("46318.7083", "no time of day"),
+        ("46318.7083", "serial number"),
         ("10/11/26 09:00", "four-digit year"),
         ("October 2026 09:00", "not a whole date"),
         ("2026-10-23 17:00 CST", "more than one zone"),
         ("2026-11-03 09:00-10:00", "looks like a slot"),
         ("3 Nov 2026 9:00-9:30", "looks like a slot"),
+        *(
+            (f"23/11/2026 {each}", "looks like a slot")
+            for each in ("12:30-1:00", "12:30-01:00", "12:30 PM-1", "9:00-10")
+        ),
+        ("2026-11-03 23:30-00:30", "looks like a slot"),
+        ("2026110309", "not a date|no time of day"),
         ("2026-11-03 9:00 10:00", "more than one time"),
         ("2026-11-03 09:00 - 10:00", "more than one time"),
         ("2026-11-03 9am 10am", "more than one time"),

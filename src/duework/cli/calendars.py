@@ -43,7 +43,7 @@ def _parse_hours(text: str, field: str, usage: str) -> dict[str, str]:
 
 
 def _days_closed_by(
-    service: Service, files: list[Path], timezone: str, since: date | None, until: date | None
+    service: Service, files: list[Path], kinds: list[str], timezone: str, since: date | None, until: date | None
 ) -> set[str]:
     """Return the days that these iCalendar files close, and print the span that was read and what was left out."""
     from duework.cli.ics_file import ClosedDays
@@ -54,8 +54,7 @@ def _days_closed_by(
     if not EPOCH.date() <= since <= until < END_OF_TIME.date():
         raise ValueError(f"--closed-since {since} and --closed-until {until} must be in order, from 1970 to 2199.")
     found = ClosedDays(zone(timezone), since, until)
-    for file in files:
-        found.add_file(file)
+    found.add_files(files, kinds)
     for (title, reason), days in found.left_out.items():
         output.warn(f"Left out {title!r} ({output.first_and_more(days)}): {reason}.")
     output.note(f"Found {output.counted(len(found.days), 'closed day')} from {since} to {until}, and read no further.")
@@ -100,6 +99,9 @@ def put(
     holiday_category: Annotated[list[str] | None, typer.Option(help="As in bank. It adds to the public ones.")] = None,
     closed: Annotated[list[str] | None, typer.Option(help="A date, as in 2026-12-24.")] = None,
     closed_from: Annotated[list[Path] | None, typer.Option(help="An .ics file. Its all-day events close it.")] = None,
+    kind: Annotated[
+        list[str] | None, typer.Option(help="Which events close it, if a file marks several kinds.")
+    ] = None,
     closed_since: Annotated[date | None, _date_option("The first day to read. Default: 1 January last year.")] = None,
     closed_until: Annotated[date | None, _date_option("The last. Default: 31 December in three years.")] = None,
     open_: Annotated[list[str] | None, typer.Option("--open", help="A holiday on which it opens.")] = None,
@@ -108,15 +110,15 @@ def put(
     week = [_parse_hours(each, "days", "--hours 'mon-fri 09:00-17:00'") for each in hours or []]
     special = [_parse_hours(each, "date", "--special-hours '2026-12-24 09:00-12:00'") for each in special_hours or []]
     if closed_from:
-        days = _days_closed_by(service, closed_from, timezone, closed_since, closed_until)
+        days = _days_closed_by(service, closed_from, kind or [], timezone, closed_since, closed_until)
         closed = sorted(days.difference(open_ or [], (each["date"] for each in special)).union(closed or []))
         if len(closed) > MAX_CLOSED_DATES:
             raise ValueError(
                 f"That makes {len(closed)} closed dates, and a calendar holds {MAX_CLOSED_DATES}. Read fewer with "
                 f"--closed-since, or with --closed-until {closed[MAX_CLOSED_DATES - 1]}. Nothing was changed."
             )
-    elif closed_since or closed_until:
-        raise ValueError("--closed-since and --closed-until need --closed-from.")
+    elif kind or closed_since or closed_until:
+        raise ValueError("--kind, --closed-since and --closed-until need --closed-from.")
     terms: dict[str, Any] = {"timezone": timezone, "hours": week or None, "special_hours": special or None}
     terms |= {"holidays": holidays, "holiday_categories": holiday_category, "closed": closed, "open": open_}
     get = partial(service.client.get_calendar, name)

@@ -61,11 +61,8 @@ class Service:
         output.warnings(data)
 
 
-def fail(message: str, code: int, flags: str | None = None) -> NoReturn:
-    """Print an error, and exit. Flags that would mend it get a line of their own, from which they can be copied."""
+def fail(message: str, code: int) -> NoReturn:
     output.warn(f"Error: {message}")
-    if flags:
-        output.note(f"Perhaps: {flags}")
     raise typer.Exit(code)
 
 
@@ -135,7 +132,7 @@ def command(app: typer.Typer, name: str | None = None) -> Callable[[Callable[...
                 error = _as_problem(caught)
                 if service.json:
                     output.as_json(error.problem)
-                fail(str(error), _EXIT_CODES.get(type(error), REFUSED), error.problem.get("suggested_flags"))
+                fail(str(error), _EXIT_CODES.get(type(error), REFUSED))
 
         def shared(
             *, context: typer.Context, url: UrlOption = None, stack: StackOption = None, json: JsonOption = False

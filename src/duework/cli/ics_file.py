@@ -12,6 +12,7 @@ import icalendar
 import recurring_ical_events
 from icalendar import Component
 
+from duework.cli import ics_kinds
 from duework_core.domain.calendars import DAY
 
 _TIMING = ("DTSTART", "DTEND", "DURATION", "RRULE", "RDATE", "EXDATE", "RECURRENCE-ID")
@@ -28,15 +29,23 @@ class ClosedDays:
     # The first days of the events that were left out, by their title and the reason.
     left_out: dict[tuple[str, str], list[str]] = field(default_factory=lambda: defaultdict(list))
 
-    def add_file(self, file: Path) -> None:
+    def add_files(self, files: list[Path], kinds: list[str]) -> None:
+        found = {file: list(self._closing_events(file)) for file in files}
+        chosen = ics_kinds.choose({file: [event for event, _ in each] for file, each in found.items()}, kinds)
+        for file, events in found.items():
+            for (_, days), is_chosen in zip(events, chosen[file], strict=True):
+                self.days.update(days if is_chosen else ())
+
+    def _closing_events(self, file: Path) -> Iterator[tuple[Component, set[date]]]:
         for calendar in _calendars_in(file):
             for series in _each_series(calendar):
                 try:
-                    self._add_series(calendar, series)
+                    if days := set(self._days_of(calendar, series)):
+                        yield series[0], days
                 except (ValueError, TypeError, OverflowError) as error:  # TypeError is for a rule with no FREQ
                     self._leave_out(series[0], f"it cannot be read: {error}")
 
-    def _add_series(self, calendar: Component, series: list[icalendar.Event]) -> None:
+    def _days_of(self, calendar: Component, series: list[icalendar.Event]) -> Iterator[date]:
         for event in series:
             if broken := [name for name, _ in event.errors if name in _TIMING]:
                 raise ValueError(f"its {broken[0]} is not valid")
@@ -59,14 +68,12 @@ class ClosedDays:
             span = _whole_days(event, self.zone)
             if _is_cancelled(event, calendar):
                 self._leave_out(event, "it is cancelled")
-            elif re.match(r"Observance( in .*)?\s*(\n|$)", str(event.get("DESCRIPTION", ""))):
-                self._leave_out(event, "the file calls it an observance, not a holiday. To close then, use --closed")
             elif span is None:
                 self._leave_out(event, "it does not last all day. For a shorter day, use --special-hours")
             else:
                 first = max(span[0], self.since)
                 last = min(span[1], self.until)
-                self.days.update(first + n * DAY for n in range((last - first).days + 1))
+                yield from (first + n * DAY for n in range((last - first).days + 1))
 
     def _leave_out(self, event: Component, reason: str) -> None:
         start = event.get("DTSTART")

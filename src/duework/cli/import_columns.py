@@ -1,17 +1,19 @@
 """Maps the columns of an imported file to the fields of a request."""
 
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import Any
 
-from duework.cli.import_kinds import Kind
+from pydantic import TypeAdapter, ValidationError
+
+from duework.cli.import_kinds import TIMER, Kind
 
 # These apply to each message of a row, so a row keeps them beside its message until it is complete.
 MESSAGE_SETTINGS = {"message_timezone": "timezone", "locale": "locale", "unsubscribe_url": "unsubscribe_url"}
 _MESSAGE = {"title": "title", "text": "text", "html": "html", "message": "text"}
 _ALIASES = {"message_locale": "locale", "message_unsubscribe_url": "unsubscribe_url"}
+_TIMER_ALIASES = _ALIASES | {"key": "name", "due_at": "at"}
+_YES_OR_NO = TypeAdapter(bool)
 
 
 @lru_cache(maxsize=1024)
@@ -26,20 +28,28 @@ def is_set(value: str) -> bool:
     return not is_zero_date and value.casefold() not in ("", "-", "\\n", "null", "none", "n/a", "false", "no", "0")
 
 
+@lru_cache(maxsize=1024)
+def as_yes_or_no(value: str) -> bool | None:
+    try:
+        return _YES_OR_NO.validate_python(value)
+    except ValidationError:
+        return None
+
+
 @dataclass(frozen=True)
 class Columns:
     kind: Kind
     mapped: list[str]  # each `field=Heading`, or `field=Heading+Heading` for cells to join
     ignored: list[str]
-    cancel_if: list[str]  # each `Heading=value`
+    conditional: list[str]  # the headings that --cancel-if and --send-if name
 
     def name(self, heading: str) -> str:
         name = normalize(heading)
-        return self.kind.aliases.get(name) or _ALIASES.get(name, name)
+        return (_TIMER_ALIASES if self.kind is TIMER else _ALIASES).get(name, name)
 
     def leaves_out(self, heading: str) -> bool:
-        """Say whether a column is ignored, or serves only --cancel-if."""
-        is_flag = self.is_cancel_flag(heading) and not self.field(heading)
+        """Say whether a column is ignored, or serves only a condition."""
+        is_flag = normalize(heading) in map(normalize, self.conditional) and not self.field(heading)
         return is_flag or self.name(heading) in map(self.name, self.ignored)
 
     def field(self, heading: str) -> str | None:
@@ -76,36 +86,14 @@ class Columns:
             sources[field] = [each.strip() for each in headings.split("+")]
         return sources
 
-    @cached_property
-    def _cancelling_values(self) -> dict[str, set[str]]:
-        values: dict[str, set[str]] = {}
-        for flag in self.cancel_if:
-            heading, _, value = (part.strip() for part in flag.partition("="))
-            if not (heading and value):
-                raise ValueError(f"--cancel-if {flag!r}: write COLUMN=VALUE, as in Status=cancelled.")
-            values.setdefault(normalize(heading), set()).add(value.casefold())
-        return values
-
-    def is_cancel_flag(self, heading: str) -> bool:
-        return normalize(heading) in self._cancelling_values
-
-    def cancels(self, cells: Mapping[str, Any]) -> bool:
-        """Say whether a row, given by its headings, matches a --cancel-if. The value * matches any that is set."""
-        for heading in filter(self.is_cancel_flag, cells):
-            value = str(cells[heading]).strip().casefold()
-            wanted = self._cancelling_values[normalize(heading)]
-            if value in wanted or ("*" in wanted and is_set(value)):
-                return True
-        return False
-
     def is_header(self, cells: list[str]) -> bool:
         [name_heading, *_] = self.sources.get(self.kind.name, [self.kind.name])
         return len(cells) > 1 and self.name(name_heading) in map(self.name, cells)
 
     def positions(self, header: list[str]) -> tuple[dict[str, list[int]], list[int]]:
         """Return the positions of each field's cells in a row, and those of the columns that nothing accounts for."""
-        for flag in self.cancel_if:
-            _position(header, flag.partition("=")[0], "--cancel-if")
+        for heading in self.conditional:
+            _position(header, heading, "--cancel-if or --send-if")
         positions = {
             field: [_position(header, each, "--column") for each in sources] for field, sources in self.sources.items()
         }

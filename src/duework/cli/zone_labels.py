@@ -7,6 +7,8 @@ from functools import cache, lru_cache
 from importlib.resources import files
 from zoneinfo import ZoneInfo
 
+from tzlocal.windows_tz import win_tz
+
 from duework_core.domain.times import zone
 
 _OFFSET_BEFORE = re.compile(r"^\((?:gmt|utc) ?([+-]\d\d:\d\d)?[^)]*\) ")
@@ -66,6 +68,37 @@ def iana_name(label: str) -> str | None:
     return None
 
 
+def zone_named(label: str, at: datetime | None) -> str:
+    """Return the IANA name for a label, or raise ValueError. An abbreviation must be true of its places at `at`.
+
+    The IANA database has EST and MST as fixed offsets, but people write them all year for places with summer time.
+    """
+    name = iana_name(label)
+    places = _places_that_use(label.strip().upper())
+    if places and not (name and _is_true_of(zone(name), places, at)):
+        raise ValueError(f"{label!r} can mean more than one offset. Name the place: {', '.join(places)}")
+    return name or zone(label).key
+
+
+def _is_true_of(named: ZoneInfo, places: list[str], at: datetime | None) -> bool:
+    if len(_offsets_of(named)) > 1:  # such as CET, which has its summer time
+        return True
+    if at is None:
+        return False
+    there = [at.astimezone(zone(each)) for each in places]
+    return not any(each.dst() and each.utcoffset() != named.utcoffset(None) for each in there)
+
+
+@lru_cache(maxsize=64)
+def _places_that_use(abbreviation: str) -> list[str]:
+    if not re.fullmatch("[A-Z]{3,4}", abbreviation) or abbreviation in ("UTC", "GMT"):
+        return []
+    seasons = [datetime(datetime.now(UTC).year, month, 1, tzinfo=UTC) for month in (1, 7)]
+    places = sorted(set(win_tz.values()))
+    return [each for each in places if abbreviation in (at.astimezone(zone(each)).tzname() for at in seasons)]
+
+
+@lru_cache(maxsize=64)
 def _offsets_of(named: ZoneInfo) -> set[str]:
     """Return a zone's offsets in this year's winter and summer, each written as +01:00."""
     year = datetime.now(UTC).year
