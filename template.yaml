@@ -758,7 +758,7 @@ Resources:
                   - !Sub ${Table.Arn}/index/list
               - Effect: Allow
                 Action: dynamodb:Scan
-                Resource: !Sub ${Table.Arn}/index/due
+                Resource: [!GetAtt Table.Arn, !Sub "${Table.Arn}/index/due"]
               - Effect: Allow
                 Action: sqs:SendMessage
                 Resource: !GetAtt ExpiryQueue.Arn

@@ -171,9 +171,9 @@ class Operations(ABC):
         """Say what became of a message after it was sent. A bounce makes its fallback, and a complaint opts out."""
         return Reminder(**self._call("add_receipt", key=key, id=id, status=status))
 
-    def adjust_pool(self, name: str, *, key: str, by: int) -> Pool:
+    def adjust_pool(self, name: str, *, allow_overbooked: bool | None = None, key: str, by: int) -> Pool:
         """Change a pool's capacity, once for each key."""
-        return Pool(**self._call("adjust_pool", name, key=key, by=by))
+        return Pool(**self._call("adjust_pool", name, allow_overbooked=allow_overbooked, key=key, by=by))
 
     def backfill_rule(
         self, id: str, *, dry_run: bool | None = None, since: datetime | str, until: datetime | str
@@ -283,7 +283,7 @@ class Operations(ABC):
         remind_before_seconds: Iterable[int] | None = None,
         expiry_destination: str | None = None,
         items: Iterable[Mapping[str, Any]] | None = None,
-        notify_on: Iterable[Literal["confirmed", "cancelled"] | str] | None = None,
+        notify_on: Iterable[Literal["confirmed", "cancelled", "released", "changed"] | str] | None = None,
     ) -> Reservation:
         """Create a hold and its reminders. The same request again is safe."""
         return Reservation(
@@ -315,9 +315,9 @@ class Operations(ABC):
         """Delete a destination that no unresolved reminder uses."""
         self._call("delete_destination", name)
 
-    def delete_pool(self, name: str) -> None:
-        """Delete a pool of which nothing is held."""
-        self._call("delete_pool", name)
+    def delete_pool(self, name: str, *, forget_bookings: bool | None = None) -> None:
+        """Delete a pool of which nothing is held, and nothing is confirmed unless `forget_bookings` is set."""
+        self._call("delete_pool", name, forget_bookings=forget_bookings)
 
     def delete_rule(self, id: str) -> None:
         """Delete a rule. Its revisions and occurrences stay readable."""
@@ -595,9 +595,9 @@ class Operations(ABC):
             )
         )
 
-    def put_pool(self, name: str, *, capacity: int) -> Pool:
-        """Create a pool, or set its capacity."""
-        return Pool(**self._call("put_pool", name, capacity=capacity))
+    def put_pool(self, name: str, *, allow_overbooked: bool | None = None, capacity: int) -> Pool:
+        """Create a pool, or set its capacity. A repeat of the last put undoes no adjustment."""
+        return Pool(**self._call("put_pool", name, allow_overbooked=allow_overbooked, capacity=capacity))
 
     def put_rule(
         self,

@@ -110,7 +110,7 @@ def test_release_whose_answer_is_lost_gives_back_once(world, fault):
 @pytest.mark.parametrize("is_racing", [False, True])
 def test_pool_that_is_gone_or_replaced_does_not_block_a_release_and_gains_nothing(world, is_replaced, is_racing):
     def remove_pool(call=None):
-        assert world.call("DELETE", "/v1/pools/b").status == 204
+        assert world.call("DELETE", "/v1/pools/b?forget_bookings=true").status == 204
         if is_replaced:
             world.put("/v1/pools/b", capacity=7)
 

@@ -75,7 +75,7 @@ def test_buyer_does_not_lose_to_another_while_there_is_stock_for_both(world, sho
     world.before(writes_state("held"), lambda call: world.hold("quicker", items=items(a=2)))
     writes = count_writes(world)
     world.hold(items=items(a=3), remind_before_seconds=[])
-    assert (counts(world), writes.fired) == ((0, 5, 0), 2)
+    assert (counts(world), writes.fired) == ((0, 5, 0), 4)  # a link and a transaction each
 
 
 @pytest.mark.parametrize(
@@ -127,7 +127,7 @@ def test_confirmed_stays_right_through_the_purge_and_a_new_pool_of_the_name(worl
     world.hold(items=items(a=2, b=1), subject="s")
     world.post("/v1/reservations/8472/confirm")
     world.post("/v1/subjects/erase", subject="s")
-    assert world.call("DELETE", "/v1/pools/b").status == 204
+    assert world.call("DELETE", "/v1/pools/b?forget_bookings=true").status == 204
     world.put("/v1/pools/b", capacity=5)
     for days in (0, 10, 400):
         world.advance(days * DAY)

@@ -22,6 +22,7 @@ def use_every_right(world):
         world.put("/v1/calendars/c", timezone=zone)
     world.rule(cron="@hourly", **large)
     world.hold(**large)
+    world.put("/v1/pools/p", capacity=1)  # before the first tick, so that the table is scanned for earlier holds
     shop.script += [Answer(500), HANG]
     shop.seconds = 2
     world.webhook("busy", rate_per_second=300, seconds=0.5).script += [502] * 10

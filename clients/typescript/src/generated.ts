@@ -154,7 +154,7 @@ export interface paths {
         delete?: never;
         options?: never;
         head?: never;
-        /** Change a hold's end, items, warnings or content. Its open reminders are replaced. */
+        /** Change a hold's end, items, warnings or content. Of a confirmed one, only the items can change. */
         patch: operations["update_reservation"];
         trace?: never;
     };
@@ -167,10 +167,10 @@ export interface paths {
         };
         /** Get a pool's counts. */
         get: operations["get_pool"];
-        /** Create a pool, or set its capacity. */
+        /** Create a pool, or set its capacity. A repeat of the last put undoes no adjustment. */
         put: operations["put_pool"];
         post?: never;
-        /** Delete a pool of which nothing is held. */
+        /** Delete a pool of which nothing is held, and nothing is confirmed unless `forget_bookings` is set. */
         delete: operations["delete_pool"];
         options?: never;
         head?: never;
@@ -1554,6 +1554,12 @@ export interface components {
         /** Adjust */
         Adjust: {
             /**
+             * Allow Overbooked
+             * @description Let the capacity fall below what is held and confirmed.
+             * @default false
+             */
+            allow_overbooked?: boolean;
+            /**
              * Key
              * @description Names the delivery, return or breakage. It counts once.
              */
@@ -2180,7 +2186,7 @@ export interface components {
              * Notify On
              * @default []
              */
-            notify_on?: ("confirmed" | "cancelled")[];
+            notify_on?: ("confirmed" | "cancelled" | "released" | "changed")[];
         };
         /** NewSecret */
         NewSecret: {
@@ -2500,7 +2506,10 @@ export interface components {
             held: number;
             /** Confirmed */
             confirmed: number;
-            /** Available */
+            /**
+             * Available
+             * @description Negative while it is overbooked.
+             */
             available: number;
             /** Created At */
             created_at: string;
@@ -2509,6 +2518,12 @@ export interface components {
         PoolBatch: {
             /** Items */
             items: {
+                /**
+                 * Allow Overbooked
+                 * @description Let the capacity fall below what is held and confirmed.
+                 * @default false
+                 */
+                allow_overbooked?: boolean;
                 /** Capacity */
                 capacity: number;
                 /** Name */
@@ -2525,7 +2540,10 @@ export interface components {
             held: number;
             /** Confirmed */
             confirmed: number;
-            /** Available */
+            /**
+             * Available
+             * @description Negative while it is overbooked.
+             */
             available: number;
             /** Created At */
             created_at: string;
@@ -2640,6 +2658,12 @@ export interface components {
         };
         /** PutPool */
         PutPool: {
+            /**
+             * Allow Overbooked
+             * @description Let the capacity fall below what is held and confirmed.
+             * @default false
+             */
+            allow_overbooked?: boolean;
             /** Capacity */
             capacity: number;
         };
@@ -2815,7 +2839,7 @@ export interface components {
             /** Key */
             key: string;
             /** Type */
-            type: "reminder.due" | "timer.due" | "reservation.expiring" | "reservation.expired" | "reservation.confirmed" | "reservation.cancelled" | "reminder.failed" | "reminder.unknown" | "reminder.bounced" | "reminder.delivered" | "reminder.suppressed" | "reminder.complained" | (string & {});
+            type: "reminder.due" | "timer.due" | "reservation.expiring" | "reservation.expired" | "reservation.confirmed" | "reservation.cancelled" | "reservation.released" | "reservation.changed" | "reminder.failed" | "reminder.unknown" | "reminder.bounced" | "reminder.delivered" | "reminder.suppressed" | "reminder.complained" | (string & {});
             /**
              * Event Type
              * @description What its receiver is told in place of `type`.
@@ -5068,7 +5092,9 @@ export interface operations {
     };
     delete_pool: {
         parameters: {
-            query?: never;
+            query?: {
+                forget_bookings?: boolean;
+            };
             header?: never;
             path: {
                 name: string;

@@ -49,7 +49,8 @@ class Builder:
         if self.kind is POOL:
             return Row(line, dict(sorted(fields.items())))
         written = [str(fields[name]) for name in _TIMES if name in fields]
-        label = fields.pop("timezone", None) or self.timezone
+        column = fields.pop("timezone", None)
+        label = column or self.timezone
         at = self._parse_times(fields, label)
         given_zone = _zone(label, at)
         if self.country and isinstance(fields.get("recipient"), str):
@@ -63,7 +64,8 @@ class Builder:
         own = _with_settings(own, settings)
         earlier = self._as_of_1_2(own, given_zone)
         message_zone = message.get("timezone") if isinstance(message, dict) else None
-        zones = (given_zone, message_zone, settings["timezone"], *map(times.zone_of, written))
+        # The flag is the file's zone. A person's own comes before it, or quiet hours would be the sender's.
+        zones = (column and given_zone, message_zone, settings["timezone"], given_zone, *map(times.zone_of, written))
         if timezone := next(filter(None, zones), None):
             own["timezone"] = timezone
         elif "calendar" not in own and own.get("steps") == self.defaults.get("steps"):

@@ -1,10 +1,11 @@
 """What each row of a backup becomes in the restored stack."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from duework.restore.storage import Row, Storage
 from duework_core.domain import states
+from duework_core.domain.retention import Retention
 from duework_core.store import earlier_formats, restores, wake_notes
 from duework_core.store import reminder_transitions as transitions
 from duework_core.store.destinations import EVERY_LANE, Destination
@@ -20,6 +21,9 @@ from duework_core.store.wake_notes import WakeNote
 _REBUILT = {"learned", "wake", "follow-up", "permits", "refusals", "canary", restores.Restore.KIND}
 _RECORDS: dict[str, type[Record]] = {kind.KIND: kind for kind in (Reminder, Reservation, Rule, Timer)}
 _ACTOR = "restore"
+_LONGEST = Retention(
+    *[timedelta(days=3650)] * 3
+)  # the copy does not know the stack's own, and a stale link is harmless
 
 
 def is_rebuilt(row: Row) -> bool:
@@ -60,6 +64,8 @@ class Backup:
             row = with_changes(row, item)
             row.pop(Record.content.attr_name, None)  # even if it was too damaged to be parsed
         others = [self.storage.get(item.pk, ContentItem.SK)] if item.content_apart else []
+        if isinstance(stored, Reservation) and stored.earlier_row:
+            others += [link.serialize() for link in stored.links(_LONGEST)]
         if "ended_at" in item.changed_fields:
             others.append(Marker.of(item, item.ended_at).serialize())
         if (partition := item.open_key or item.due_key) and item.shard is not None:

@@ -21,15 +21,16 @@ def amounts_to_take(had: Mapping[str, int], wanted: Mapping[str, int], available
     more = Counter(wanted)
     more.subtract(had)
     for name, quantity in more.items():
-        if quantity > available[name]:
+        if quantity > max(0, available[name]):
             detail = f"{name} has {available[name]} available, and this needs {quantity}. Nothing was taken."
             raise Conflict("sold_out", detail, pool=name, available=available[name])
     return {name: quantity for name, quantity in more.items() if quantity}
 
 
-def check_capacity(capacity: int, *, held: int, confirmed: int) -> None:
-    if capacity < held + confirmed:
-        detail = f"{held} are held and {confirmed} confirmed, so the capacity cannot be {capacity}."
+def check_capacity(capacity: int, *, was: int, held: int, confirmed: int, allow_overbooked: bool) -> None:
+    if capacity < 0 or (capacity < min(was, held + confirmed) and not allow_overbooked):
+        way_out = " Pass allow_overbooked to sell nothing more." if capacity >= 0 else ""
+        detail = f"{held} are held and {confirmed} confirmed, so the capacity cannot be {capacity}.{way_out}"
         raise Conflict("over_committed", detail, held=held, confirmed=confirmed)
     if capacity > MAX_STOCK:
         raise Conflict("limit_reached", f"A pool's capacity is at most {MAX_STOCK}.")

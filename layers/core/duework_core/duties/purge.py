@@ -151,7 +151,7 @@ class Purge:
             return
         updates = []
         if ttl and isinstance(item, Reservation) and item.state == states.CONFIRMED:
-            # It leaves the list that a pool is checked against, so the pool must remember its share.
+            # TTL will remove it unseen, so from now on a pool's check takes its share from the pool.
             updates = [pool.add(archived=quantity) for pool, quantity in pools_of(self.runtime, item.shares)]
         try:
             save(self.runtime, stripped, updates=updates)

@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any
 
 from duework_core.domain.times import after, from_millis
+from duework_core.duties import migration
 from duework_core.runtime import queues
 from duework_core.runtime.queues import PassRequest
 from duework_core.runtime.services import Runtime
@@ -51,6 +52,8 @@ def _tick(runtime: Runtime, *, now: datetime) -> None:
     with runtime.best_effort("testing the purge"):
         runtime.meter.count("PurgeSilent", canary.is_overdue(tick_state, now=now))
         canary.send(tick_state, now=now)
+    with runtime.best_effort("migrating"):
+        migration.link_earlier_holds(runtime, tick_state, now=now)
 
 
 def _answer(runtime: Runtime, request: PassRequest) -> None:

@@ -4,10 +4,14 @@ from pydantic import Field, SkipValidation
 
 from duework_core.domain.states import MAX_STOCK
 from duework_core.models.common import Request, Shape
-from duework_core.models.fields import Name, Text, Time
+from duework_core.models.fields import Flag, Name, Text, Time
 
 
-class PutPool(Request):
+class ChangeOfCapacity(Request):
+    allow_overbooked: Flag = Field(default=False, description="Let the capacity fall below what is held and confirmed.")
+
+
+class PutPool(ChangeOfCapacity):
     capacity: int = Field(strict=True, ge=0, le=MAX_STOCK)
 
 
@@ -20,7 +24,7 @@ class PoolBatch(Request):
     items: list[SkipValidation[NamedPool]] = Field(min_length=1, max_length=100)
 
 
-class Adjust(Request):
+class Adjust(ChangeOfCapacity):
     key: Text = Field(description="Names the delivery, return or breakage. It counts once.")
     by: int = Field(strict=True, ge=-MAX_STOCK, le=MAX_STOCK)
 
@@ -30,7 +34,7 @@ class Pool(Shape):
     capacity: int
     held: int
     confirmed: int
-    available: int
+    available: int = Field(description="Negative while it is overbooked.")
     created_at: Time
 
 

@@ -34,7 +34,7 @@ class NewReservation(WithZone):
     remind_before_seconds: list[Seconds] = Field(default=[600], max_length=5)
     expiry_destination: Name | None = None
     items: Items = Field(default=[], description="Taken from their pools, all or nothing.")
-    notify_on: list[Literal["confirmed", "cancelled"]] = Field(default=[], max_length=2)
+    notify_on: list[Literal["confirmed", "cancelled", "released", "changed"]] = Field(default=[], max_length=4)
 
     @model_validator(mode="after")
     def _has_one_end(self) -> Self:

@@ -1,4 +1,4 @@
-"""Ending a hold, and releasing a confirmed one. Its end, its pools' counts and its notice are one transaction."""
+"""Ending a hold, and changing or releasing a booking. The hold, its pools and its notice are one transaction."""
 
 from datetime import datetime
 
@@ -6,9 +6,11 @@ from duework_core.domain import content, keys, numbers, states
 from duework_core.domain.stock import Share
 from duework_core.runtime.services import Runtime
 from duework_core.store import lookups, pools, table
+from duework_core.store.items import Item
 from duework_core.store.lanes import read_lanes
 from duework_core.store.pools import Pool
 from duework_core.store.record import Change
+from duework_core.store.reminders import Reminder
 from duework_core.store.reservations import Reservation
 from duework_core.store.writes import save_change
 
@@ -29,20 +31,8 @@ def end(
 ) -> Change[Reservation]:
     """End a hold in `state`, and make its notice if `notify` is set."""
     ended = hold.ended(state, actor, now)
-    made = []
-    if notify:
-        parts = content.for_notice(content.decode(table.content(hold))) if with_content else {}
-        lanes = read_lanes(runtime, [hold.expiry_destination])
-        if state == states.EXPIRED:
-            key = keys.notice_key(hold.id)
-            due_at = hold.expires_at
-        else:
-            key = _free_key(runtime, f"reservation-{hold.id}-{state}")
-            due_at = now
-            ended.notice_key = key
-        notice = ended.new_reminder(key, lanes, type=f"reservation.{state}", due_at=due_at, now=now)
-        notice.content = numbers.dumps(parts)
-        made.append(notice)
+    made = [_notice(runtime, ended, state, now, with_content=with_content)] if notify else []
+    ended.notice_key = made[0].key if made and state != states.EXPIRED else None
     updates = [
         pool.add(held=-quantity, confirmed=quantity)
         if state == states.CONFIRMED
@@ -52,14 +42,41 @@ def end(
     return save_change(runtime, Change(ended, made), updates=updates)
 
 
-def release(runtime: Runtime, hold: Reservation, actor: str, *, now: datetime) -> Change[Reservation]:
-    """Give a confirmed hold's items back to their pools."""
-    # The purge adds to `archived` in the write that sets the TTL, so the hold's version guards against a race with it.
-    updates = [
-        pool.add(confirmed=-quantity, available=quantity, archived=-quantity if hold.ttl else 0)
-        for pool, quantity in pools_of(runtime, hold.shares)
-    ]
-    return save_change(runtime, Change(hold.released(actor, runtime.settings.retention, now)), updates=updates)
+def rebook(
+    runtime: Runtime, hold: Reservation, shares: list[Share] | None, actor: str, *others: Item, now: datetime
+) -> Change[Reservation]:
+    """Give a confirmed hold other shares, or with None release it. A pool that is sold out makes this lose a race."""
+    news = states.RELEASED if shares is None else "changed"
+    changed = hold.rebooked(states.RELEASED if shares is None else hold.state, actor, runtime.settings.retention, now)
+    if shares is not None:
+        changed.stored_shares = shares or None
+    made = [_notice(runtime, changed, news, now)] if news in (hold.notify_on or []) else []
+    changed.later_notice_keys = [*(hold.later_notice_keys or []), *(each.key for each in made)] or None
+    had = pools_of(runtime, hold.shares)
+    wanted = pools_of(runtime, shares or [])
+    updates = []
+    for name, pool in {pool.id: pool for pool, _ in (*had, *wanted)}.items():
+        before, after = (sum(quantity for each, quantity in side if each.id == name) for side in (had, wanted))
+        # The purge adds to `archived` in the write that sets the TTL, so the hold's version guards against a race.
+        updates.append(
+            pool.add(confirmed=after - before, available=before - after, archived=-before if hold.ttl else 0)
+        )
+    return save_change(runtime, Change(changed, made), *others, updates=updates)
+
+
+def _notice(runtime: Runtime, hold: Reservation, news: str, now: datetime, *, with_content: bool = True) -> Reminder:
+    """Return the notice of a hold's new version."""
+    if news == states.EXPIRED:
+        key = keys.notice_key(hold.id)
+    else:
+        version = f"-{hold.public_version}" if news == "changed" else ""
+        key = _free_key(runtime, f"reservation-{hold.id}-{news}{version}")
+    lanes = read_lanes(runtime, [hold.expiry_destination])
+    due_at = hold.expires_at if news == states.EXPIRED else now
+    notice = hold.new_reminder(key, lanes, type=f"reservation.{news}", due_at=due_at, now=now)
+    with_content = with_content and hold.keeps_content(runtime.settings.retention, now)
+    notice.content = numbers.dumps(content.for_notice(content.decode(table.content(hold))) if with_content else {})
+    return notice
 
 
 def pools_of(runtime: Runtime, shares: list[Share]) -> list[tuple[Pool, int]]:

@@ -8,7 +8,8 @@ import json
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
-from typing import Any
+from itertools import accumulate
+from typing import TYPE_CHECKING, Any
 
 from botocore.exceptions import ClientError
 from pynamodb.expressions.condition import And, Condition
@@ -19,7 +20,10 @@ from duework_core.domain.times import from_millis, to_millis
 from duework_core.runtime.services import Runtime
 from duework_core.store import destinations, table
 from duework_core.store.destinations import EVERY_LANE, Destination
-from duework_core.store.items import FORMAT, MAIN, Item, Shard
+from duework_core.store.items import FORMAT, MAIN, Entry, Item, Shard
+
+if TYPE_CHECKING:
+    from duework_core.store.pools import Pool
 
 Row = dict[str, Any]  # in DynamoDB's own form
 Key = tuple[str, str]
@@ -51,6 +55,7 @@ def _upgrade_hold(row: Row) -> None:
     ids = set(row.pop("li")["SS"]) - {"-"} if "li" in row else _latest_warning_ids(row)
     if ids:
         row["li"] = {"SS": sorted(ids)}
+    row.pop("lk", None)  # one list had the holds of all pools
 
 
 def _latest_warning_ids(row: Row) -> set[str]:
@@ -144,6 +149,23 @@ def discard_secrets(runtime: Runtime, before: Destination, after: Destination) -
         with suppress(ClientError):
             names = [f"{runtime.secrets.prefix}secrets/{id}" for id in sorted(gone)]
             runtime.aws.client("ssm").delete_parameters(Names=names)
+
+
+# Pools
+
+
+def may_lack_links(pool: Item) -> bool:
+    """Say whether an earlier release may have made reservations of it. A pool keeps the format that it was made in."""
+    return (pool.format or 1) < FORMAT
+
+
+def was_last_put(pool: "Pool", capacity: int) -> bool:
+    """Say whether a pool's last put may have had this capacity. Earlier releases kept only its adjustments."""
+    found = Entry.query(pool.pk, Entry.sk.startswith(pool.adjustment_prefix), consistent_read=True)
+    latest_first = sorted(
+        (each for each in found if isinstance(each, Entry)), key=lambda each: each.ended_at, reverse=True
+    )
+    return capacity in accumulate((-each.facts["by"] for each in latest_first), initial=pool.capacity)
 
 
 # Work with no wake note

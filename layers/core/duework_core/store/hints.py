@@ -175,6 +175,11 @@ class TickState(Hints):
     canary_sent_at = Instant(attr_name="cn", null=True)  # the daily test of the purge, in canary.py
     canary_unanswered_since = Instant(attr_name="cu", null=True)
 
+    # The migration in duties/migration.py
+    linking_from = Instant(attr_name="mf", null=True)
+    linking_cursor = Json[Any](attr_name="mc", null=True)
+    has_linked_holds = BooleanAttribute(attr_name="md", null=True)
+
     def up_since(self, settings: Settings, now: datetime) -> datetime:
         """Return the end of the last outage, or `now` if one is going on."""
         longest_gap = max(settings.allowed_lateness_seconds, 2 * TICK_SECONDS)

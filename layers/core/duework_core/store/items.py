@@ -1,5 +1,6 @@
 """What all of the table's items share. Attribute names are stored format: see docs/internals/stored-format.md."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
 from typing import Any, ClassVar, NamedTuple, Self, TypeVar
@@ -9,6 +10,7 @@ from pynamodb.indexes import GlobalSecondaryIndex, KeysOnlyProjection
 from pynamodb.models import Model
 
 from duework_core.domain import states
+from duework_core.domain.retention import Retention
 from duework_core.domain.times import second_from, start_of
 from duework_core.store.attributes import Instant, Integer, Json
 
@@ -195,6 +197,10 @@ class Item(Model):
         """Return the names of the attributes in which this copy differs from the row that was read."""
         original = self._original or self.attribute_values
         return {name for name, value in self.attribute_values.items() if value != original.get(name)}
+
+    def announcements(self, retention: Retention) -> Sequence["Item"]:
+        """Return the rows by which it is found, and which a save of it must write first."""
+        return []
 
     def derive(self) -> None:
         """Set the attributes that follow from the others, such as index keys. Every save calls this."""

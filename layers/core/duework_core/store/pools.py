@@ -2,10 +2,11 @@
 
 import hashlib
 from collections.abc import Iterable
+from dataclasses import replace
 from datetime import datetime
 
 from pynamodb.attributes import UnicodeAttribute
-from pynamodb.expressions.condition import Condition
+from pynamodb.expressions.condition import And, Condition
 
 from duework_core.domain.states import MAX_STOCK
 from duework_core.store.attributes import Instant, Integer
@@ -23,9 +24,11 @@ class Pool(Item):
     available = Integer(attr_name="av")  # stored, since a condition cannot subtract
     held = Integer(attr_name="hd", default=0)
     confirmed = Integer(attr_name="cf", default=0)
-    archived = Integer(attr_name="ar", default=0)  # the part of `confirmed` whose reservations are no longer listed
+    archived = Integer(attr_name="ar", default=0)  # the part of `confirmed` whose reservations have been archived
     change_count = Integer(attr_name="n", default=0)
     created_at = Instant(attr_name="ca")
+    put_capacity = Integer(attr_name="pc", null=True)  # of the last put, which adjustments leave alone
+    put_at = Instant(attr_name="pa", null=True)
 
     @classmethod
     def pk_of(cls, name: str) -> str:
@@ -35,8 +38,8 @@ class Pool(Item):
     def new(cls, name: str, capacity: int, generation: str, now: datetime) -> "Pool":
         pool = cls(cls.pk_of(name), MAIN)
         pool.generation = generation
-        pool.created_at = now
-        pool.capacity = pool.available = capacity
+        pool.created_at = pool.put_at = now
+        pool.capacity = pool.available = pool.put_capacity = capacity
         return pool
 
     def derive(self) -> None:
@@ -51,6 +54,7 @@ class Pool(Item):
         confirmed: int = 0,
         archived: int = 0,
         only_if: Condition | None = None,
+        allow_overbooked: bool = False,
     ) -> Update:
         """Return the update that adds these amounts. It fails if less than nothing would be available.
 
@@ -59,7 +63,7 @@ class Pool(Item):
         condition: Condition = Pool.generation == self.generation
         if only_if is not None:
             condition &= only_if
-        if available < 0:
+        if available < 0 and not allow_overbooked:
             condition &= Pool.available >= -available
         amounts = [
             (Pool.capacity, capacity),
@@ -71,19 +75,26 @@ class Pool(Item):
         ]
         return Update(self, condition, [field.add(amount) for field, amount in amounts if amount])
 
-    def resize(self, capacity: int) -> Update:
-        by = capacity - self.capacity
-        return self.add(capacity=by, available=by, only_if=Pool.capacity == self.capacity)
+    def put(self, capacity: int, *, by: int, allow_overbooked: bool, now: datetime) -> Update:
+        """Return the update for a put of this capacity, which changes the present one `by` so much."""
+        is_as_read = Pool.capacity == self.capacity
+        update = self.add(capacity=by, available=by, only_if=is_as_read, allow_overbooked=allow_overbooked)
+        return replace(update, actions=[*(update.actions or []), Pool.put_capacity.set(capacity), Pool.put_at.set(now)])
 
-    def adjust(self, by: int) -> Update:
-        return self.add(capacity=by, available=by, only_if=Pool.capacity <= MAX_STOCK - by)
+    def adjust(self, by: int, *, allow_overbooked: bool) -> Update:
+        stays_in_range = Pool.capacity.between(-by, MAX_STOCK - by)
+        return self.add(capacity=by, available=by, only_if=stays_in_range, allow_overbooked=allow_overbooked)
 
-    def remove(self) -> Update:
-        return Update(self, Pool.held == 0, None)
+    def remove(self, *, forget_bookings: bool) -> Update:
+        return Update(self, Pool.held == 0 if forget_bookings else And(Pool.held == 0, Pool.confirmed == 0), None)
+
+    @property
+    def adjustment_prefix(self) -> str:
+        return f"adjustment#{self.generation}#"
 
     def adjustment_sk(self, key: str) -> str:
         """Return the sort key of the entry that makes an adjustment count only once."""
-        return f"adjustment#{self.generation}#{hashlib.sha256(key.encode()).hexdigest()[:32]}"
+        return self.adjustment_prefix + hashlib.sha256(key.encode()).hexdigest()[:32]
 
 
 def read(names: Iterable[str]) -> dict[str, Pool | Damaged]:

@@ -1,5 +1,6 @@
 """A reservation's row and its transitions. The code calls a reservation a hold."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Self
 
@@ -7,13 +8,15 @@ from pynamodb.attributes import UnicodeAttribute, UnicodeSetAttribute
 from pynamodb.expressions.condition import And, Condition
 
 from duework_core.domain import holds, keys, states
+from duework_core.domain.calendars import DAY
 from duework_core.domain.retention import Retention
 from duework_core.domain.stock import Share
-from duework_core.domain.times import stamp
+from duework_core.domain.times import EPOCH, stamp
 from duework_core.store.attributes import Instant, Integer, Json
-from duework_core.store.items import MAIN
+from duework_core.store.items import MAIN, Item
 from duework_core.store.lanes import Lanes
 from duework_core.store.owner import TimedOwner
+from duework_core.store.pool_links import PoolLink
 from duework_core.store.reminders import HeldItem, Reminder
 
 
@@ -32,6 +35,7 @@ class Reservation(TimedOwner):
     stored_shares = Json[list[Share] | None](attr_name="it", null=True)
     notify_on = Json[list[str] | None](attr_name="no", null=True)
     notice_key = UnicodeAttribute(attr_name="nk", null=True)  # of a confirm or a cancel
+    later_notice_keys = Json[list[str] | None](attr_name="nl", null=True)  # of a booking's changes and its release
     allowed_ids = UnicodeSetAttribute(attr_name="li", null=True)  # of the warnings that may start
 
     @classmethod
@@ -44,10 +48,6 @@ class Reservation(TimedOwner):
         hold.reminder_count = 0
         hold.created_at = hold.updated_at = now
         return hold
-
-    @classmethod
-    def list_key_of(cls, shard: int) -> str:
-        return f"_shares#{shard}"
 
     @classmethod
     def id_in(cls, reminder: Reminder) -> str | None:
@@ -100,7 +100,10 @@ class Reservation(TimedOwner):
     def reminder_keys(self) -> list[str]:
         warnings = [self.warning_key(n + 1) for n in range(self.reminder_count)]
         notice_key = keys.notice_key(self.id) if self.state == states.EXPIRED else self.notice_key
-        return [*warnings, notice_key] if notice_key else warnings
+        return [*warnings, *filter(None, [notice_key]), *(self.later_notice_keys or [])]
+
+    def quantity_of(self, pool: str, generation: str | None) -> int:
+        return sum(each.quantity for each in self.shares if each.pool == pool and generation in (None, each.generation))
 
     def warning_key(self, position: int) -> str:
         return holds.warning_key(self.id, position, self.number_floors or [])
@@ -145,9 +148,11 @@ class Reservation(TimedOwner):
         hold.ended_by = actor
         return hold
 
-    def released(self, actor: str, retention: Retention, now: datetime) -> Self:
-        """Mark the hold released, and restart its retention. The purge then archives it again."""
-        hold = self.ended(states.RELEASED, actor, now)
+    def rebooked(self, state: str, actor: str, retention: Retention, now: datetime) -> Self:
+        """Return a booking as released, or as about to change. If it has been archived, it must be again."""
+        if state == self.state and self.ttl is None:
+            return self.revised(self.expires_at, now)
+        hold = self.ended(state, self.ended_by if state == self.state else actor, now)
         hold.ttl = None
         if not self.keeps_content(retention, now):  # the purge may be late, and the new end would show it again
             hold.set_content(None)
@@ -156,10 +161,16 @@ class Reservation(TimedOwner):
     def is_valid(self) -> bool:
         return super().is_valid() and all(share.quantity > 0 for share in self.shares)
 
-    def derive(self) -> None:
-        super().derive()
-        counts_in_pools = self.shares and self.state in (states.HELD, states.CONFIRMED) and self.ttl is None
-        self.list_key = self.list_key_of(self.shard) if counts_in_pools else None
+    def links(self, retention: Retention) -> list[PoolLink]:
+        """Return its entries in its pools' lists. Until it has a TTL, they must outlast any that it may get."""
+        ttl = self.ttl or retention.removal_at(max(self.expires_at, self.ended_at or EPOCH)) + 3 * DAY
+        return [PoolLink.of(share, self.id, self.expires_at, ttl) for share in self.shares]
+
+    def announcements(self, retention: Retention) -> Sequence[Item]:
+        changed = self.changed_fields
+        has_ended_late = "ended_at" in changed and self.ended_at > self.expires_at + DAY
+        needs_links = self.version == 1 or has_ended_late or changed & {"stored_shares", "expires_at", "ttl", "format"}
+        return self.links(retention) if needs_links else []
 
     def archive_fields(self) -> dict[str, object]:
         facts = {"facts": keys.compact_json({"items": self.items})} if self.items else {}

@@ -153,6 +153,8 @@ def _announce(runtime: Runtime, write: _Write) -> None:
     """Tell the purge of a row that ends, passes of one that moves in an index, and the status of one that fails."""
     row = write.item
     changed = write.item.changed_fields
+    if others := row.announcements(runtime.settings.retention):
+        runtime.threads.each(lambda each: each.save(), others)
     if isinstance(row, Retained) and row.ended_at and (write.verb == "save" or "ended_at" in changed):
         mark_for_purge(row, row.ended_at + runtime.settings.retention.shortest)
     if isinstance(row, Record) and (partition := row.open_key or row.due_key):

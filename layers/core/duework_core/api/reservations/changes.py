@@ -14,7 +14,7 @@ from duework_core.api.reservations.views import get_reservation, require_and_exp
 from duework_core.api.views import content_of
 from duework_core.domain import content, holds, keys, states, stock
 from duework_core.domain.content import Content
-from duework_core.domain.errors import Invalid
+from duework_core.domain.errors import Conflict, Invalid
 from duework_core.domain.stock import Share
 from duework_core.domain.times import after, stamp
 from duework_core.models import reservations as models
@@ -117,7 +117,8 @@ def release_reservation(id: PathName, body: models.Transition) -> models.Reserva
         return view(call, hold)
     holds.check_confirmed(hold.state)
     holds.check_version(hold.public_version, body.expected_version)
-    return _reply(call, hold_endings.release(call.runtime, hold, call.actor, now=call.now()))
+    audit = call.audit("reservation.release", reservation=id)
+    return _reply(call, hold_endings.rebook(call.runtime, hold, None, call.actor, audit, now=call.now()))
 
 
 @router.post("/v1/reservations/<id>/extend")
@@ -140,10 +141,12 @@ def extend_reservation(id: PathName, body: models.Extend) -> models.Reservation:
 @router.patch("/v1/reservations/<id>")
 @retry_lost_race
 def update_reservation(id: PathName, body: models.Update) -> models.Reservation:
-    """Change a hold's end, items, warnings or content. Its open reminders are replaced."""
+    """Change a hold's end, items, warnings or content. Of a confirmed one, only the items can change."""
     call = current.get()
     now = call.now()
     hold = require_and_expire_if_due(call, id, now)
+    if hold.state == states.CONFIRMED and body.items is not None:
+        return _move_booking(call, hold, body, body.items)
     holds.check_held(hold.state)
     stored = content_of(call, hold)
     parts = {name: part for name, part in (stored | body.parts()).items() if part is not None}
@@ -173,6 +176,19 @@ def update_reservation(id: PathName, body: models.Update) -> models.Reservation:
     if body.items is not None:
         patched.stored_shares, updates = _exchange_stock(call, hold.shares, body.items)
     return _save_revision(call, patched, patched.content, "reservation_changed", lanes, updates, now)
+
+
+def _move_booking(call: Call, hold: Reservation, body: models.Update, items: list[models.Item]) -> models.Reservation:
+    if others := sorted(body.model_fields_set - {"items", *models.Transition.model_fields, "dry_run"}):
+        detail = f"The reservation is confirmed, so only its items can change. Leave out {', '.join(others)}."
+        raise Conflict("reservation_not_held", detail, state=hold.state)
+    shares, _ = _exchange_stock(call, hold.shares, items)
+    if set(shares or []) == set(hold.shares):
+        return view(call, hold)
+    holds.check_version(hold.public_version, body.expected_version)
+    holds.check_reminder_count(len(hold.reminder_keys) + 1)
+    audit = call.audit("reservation.change", reservation=hold.id)
+    return _reply(call, hold_endings.rebook(call.runtime, hold, shares or [], call.actor, audit, now=call.now()))
 
 
 def _zone_after_patch(hold: Reservation, old: Content, new: Content) -> str | None:

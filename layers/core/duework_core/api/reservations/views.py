@@ -8,9 +8,11 @@ from aws_lambda_powertools.event_handler.api_gateway import Router
 
 from duework_core.api import pages
 from duework_core.api.call import Call, Cursor, Limit, PathName, QueryName, QueryText, current
+from duework_core.api.reservations import of_pool
 from duework_core.api.views import content_of, show_each, show_record
 from duework_core.domain import states
 from duework_core.domain.errors import NotFound
+from duework_core.domain.times import EPOCH
 from duework_core.models import reservations as models
 from duework_core.models.common import Page
 from duework_core.sending import due_owners
@@ -33,24 +35,28 @@ def list_reservations(
 ) -> Page[models.Reservation]:
     """List reservations. A page may be short, or empty, and still have a next one."""
     call = current.get()
-    stored_pool = pools.read([pool]).get(pool) if pool else None
-    generation = stored_pool.generation if isinstance(stored_pool, Pool) else None
+    stored = pools.read([pool]).get(pool) if pool else None
+    stored_pool = stored if isinstance(stored, Pool) else None
+    lanes = read_lanes(call.runtime, [])
 
     def may_match(row: IndexRow) -> bool:
         return (row.kind, row.sk) == (Reservation.KIND, MAIN) and (state is None or row.state in (state, states.HELD))
 
     def matches(hold: Reservation) -> bool:
-        in_pool = any(share.pool == pool and generation in (None, share.generation) for share in hold.shares)
-        return subject in (None, hold.subject) and (pool is None or in_pool)
+        is_in_pool = pool is None or hold.quantity_of(pool, stored_pool.generation if stored_pool else None) > 0
+        return subject in (None, hold.subject) and is_in_pool and (state is None or hold.state in (state, states.HELD))
 
     def shown(hold: Reservation) -> models.Reservation:
         is_due = hold.is_due(call.runtime.settings, call.now())
         return view(call, require_and_expire_if_due(call, hold.id, call.now()) if is_due else hold)
 
     position: object
-    if state == states.HELD and (pool or not subject):
-        shards = read_lanes(call.runtime, []).shards_of([Reservation.LANE])
-        read = partial(pages.read_in_order, Reservation, shards, "open")
+    if pool and not subject:
+        since = call.now() if state == states.HELD and not lanes.is_restoring else EPOCH
+        read_pool = partial(of_pool.read, call, pool, stored_pool, ending_from=since)
+        found, position = pages.filtered(read_pool, matches, pages.start(cursor), limit)
+    elif state == states.HELD and not subject:
+        read = partial(pages.read_in_order, Reservation, lanes.shards_of([Reservation.LANE]), "open")
         found, position = pages.filtered(read, matches, pages.start(cursor, pages.InOrder), limit)
     else:
         sources = indexes.of_subject(subject, Reservation.pk_of("")) if subject else indexes.whole_table()
