@@ -149,20 +149,20 @@ MUTANTS = {
     ),
     "a step under way stays listed": (
         "test_step_under_way_is_still_retried_after_a_change_that_leaves_its_time",
-        "api/timers/revisions.py",
-        "set(revised.too_late_at_by_id.keys())",
+        "sending/timer_edits.py",
+        "set(timer.too_late_at_by_id.keys())",
         "{each.id for each in new}",
     ),
     "a step that is listed again gets a new version": (
         "test_step_that_is_listed_again_while_a_worker_suppresses_it_is_not_lost",
-        "api/replacement.py",
+        "sending/replacement.py",
         "each.first_id not in was_allowed",
         "False",
     ),
     "a step that was owed is made however late": (
         "test_overdue_warning_is_not_lost_by_a_change_of_words",
         "domain/steps.py",
-        "earlier == 'owed'",
+        "was_tried or was_waiting",
         "False",
     ),
     "a cancel with a sequence is stored for an unknown timer": (
@@ -471,13 +471,13 @@ MUTANTS = {
     # Timers, and the warnings of holds.
     "a warning in its retries follows its timer to a later time": (
         "test_warning_that_is_being_retried_outlives_a_move_that_leaves_its_time_alone",
-        "api/replacement.py",
+        "sending/replacement.py",
         "each.too_late_at != too_late_at",
         "False",
     ),
     "a warning's fallback follows its owner to a later time": (
         "test_fallback_of_a_warning_outlives_the_holds_earlier_expiry",
-        "api/replacement.py",
+        "sending/replacement.py",
         "[each.fallback_key for each in kept if each.fallback_key]",
         "[]",
     ),
@@ -489,9 +489,9 @@ MUTANTS = {
     ),
     "a timer's withdrawn step is not taken for a sent one once it is purged": (
         "test_step_that_was_cancelled_and_purged_is_not_taken_for_sent",
-        "domain/timers.py",
-        "'owed' if is_paused else 'none'",
-        "'owed' if is_paused else 'spent' if step.key else 'none'",
+        "store/timers.py",
+        "step.key in withdrawn_keys",
+        "False",
     ),
     "a timer's sequence is kept for the outcome period from when it was stored": (
         "test_number_is_kept_for_the_outcome_period_from_when_it_was_stored",
@@ -507,9 +507,69 @@ MUTANTS = {
     ),
     "no step starts while its timer is paused": (
         "test_step_that_was_being_retried_waits_out_a_pause_and_goes_once",
-        "domain/timers.py",
-        "status == 'retrying' and change.is_paused",
+        "sending/timer_edits.py",
+        "timer.state == states.PAUSED and isinstance(fate, Make)",
         "False",
+    ),
+    "step rule 1: a send from before the start does not count": (
+        "test_one_name_pages_for_each_of_three_incidents",
+        "domain/steps.py",
+        "made_at < step.start_at",
+        "False",
+    ),
+    "step rule 1: a send that was purged does not count for a later start": (
+        "test_alarm_that_has_been_purged_does_not_pass_for_that_of_a_later_start",
+        "store/lookups.py",
+        "min(step.due_at, self.purged_by)",
+        "step.due_at",
+    ),
+    "step rule 2: only a put or a move repeats a step": (
+        "test_step_that_was_sent_goes_again_after_a_move_and_not_after_a_pause",
+        "domain/steps.py",
+        "step.has_moved or send is not present",
+        "True",
+    ),
+    "step rule 2: with a start, no step is repeated for a past time": (
+        "test_scan_from_before_the_alarm_repeats_no_alarm",
+        "domain/steps.py",
+        "step.has_started_at",
+        "False",
+    ),
+    "step rule 2: a slip is no news": (
+        "test_slip_is_no_news_to_a_person",
+        "domain/steps.py",
+        "_is_slip(step, send)",
+        "False",
+    ),
+    "step rule 3: a step that was tried keeps its id": (
+        "test_step_that_met_a_504_keeps_its_id",
+        "sending/timer_edits.py",
+        "reminder.repeat(tried)",
+        "None",
+    ),
+    "step rule 3: each attempt has the present content": (
+        "test_operators_retry_goes_to_the_corrected_recipient",
+        "store/timers.py",
+        "cls.revision == reminder.timer_revision",
+        "cls.revision.exists()",
+    ),
+    "step rule 4: a put leaves a pause alone": (
+        "test_put_of_another_payload_leaves_a_pause",
+        "api/timers/changes.py",
+        "body.restart or has_new_start or timer.state == states.CANCELLED",
+        "True",
+    ),
+    "step rule 4: a put of the same time leaves a snooze alone": (
+        "test_snooze_stays_until_a_put_has_another_time",
+        "api/timers/changes.py",
+        "not is_other_time",
+        "False",
+    ),
+    "only the latest warning goes to a person": (
+        "test_only_the_latest_warning_goes_when_the_window_opens",
+        "sending/superseding.py",
+        "None if is_same_time else next_at.get(person)",
+        "None",
     ),
     # Replays and erasures.
     "a replay loses to an erasure that came first": (
@@ -563,7 +623,7 @@ MUTANTS = {
     ),
     "a restored timer's revisions start above the floor": (
         "test_no_id_is_used_for_two_events_however_often_one_backup_is_restored",
-        "api/timers/revisions.py",
+        "sending/timer_edits.py",
         "self.lanes.number_floor",
         "0",
     ),

@@ -92,7 +92,11 @@ class Racers(Callers):
             for _ in range(dice.randint(1, 2)):
                 self.at(dice.choice([0, 0, 20]), create)
         if dice.random() < 0.7:
-            fields = {"hold_seconds": dice.randrange(20, 200), "remind_before_seconds": [dice.choice([1, 15])]}
+            fields = {
+                "hold_seconds": dice.randrange(20, 200),
+                "remind_before_seconds": dice.choice([[1], [15], [15, 8]]),
+            }
+            fields |= dice.choice([{}, {"recipient": "ann"}])
             fields |= {"items": self.items(), "notify_on": dice.choice([[], ["confirmed", "cancelled"]])}
             self.at(0, partial(self.call, "/v1/reservations", id="h", **fields, **self.content("h")))
             if fields["items"]:  # a rival for the same stock
@@ -116,11 +120,13 @@ class Racers(Callers):
         """Numbered requests from a queue that repeats and reorders them. Most leave the time alone."""
         dice, times = self.dice, [stamp(after(self.world.now, self.dice.randrange(20, 150))) for _ in range(2)]
         steps = [{"name": "before", "offset_seconds": -15}, {"name": "due"}]
+        steps += [{"name": "soon", "offset_seconds": -8}] * dice.randint(0, 1)
+        to = dice.choice([{}, {"recipient": "ann"}])
         for number in range(dice.randint(2, 5)):
             if dice.random() < 0.25:
                 request = partial(self.call, "/v1/timers/t/cancel", sequence=number)
             else:
-                fields = {"at": dice.choice([*times, times[0]]), "steps": steps, **self.content("t")}
+                fields = {"at": dice.choice([*times, times[0]]), "steps": steps, **to, **self.content("t")}
                 request = partial(self.call, "/v1/timers/t", "PUT", sequence=number, **fields)
             self.timer_requests.append(request)
             for _ in range(dice.randint(1, 2)):

@@ -33,6 +33,9 @@ class Run:
         self.reminders = {row["k"]: row for row in self.last.values() if "k" in row}
         self.starts = [w for w in self.writes if "k" in w.after and int(w.after["n"]) > int(w.before.get("n", 0))]
         self.sends, self._writes_by_key = defaultdict(list), defaultdict(list)
+        self._starts_again = defaultdict(list)
+        for write in (write for write in self.starts if "ev" in write.after):
+            self._starts_again[json.loads(write.after["ev"])["key"]].append(write)
         for write in self.writes:
             self._writes_by_key[write.after.get("k")].append(write)
         for endpoint in world.endpoints.values():
@@ -40,11 +43,9 @@ class Run:
                 self.sends[self._sender_key(request)].append(request)
 
     def _sender_key(self, request):
-        """Return the key of the row that sent it. An occurrence that is made again goes under the first one's key."""
-        key = request.key
-        while (again := self.reminders.get(key, {}).get("nx")) and self.of(again)[0].at <= request.at:
-            key = again
-        return key
+        """Return the key of the row that sent it. A reminder that is made again goes under the first one's key."""
+        started = (write.after["k"] for write in self._starts_again[request.key] if write.at <= request.at)
+        return [request.key, *started][-1]
 
     def arrived(self, key):
         """Under `retry`, a 502 is taken at its word."""
@@ -92,7 +93,7 @@ def g2_one_key_is_one_reminder_with_one_id(run):
 
 def g2_an_occurrence_is_made_again_only_once_its_rule_has_dropped_it(run):
     replaced = {(write.after["nx"], write.after["w"]): write for write in run.writes if "nx" in write.after}
-    for write in (write for write in run.writes if "ev" in write.after and not write.before):
+    for write in (write for write in run.writes if {"ev", "ri"} <= write.after.keys() and not write.before):
         again, dropped = write.after, replaced[write.after["k"], write.after["w"]]
         earlier = dropped.after
         assert (earlier["s"], earlier["r"]) == ("suppressed", "rule_inactive") and "nx" not in dropped.before, dropped
@@ -245,14 +246,17 @@ def g12_a_step_is_sent_once_and_not_lost_while_its_time_stays(run):
     by_name = defaultdict(list)
     for row in history:
         for step in json.loads(row.get("st", "[]")):
-            by_name[step["name"]].append(step | {"cancelled": row["s"] == "cancelled"})
+            timer = {"cancelled": row["s"] == "cancelled", "at": int(row["ta"]), "written_at": int(row["ua"])}
+            by_name[step["name"]].append(step | timer)
     for forms in by_name.values():
-        for _, stretch in groupby(forms, key=lambda step: step["due"]):
+        for _, stretch in groupby(forms, key=lambda step: (step["due"], step["at"])):
             stretch = list(stretch)
-            assert sum(bool(run.arrived(key)) for key in {step["key"] for step in stretch} - {None}) <= 1, stretch
+            keys = {step["key"] for step in stretch} - {None}
+            assert len({request.id for key in keys for request in run.arrived(key)}) <= 1, stretch
             for before, after in pairwise(stretch):
-                assert after["key"] or not before["key"] or before["cancelled"], stretch
-        if forms[-1]["key"] and not forms[-1]["cancelled"]:
+                is_over = after["due"] < after["at"] <= after["written_at"]  # a warning, once its time has come
+                assert after["key"] or not before["key"] or before["cancelled"] or is_over, stretch
+        if forms[-1]["key"] and not forms[-1]["cancelled"] and "withdrawn" not in forms[-1]:
             row = run.reminders[forms[-1]["key"]]
             assert row.get("r") != "timer_changed" and (row.get("r") != "timer_cancelled" or "ms" in row), row
 

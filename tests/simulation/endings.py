@@ -54,15 +54,30 @@ def _was_called_off(run, write):
     made_at = max(each.at for each in run.of(first["k"]) if not each.before and each.at <= write.at)
     owners = [f"{kind}#{first[name]}" for name, kind in OWNERS.items() if name in first]
     changes = (each for each in run.writes if each.after["pk"] in owners and made_at <= each.at <= write.at)
-    return any(
-        each.writer.function == "api" and each.after["s"] != "expired" and _disowns(each.after, first)
-        for each in changes
+    # A timer also replaces a step after a calendar's edit, and one that was in flight at a caller's change.
+    asked = (each for each in changes if "ti" in first or each.writer.function == "api")
+    return any(each.after["s"] != "expired" and _disowns(each.after, first) for each in asked)
+
+
+def _is_warning_to_a_person(row):
+    return (
+        "pe" in row
+        and "ff" not in row
+        and (row["t"] == "reservation.expiring" or int(row["da"]) < int(row.get("ta", 0)))
     )
 
 
+def _overtakes(later, first, now):
+    is_alike = all(later.get(name) == first.get(name) for name in ("ti", "hi", "d")) and later["pk"] != first["pk"]
+    return is_alike and _is_warning_to_a_person(later) and int(first["da"]) <= int(later["da"]) <= now
+
+
 def _was_overtaken(run, write):
-    """Say whether its rule wants only the latest for a person, and a later occurrence is made and due."""
+    """Say whether it is for a person, and a later occurrence of its rule or warning of its owner is made and due."""
     first = _first(run, write.after)
+    if "ri" not in first:
+        made = (each.after for each in run.writes if not each.before and each.at <= write.at)
+        return _is_warning_to_a_person(first) and any(_overtakes(row, first, int(write.after["ua"])) for row in made)
     puts = [each.body for each in run.exchanges if each.path == f"/v1/rules/{first.get('ri')}"]
     made = (each.after for each in run.writes if not each.before and each.at <= write.at and "ff" not in each.after)
     due_times = [int(row["da"]) for row in made if (row.get("ri"), row.get("d")) == (first.get("ri"), first["d"])]
@@ -111,7 +126,7 @@ def count_cases(run):
             yield f"({state} as {reason})"
         elif reason == "retries_exhausted" and int(write.after["n"]) < run.world.settings.retry_max_attempts:
             yield "(gave up for a fallback)" if int(write.after["n"]) else "(gave up for a fallback, untried)"
-    yield from ("(occurrences that were made again)" for row in run.reminders.values() if "ev" in row)
+    yield from ("(occurrences that were made again)" for row in run.reminders.values() if {"ev", "ri"} <= row.keys())
 
 
 CHECKERS = [

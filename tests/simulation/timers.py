@@ -1,25 +1,34 @@
-"""Histories of timers and bookings, which last for longer than outcomes are kept.
+"""Histories of timers and bookings. `timer_checkers` judges the record.
 
-A history has a few busy spells, each 25 hours after the last. In each, callers send requests that a queue has repeated
-and reordered, an operator edits the calendar, and the usual faults strike. `timer_checkers` then judges the record.
+In a busy spell, callers send requests that a queue has repeated and reordered, an operator edits the calendar and
+retries and cancels steps, and the usual faults strike. Most histories have one spell. Every twentieth has four, 25
+hours apart, so that it lasts for longer than outcomes are kept, and has bookings too.
 """
 
 import contextvars
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import partial
 from random import Random
+from unittest import mock
+from zoneinfo import ZoneInfo
 
+from duework.local.threads import Tasks
 from duework_core.channels.http import Answer
 from duework_core.domain.times import after, seconds_between, stamp
+from duework_core.sending import calendar_edits
 from tests.simulation import timer_checkers
 from tests.simulation.callers import Callers
 from tests.simulation.checkers import millis
 from tests.simulation.faults import MARK, FaultyWorld
-from tests.simulation.timer_checkers import CONTENT_DAYS, OUTCOME_DAYS, Commit, Look
-from tests.support.world import START, running
+from tests.simulation.timer_checkers import CONTENT_DAYS, OUTCOME_DAYS
+from tests.simulation.timer_model import FOREVER, ZONE
+from tests.support.world import START
 
 SPELLS = 4
+LONG_EVERY = 20
+DAY_SECONDS = 86400
 SPELL_MINUTES = 8
 SPELLS_APART_SECONDS = 25 * 3600  # so a row that ends in one spell is still there in the next, and gone in the third
 
@@ -42,6 +51,14 @@ PAUSING_HABITS = {
 }
 
 _asking = contextvars.ContextVar("the exchange that is under way", default=None)
+_is_at_once = contextvars.ContextVar("what is under way takes no time, and meets no fault", default=False)
+
+
+@contextmanager
+def _at_once(is_so=True):
+    token = _is_at_once.set(is_so)
+    yield
+    _is_at_once.reset(token)
 
 
 @dataclass(eq=False)
@@ -56,15 +73,19 @@ class Asked:
     skew_seconds: float = 0  # of the clock of the function that answered it
     reply: object = None  # None if the API crashed
 
+    @property
+    def verb(self):
+        return self.path.rpartition("/")[2] if self.method == "POST" else self.method.lower()
+
 
 class RecordingWorld(FaultyWorld):
-    """Keeps one ordered record of the transactions and of what reads of timers showed."""
+    """Keeps one ordered record of the requests about timers, the calendar's edits and the writes of steps."""
 
     def __init__(self, seed):
         dice = Random(f"timers {seed}")
         super().__init__(
             seed,
-            fault_scale=dice.choice([0.03, 0.3, 1]),
+            fault_scale=dice.choice([0, 0.03, 0.3, 1]),
             call_seconds=dice.choice([[0.004, 0.02], [0.004, 0.02, 0.3]]),
             content_days=CONTENT_DAYS,
             transport_days=CONTENT_DAYS,
@@ -72,7 +93,19 @@ class RecordingWorld(FaultyWorld):
             retry_max_attempts=8,
         )
         self.record = []
-        self.calendars = []  # since when, and the minutes of the day that are closed
+        self.timer_names = []
+        in_parallel = Tasks.each
+
+        def each(tasks, work, items):  # threads would let another request in
+            return [work(item) for item in items] if _is_at_once.get() else in_parallel(tasks, work, items)
+
+        self._patches.enter_context(mock.patch.object(Tasks, "each", each))
+
+    def strikes(self, fault, lane=None):
+        return not _is_at_once.get() and super().strikes(fault, lane)
+
+    def latency_seconds(self):
+        return 0 if _is_at_once.get() else super().latency_seconds()
 
     def skew_seconds(self):
         seconds = super().skew_seconds()
@@ -83,8 +116,7 @@ class RecordingWorld(FaultyWorld):
     def apply(self, call):
         count = len(self.writes)
         reply = super().apply(call)
-        if writes := self.writes[count:]:
-            self.record.append(Commit(writes, _asking.get() if running.get().function == "api" else None))
+        self.record += [write for write in self.writes[count:] if "ti" in write.after]
         return reply
 
 
@@ -96,10 +128,15 @@ class RecordingCallers(Callers):
         shown = {name: value for name, value in body.items() if name not in ("destination", "payload", "subject")}
         world.note(f"asks #{len(self.exchanges)} {method} {path} {shown}")
         number, token = len(self.exchanges), _asking.set(asked)
-        asked.reply, asked.ended_at = world.call(method, path, body), world.now
+        is_of_a_timer = path.startswith("/v1/timers/")
+        world.record += [("request", asked)] * is_of_a_timer
+        with _at_once(not path.startswith(("/v1/reservations", "/v1/pools"))):
+            asked.reply, asked.ended_at = world.call(method, path, None if method == "GET" else body), world.now
+        world.record += [("reply", asked)] * is_of_a_timer
         _asking.reset(token)
         said = asked.reply and (asked.reply.status, asked.reply.get("result") or asked.reply.get("code"))
         world.note(f"answers #{number}: {said or 'crash'}")
+        return asked.reply
 
 
 @dataclass
@@ -112,6 +149,8 @@ class TimerCaller:
     numbered_share: float
     calendar: str | None
     fallback: dict | None
+    window: dict | None
+    recipients: list
     sequence: int = 0
     last_put: dict | None = None
     has_paused: bool = False
@@ -123,22 +162,25 @@ class TimerCaller:
         verb = self._next_verb(spell_at)
         self.sequence += 1
         number = {"sequence": self.sequence} if dice.random() < self.numbered_share else {}
-        if verb == "cancel":
-            return "POST", f"{path}/cancel", number
-        if verb in ("pause", "resume"):
-            when = dice.choice([None] * 3 + [now_seconds] * 3 + [now_seconds - 45, now_seconds + 100])
+        if verb in ("pause", "resume", "cancel"):
+            when = dice.choice(
+                [None] * 3 + [now_seconds] * 3 + [now_seconds - 45] + [now_seconds + 100] * (verb != "cancel")
+            )
             return "POST", f"{path}/{verb}", number | ({} if when is None else {"at": stamp(after(spell_at, when))})
         if verb == "move":
             moves = [
                 {"at": stamp(after(spell_at, 60 * dice.randint(1, 7)))},
                 {"delay_seconds": dice.choice([0, 60, 150])},
                 {"by_seconds": dice.choice([-60, 60, 120])},
-            ]
+            ] * 3 + [{"by_days": 1}, {"by_days": -1}, {"delay_days": 1}]
             return "POST", f"{path}/move", number | dice.choice(moves)
+        content = {"payload": {MARK: dice.choice([1, 1, 2])}, "recipient": dice.choice(self.recipients)}
         if verb != "again":
-            content = {"destination": "desk", "subject": self.name, "payload": {MARK: dice.choice([1, 1, 2])}}
-            options = {"calendar": self.calendar, "fallback": self.fallback}
-            self.last_put = content | options | self._timing(verb, spell_at, now_seconds)
+            options = {"calendar": self.calendar, "fallback": self.fallback, "window": self.window}
+            fixed = {"destination": "desk", "subject": self.name, "timezone": "UTC" if self.calendar else ZONE}
+            self.last_put = fixed | content | options | self._timing(verb, spell_at, now_seconds)
+        elif dice.random() < 0.4:
+            self.last_put = self.last_put | content
         return "PUT", path, number | self.last_put
 
     def _next_verb(self, spell_at):
@@ -162,14 +204,22 @@ class TimerCaller:
         warning = {"name": "warn", "offset_seconds": -60 if dice.random() < 0.15 else 60 - 60 * minutes}
         warning |= dice.choice([{}, {}, {"if_past": "send"}])
         late = [{"name": "late", "offset_seconds": 60}] * dice.choice([0, 1, 1])
-        steps = [warning, {"name": "due"}, *late]
+        local = after(spell_at, 120).astimezone(UTC if self.calendar else ZoneInfo(ZONE))
+        soon = [{"offset_seconds": -30}, {"offset_days": 0, "time": f"{local:%H:%M}"}, {"offset_days": -1}]
+        second = [{"name": "soon", **dice.choice(soon)}] * dice.choice([0, 1])
+        steps = [warning, *second, {"name": "due"}, *late]
         if verb == "far":
             return {"at": stamp(after(START, (SPELLS - 1) * SPELLS_APART_SECONDS + 300)), "steps": [{"name": "due"}]}
         if verb in ("at", "postpone"):
-            return {"at": stamp(after(spell_at, 60 * minutes)), "steps": steps}
+            return {"at": stamp(after(spell_at, 60 * minutes + DAY_SECONDS * (dice.random() < 0.1))), "steps": steps}
         timing = {"delay_seconds": 60 * minutes, "steps": steps}
         if verb == "start":
-            timing["started_at"] = stamp(dice.choice([spell_at] * 4 + [START, after(spell_at, -90)]))
+            timing["started_at"] = stamp(
+                dice.choice([spell_at] * 4 + [START, after(spell_at, -90), after(spell_at, now_seconds)])
+            )
+            if dice.random() < 0.15:
+                began = after(spell_at, 60 * minutes - DAY_SECONDS * (2 if self.calendar else 1))
+                timing = {"started_at": stamp(began), "delay_days": 1, "steps": steps}
             edges = [stamp(after(spell_at, each)) for each in sorted(dice.sample(range(-60, 60, 15), 3))]
             first, second = {"from": edges[0], "to": edges[1]}, {"from": edges[2]}
             timing |= dice.choice([{}] * 4 + [{"pauses": []}, {"pauses": [first]}, {"pauses": [first, second]}])
@@ -193,9 +243,11 @@ class History:
         dice, self.spell_at, self.down_until = self.dice, START, START
         for name in ("desk", "pager"):
             world.destination(name, on_unknown="retry", rate_per_second=5, seconds=0.1).answer = self.answer
-        for pool in "ab":
+        for pool in "ab" * (seed % LONG_EVERY == 1):
             world.put(f"/v1/pools/{pool}", capacity=3)
-        self.is_pausing = seed % 4 == 0
+        self.is_pausing, self.is_long = seed % 4 == 0, seed % LONG_EVERY == 1
+        self.callers.close_window(range(first := dice.randint(1, 3), first + dice.randint(1, 2)))
+        self.calendar, closed = (), dice.choice(["wait", "wait", "skip"])
         habits = PAUSING_HABITS if self.is_pausing else HABITS
         self.timers = {
             name: TimerCaller(
@@ -203,14 +255,16 @@ class History:
                 habits[name],
                 dice,
                 numbered_share=dice.choice([1, 1, 0.7, 0]),
-                calendar=None if name == "slipping" else dice.choice(["c", "c", "c", None]),
+                calendar=None if name == "slipping" else dice.choice(["office", None]),
                 fallback=dice.choice([None, {"destination": "pager"}]),
+                window=dice.choice([None, None, {"calendar": "c", "timezone": "UTC", "when_closed": closed}]),
+                recipients=dice.choice([[None], ["ann"], ["ann", "ann", "bob"]]),
             )
-            for name in dice.sample(list(habits), 3)
+            for name in dice.sample(list(habits), 3 if self.is_long else 1)
         }
+        world.timer_names = list(self.timers)
         self.refuses_warnings = dice.random() < 0.4
         self.interference = dice.choice([0, 0.1, 0.3])
-        self.last_looked = {}
         world.race = self.race
         self.edit_calendar()
 
@@ -220,25 +274,37 @@ class History:
         timer = data.get("timer") or {}
         if timer and world.faulty and world.dice.random() < self.interference:
             self.interfere(timer["name"])
-        is_warning = timer.get("step") == "warn" or request.event["type"] == "reservation.expiring"
+        is_warning = timer.get("step") in ("warn", "soon") or request.event["type"] == "reservation.expiring"
         if is_warning and self.refuses_warnings and not data.get("fallback_for"):
             return Answer(400)
         answer = world.faulty_answer(request)
-        return Answer(503) if is_warning and answer == 204 and world.now < self.down_until else answer
+        if answer != 204 or world.now >= self.down_until or not (is_warning or world.dice.random() < 0.5):
+            return answer
+        request.accepted = world.dice.random() < 0.5  # it acts, and its gateway gives up
+        return Answer(504 if request.accepted else 503)
 
     def edit_calendar(self):
         """Close the same few minutes of each hour in which a spell falls."""
         first = self.dice.randint(1, 6)
         last = first + self.dice.randint(1, 2)
         hours = [START.hour + spell for spell in range(SPELLS)]
-        spans = [
-            {"days": "mon-sun", "from": f"{hour}:{last:02}", "to": f"{following}:{first:02}"}
-            for hour, following in zip(hours, hours[1:] + hours[:1], strict=True)
-        ]
-        assert self.world.put("/v1/calendars/c", timezone="UTC", hours=spans).status < 300
-        self.world.note(f"closes the minutes from {first} to {last}")
-        closed = frozenset(60 * hour + minute for hour in hours for minute in range(first, last))
-        self.world.calendars.append((millis(self.world.now), closed))
+        edges = ["00:00", *(f"{hour}:{minute:02}" for hour in hours for minute in (first, last)), "24:00"]
+        spans = [{"days": "sat-thu", "from": a, "to": b} for a, b in zip(edges[::2], edges[1::2], strict=True)]
+        world, closed = self.world, frozenset(60 * hour + minute for hour in hours for minute in range(first, last))
+        world.note(f"closes the minutes from {first} to {last}")
+        self.calendar += ((millis(world.now) if self.calendar else -FOREVER, closed),)
+        world.record.append(("edit", self.calendar, millis(world.now)))
+        with _at_once():
+            assert world.put("/v1/calendars/office", timezone="UTC", hours=spans).status < 300
+            calendar_edits.run(world.runtime)
+
+    def operate(self, name):
+        """Retry a step that has failed, or cancel one that waits."""
+        for step in self.callers.call(f"/v1/timers/{name}", "GET").get("steps", []):
+            if step["state"] == "failed" and self.dice.random() < 0.5:
+                self.callers.call("/v1/reminders/retry", key=step["key"], allow_duplicate=True)
+            elif step["state"] == "pending" and self.dice.random() < 0.04:
+                self.callers.call("/v1/reminders/cancel", key=step["key"])
 
     def plan_timers(self, spell):
         dice, spell_at = self.dice, self.spell_at
@@ -277,7 +343,8 @@ class History:
         """Repeat a recent request about a timer, or send a new one without a sequence."""
         world, path = self.world, f"/v1/timers/{name}"
         if world.dice.random() < 0.4:
-            asked = world.dice.choice([each for each in self.callers.exchanges if each.path.startswith(path)][-3:])
+            changes = [each for each in self.callers.exchanges if each.path.startswith(path) and each.verb != "get"]
+            asked = world.dice.choice(changes[-3:])
             self.callers.call(asked.path, asked.method, **asked.body)
         else:
             caller = replace(self.timers[name], dice=world.dice, numbered_share=0)
@@ -300,32 +367,25 @@ class History:
             ]
             choose(acts)()
 
-    def look(self):
-        """Read each timer while the clock stands still, so that what it shows can be checked exactly."""
-        world = self.world
-        for name in self.timers:
-            row = world.row(pk=f"timer#{name}") or {}
-            if row.get("v") != self.last_looked.get(name):
-                self.last_looked[name] = row.get("v")
-                world.record.append(Look(world.now, name, world.get(f"/v1/timers/{name}"), world.calendars[-1][1]))
-
     def run_spell(self, spell):
         world, dice = self.world, self.dice
         self.spell_at = world.now
         self.down_until = after(world.now, dice.choice([0, 140, 200, 280]))
         self.plan_timers(spell)
-        self.plan_holds(spell)
+        if self.is_long:
+            self.plan_holds(spell)
         for _ in range(SPELL_MINUTES):
             world.faulty = True
             world.advance(60)
             world.faulty = False
-            self.look()
-            if dice.random() < 0.35:
+            for name in self.timers:
+                self.operate(name)
+            if dice.random() < 0.25 and any(timer.calendar for timer in self.timers.values()):
                 self.edit_calendar()
-        world.advance(3000)
-        self.last_looked.clear()
-        self.look()
-        for pool in "ab":
+        world.advance(3000 if self.is_long else 600)
+        for name in self.timers:
+            self.callers.call(f"/v1/timers/{name}", "GET")
+        for pool in "ab" * self.is_long:
             counted = world.get(f"/v1/pools/{pool}/check")
             assert counted["agrees"], counted
 
@@ -335,7 +395,7 @@ def simulate(seed):
     with RecordingWorld(seed) as world:
         try:
             history = History(world, seed)
-            for spell in range(SPELLS):
+            for spell in range(SPELLS if history.is_long else 1):
                 if spell:
                     world.advance(spell * SPELLS_APART_SECONDS - world.seconds_since_start(world.now), outage=True)
                 history.run_spell(spell)

@@ -37,11 +37,11 @@ class Progress:
 
 @dataclass(frozen=True)
 class StepChange:
-    """One step, as its owner's new revision has it."""
+    """One step, as its owner's new revision has it. A paused timer's times are those of a resume now."""
 
     at: datetime  # the owner's own time
     due_at: datetime
-    now: datetime  # of a paused timer, when its clock stopped
+    now: datetime
     has_moved: bool  # a put or a move has changed `at` or `due_at`
     was_due: bool  # before this change
     start_at: datetime | None = None  # `started_at`, or the last restart
@@ -78,14 +78,14 @@ def fate(step: StepChange, present: Progress | None, earlier: Sequence[Progress]
     unsent = present if present and not present.may_be_sent and counts(present) else None
     was_tried = bool(unsent and unsent.tried_at)
     was_waiting = bool(unsent and not step.was_cancelled and (step.was_due or not step.has_moved))
-    is_owed = was_tried or was_waiting or step.has_open_fallback
+    is_owed = was_tried or was_waiting
     if send and not was_tried:  # rule 2
         is_called_for_again = step.has_moved or send is not present
         is_over = step.has_started_at and step.due_at <= step.now and not is_owed
         if not is_called_for_again or is_over or _is_slip(step, send):
             return Keep(send.key)
     is_past_warning = step.due_at < min(step.at, step.now)
-    if is_past_warning and (step.at <= step.now or not (is_owed or step.sends_if_past)):
+    if is_past_warning and (step.at <= step.now or not (is_owed or step.has_open_fallback or step.sends_if_past)):
         return Keep(send.key) if send and send.status == "in_flight" else None  # if that fails, it is owed
     return Make(keeps_event=was_tried and not (step.has_moved and step.due_at > step.now))  # rule 3
 

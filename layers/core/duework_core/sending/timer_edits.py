@@ -74,19 +74,20 @@ class TimerEdit:
         before = self.found.timer
         old = next((each for each in before.known_steps if each.spec.name == step.spec.name), step)
         present, earlier = self.found.progress(old)
-        stopped_at = min(self.now, timer.countdown.paused_at or self.now)
-        is_asked_to_move = self.asks_for_other_time or old.spec.offset != step.spec.offset
+        at, due_at = self._as_if_resumed(timer, step)
+        was_removed = old not in before.steps  # so it has missed the moves since
+        is_asked_to_move = self.asks_for_other_time or was_removed or old.spec.offset != step.spec.offset
         change = StepChange(
-            at=timer.at,
-            due_at=step.due_at,
-            now=stopped_at,
+            at=at,
+            due_at=due_at,
+            now=self.now,
             has_moved=is_asked_to_move and (before.at, old.due_at) != (timer.at, step.due_at),
-            was_due=old.due_at <= min(self.now, before.countdown.paused_at or self.now),
+            was_due=self._as_if_resumed(before, old)[1] <= self.now,
             start_at=timer.countdown.started_at or timer.restarted_at,
             has_started_at=timer.countdown.has_start,
             sends_if_past=step.spec.if_past == "send",
             is_to_person="recipient" in parts,
-            was_cancelled=before.state == states.CANCELLED or old not in before.steps,
+            was_cancelled=before.state == states.CANCELLED or was_removed,
             has_open_fallback=self._has_open_fallback(old),
         )
         fate = steps.fate(change, present, earlier)
@@ -95,10 +96,14 @@ class TimerEdit:
         step = replace(
             step, key=kept_key, sent_keys=tuple(key for key in sent_keys if key != kept_key)[:_SENT_KEYS_KEPT]
         )
+        if fate is None and present and present.tried_at and not present.may_be_sent:
+            return replace(
+                step, key=old.key, is_withdrawn=True
+            ), None  # its receiver may have acted, so it keeps its id
+        if timer.state == states.PAUSED and isinstance(fate, Make):
+            return replace(step, key=old.key if fate.keeps_event else None, is_withdrawn=True), None
         if not isinstance(fate, Make):
             return step, None
-        if timer.state == states.PAUSED:
-            return replace(step, key=old.key if fate.keeps_event else None, is_withdrawn=True), None
         # A late warning is due now, or `max_lateness_seconds` would drop it. One that was only waiting keeps its time.
         is_late = step.due_at < self.now < timer.at and (change.sends_if_past or old.due_at != step.due_at)
         reminder = timer.new_reminder(step, self.now if is_late else step.due_at, parts, self.lanes, self.now)
@@ -107,6 +112,13 @@ class TimerEdit:
             if tried.is_waiting and tried.destination == reminder.destination:  # or puts could put off its fallback
                 reminder.failing_since = tried.failing_since
         return replace(step, key=reminder.key), reminder
+
+    def _as_if_resumed(self, timer: Timer, step: Step) -> tuple[datetime, datetime]:
+        """Return a timer's time and a step's, as a reply shows them. The stored ones leave out a pause that lasts."""
+        if timer.state != states.PAUSED:
+            return timer.at, step.due_at
+        resumed = timer.timed(timer.countdown.as_if_resumed(self.now), timer.asked, [step.spec], self.lanes, self.now)
+        return resumed.at, resumed.steps[0].due_at
 
     def _has_open_fallback(self, step: Step) -> bool:
         reminder = self.found.reminders.get(step.key or "")

@@ -6,6 +6,7 @@ from datetime import datetime
 
 from duework_core.domain import keys, states, steps
 from duework_core.domain.timers import Step
+from duework_core.domain.times import END_OF_TIME
 from duework_core.runtime.services import Runtime
 from duework_core.store import indexes, table
 from duework_core.store.items import Damaged, IndexRow, Shard
@@ -48,6 +49,7 @@ class TimerWithSteps:
     timer: Timer  # done, if all of its reminders have ended
     reminders: dict[str, Reminder]  # by key, for each step's present and earlier reminders
     damaged_keys: frozenset[str] = frozenset()  # of those that cannot be read, and so count as sent
+    purged_by: datetime = END_OF_TIME  # a reminder that has been purged had ended by then
 
     def progress(self, step: Step) -> tuple[steps.Progress | None, list[steps.Progress]]:
         """Return how far a step's present reminder has come, and its earlier ones."""
@@ -55,7 +57,8 @@ class TimerWithSteps:
         def of(key: str | None, *, is_withdrawn: bool) -> steps.Progress:
             if reminder := self.reminders.get(key or ""):
                 return reminder.progress
-            return steps.Progress(key, "dropped") if is_withdrawn else steps.Progress(key, "sent", step.due_at)
+            sent_by = step.due_at if key in self.damaged_keys else min(step.due_at, self.purged_by)
+            return steps.Progress(key, "dropped") if is_withdrawn else steps.Progress(key, "sent", sent_by)
 
         present = of(step.key, is_withdrawn=step.is_withdrawn) if step.key or step.is_withdrawn else None
         return present, [of(key, is_withdrawn=False) for key in step.sent_keys]
@@ -66,11 +69,12 @@ def timer_with_steps(runtime: Runtime, timer: Timer) -> TimerWithSteps:
     key_by_pk = {Reminder.pk_of_key(key): key for key in (*timer.reminder_keys, *sent_keys)}
     rows = {key_by_pk[row.pk]: row for row in table.records_even_damaged(runtime, list(key_by_pk))}
     reminders = {key: row for key, row in rows.items() if isinstance(row, Reminder)}
+    purged_by = runtime.now() - runtime.settings.retention.outcome
     if damaged_keys := frozenset(rows.keys() - reminders.keys()):
-        return TimerWithSteps(timer, reminders, damaged_keys)
+        return TimerWithSteps(timer, reminders, damaged_keys, purged_by)
     current = [row for key, row in reminders.items() if key in timer.reminder_keys]
     fallbacks = reminders_by_key(runtime, (row.fallback_key for row in current if row.fallback_key))
-    return TimerWithSteps(timer.with_derived_state([*current, *fallbacks]), reminders)
+    return TimerWithSteps(timer.with_derived_state([*current, *fallbacks]), reminders, purged_by=purged_by)
 
 
 def first_unresolved(runtime: Runtime, shards: list[Shard]) -> Reminder | None:
