@@ -162,7 +162,7 @@ MUTANTS = {
     "a step that was owed is made however late": (
         "test_overdue_warning_is_not_lost_by_a_change_of_words",
         "domain/steps.py",
-        "was_tried or was_waiting",
+        "was_tried or bool(unsent and step.was_wanted)",
         "False",
     ),
     "a cancel with a sequence is stored for an unknown timer": (
@@ -508,14 +508,14 @@ MUTANTS = {
     "no step starts while its timer is paused": (
         "test_step_that_was_being_retried_waits_out_a_pause_and_goes_once",
         "sending/timer_edits.py",
-        "timer.state == states.PAUSED and isinstance(fate, Make)",
-        "False",
+        "return replace(step, key=old.key if fate == 'same_event' else None, is_withdrawn=True), None",
+        "pass",
     ),
     "step rule 1: a send from before the start does not count": (
         "test_one_name_pages_for_each_of_three_incidents",
         "domain/steps.py",
-        "made_at < step.start_at",
-        "False",
+        "(each.tried_at or each.ended_at or since) >= since",
+        "True",
     ),
     "step rule 1: a send that was purged does not count for a later start": (
         "test_alarm_that_has_been_purged_does_not_pass_for_that_of_a_later_start",
@@ -526,8 +526,8 @@ MUTANTS = {
     "step rule 2: only a put or a move repeats a step": (
         "test_step_that_was_sent_goes_again_after_a_move_and_not_after_a_pause",
         "domain/steps.py",
-        "step.has_moved or send is not present",
-        "True",
+        "send is present and not step.has_moved",
+        "False",
     ),
     "step rule 2: with a start, no step is repeated for a past time": (
         "test_scan_from_before_the_alarm_repeats_no_alarm",
@@ -538,7 +538,7 @@ MUTANTS = {
     "step rule 2: a slip is no news": (
         "test_slip_is_no_news_to_a_person",
         "domain/steps.py",
-        "_is_slip(step, send)",
+        "step.is_to_person",
         "False",
     ),
     "step rule 3: a step that was tried keeps its id": (

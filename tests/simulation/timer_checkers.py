@@ -163,6 +163,8 @@ class Follower:
             event.id, event.tried_at = event.id or row["pk"].partition("#")[2], event.tried_at or int(row["ua"])
             self.attempts.append((write.at, event.id, self.timer.content(name)))
             self.cases["a timer's warning outlived the time that it warned of"] += _outlived(row, "ta")
+        elif int(old.get("n", 0)) > int(row["n"]) == 0 and not row.keys() & {"ev", "ft"}:  # it gave up before sending
+            event.id = event.tried_at = None
         if row["s"] == "suppressed" != old.get("s"):
             self.cases[f"suppressed as {row['r']}" + " between attempts" * bool(int(row["n"]))] += 1
 

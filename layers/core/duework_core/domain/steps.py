@@ -1,8 +1,7 @@
-"""What becomes of a timer's step, or a hold's warning, when its owner is changed. The manual has the same rules."""
+"""What becomes of a timer's step when its timer is changed. The manual has the same rules."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Literal
 
 from duework_core.domain import states
@@ -37,61 +36,34 @@ class Progress:
 
 @dataclass(frozen=True)
 class StepChange:
-    """One step, as its owner's new revision has it. A paused timer's times are those of a resume now."""
+    """One step, as its timer's new revision has it. A paused timer's times are those of a resume now."""
 
-    at: datetime  # the owner's own time
+    at: datetime  # the timer's own time
     due_at: datetime
-    now: datetime
     has_moved: bool  # a put or a move has changed `at` or `due_at`
-    was_due: bool  # before this change
-    start_at: datetime | None = None  # `started_at`, or the last restart
-    has_started_at: bool = False
-    sends_if_past: bool = False
-    is_to_person: bool = False
-    was_cancelled: bool = False
-    has_open_fallback: bool = False  # so what it had to say has not arrived
+    was_wanted: bool  # it was in a live timer, and either was already due or has not moved
+    start_at: datetime | None  # `started_at`, or the last restart
+    has_started_at: bool
+    goes_if_past: bool
+    is_to_person: bool
 
 
-@dataclass(frozen=True)
-class Keep:
-    """It has been sent, or is being sent, as this reminder."""
-
-    key: str | None
-
-
-@dataclass(frozen=True)
-class Make:
-    keeps_event: bool  # the new reminder has the id of the step's present one
-
-
-Fate = Keep | Make | None  # None skips it
-
-
-def fate(step: StepChange, present: Progress | None, earlier: Sequence[Progress] = ()) -> Fate:
-    """Decide on a step, from its present reminder and those that it had before, latest first."""
-
-    def counts(each: Progress) -> bool:  # rule 1
-        made_at = each.tried_at or each.ended_at
-        return not (step.start_at and made_at and made_at < step.start_at)
-
-    send = next((each for each in (present, *earlier) if each and each.may_be_sent and counts(each)), None)
-    unsent = present if present and not present.may_be_sent and counts(present) else None
+def fate(
+    step: StepChange, present: Progress | None, earlier: list[Progress], now: datetime
+) -> Progress | Literal["same_event", "new_event", "skip"]:
+    """Return the send that a step keeps, or else what it needs. `earlier` are its other reminders, latest first."""
+    since = step.start_at or datetime.min.replace(tzinfo=UTC)
+    counted = [each for each in (present, *earlier) if each and (each.tried_at or each.ended_at or since) >= since]
+    send = next((each for each in counted if each.may_be_sent), None)  # rule 1
+    unsent = present if present in counted and present is not send else None
     was_tried = bool(unsent and unsent.tried_at)
-    was_waiting = bool(unsent and not step.was_cancelled and (step.was_due or not step.has_moved))
-    is_owed = was_tried or was_waiting
+    is_owed = was_tried or bool(unsent and step.was_wanted)
     if send and not was_tried:  # rule 2
-        is_called_for_again = step.has_moved or send is not present
-        is_over = step.has_started_at and step.due_at <= step.now and not is_owed
-        if not is_called_for_again or is_over or _is_slip(step, send):
-            return Keep(send.key)
-    is_past_warning = step.due_at < min(step.at, step.now)
-    if is_past_warning and (step.at <= step.now or not (is_owed or step.has_open_fallback or step.sends_if_past)):
-        return Keep(send.key) if send and send.status == "in_flight" else None  # if that fails, it is owed
-    return Make(keeps_event=was_tried and not (step.has_moved and step.due_at > step.now))  # rule 3
-
-
-def _is_slip(step: StepChange, send: Progress) -> bool:
-    """Say whether a person has been warned of a time so near to this one that another warning would be no news."""
-    if not (step.is_to_person and send.announced_at and step.due_at < step.at):
-        return False
-    return abs(step.at - send.announced_at) <= min(MAX_SLIP, step.at - step.due_at)
+        is_over = step.has_started_at and step.due_at <= now and not is_owed
+        slip = abs(step.at - send.announced_at) if send.announced_at else timedelta.max
+        is_slip = step.is_to_person and step.due_at < step.at and slip <= min(MAX_SLIP, step.at - step.due_at)
+        if (send is present and not step.has_moved) or is_over or is_slip:
+            return send
+    if step.due_at < min(step.at, now) and (step.at <= now or not (is_owed or step.goes_if_past)):
+        return send if send and send.status == "in_flight" else "skip"  # if that attempt fails, it is owed
+    return "same_event" if was_tried and not (step.has_moved and step.due_at > now) else "new_event"  # rule 3

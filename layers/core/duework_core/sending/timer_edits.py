@@ -8,7 +8,7 @@ from datetime import datetime
 from itertools import count
 
 from duework_core.domain import content, keys, states, steps
-from duework_core.domain.steps import Keep, Make, StepChange
+from duework_core.domain.steps import Progress, StepChange
 from duework_core.domain.timers import MAX_STEPS, Step
 from duework_core.domain.times import stamp
 from duework_core.runtime.services import Runtime
@@ -74,40 +74,33 @@ class TimerEdit:
         before = self.found.timer
         old = next((each for each in before.known_steps if each.spec.name == step.spec.name), step)
         present, earlier = self.found.progress(old)
-        at, due_at = self._as_if_resumed(timer, step)
         was_removed = old not in before.steps  # so it has missed the moves since
         is_asked_to_move = self.asks_for_other_time or was_removed or old.spec.offset != step.spec.offset
+        has_moved = is_asked_to_move and (before.at, old.due_at) != (timer.at, step.due_at)
+        was_live = before.state != states.CANCELLED and not was_removed
         change = StepChange(
-            at=at,
-            due_at=due_at,
-            now=self.now,
-            has_moved=is_asked_to_move and (before.at, old.due_at) != (timer.at, step.due_at),
-            was_due=self._as_if_resumed(before, old)[1] <= self.now,
+            *self._as_if_resumed(timer, step),
+            has_moved=has_moved,
+            was_wanted=was_live and (not has_moved or self._as_if_resumed(before, old)[1] <= self.now),
             start_at=timer.countdown.started_at or timer.restarted_at,
             has_started_at=timer.countdown.has_start,
-            sends_if_past=step.spec.if_past == "send",
+            goes_if_past=step.spec.if_past == "send" or self._has_open_fallback(old),
             is_to_person="recipient" in parts,
-            was_cancelled=before.state == states.CANCELLED or was_removed,
-            has_open_fallback=self._has_open_fallback(old),
         )
-        fate = steps.fate(change, present, earlier)
-        sent_keys = [each.key for each in (present, *earlier) if each and each.key and each.may_be_sent]
-        kept_key = fate.key if isinstance(fate, Keep) else None
-        step = replace(
-            step, key=kept_key, sent_keys=tuple(key for key in sent_keys if key != kept_key)[:_SENT_KEYS_KEPT]
-        )
-        if fate is None and present and present.tried_at and not present.may_be_sent:
-            return replace(
-                step, key=old.key, is_withdrawn=True
-            ), None  # its receiver may have acted, so it keeps its id
-        if timer.state == states.PAUSED and isinstance(fate, Make):
-            return replace(step, key=old.key if fate.keeps_event else None, is_withdrawn=True), None
-        if not isinstance(fate, Make):
-            return step, None
+        fate = steps.fate(change, present, earlier, self.now)
+        others = [each.key for each in (present, *earlier) if each and each.key and each.may_be_sent and each != fate]
+        step = replace(step, sent_keys=tuple(others[:_SENT_KEYS_KEPT]))
+        if isinstance(fate, Progress):
+            return replace(step, key=fate.key), None
+        if fate == "skip":  # the receiver of one that was tried may have acted, so that keeps its id
+            was_tried = bool(present and present.tried_at and not present.may_be_sent)
+            return replace(step, key=old.key if was_tried else None, is_withdrawn=was_tried), None
+        if timer.state == states.PAUSED:
+            return replace(step, key=old.key if fate == "same_event" else None, is_withdrawn=True), None
         # A late warning is due now, or `max_lateness_seconds` would drop it. One that was only waiting keeps its time.
-        is_late = step.due_at < self.now < timer.at and (change.sends_if_past or old.due_at != step.due_at)
+        is_late = step.due_at < self.now < timer.at and (step.spec.if_past == "send" or old.due_at != step.due_at)
         reminder = timer.new_reminder(step, self.now if is_late else step.due_at, parts, self.lanes, self.now)
-        if fate.keeps_event and (tried := self.found.reminders.get(old.key or "")):
+        if fate == "same_event" and (tried := self.found.reminders.get(old.key or "")):
             reminder.repeat(tried)
             if tried.is_waiting and tried.destination == reminder.destination:  # or puts could put off its fallback
                 reminder.failing_since = tried.failing_since
