@@ -231,6 +231,16 @@ def test_put_of_another_payload_leaves_a_pause(world, shop, timing):
     assert (reply["state"], reply["warnings"], shop.requests) == ("paused", [], [])
 
 
+def test_put_after_a_cancel_undoes_a_move_and_sends_the_step_at_its_own_time(world, shop):
+    put(world, DAY)
+    ask(world, "move", at=time(MINUTE))
+    world.advance(HOUR)
+    ask(world, "cancel")
+    put(world, DAY)
+    world.advance(DAY)
+    assert len(set(ids(shop))) == 2
+
+
 def test_restart_ends_a_pause(world, shop):
     put(world, delay_seconds=HOUR)
     ask(world, "pause")

@@ -69,7 +69,7 @@ class Follower:
 
     def __init__(self, cases):
         self.cases, self.timer, self.calendar = cases, Timer(), ()
-        self.created_at, self.changed_at = None, 0
+        self.created_at, self.changed_at, self.set_at = None, 0, 0
         self.events = {}  # by step, oldest first. A step that is removed keeps them.
         self.terms = {}  # by step, the last timer that had it
         self.event_of = {}  # by the pk of a reminder
@@ -86,13 +86,13 @@ class Follower:
             self.cases["a timer was forgotten and set again"] += verb == "put"
             self.timer, self.events, self.terms, self.created_at = Timer(), {}, {}, None
         self.created_at = reply.get("created_at", self.created_at)
-        if verb == "get" or (_told(asked) == "content_purged" and now >= self.changed_at + CONTENT_DAYS * DAY):
+        if verb == "get" or (_told(asked) == "content_purged" and now >= self.set_at + CONTENT_DAYS * DAY):
             return
         told, timer = answer(self.timer, verb, asked.body, now=now, calendar=self.calendar)
         assert told == _told(asked), ("the model answers otherwise", told, asked, self.timer)
         self.cases[f"{verb}: {reply.get('result', told)}"] += 1
         if reply.get("result", "unchanged") != "unchanged":
-            self.changed_at = now
+            self.changed_at, self.set_at = now, self.set_at if verb == "cancel" else now
         self._change(timer, verb, now)
 
     def _change(self, timer, verb, now):

@@ -134,6 +134,13 @@ class Timer:
         since = self.pauses[-1][0] if self.is_paused else at
         return replace(self, since=since, seconds=self.running_time(since, at, now) / SECOND, days=0)
 
+    def counted_from(self, at):
+        """Return the same deadline, counted so that a pause from `at` stops it. None counts before `started_at`."""
+        if at >= self.since or (self.put.get("started_at") and self.since == self.start):
+            return self
+        left = self.length + self.running_time(at, self.since, 0)
+        return replace(self, since=at, seconds=left / SECOND, days=0)
+
     def delayed(self, body, now):
         since = max(now, self.pauses[-1][0]) if self.is_paused else now
         timer = replace(self, since=since, seconds=body.get("delay_seconds", 0), days=body.get("delay_days", 0))
@@ -181,6 +188,8 @@ def _put(timer, body, now, calendar):
     pauses = () if is_afresh else timer.pauses
     if "pauses" in put:
         pauses = tuple((instant(p["from"]), instant(p["to"]) if "to" in p else FOREVER) for p in put["pauses"])
+        new = {began for began, _ in pauses} - {began for began, _ in timer.pauses}
+        timer = timer if is_afresh else timer.counted_from(min(new, default=FOREVER))
     timer = replace(timer, is_set=True, put=put, start=start, pauses=pauses).on(calendar)
     counts_from_now = "at" not in put and not started_at
     is_same = put == last and "sequence" not in body if counts_from_now else _asked_time(put) == _asked_time(last)
@@ -210,10 +219,7 @@ def _pause(timer, body, at, now):
         return "invalid"
     if pauses and at <= pauses[-1][1]:  # the two are one pause
         at, pauses = pauses[-1][0], pauses[:-1]
-    if at < timer.since and not (timer.put.get("started_at") and timer.since == timer.start):
-        left = timer.length + timer.running_time(at, timer.since, now)
-        timer = replace(timer, since=at, seconds=left / SECOND, days=0)
-    return replace(timer, pauses=(*pauses, (at, FOREVER)))
+    return replace(timer.counted_from(at), pauses=(*pauses, (at, FOREVER)))
 
 
 def _resume(timer, body, at, now):
