@@ -79,6 +79,14 @@ def test_alarm_that_has_been_purged_does_not_pass_for_that_of_a_later_start(worl
     assert len(shop.requests) == 2
 
 
+def test_warning_that_is_past_at_a_new_start_does_not_show_the_attempt_of_an_earlier_one(world, shop):
+    shop.answer = 503
+    put(world, started_at=time(0), delay_seconds=HOUR + MINUTE, steps=WARNING)
+    world.advance(10 * MINUTE)
+    [shown] = put(world, started_at=time(5 * MINUTE), delay_seconds=HOUR, steps=WARNING)["steps"]
+    assert (shown["state"], shown["sent_at"]) == ("skipped", None)
+
+
 def test_attempt_from_before_a_restart_does_not_lend_its_id(world, shop):
     shop.script.append(504)
     put(world, delay_seconds=0)

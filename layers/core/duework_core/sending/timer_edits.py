@@ -93,7 +93,8 @@ class TimerEdit:
         if isinstance(fate, Progress):
             return replace(step, key=fate.key), None
         if fate == "skip":  # the receiver of one that was tried may have acted, so that keeps its id
-            was_tried = bool(present and present.tried_at and not present.may_be_sent)
+            tried_at = present.tried_at if present and not present.may_be_sent else None
+            was_tried = bool(tried_at and tried_at >= (change.start_at or tried_at))
             return replace(step, key=old.key if was_tried else None, is_withdrawn=was_tried), None
         if timer.state == states.PAUSED:
             return replace(step, key=old.key if fate == "same_event" else None, is_withdrawn=True), None
