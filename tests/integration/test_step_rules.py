@@ -280,6 +280,13 @@ def test_step_shows_when_its_window_lets_it_go(world, shop, when_closed, sends_a
     assert (shown["state"], shown["sends_at"], shown["sent_at"]) == ("pending", sends_at, None)
 
 
+def test_warning_that_was_held_up_until_too_late_shows_as_failed_after_a_put(world, shop):
+    put(world, 2 * HOUR, steps=WARNING)
+    world.advance(3 * HOUR, outage=True)
+    [shown] = put(world, 2 * HOUR, steps=WARNING, payload={"n": 2})["steps"]
+    assert (shown["state"], shown["reason"]) == ("failed", "too_late")
+
+
 def test_step_shows_its_first_attempt_and_its_reminders_sentence(world, shop):
     shop.script.extend([504, 400])
     put(world, MINUTE)

@@ -69,7 +69,8 @@ def _is_warning_to_a_person(row):
 
 def _overtakes(later, first, now):
     is_alike = all(later.get(name) == first.get(name) for name in ("ti", "hi", "d")) and later["pk"] != first["pk"]
-    return is_alike and _is_warning_to_a_person(later) and int(first["da"]) <= int(later["da"]) <= now
+    since = 0 if first["da"] == first["ca"] else int(first["da"])  # one that is made late is due when it is made
+    return is_alike and _is_warning_to_a_person(later) and since <= int(later["da"]) <= now
 
 
 def _was_overtaken(run, write):

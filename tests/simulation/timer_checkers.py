@@ -179,11 +179,13 @@ class Follower:
             return
         at = timer.at(now)
         assert instant(reply["at"]) == at, ("at", at, asked, timer)
-        assert round(reply["remaining_seconds"] * SECOND) == timer.running_time(now, at, now), ("left", asked, timer)
+        if now - at < OUTCOME_DAYS * DAY:  # a calendar's earlier forms are not kept for ever
+            assert round(reply["remaining_seconds"] * SECOND) == timer.running_time(now, at, now), ("left", asked)
         for step in reply["steps"] if timer.is_running else ():
             event = self.events[step["name"]][-1]
+            is_either = event.tried_at or event.row.get("r") == "too_late"  # it may show how its reminder ended
             is_skipped = not event.is_owed and not event.is_sent
-            assert (step["state"] == "skipped") == is_skipped or event.tried_at, ("skipped", step["name"], event, asked)
+            assert (step["state"] == "skipped") == is_skipped or is_either, ("skipped", step["name"], event, asked)
             assert event.is_open or event.is_sent or not event.is_owed, ("a step was lost", step["name"], event, asked)
             if event.is_open and not event.tried_at:
                 assert max(now, int(event.row["da"])) == max(now, event.due), (

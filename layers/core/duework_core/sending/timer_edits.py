@@ -95,7 +95,9 @@ class TimerEdit:
         if fate == "skip":  # the receiver of one that was tried may have acted, so that keeps its id
             tried_at = present.tried_at if present and not present.may_be_sent else None
             was_tried = bool(tried_at and tried_at >= (change.start_at or tried_at))
-            return replace(step, key=old.key if was_tried else None, is_withdrawn=was_tried), None
+            is_too_late = bool(present and present.status == "waiting" and before.at <= self.now)  # a failure to show
+            keeps_key = was_tried or is_too_late
+            return replace(step, key=old.key if keeps_key else None, is_withdrawn=keeps_key), None
         if timer.state == states.PAUSED:
             return replace(step, key=old.key if fate == "same_event" else None, is_withdrawn=True), None
         # A late warning is due now, or `max_lateness_seconds` would drop it. One that was only waiting keeps its time.
