@@ -134,6 +134,7 @@ class SearchArchiveFields(TypedDict, total=False):
 
 
 class UpdateReservationFields(TypedDict, total=False):
+    dry_run: bool | None
     expected_version: int | None
     expires_at: datetime | str | None
     items: Iterable[Mapping[str, Any]] | None
@@ -189,14 +190,18 @@ class Operations(ABC):
         return Reminder(**self._call("cancel_reminder", key=key, id=id))
 
     def cancel_reservation(
-        self, id: str, *, expected_version: int | None = None, notify: bool | None = None
+        self, id: str, *, dry_run: bool | None = None, expected_version: int | None = None, notify: bool | None = None
     ) -> Reservation:
         """Cancel a hold before it expires, and give its items back."""
-        return Reservation(**self._call("cancel_reservation", id, expected_version=expected_version, notify=notify))
+        return Reservation(
+            **self._call("cancel_reservation", id, dry_run=dry_run, expected_version=expected_version, notify=notify)
+        )
 
-    def cancel_timer(self, name: str, *, sequence: int | None = None, at: datetime | str | None = None) -> SavedTimer:
+    def cancel_timer(
+        self, name: str, *, dry_run: bool | None = None, sequence: int | None = None, at: datetime | str | None = None
+    ) -> SavedTimer:
         """Cancel a timer. With a sequence, the cancel is kept even if there is no such timer yet."""
-        return SavedTimer(**self._call("cancel_timer", name, sequence=sequence, at=at))
+        return SavedTimer(**self._call("cancel_timer", name, dry_run=dry_run, sequence=sequence, at=at))
 
     def check_opt_out(self, *, recipient: str, destination: str | None = None) -> OptOut:
         """Say whether an address has opted out, when, and by whom."""
@@ -492,6 +497,7 @@ class Operations(ABC):
         self,
         name: str,
         *,
+        dry_run: bool | None = None,
         sequence: int | None = None,
         at: datetime | str | None = None,
         delay_seconds: float | None = None,
@@ -504,6 +510,7 @@ class Operations(ABC):
             **self._call(
                 "move_timer",
                 name,
+                dry_run=dry_run,
                 sequence=sequence,
                 at=at,
                 delay_seconds=delay_seconds,
@@ -513,13 +520,15 @@ class Operations(ABC):
             )
         )
 
-    def pause_rule(self, id: str) -> Rule:
+    def pause_rule(self, id: str, *, dry_run: bool | None = None) -> Rule:
         """Pause a rule. A reminder of its that comes to start meanwhile is suppressed."""
-        return Rule(**self._call("pause_rule", id))
+        return Rule(**self._call("pause_rule", id, dry_run=dry_run))
 
-    def pause_timer(self, name: str, *, sequence: int | None = None, at: datetime | str | None = None) -> SavedTimer:
+    def pause_timer(
+        self, name: str, *, dry_run: bool | None = None, sequence: int | None = None, at: datetime | str | None = None
+    ) -> SavedTimer:
         """Stop a timer's clock. No step starts until it is resumed."""
-        return SavedTimer(**self._call("pause_timer", name, sequence=sequence, at=at))
+        return SavedTimer(**self._call("pause_timer", name, dry_run=dry_run, sequence=sequence, at=at))
 
     def preview_schedule(
         self, schedule: Mapping[str, Any], *, after: datetime | str | None = None, count: int | None = None
@@ -638,6 +647,7 @@ class Operations(ABC):
         self,
         name: str,
         *,
+        dry_run: bool | None = None,
         sequence: int | None = None,
         destination: str,
         subject: str | None = None,
@@ -663,6 +673,7 @@ class Operations(ABC):
             **self._call(
                 "put_timer",
                 name,
+                dry_run=dry_run,
                 sequence=sequence,
                 destination=destination,
                 subject=subject,
@@ -685,9 +696,11 @@ class Operations(ABC):
             )
         )
 
-    def release_reservation(self, id: str, *, expected_version: int | None = None) -> Reservation:
+    def release_reservation(
+        self, id: str, *, dry_run: bool | None = None, expected_version: int | None = None
+    ) -> Reservation:
         """Undo a confirmed reservation, and give its items back. The same request again is safe."""
-        return Reservation(**self._call("release_reservation", id, expected_version=expected_version))
+        return Reservation(**self._call("release_reservation", id, dry_run=dry_run, expected_version=expected_version))
 
     def remove_opt_out(self, *, recipient: str, destination: str | None = None) -> OptOut:
         """Undo the opt-out that has these very fields. The reply says whether another still applies."""
@@ -714,13 +727,15 @@ class Operations(ABC):
             )
         )
 
-    def resume_rule(self, id: str) -> Rule:
+    def resume_rule(self, id: str, *, dry_run: bool | None = None) -> Rule:
         """Resume a rule. Nothing is made up."""
-        return Rule(**self._call("resume_rule", id))
+        return Rule(**self._call("resume_rule", id, dry_run=dry_run))
 
-    def resume_timer(self, name: str, *, sequence: int | None = None, at: datetime | str | None = None) -> SavedTimer:
+    def resume_timer(
+        self, name: str, *, dry_run: bool | None = None, sequence: int | None = None, at: datetime | str | None = None
+    ) -> SavedTimer:
         """Let a paused timer go on, with the time that it had left."""
-        return SavedTimer(**self._call("resume_timer", name, sequence=sequence, at=at))
+        return SavedTimer(**self._call("resume_timer", name, dry_run=dry_run, sequence=sequence, at=at))
 
     def retry_reminder(
         self,

@@ -22,7 +22,6 @@ def use_every_right(world):
         world.put("/v1/calendars/c", timezone=zone)
     world.rule(cron="@hourly", **large)
     world.hold(**large)
-    world.put("/v1/pools/p", capacity=1)  # before the first tick, so that the table is scanned for earlier holds
     shop.script += [Answer(500), HANG]
     shop.seconds = 2
     world.webhook("busy", rate_per_second=300, seconds=0.5).script += [502] * 10
@@ -43,6 +42,7 @@ def use_every_right(world):
     world.post("/v1/opt-outs", recipient="b@example.com")
     world.post("/v1/resume", destination="shop")
     world.tamper("lanes", "shop", sv=None)  # as release 1.0 stored it
+    world.tamper("learned#_all", "hints", md=None, mf={"N": "1"})  # as after an upgrade
     world.post("/v1/subjects/erase", subject="s")
     world.call("DELETE", "/v1/rules/r")
     world.call("DELETE", "/v1/destinations/shop")

@@ -1758,6 +1758,12 @@ export interface components {
         };
         /** Cancel */
         Cancel: {
+            /**
+             * Dry Run
+             * @description Store nothing. The reply is the same, and also has `effects`.
+             * @default false
+             */
+            dry_run?: boolean;
             /** Expected Version */
             expected_version?: number | null;
             /**
@@ -1973,6 +1979,12 @@ export interface components {
          */
         Happened: {
             /**
+             * Dry Run
+             * @description Store nothing. The reply is the same, and also has `effects`.
+             * @default false
+             */
+            dry_run?: boolean;
+            /**
              * Sequence
              * @description The caller's own version. A lower one is refused.
              */
@@ -2009,6 +2021,15 @@ export interface components {
             /** Quantity */
             quantity: number;
         };
+        /** MayBeDry */
+        MayBeDry: {
+            /**
+             * Dry Run
+             * @description Store nothing. The reply is the same, and also has `effects`.
+             * @default false
+             */
+            dry_run?: boolean;
+        };
         /** Message */
         Message: {
             /** Title */
@@ -2038,6 +2059,12 @@ export interface components {
         };
         /** MoveTimer */
         MoveTimer: {
+            /**
+             * Dry Run
+             * @description Store nothing. The reply is the same, and also has `effects`.
+             * @default false
+             */
+            dry_run?: boolean;
             /**
              * Sequence
              * @description The caller's own version. A lower one is refused.
@@ -2700,6 +2727,12 @@ export interface components {
         /** PutTimer */
         PutTimer: {
             /**
+             * Dry Run
+             * @description Store nothing. The reply is the same, and also has `effects`.
+             * @default false
+             */
+            dry_run?: boolean;
+            /**
              * Sequence
              * @description The caller's own version. A lower one is refused.
              */
@@ -2794,6 +2827,17 @@ export interface components {
             erased_at: string | null;
             /** Not Reached */
             not_reached: string[];
+        };
+        /** Release */
+        Release: {
+            /**
+             * Dry Run
+             * @description Store nothing. The reply is the same, and also has `effects`.
+             * @default false
+             */
+            dry_run?: boolean;
+            /** Expected Version */
+            expected_version?: number | null;
         };
         /** Reminder */
         Reminder: {
@@ -3081,6 +3125,11 @@ export interface components {
             actions: {
                 [key: string]: string;
             };
+            /**
+             * Effects
+             * @description Of a dry run: what would be sent, dropped or moved.
+             */
+            effects?: string[] | null;
         };
         /** Resolution */
         Resolution: {
@@ -3305,6 +3354,11 @@ export interface components {
              * @description At most 100.
              */
             open_reminders: string[];
+            /**
+             * Effects
+             * @description Of a dry run: what would be sent, dropped or moved.
+             */
+            effects?: string[] | null;
         };
         /** SavedDestination */
         SavedDestination: {
@@ -3448,6 +3502,11 @@ export interface components {
              * @description What was accepted, but may not be what the caller meant.
              */
             warnings: string[];
+            /**
+             * Effects
+             * @description Of a dry run: what would be sent, dropped or moved.
+             */
+            effects?: string[] | null;
         };
         /** Schedule */
         Schedule: {
@@ -3807,6 +3866,12 @@ export interface components {
             /** Items */
             items: {
                 /**
+                 * Dry Run
+                 * @description Store nothing. The reply is the same, and also has `effects`.
+                 * @default false
+                 */
+                dry_run?: boolean;
+                /**
                  * Sequence
                  * @description The caller's own version. A lower one is refused.
                  */
@@ -3931,6 +3996,12 @@ export interface components {
          * @description What is left out stays. Null removes a recipient, message or payload.
          */
         Update: {
+            /**
+             * Dry Run
+             * @description Store nothing. The reply is the same, and also has `effects`.
+             * @default false
+             */
+            dry_run?: boolean;
             /** Expected Version */
             expected_version?: number | null;
             /** Expires At */
@@ -4782,7 +4853,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["Transition"];
+                "application/json": components["schemas"]["Release"];
             };
         };
         responses: {
@@ -5410,7 +5481,11 @@ export interface operations {
             };
             cookie?: never;
         };
-        requestBody?: never;
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["MayBeDry"];
+            };
+        };
         responses: {
             /** @description Successful Response */
             200: {
@@ -5459,7 +5534,11 @@ export interface operations {
             };
             cookie?: never;
         };
-        requestBody?: never;
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["MayBeDry"];
+            };
+        };
         responses: {
             /** @description Successful Response */
             200: {

@@ -32,11 +32,23 @@ class Request(BaseModel):
 
     def fingerprint(self) -> str:
         """Return a hash of the request. Defaults are left out, so that a field added later changes no fingerprint."""
-        return keys.fingerprint(self.model_dump(mode="json", exclude_defaults=True, exclude={"sequence"}))
+        return keys.fingerprint(self.model_dump(mode="json", exclude_defaults=True, exclude={"sequence", "dry_run"}))
 
     def _one_of(self, *names: str) -> None:
         if sum(getattr(self, name) is not None for name in names) != 1:
             raise ValueError(f"give either {' or '.join(names)}")
+
+
+class MayBeDry(Request):
+    dry_run: Flag = Field(default=False, description="Store nothing. The reply is the same, and also has `effects`.")
+
+
+Effects = Annotated[
+    list[str] | None,
+    Field(
+        exclude_if=lambda effects: effects is None, description="Of a dry run: what would be sent, dropped or moved."
+    ),
+]
 
 
 def _known_locale(tag: str) -> str:

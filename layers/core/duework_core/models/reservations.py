@@ -8,7 +8,7 @@ from typing_extensions import TypedDict  # Pydantic refuses that of Python 3.11
 from duework_core.domain import states
 from duework_core.domain.content import Content
 from duework_core.domain.states import MAX_STOCK
-from duework_core.models.common import Message, Record, Request, WithZone
+from duework_core.models.common import Effects, MayBeDry, Message, Record, Request, WithZone
 from duework_core.models.fields import Actions, Flag, Name, Payload, Seconds, Text, Time, TimeIn, Zone, extensible
 
 
@@ -51,11 +51,15 @@ class Extend(Transition):
     expires_at: TimeIn
 
 
-class Cancel(Transition):
+class Release(Transition, MayBeDry):
+    pass
+
+
+class Cancel(Transition, MayBeDry):
     notify: Flag = Field(default=False, description="Send a reservation.cancelled notice.")
 
 
-class Update(Transition):
+class Update(Transition, MayBeDry):
     """What is left out stays. Null removes a recipient, message or payload."""
 
     expires_at: TimeIn | None = None
@@ -96,3 +100,4 @@ class Reservation(Record):
     notify_on: list[str]
     ended_by: str | None = Field(description="Who confirmed, cancelled or released it.")
     actions: Actions
+    effects: Effects = None

@@ -9,7 +9,7 @@ from duework_core.domain import keys, recurrence, states, times
 from duework_core.domain.errors import Invalid
 from duework_core.domain.recurrence import Recurrence
 from duework_core.domain.times import EPOCH, zone
-from duework_core.models.common import Bulk, Record, Request, Shape, WithEventType
+from duework_core.models.common import Bulk, Effects, Record, Request, Shape, WithEventType
 from duework_core.models.fields import TEN_YEARS_SECONDS, Name, Seconds, Time, TimeIn, Zone, extensible
 from duework_core.models.reminders import ReminderState
 
@@ -173,6 +173,7 @@ class Rule(Record):
     warnings: list[str]
     ended_by: str | None = Field(description="Who deleted it.")
     open_reminders: list[str] = Field(description="At most 100.")
+    effects: Effects = None
 
 
 class Revision(Shape):

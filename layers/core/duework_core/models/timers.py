@@ -11,7 +11,7 @@ from duework_core.domain.deadlines import MAX_PAUSES
 from duework_core.domain.timers import MAX_STEPS
 from duework_core.domain.times import END_OF_TIME
 from duework_core.models.calendars import TimeOfDay
-from duework_core.models.common import Message, Request, Shape, Stored, WithEventType, WithZone
+from duework_core.models.common import Effects, MayBeDry, Message, Request, Shape, Stored, WithEventType, WithZone
 from duework_core.models.fields import (
     TEN_YEARS_SECONDS,
     Actions,
@@ -27,7 +27,7 @@ from duework_core.models.fields import (
 from duework_core.models.reminders import EmailReceipt
 
 
-class Sequenced(Request):
+class Sequenced(MayBeDry):
     sequence: int | None = Field(
         default=None, strict=True, ge=0, lt=2**63, description="The caller's own version. A lower one is refused."
     )
@@ -232,6 +232,7 @@ class Timer(Stored):
 class SavedTimer(Timer):
     result: Annotated[str, extensible("created", "moved", "changed", "paused", "resumed", "cancelled", "unchanged")]
     warnings: list[str] = Field(description="What was accepted, but may not be what the caller meant.")
+    effects: Effects = None
 
 
 class TimerRevision(Shape):

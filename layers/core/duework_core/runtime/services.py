@@ -13,6 +13,7 @@ from botocore.session import Session
 from duework_core.runtime.aws import Aws, load_certificates_once
 from duework_core.runtime.clock import Clock
 from duework_core.runtime.queues import Queues
+from duework_core.runtime.rehearsal import Rehearsal
 from duework_core.runtime.secrets import Secrets
 from duework_core.runtime.settings import Settings
 from duework_core.runtime.telemetry import Meter, describe
@@ -42,6 +43,7 @@ class Runtime:
         self.aws = Aws(session, settings)
         self.queues = Queues(settings, self.aws)
         self.secrets = Secrets(settings.stack, self.aws)
+        self.rehearsal: Rehearsal | None = None  # only on the copy that a dry run has
         self.announced: set[str] = set()  # the keys of the wake notes that this process has already written
 
     def now(self) -> datetime:

@@ -92,7 +92,7 @@ def save(runtime: Runtime, change: Change[Reminder], lanes: Lanes) -> Change[Rem
 
 def count_failures(runtime: Runtime, saved: Iterable[Reminder], lanes: Lanes) -> None:
     """Tell the alarms and the status of those of these reminders that have just failed."""
-    for row in (row for row in saved if row.state == states.FAILED):
+    for row in (row for row in saved if row.state == states.FAILED and not runtime.rehearsal):
         if lanes.raises_alarms(row.destination):
             runtime.meter.count("TerminalFailures")
             runtime.meter.count("FailedNotices", row.is_notice or row.is_report)

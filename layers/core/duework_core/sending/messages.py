@@ -59,7 +59,8 @@ def send(runtime: Runtime, url: str, rows: Sequence[Record]) -> None:
         runtime.meter.count("Errors", len(refused or []))
         leases.release(runtime, batch if refused is None else [batch[position] for position in refused])
 
-    runtime.threads.each(send_batch, [rows[n : n + BATCH_SIZE] for n in range(0, len(rows), BATCH_SIZE)])
+    if not runtime.rehearsal:
+        runtime.threads.each(send_batch, [rows[n : n + BATCH_SIZE] for n in range(0, len(rows), BATCH_SIZE)])
 
 
 def _wanted_at(row: Record) -> datetime:

@@ -51,7 +51,7 @@ def follow_up(runtime: Runtime, shard: Shard, at: datetime, *, min_delay_seconds
     """
     now = runtime.now()
     delay_seconds = max(min_delay_seconds, ceil(seconds_between(now, at)))
-    if delay_seconds > runtime.settings.look_ahead_seconds:  # a tick will come first
+    if runtime.rehearsal or delay_seconds > runtime.settings.look_ahead_seconds:  # a tick will come first
         return
     at = after(now, delay_seconds)
     with runtime.best_effort("follow-up", destination=shard.lane):

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from pynamodb.attributes import UnicodeAttribute
@@ -14,6 +14,11 @@ from duework_core.store.items import MAIN, Damaged, Item
 from duework_core.store.writes import Update
 
 LIST = "_pools"
+
+
+@dataclass(frozen=True)
+class StockUpdate(Update):
+    available: int  # what it adds to that
 
 
 class Pool(Item):
@@ -73,7 +78,7 @@ class Pool(Item):
             (Pool.archived, archived),
             (Pool.change_count, 1),
         ]
-        return Update(self, condition, [field.add(amount) for field, amount in amounts if amount])
+        return StockUpdate(self, condition, [field.add(amount) for field, amount in amounts if amount], available)
 
     def put(self, capacity: int, *, by: int, allow_overbooked: bool, now: datetime) -> Update:
         """Return the update for a put of this capacity, which changes the present one `by` so much."""

@@ -53,7 +53,8 @@ def intact(runtime: Runtime, rows: Iterable[T | Damaged]) -> list[T]:
 
 def get(runtime: Runtime, kind: type[R], id: str) -> R | None:
     """Read one record, or return None if there is none. Raise if it is damaged."""
-    record = read_even_damaged(kind, kind.pk_of(id), MAIN)
+    rehearsed: R | None = runtime.rehearsal.records.get(kind.pk_of(id)) if runtime.rehearsal else None
+    record = rehearsed or read_even_damaged(kind, kind.pk_of(id), MAIN)
     if record is None or not is_live(runtime, record):
         return None
     intact(runtime, [record])  # for the log
@@ -73,6 +74,7 @@ def records_even_damaged(runtime: Runtime, pks: Sequence[str]) -> list[Record | 
     """Read the records that exist, of any kind."""
     wanted = [(pk, MAIN) for pk in dict.fromkeys(pks)]
     found = {row.pk: row for row in Item.batch_get(wanted, consistent_read=True) if isinstance(row, Record | Damaged)}
+    found |= runtime.rehearsal.records if runtime.rehearsal else {}
     return [found[pk] for pk, _ in wanted if pk in found and is_live(runtime, found[pk])]
 
 

@@ -19,6 +19,7 @@ from pynamodb.transactions import TransactWrite
 
 from duework_core.domain import states
 from duework_core.domain.times import after
+from duework_core.runtime.rehearsal import Rehearsal
 from duework_core.runtime.services import Runtime
 from duework_core.runtime.telemetry import aws_code
 from duework_core.store import binding, earlier_formats, table, trouble_notes, wake_notes
@@ -117,12 +118,26 @@ class _Write:
 
 
 def _save_all(runtime: Runtime, rows: list[Item], guard: Guard | None, updates: Sequence[Update]) -> list[Item]:
+    if runtime.rehearsal:
+        return _rehearse(runtime.rehearsal, rows, updates)
     write_id = runtime.token()
     writes_by_row = [_writes_for(row, write_id, now=runtime.now()) for row in rows]
     for own, *_ in writes_by_row:
         _announce(runtime, own)
     _commit(runtime, [write for writes in writes_by_row for write in writes], guard, updates)
     return [own.item.as_stored() for own, *_ in writes_by_row]
+
+
+def _rehearse(rehearsal: Rehearsal, rows: list[Item], updates: Sequence[Update]) -> list[Item]:
+    stored = [row.as_stored() for row in rows]
+    for row in (row for row in stored if isinstance(row, Record)):
+        if row.version is None:
+            rehearsal.new_pks.add(row.pk)
+        row.version = (row.version or 0) + 1
+        row.derive()
+        rehearsal.records[row.pk] = row
+    rehearsal.updates.extend(updates)
+    return stored
 
 
 def _writes_for(item: Item, write_id: str, *, now: datetime) -> list[_Write]:

@@ -50,7 +50,8 @@ def of(call: Call, reminder: Reminder, lanes: Lanes, now: datetime) -> dict[str,
         effects["resolve_failed"] = _of_failing(call, reminder, lanes, now)
     if reminder.state in states.UNRESOLVED and not (reminder.is_notice or reminder.cancel_asked):
         doubt = " It may already have arrived." if reminder.maybe_sent or reminder.attempt_open else ""
-        effects["cancel"] = f"No further attempt is made. This cannot be undone.{doubt}"
+        lasts = "A new time for its timer can send the step again." if reminder.timer_name else "This cannot be undone."
+        effects["cancel"] = f"No further attempt is made. {lasts}{doubt}"
     return effects
 
 

@@ -10,6 +10,7 @@ from aws_lambda_powertools.event_handler.api_gateway import Router
 
 from duework_core.api import checks, saving
 from duework_core.api.call import Call, PathName, current, replies, saved
+from duework_core.api.dry_runs import takes_dry_run
 from duework_core.api.reservations.views import get_reservation, require_and_expire_if_due, view
 from duework_core.api.views import content_of
 from duework_core.domain import content, holds, keys, states, stock
@@ -74,6 +75,7 @@ def confirm_reservation(id: PathName, body: models.Transition) -> models.Reserva
 
 
 @router.post("/v1/reservations/<id>/cancel")
+@takes_dry_run
 def cancel_reservation(id: PathName, body: models.Cancel) -> models.Reservation:
     """Cancel a hold before it expires, and give its items back."""
     return _end(id, states.CANCELLED, body, notify=body.notify)
@@ -108,8 +110,9 @@ def _suppress_warnings(call: Call, hold: Reservation, now: datetime) -> None:
 
 
 @router.post("/v1/reservations/<id>/release")
+@takes_dry_run
 @retry_lost_race
-def release_reservation(id: PathName, body: models.Transition) -> models.Reservation:
+def release_reservation(id: PathName, body: models.Release) -> models.Reservation:
     """Undo a confirmed reservation, and give its items back. The same request again is safe."""
     call = current.get()
     hold = require_and_expire_if_due(call, id, call.now())
@@ -139,6 +142,7 @@ def extend_reservation(id: PathName, body: models.Extend) -> models.Reservation:
 
 
 @router.patch("/v1/reservations/<id>")
+@takes_dry_run
 @retry_lost_race
 def update_reservation(id: PathName, body: models.Update) -> models.Reservation:
     """Change a hold's end, items, warnings or content. Of a confirmed one, only the items can change."""
@@ -179,7 +183,7 @@ def update_reservation(id: PathName, body: models.Update) -> models.Reservation:
 
 
 def _move_booking(call: Call, hold: Reservation, body: models.Update, items: list[models.Item]) -> models.Reservation:
-    if others := sorted(body.model_fields_set - {"items", *models.Transition.model_fields, "dry_run"}):
+    if others := sorted(body.model_fields_set - {"items", *models.Release.model_fields}):
         detail = f"The reservation is confirmed, so only its items can change. Leave out {', '.join(others)}."
         raise Conflict("reservation_not_held", detail, state=hold.state)
     shares, _ = _exchange_stock(call, hold.shares, items)

@@ -51,7 +51,7 @@ def list_reservations(
         return view(call, require_and_expire_if_due(call, hold.id, call.now()) if is_due else hold)
 
     position: object
-    if pool and not subject:
+    if pool and (state == states.HELD or not subject):
         since = call.now() if state == states.HELD and not lanes.is_restoring else EPOCH
         read_pool = partial(of_pool.read, call, pool, stored_pool, ending_from=since)
         found, position = pages.filtered(read_pool, matches, pages.start(cursor), limit)
@@ -86,11 +86,9 @@ def view(call: Call, hold: Reservation) -> models.Reservation:
 
 def _actions(hold: Reservation) -> dict[str, str]:
     """Return a sentence for each of an operator's actions that applies, by its name."""
-    stock = "Its stock goes back to its pools. " if hold.shares else ""
-    untold = "No notice is sent, so its caller is not told."
     if hold.state == states.HELD:
-        return {"cancel": stock + ("Its caller is sent a notice." if "cancelled" in (hold.notify_on or []) else untold)}
-    return {"release": f"The booking is undone for good. {stock}{untold}"} if hold.state == states.CONFIRMED else {}
+        return {"cancel": "The hold ends now."}
+    return {"release": "The booking is undone for good."} if hold.state == states.CONFIRMED else {}
 
 
 def require_and_expire_if_due(call: Call, id: str, now: datetime) -> Reservation:

@@ -8,11 +8,13 @@ from aws_lambda_powertools.event_handler.api_gateway import Router
 
 from duework_core.api import checks, saving
 from duework_core.api.call import Call, PathName, current, replies, saved
+from duework_core.api.dry_runs import takes_dry_run
 from duework_core.api.reminders.changes import save_cancelled
 from duework_core.api.rules.views import require, view, with_paused_runs_counted
 from duework_core.domain import rules, states
 from duework_core.domain.times import after, stamp
 from duework_core.models import rules as models
+from duework_core.models.common import MayBeDry
 from duework_core.sending import claims, rule_runs
 from duework_core.sending.rule_runs import recurrence_of
 from duework_core.store import entries, lookups, table
@@ -84,8 +86,9 @@ def _save_put(call: Call, rule: Rule, body: models.PutRule, lanes: Lanes) -> Rul
 
 
 @router.post("/v1/rules/<id>/pause")
+@takes_dry_run
 @retry_lost_race
-def pause_rule(id: PathName) -> models.Rule:
+def pause_rule(id: PathName, body: MayBeDry) -> models.Rule:
     """Pause a rule. A reminder of its that comes to start meanwhile is suppressed."""
     call = current.get()
     rule = require(call, id)
@@ -96,8 +99,9 @@ def pause_rule(id: PathName) -> models.Rule:
 
 
 @router.post("/v1/rules/<id>/resume")
+@takes_dry_run
 @retry_lost_race
-def resume_rule(id: PathName) -> models.Rule:
+def resume_rule(id: PathName, body: MayBeDry) -> models.Rule:
     """Resume a rule. Nothing is made up."""
     call = current.get()
     rule = require(call, id)

@@ -9,6 +9,7 @@ from aws_lambda_powertools.event_handler.api_gateway import Router
 
 from duework_core.api import batches, checks, saving
 from duework_core.api.call import Call, PathName, current, replies, saved
+from duework_core.api.dry_runs import takes_dry_run
 from duework_core.api.timers import views
 from duework_core.api.views import content_of, has_content
 from duework_core.domain import content, keys, states
@@ -40,6 +41,7 @@ _NEEDS_A_ZONE = (
 
 
 @router.put("/v1/timers/<name>", responses=replies(models.SavedTimer, {200: "Saved", 201: "Created"}))
+@takes_dry_run
 @retry_lost_race
 def put_timer(name: PathName, body: models.PutTimer) -> Response[models.SavedTimer]:
     """Say what a timer should be. A change is a new revision, and sets a cancelled or finished timer again."""
@@ -160,6 +162,7 @@ def put_timers(body: models.TimerBatch) -> BatchResults:
 
 
 @router.post("/v1/timers/<name>/move")
+@takes_dry_run
 @retry_lost_race
 def move_timer(name: PathName, body: models.MoveTimer) -> models.SavedTimer:
     """Change only a timer's time. This is snooze. Seconds and days count on the timer's calendar."""
@@ -181,7 +184,7 @@ def move_timer(name: PathName, body: models.MoveTimer) -> models.SavedTimer:
 
 
 def _moved_to(timer: Timer, body: models.MoveTimer, calendar: CalendarHistory | None, now: datetime) -> datetime:
-    [(field, amount)] = body.model_dump(exclude={"sequence"}, exclude_none=True).items()
+    [(field, amount)] = body.model_dump(exclude={"sequence", "dry_run"}, exclude_none=True).items()
     resumed = timer.countdown.as_if_resumed(now)
     since = now if field.startswith("delay") else resumed.at(calendar) if timer.countdown.paused_at else timer.at
     if field.endswith("days") and not (calendar or timer.timezone):
@@ -193,12 +196,14 @@ def _moved_to(timer: Timer, body: models.MoveTimer, calendar: CalendarHistory | 
 
 
 @router.post("/v1/timers/<name>/pause")
+@takes_dry_run
 def pause_timer(name: PathName, body: models.Happened) -> models.SavedTimer:
     """Stop a timer's clock. No step starts until it is resumed."""
     return _set_paused(name, body, paused=True)
 
 
 @router.post("/v1/timers/<name>/resume")
+@takes_dry_run
 def resume_timer(name: PathName, body: models.Happened) -> models.SavedTimer:
     """Let a paused timer go on, with the time that it had left."""
     return _set_paused(name, body, paused=False)
@@ -229,6 +234,7 @@ def _set_paused(name: str, body: models.Happened, *, paused: bool) -> models.Sav
 
 
 @router.post("/v1/timers/<name>/cancel")
+@takes_dry_run
 @retry_lost_race
 def cancel_timer(name: PathName, body: models.Happened) -> models.SavedTimer:
     """Cancel a timer. With a sequence, the cancel is kept even if there is no such timer yet."""

@@ -9,6 +9,7 @@ from aws_lambda_powertools.event_handler.api_gateway import Router
 
 from duework_core.api import pages
 from duework_core.api.call import Call, Cursor, Limit, Order, PathName, QueryText, current
+from duework_core.api.reminders import effects
 from duework_core.api.reminders import views as reminder_views
 from duework_core.api.views import content_of, facts_of, has_content, show, show_each, show_facts, show_record
 from duework_core.domain import keys, states
@@ -155,6 +156,7 @@ def _step_view(
     key = step.live_key if found.timer.state == states.PAUSED else step.key
     reminder = latest if key else None
     state = reminder.state if reminder else _state_without_reminder(found, step, key)
+    will_go = reminder and reminder.is_waiting and effects.withheld(call, reminder, lanes) != states.OPTED_OUT
     return show(
         models.Step,
         step.spec,
@@ -167,9 +169,7 @@ def _step_view(
         reason=reminder.reason if reminder else "already_past" if state == "skipped" else None,
         receipt=reminder_views.receipt_of(reminder) if reminder else None,
         fallback_key=reminder.fallback_key if reminder else None,
-        sends_at=decisions.expected_at(settings, reminder, lanes, now=now)
-        if reminder and reminder.is_waiting
-        else None,
+        sends_at=decisions.expected_at(settings, reminder, lanes, now=now) if reminder and will_go else None,
         sent_at=latest.tried_at if latest else None,
         why=reminder_views.why_of(call, reminder, lanes) if reminder else _WHY_NO_REMINDER[state],
     )
@@ -179,15 +179,13 @@ def _actions(timer: Timer, *, can_move: bool) -> dict[str, str]:
     """Return a sentence for each of an operator's actions that applies, by its name."""
     actions = {}
     if can_move and timer.state != states.CANCELLED:
-        actions["move"] = (
-            "Steps that were sent go again if their new times call for it. A put of the same time keeps the move."
-        )
+        actions["move"] = "The timer gets another time."
     if timer.state == states.SET:
-        actions["pause"] = "Its clock stops, and no step starts until it is resumed."
+        actions["pause"] = "Its clock stops until it is resumed."
     if timer.state == states.PAUSED:
-        actions["resume"] = "It goes on with the time that it had left. No step that was sent goes again."
+        actions["resume"] = "It goes on with the time that it had left."
     if timer.is_open:
-        actions["cancel"] = "Its steps that have not started are dropped."
+        actions["cancel"] = "The timer ends now. A put sets it again."
     return actions
 
 
