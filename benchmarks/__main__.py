@@ -14,6 +14,7 @@ from benchmarks import (
     drain,
     fairness,
     growth,
+    heartbeat,
     history,
     idle,
     lateness,
@@ -42,6 +43,7 @@ BENCHMARKS = {
         schedules,
         restore,
         calendar_edit,
+        heartbeat,
     )
 }
 RESULTS = Path(__file__).with_name("results.json")

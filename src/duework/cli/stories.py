@@ -14,13 +14,6 @@ from duework_core.models.rules import Occurrence, Rule
 from duework_core.models.timers import Timer
 
 COMING_RUNS = 10
-_NO_REMINDER = {
-    "skipped": "Skipped, because its time had passed when the timer was set.",
-    "paused": "Waiting, because the timer is paused. This is its time if the timer were resumed now.",
-    "suppressed": "Not sent, because the timer was cancelled while it was paused.",
-    "purged": "Its outcome is in the archive.",
-    "unreadable": "Its reminder cannot be read.",
-}
 
 
 class Story(NamedTuple):
@@ -95,7 +88,7 @@ def _show_reminder(reminder: Reminder) -> None:
 
 
 def of_timer(client: Client, timer: Timer, limit: int) -> Story:
-    revisions = list(client.list_timer_revisions(timer.name))
+    changes = timers.latest_changes(client, timer.name, limit)
     sent = output.first(client.list_timer_sent(timer.name), limit)
 
     def show() -> None:
@@ -106,17 +99,15 @@ def of_timer(client: Client, timer: Timer, limit: int) -> Story:
             start, end = (output.format_value(pause.get(name)) for name in ("from", "to"))
             output.say(f"Paused from {start} to {end}." if pause.get("to") else f"Paused since {start}.")
         for step in timer.steps:
-            has_reminder = step.key and step.state not in ("purged", "unreadable")
-            why = step.why if has_reminder else _NO_REMINDER[step.state]
-            output.say(f"{step.name}, due {stamp(step.due_at)}: {why}")
+            output.say(f"{step.name}, due {stamp(step.due_at)}: {step.why}")
         if sent:
             output.say()
             rows = ([each.key, _named_time(each), each.why] for each in sent)
             output.grid(["sent or tried, newest first", "time that it named", "why"], rows)
         output.say()
-        timers.show_revisions(revisions)
+        timers.show_changes(changes)
 
-    return Story(timer.model_dump() | {"revisions": revisions, "sent": sent}, show)
+    return Story(timer.model_dump() | {"revisions": [each for each, _ in changes], "sent": sent}, show)
 
 
 def of_rule(client: Client, id: str, rule: Rule | None, limit: int) -> Story:
@@ -158,7 +149,7 @@ def of_subject(client: Client, subject: str, limit: int) -> Story | None:
     def show() -> None:
         events: list[tuple[datetime | None, str]] = []
         for timer in own_timers:
-            changes = timers.describe_revisions(list(client.list_timer_revisions(timer.name)))
+            changes = timers.latest_changes(client, timer.name, limit)
             events += [(each.revised_at, f"timer {timer.name} {what}{_by(each.revised_by)}") for each, what in changes]
             events.append((timer.ended_at if timer.state == "done" else None, f"timer {timer.name} done"))
         for hold in holds:

@@ -2,6 +2,7 @@
 
 from datetime import datetime
 from functools import partial
+from itertools import islice
 from typing import Annotated, Any
 
 import typer
@@ -9,6 +10,7 @@ import typer
 from duework.cli import options, output, spans
 from duework.cli.changes import put_and_report_changes
 from duework.cli.command import Limit, Service, command
+from duework.client import Client
 from duework_core.domain.times import stamp
 from duework_core.models.timers import PutTimer, SavedTimer, Timer, TimerRevision
 
@@ -81,11 +83,14 @@ def describe_revisions(found: list[TimerRevision]) -> list[tuple[TimerRevision, 
     return [(each, _describe_revision(each, before)) for each, before in zip(found, [None, *found], strict=False)]
 
 
-def show_revisions(found: list[TimerRevision]) -> None:
-    rows = [
-        [each.revised_at, each.revision, each.sequence, what, each.revised_by]
-        for each, what in describe_revisions(found)
-    ]
+def latest_changes(client: Client, name: str, limit: int) -> list[tuple[TimerRevision, str]]:
+    """Return a timer's last revisions, oldest first. One more is read, to say what the first of them changed."""
+    found = list(islice(client.list_timer_revisions(name, order="desc"), limit + 1))
+    return describe_revisions(found[::-1])[-limit:]
+
+
+def show_changes(changes: list[tuple[TimerRevision, str]]) -> None:
+    rows = [[each.revised_at, each.revision, each.sequence, what, each.revised_by] for each, what in changes]
     output.grid(["when", "revision", "sequence", "what", "by"], rows)
 
 
@@ -202,4 +207,4 @@ def list_(service: Service, subject: options.Subject = None, state: str | None =
 @command(app)
 def revisions(service: Service, name: str) -> None:
     """List who changed a timer, when, and what."""
-    service.show(list(service.client.list_timer_revisions(name)), show_revisions)
+    service.show(list(service.client.list_timer_revisions(name)), lambda found: show_changes(describe_revisions(found)))

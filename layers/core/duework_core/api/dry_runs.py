@@ -16,7 +16,7 @@ from duework_core.domain.times import stamp
 from duework_core.models.common import MayBeDry
 from duework_core.runtime.rehearsal import Rehearsal
 from duework_core.runtime.services import Runtime
-from duework_core.sending import decisions
+from duework_core.sending import decisions, heartbeats
 from duework_core.store import lookups, owner_kinds, table
 from duework_core.store.lanes import read_lanes
 from duework_core.store.owner import Owner
@@ -111,6 +111,8 @@ class _Effects:
             own = lookups.reminders_by_key(self.real, stored.reminder_keys if stored else [])
         own += lookups.reminders_by_key(self.real, [row.fallback_key for row in own if row.fallback_key])
         rows = [row for row in own if row.is_waiting and row.pk not in self.rehearsal.records]
+        if isinstance(owner, Timer):
+            yield from map(self._of_new, heartbeats.put_off(self.call.runtime, rows).values())
         before, after = (owner_kinds.refusals(runtime, rows, now) for runtime in (self.real, self.call.runtime))
         for row in {row.id: row for row in rows}.values():
             if row.id in before and row.id not in after:

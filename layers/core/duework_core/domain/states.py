@@ -24,6 +24,7 @@ EDGES = {
     "release_lease": ((QUEUED,), (PENDING,)),
     "wait_for_window": ((PENDING, QUEUED), (PENDING,)),
     "wait_for_recovery": ((PENDING, QUEUED), (PENDING,)),
+    "put_off": ((PENDING, QUEUED), (PENDING,)),
     "suppress": ((PENDING, QUEUED), (SUPPRESSED,)),
     "give_up": ((PENDING, QUEUED), (FAILED,)),
     "start": ((QUEUED,), (SENDING,)),

@@ -13,7 +13,7 @@ from duework_core.domain.outcomes import Result
 from duework_core.domain.times import after, seconds_between, stamp
 from duework_core.runtime.services import Runtime
 from duework_core.runtime.settings import TICK_SECONDS
-from duework_core.sending import decisions, endings, event, fenced_writes, permits, timer_edits, withholding
+from duework_core.sending import decisions, endings, event, fenced_writes, heartbeats, permits, timer_edits, withholding
 from duework_core.sending.in_flight import InFlight
 from duework_core.sending.once import Answered, Later, SendOnce
 from duework_core.store import earlier_formats, owner_kinds, table
@@ -74,6 +74,8 @@ def run(
 
 def _start(runtime: Runtime, reminder: Reminder, lanes: Lanes) -> Change[Reminder]:
     """Start the reminder, or else make it wait or end it. Raise LostRace if someone else has moved it first."""
+    if moved := heartbeats.put_off(runtime, [reminder]).get(reminder.id):
+        return Change(save(runtime, moved))
     now = runtime.now()
     match decisions.decide(runtime.settings, reminder, lanes, now=now):
         case End() as end:
@@ -87,6 +89,8 @@ def _start(runtime: Runtime, reminder: Reminder, lanes: Lanes) -> Change[Reminde
     except LostRace:
         if refusal := owner_kinds.refusal(runtime, reminder, now):
             return _save_unsent(runtime, endings.refused(runtime, reminder, refusal, lanes, now=now), lanes)
+        if moved := heartbeats.put_off(runtime, [reminder]).get(reminder.id):
+            return Change(save(runtime, moved))
         timer_edits.catch_up(runtime, reminder)
         raise
 

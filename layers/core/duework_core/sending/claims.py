@@ -16,7 +16,7 @@ from duework_core.domain.pacing import HORIZON_SECONDS, ComeBack, Pacer
 from duework_core.domain.times import after, second_from, seconds_between, start_of
 from duework_core.runtime.services import Runtime
 from duework_core.runtime.settings import SKEW_SECONDS
-from duework_core.sending import decisions, endings, leases, messages, pass_requests
+from duework_core.sending import decisions, endings, heartbeats, leases, messages, pass_requests
 from duework_core.store import owner_kinds
 from duework_core.store import reminder_transitions as transitions
 from duework_core.store.items import Shard
@@ -24,6 +24,7 @@ from duework_core.store.lanes import Lanes, read_lanes
 from duework_core.store.owner import TimedOwner
 from duework_core.store.record import Change, Record
 from duework_core.store.reminders import Reminder
+from duework_core.store.writes import save
 
 # Limit an unresponsive destination to this many open sends a shard, so that slow ones keep their share of the workers.
 MAX_UNANSWERED = 3
@@ -46,6 +47,7 @@ def claim(runtime: Runtime, lanes: Lanes, rows: list[Reminder], pacer: Pacer, *,
     """Lease, defer, postpone or end up to `limit` reminders of one destination, which must come oldest first."""
     now = runtime.now()
     soon = after(now, runtime.settings.look_ahead_seconds)
+    rows = _with_present_times(runtime, rows, now)
     for row in rows:
         if row.is_leased(now):
             pacer.reserve(row.send_at, was_paced=row.turn_at is not None, now=now)
@@ -77,6 +79,13 @@ def claim(runtime: Runtime, lanes: Lanes, rows: list[Reminder], pacer: Pacer, *,
         times = (row.wake_at if row.first_attempt_at else min(row.wake_at, probe_at) for row in brief)
         pass_requests.follow_up(runtime, shard, min(times))
     return Claimed([change.row for change in written if change.row.is_leased(now)], len(written), come_back_at)
+
+
+def _with_present_times(runtime: Runtime, rows: list[Reminder], now: datetime) -> list[Reminder]:
+    """Store the times of the steps that heartbeats have put off, so that nothing is decided on an old one."""
+    moved = heartbeats.put_off(runtime, [row for row in rows if not row.is_leased(now)])
+    saved = leases.write_each(runtime, lambda row: save(runtime, row), list(moved.values()))
+    return [*(row for row in rows if row.id not in moved), *sorted(saved, key=lambda row: row.due_at)]
 
 
 def _save(

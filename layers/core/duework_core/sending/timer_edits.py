@@ -10,8 +10,9 @@ from itertools import count
 from duework_core.domain import content, keys, states, steps
 from duework_core.domain.steps import Progress, StepChange
 from duework_core.domain.timers import MAX_STEPS, Step
-from duework_core.domain.times import stamp
+from duework_core.domain.times import after, stamp
 from duework_core.runtime.services import Runtime
+from duework_core.runtime.settings import SKEW_SECONDS
 from duework_core.sending import claims, superseding
 from duework_core.sending.replacement import save_and_replace
 from duework_core.store import entries, lookups, table
@@ -21,9 +22,10 @@ from duework_core.store.lookups import TimerWithSteps
 from duework_core.store.record import Change
 from duework_core.store.reminders import Reminder
 from duework_core.store.timers import CHANGE, Timer
-from duework_core.store.writes import LostRace, retry_lost_race
+from duework_core.store.writes import LostRace, retry_lost_race, save
 
 _ACTOR = "duework"
+_API_TIMEOUT_SECONDS = 29
 _SENT_KEYS_KEPT = 2  # an attempt in flight may yet fail, so the send before it must not be forgotten
 
 
@@ -38,6 +40,7 @@ class TimerEdit:
     asks_for_other_time: bool  # as a put or a move can, and a pause or a calendar's edit cannot
     lanes: Lanes
     now: datetime
+    starts_afresh: bool = False  # as a heartbeat does
 
     def save(self, changed: list[str]) -> Change[Timer]:
         runtime = self.runtime
@@ -50,6 +53,8 @@ class TimerEdit:
         timer.allowed_ids = set(timer.too_late_at_by_id.keys()) or None
         new = [reminder for step, reminder in sorted(planned, key=lambda each: each[0].due_at) if reminder]
         superseding.chain_warnings(runtime, new, self.lanes, now=now)
+        if self._is_heartbeat(changed, new):
+            return Change(save(runtime, self._put_off(timer)))
         # Nothing is written when a timer finishes, so the purge's first look at it is scheduled now.
         marker = Marker.of(timer, max(timer.could_end_at or now, now) + runtime.settings.retention.shortest)
         change = save_and_replace(
@@ -68,6 +73,29 @@ class TimerEdit:
         )
         claims.hand_off(runtime, change.made, self.lanes)
         return change
+
+    def _is_heartbeat(self, changed: list[str], new: list[Reminder]) -> bool:
+        """Say whether the change only puts off every step, so that their stored reminders can follow it later."""
+        before = self.found.timer
+        if not (self.starts_afresh and set(changed) <= {"at", "started_at"} and len(new) == len(before.steps)):
+            return False
+        # The timer is saved alone, so none of them may be near enough to start before that write has landed.
+        safe_from = after(self.now, _API_TIMEOUT_SECONDS + SKEW_SECONDS)
+        stored = {row.timer_step: row for key, row in self.found.reminders.items() if key in before.reminder_keys}
+
+        def can_follow(old: Reminder | None, each: Reminder) -> bool:
+            if not (old and old.is_untried_step and old.timer_revision == before.revision and not old.earlier_row):
+                return False
+            is_plain = not any((old.superseded_at, old.from_restore, each.superseded_at, each.from_restore))
+            return is_plain and safe_from < old.due_at <= each.due_at
+
+        return all(can_follow(stored.get(each.timer_step), each) for each in new)
+
+    def _put_off(self, planned: Timer) -> Timer:
+        before = self.found.timer
+        timer = self.wanted.revised(before.revision, self.now)
+        timer.steps = [replace(old, due_at=step.due_at) for old, step in zip(before.steps, planned.steps, strict=True)]
+        return timer
 
     def _plan(self, timer: Timer, step: Step, parts: content.Content) -> tuple[Step, Reminder | None]:
         """Return a step as the new revision has it, and its new reminder if it needs one."""

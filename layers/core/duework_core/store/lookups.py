@@ -68,7 +68,7 @@ def timer_with_steps(runtime: Runtime, timer: Timer) -> TimerWithSteps:
     sent_keys = [key for step in timer.known_steps for key in (step.key, *step.sent_keys) if key]
     key_by_pk = {Reminder.pk_of_key(key): key for key in (*timer.reminder_keys, *sent_keys)}
     rows = {key_by_pk[row.pk]: row for row in table.records_even_damaged(runtime, list(key_by_pk))}
-    reminders = {key: row for key, row in rows.items() if isinstance(row, Reminder)}
+    reminders = {key: timer.with_present_time(row) for key, row in rows.items() if isinstance(row, Reminder)}
     purged_by = runtime.now() - runtime.settings.retention.outcome
     if damaged_keys := frozenset(rows.keys() - reminders.keys()):
         return TimerWithSteps(timer, reminders, damaged_keys, purged_by)

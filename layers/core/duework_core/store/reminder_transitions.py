@@ -60,6 +60,16 @@ def wait_for_recovery(reminder: Reminder, until: datetime, *, now: datetime) -> 
     return row
 
 
+def put_off(step: Reminder, due_at: datetime, timer_at: datetime) -> Reminder:
+    """Give a step the times that its timer's heartbeats have moved it to. It has had no attempt, so nobody knows it."""
+    row = _moved(step, "put_off", NextState(states.PENDING, next_attempt_at=due_at), step.updated_at)
+    row.due_at = row.opened_at = due_at
+    row.timer_at = timer_at
+    row.deliver_by = step.deliver_by and due_at + (step.deliver_by - step.due_at)
+    row.failing_since = None
+    return row
+
+
 def suppress(reminder: Reminder, reason: str, actor: str | None, *, now: datetime) -> Reminder:
     row = _moved(reminder, "suppress", NextState(states.SUPPRESSED, reason), now)
     row.ended_by = actor

@@ -208,6 +208,10 @@ class Reminder(Record):
         return self.event_tried_at or self.first_attempt_at or (self.due_at if self.maybe_sent else None)
 
     @property
+    def is_untried_step(self) -> bool:
+        return bool(self.timer_name) and not self.fallback_for and self.is_waiting and not self.tried_at
+
+    @property
     def progress(self) -> steps.Progress:
         """Say how far it has served the step of a timer or hold that it was made for."""
         status = steps.status_of(self.state, self.reason, attempt_open=bool(self.attempt_open))

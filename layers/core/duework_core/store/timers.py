@@ -14,6 +14,7 @@ from duework_core.domain.deadlines import Countdown
 from duework_core.domain.retention import Retention
 from duework_core.domain.timers import RequestOrder, Step, StepSpec, times_of
 from duework_core.domain.times import after, stamp
+from duework_core.store import reminder_transitions as transitions
 from duework_core.store.attributes import Instant, Integer
 from duework_core.store.items import MAIN
 from duework_core.store.lanes import Lanes
@@ -66,8 +67,8 @@ class Timer(Owner):
     @classmethod
     def start_condition(cls, reminder: Reminder, now: datetime) -> Condition:
         condition: Condition = cls.allowed_ids.contains(reminder.first_id)
-        if not reminder.fallback_for:  # one that outlived a change must first be replaced, to have the new content
-            condition &= cls.revision == reminder.timer_revision
+        if not reminder.fallback_for:  # one that outlived a change must first get the new content or time
+            condition &= And(cls.revision == reminder.timer_revision, cls.at == reminder.timer_at)
         return And(condition, cls.at > now) if reminder.warns_of_timer else condition
 
     @classmethod
@@ -209,6 +210,16 @@ class Timer(Owner):
         reminder.timer_at = self.at
         reminder.timer_calendar = self.calendar
         return reminder
+
+    def with_present_time(self, reminder: Reminder) -> Reminder:
+        """Return a step's reminder with the time that heartbeats have given it since it was stored."""
+        step = next((each for each in self.steps if each.live_key == reminder.key), None)
+        is_behind = reminder.timer_revision == self.revision and reminder.timer_at != self.at
+        return (
+            transitions.put_off(reminder, step.due_at, self.at)
+            if step and is_behind and reminder.is_untried_step
+            else reminder
+        )
 
     def revision_facts(self) -> dict[str, object]:
         """Describe its present revision. This has no content, so it can be kept and archived as an outcome."""

@@ -16,7 +16,7 @@ from duework_core.domain.decision import Wait
 from duework_core.domain.errors import NotFound
 from duework_core.domain.times import from_millis
 from duework_core.models import reminders as models
-from duework_core.sending import decisions, event
+from duework_core.sending import decisions, event, heartbeats
 from duework_core.store import owner_kinds, table
 from duework_core.store.lanes import Lanes, read_lanes
 from duework_core.store.reminders import Reminder, StoredAttempt
@@ -42,6 +42,7 @@ def view(call: Call, row: Reminder, lanes: Lanes | None = None) -> models.Remind
     settings = call.runtime.settings
     now = call.now()
     lanes = lanes or read_lanes(call.runtime, [row.destination])
+    row = heartbeats.put_off(call.runtime, [row]).get(row.id, row)
     if not settings.retention.keeps_transport(row.ended_at, now):
         row = row.copy()
         row.remove_transport_details()

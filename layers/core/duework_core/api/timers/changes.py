@@ -79,7 +79,7 @@ def put_timer(name: PathName, body: models.PutTimer) -> Response[models.SavedTim
     if changed and not is_same_put:  # what is stored is never refused
         _check(timer, wanted, lanes)
     may_move = is_other_time or "timezone" in changed or timer.state == states.CANCELLED  # that drops a snooze
-    edit = TimerEdit(call.runtime, call.actor, found, wanted, may_move, lanes, now)
+    edit = TimerEdit(call.runtime, call.actor, found, wanted, may_move, lanes, now, restarts or "started_at" in changed)
     return saved(_save(call, edit, list(dict.fromkeys(changed)), order, warnings), timer.version is None)
 
 
