@@ -11,6 +11,7 @@ import { Transport } from "./transport.js";
 import type { DueworkEvent } from "./types.js";
 import { verifyWebhook } from "./webhooks.js";
 
+const LOOPBACK = "127.0.0.1";
 const HOW_TO_INSTALL = `Install the Python package with uv (https://docs.astral.sh/uv/), which fetches a Python if there is none:
   uv tool install 'duework[local] @ git+<the repository URL>'
 Then put the folder that \`uv tool dir --bin\` prints on PATH. Do not leave the URL out: duework is not on PyPI.`;
@@ -19,6 +20,13 @@ export interface SandboxOptions {
   start?: string | Date;
   /** The `duework` command of the Python package, installed with its `local` extra. */
   command?: string[];
+}
+
+export interface AttachOptions {
+  /** Of `duework dev --token`. */
+  token?: string;
+  /** The name by which the stack reaches this machine, such as `host.docker.internal`. */
+  receiverHost?: string;
 }
 
 export interface Receiver<Payload = unknown, Own = never> {
@@ -47,10 +55,19 @@ export class Sandbox {
   readonly client: Client;
   readonly #transport: Transport;
   readonly #servers: Server[] = [];
+  readonly #receiverHost: string;
 
-  private constructor(readonly url: string, private readonly process: ChildProcess) {
-    this.client = new Client(url);
-    this.#transport = new Transport(url, { timeoutSeconds: 300 });
+  private constructor(readonly url: string, { token, receiverHost = LOOPBACK }: AttachOptions, private readonly process?: ChildProcess) {
+    this.client = new Client(url, { token });
+    this.#transport = new Transport(url, { token, timeoutSeconds: 300 });
+    this.#receiverHost = receiverHost;
+  }
+
+  /** Uses a `duework dev --clock` that is already running. `close` leaves that running. */
+  static async attach(url: string, options: AttachOptions = {}): Promise<Sandbox> {
+    const sandbox = new Sandbox(url, options);
+    await sandbox.#transport.send("GET", "/dev/clock", undefined, true); // a wrong URL or token, or a real clock, shows here
+    return sandbox;
   }
 
   static async start({ start = "2026-10-24T14:00:00Z", command = ["duework"] }: SandboxOptions = {}): Promise<Sandbox> {
@@ -72,7 +89,7 @@ export class Sandbox {
       child.once("error", (cause) => reject(new Error(`Cannot run ${program}. ${HOW_TO_INSTALL}`, { cause })));
       child.once("exit", async () => reject(new Error(`duework dev did not start: ${await complaint}`)));
     });
-    return new Sandbox(url, child);
+    return new Sandbox(url, {}, child);
   }
 
   #post(path: string, body: object) {
@@ -111,19 +128,19 @@ export class Sandbox {
       }
     });
     this.#servers.push(server);
-    await once(server.listen(0, "127.0.0.1"), "listening");
-    await this.client.putDestination(name, { url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`, secret });
+    await once(server.listen(0, this.#receiverHost === LOOPBACK ? LOOPBACK : "0.0.0.0"), "listening");
+    await this.client.putDestination(name, { url: `http://${this.#receiverHost}:${(server.address() as AddressInfo).port}`, secret });
     return { events, fail: (status = 500, times = 1) => void refusals.push(...Array<number>(times).fill(status)) };
   }
 
-  /** Empties it, which is quicker than starting another, and stops its receivers. The clock stays where it is. */
-  async reset() {
-    await this.#post("/dev/reset", {});
+  /** Empties it, which is quicker than starting another, and stops its receivers. With `start`, it also sets the clock. */
+  async reset({ start }: Pick<SandboxOptions, "start"> = {}) {
+    await this.#post("/dev/reset", { start });
     for (const server of this.#servers.splice(0)) server.close();
   }
 
   async close() {
     for (const server of this.#servers) server.close();
-    if (this.process.kill()) await once(this.process, "exit");
+    if (this.process?.kill()) await once(this.process, "exit");
   }
 }

@@ -321,3 +321,15 @@ test("an operator's filters and guards reach the service", async () => {
   await client.putCalendar("office", { timezone: "UTC", closed: ["2020-01-02"] });
   assert.equal((await client.getCalendar("office", { since: "2020-01-01", until: "2020-01-03" })).closed_days?.length, 1);
 });
+
+test("a sandbox attaches to a running stack, and a reset sets its clock back", async () => {
+  const attached = await Sandbox.attach(sandbox.url);
+  const before = await attached.advance(0);
+  await attached.reset({ start: "2020-01-01T00:00:00Z" });
+  const shop = await attached.webhook("shop");
+  await attached.client.createReminder("k", { destination: "shop", due_at: "2020-01-01T00:10:00Z" });
+  await attached.advance(600);
+  assert.equal(shop.events.length, 1);
+  await attached.close();
+  await sandbox.reset({ start: before });
+});

@@ -1,4 +1,4 @@
-"""A webhook receiver on loopback that verifies signatures, and fails when a test tells it to."""
+"""A webhook receiver that verifies signatures, and fails when a test tells it to."""
 
 import json
 import socket
@@ -11,7 +11,7 @@ from typing import Any
 from standardwebhooks.webhooks import Webhook, WebhookVerificationError
 from werkzeug import Request, Response
 
-from duework.loopback import LoopbackServer
+from duework.loopback import LOOPBACK, LoopbackServer
 from duework_core.channels.webhook import make_secret
 
 
@@ -27,7 +27,7 @@ class Delivery:
 
 
 class Receiver:
-    def __init__(self, now: Callable[[], datetime]) -> None:
+    def __init__(self, now: Callable[[], datetime], host: str = LOOPBACK) -> None:
         self.secret = make_secret()
         self.deliveries: list[Delivery] = []
         """Every request with a good signature, in order."""
@@ -36,8 +36,9 @@ class Receiver:
         self._callback_errors: list[BaseException] = []
         self._now = now
         self._scripted: deque[Response | None] = deque()
-        self._server = LoopbackServer(self._respond)
-        self.url = self._server.url + "/webhook"
+        is_remote = host != LOOPBACK  # others can then reach it, but they cannot sign
+        self._server = LoopbackServer(self._respond, host="0.0.0.0" if is_remote else LOOPBACK, any_name=is_remote)
+        self.url = f"http://{host}:{self._server.port}/webhook"
 
     @property
     def events(self) -> list[dict[str, Any]]:

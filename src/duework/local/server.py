@@ -37,6 +37,12 @@ class Advance(BaseModel):
     outage: bool = False
 
 
+class Reset(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    start: fields.TimeIn | None = None
+
+
 def serve_api(stack: LocalStack, port: int = 0, *, host: str = LOOPBACK, token: str | None = None) -> LoopbackServer:
     def respond(request: Request) -> Response:
         if page := console.page(request):
@@ -68,8 +74,9 @@ def _if_saved(stack: LocalStack, respond: Callable[[Request], Response], request
 def _route(stack: LocalStack, request: Request) -> Response:
     route = (request.method, request.path)
     if route == ("POST", "/dev/reset"):
-        stack.reset()
-        return _json({"now": stamp(stack.clock.now())})
+        return _reset(stack, request.get_data())
+    if route == ("GET", "/dev/clock"):
+        return _json({"now": stamp(stack.clock.now())}) if isinstance(stack.clock, ManualClock) else _real_clock()
     if route == ("POST", "/dev/clock"):
         return _advance(stack, request.get_data())
     if route == ("POST", "/dev/answers"):
@@ -94,9 +101,24 @@ def _add_scripted_answer(stack: LocalStack, body: bytes) -> Response:
     return _json(answer.model_dump())
 
 
+def _real_clock() -> Response:
+    return problem(409, "real_clock", "This stack runs on real time. Start it with --clock to move time.")
+
+
+def _reset(stack: LocalStack, body: bytes) -> Response:
+    try:
+        start = Reset.model_validate_json(body or "{}").start
+    except ValidationError as error:
+        return problem(422, "invalid", fields.explain(error.errors()))
+    if start and not isinstance(stack.clock, ManualClock):
+        return _real_clock()
+    stack.reset(start)
+    return _json({"now": stamp(stack.clock.now())})
+
+
 def _advance(stack: LocalStack, body: bytes) -> Response:
     if not isinstance(stack.clock, ManualClock):
-        return problem(409, "real_clock", "This stack runs on real time. Start it with --clock to move time.")
+        return _real_clock()
     try:
         asked = Advance.model_validate_json(body)
     except ValidationError as error:
@@ -111,7 +133,7 @@ def serve_aws(stack: LocalStack, port: int = 0) -> LoopbackServer:
 
     def respond(request: Request) -> Response:
         headers = {name.lower(): value for name, value in request.headers}
-        scope = re.search(r"/([a-z0-9]+)/aws4_request", headers.get("authorization", ""))
+        scope = re.search(r"/([a-z0-9-]+)/aws4_request", headers.get("authorization", ""))
         call = Call(scope[1] if scope else "", request.method, target_of(request), headers, request.get_data())
         status, headers, body = _answer_or_refuse(stack, call)
         return Response(body, status, headers)

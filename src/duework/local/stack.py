@@ -107,12 +107,23 @@ class LocalStack:
             event = events.http(method, target, body, self.clock.now(), traceparent)
             return dict(HANDLERS["api"](self.runtime, event, events.Context(29_000)))
 
-    def reset(self) -> None:
-        """Delete all the stack's data. The clock stays where it is."""
+    def reset(self, start: datetime | None = None) -> None:
+        """Delete all the stack's data. With `start`, set a manual clock too."""
+        if start:
+            self.reset()  # first, so that the workers that are waiting have nothing left to send
+            self._driver.submit(self._set_clock, start).result()
         with self._api_lock, self.emulator.lock:
             self.emulator.reset()
             self.runtime.secrets.parameter.cache_clear()
             self.runtime.announced.clear()
+
+    def _set_clock(self, start: datetime) -> None:
+        clock = self.clock
+        assert isinstance(clock, ManualClock)
+        while task_at := clock.next_at():  # or a worker would keep its place until the old time came round again
+            clock.time = task_at
+            clock.run_due()
+        clock.time = self.pump.next_tick_at = start
 
     def advance(self, seconds: float, *, outage: bool = False) -> datetime:
         """Move a manual clock, and run what falls due on the way, each at its own time."""
