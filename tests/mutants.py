@@ -639,6 +639,12 @@ MUTANTS = {
         "restores.record_erasure(call.runtime, 'subject', body.subject, now=call.now())",
         "None",
     ),
+    "nothing is past during a restore": (
+        "test_rules_request_that_is_repeated_hours_later_loses_no_occurrence",
+        "store/lanes.py",
+        "min(now, self.backup_at)",
+        "now",
+    ),
     "a claim marks what the finish of a restore missed": (
         "test_what_the_indexes_hide_from_the_finish_is_marked_all_the_same",
         "sending/claims.py",

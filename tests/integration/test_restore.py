@@ -84,11 +84,12 @@ def test_nothing_happens_until_the_finish_which_marks_what_the_old_stack_may_hav
     assert (new.get("/v1/status")["restoring"], new.get("/v1/reservations/8472")["state"]) == (True, "held")
     assert "being restored" in new.reminder("text-went")["why"]
     expected = {"hook-went": "resend", "text-went": "park", "hook-meanwhile": "send", "text-meanwhile": "send"}
-    assert finish(new, dry_run=True) == expected | {"8472": "expire", "r": "skip"}
+    expected |= {"8472": "expire", "reservation-8472-expiry": "resend", "r": "skip catch_up"}
+    assert finish(new, dry_run=True) == expected
     new.advance(60)
     assert (stacks.shop.keys, new.emulator.outbox) == (before, [])
 
-    assert finish(new, limit=1) == expected | {"8472": "expire", "r": "skip"}
+    assert finish(new, limit=1) == expected
     new.advance(5)
     latest = f"r/{at(2 * DAY + HOUR)}"
     assert sorted(stacks.shop.keys[len(before) :]) == ["hook-meanwhile", "hook-went", latest, "reservation-8472-expiry"]
@@ -96,6 +97,109 @@ def test_nothing_happens_until_the_finish_which_marks_what_the_old_stack_may_hav
     for key, state in (("text-went", "unknown"), ("hook-went", "delivered"), ("reservation-8472-expiry", "delivered")):
         assert (new.reminder(key)["state"], new.reminder(key)["maybe_sent"]) == (state, True)
     assert (new.get("/v1/status")["restoring"], finish(new)) == (False, {})
+
+
+HOURLY = {"cron": "0 * * * *", "catch_up": "all"}
+THREE = [HOUR, 2 * HOUR, 3 * HOUR]
+
+
+def hours_later(stacks, requests):
+    """Back up, make some requests, stop after ten minutes, and repeat them three hours later."""
+    stacks.world.advance(30)
+    stacks.back_up()
+    requests(stacks.world)
+    stacks.world.advance(570)
+    new = stacks.restore("--ran-until", at(600))
+    new.advance(3 * HOUR + 600 - new.seconds_since_start(new.now), outage=True)
+    requests(new)
+    return new
+
+
+@pytest.mark.parametrize(
+    ("before", "requests", "sent"),
+    [
+        (None, lambda world: world.rule(**HOURLY), THREE),
+        ("0 0 * * *", lambda world: world.rule(**HOURLY), THREE),
+        ("0 * * * *", lambda world: [world.post(f"/v1/rules/r/{verb}") for verb in ("pause", "resume")], THREE),
+        ("0 * * * *", lambda world: [world.call("DELETE", "/v1/rules/r"), world.rule(**HOURLY)], THREE),
+        (None, lambda world: world.rule(schedule={"rrule": "FREQ=DAILY;COUNT=1", "starts_at": at(HOUR)}), [HOUR]),
+        ("0 * * * *", lambda world: world.post("/v1/rules/r/skip", at=at(HOUR)), THREE[1:]),
+    ],
+    ids=["new", "edit", "pause and resume", "delete and put", "once", "skip"],
+)
+def test_rules_request_that_is_repeated_hours_later_loses_no_occurrence(stacks, before, requests, sent):
+    if before:
+        stacks.world.rule(cron=before, catch_up="all")
+    new = hours_later(stacks, requests)
+    assert finish(new) == {"r": "catch_up"}
+    new.advance(5)
+    assert sorted(stacks.shop.keys) == [f"r/{at(seconds)}" for seconds in sent]
+    made = [each["at"] for each in new.items("/v1/rules/r/occurrences") if each["finding"] == "made"]
+    assert made == list(map(at, sent))
+
+
+def test_warning_that_fell_in_the_outage_is_sent_unless_its_deadline_did_too(stacks):
+    def requests(world):
+        for name, seconds in (("t", 5 * HOUR), ("over", 2 * HOUR)):
+            steps = [{"name": "warn", "offset_seconds": HOUR - seconds}]
+            world.put(f"/v1/timers/{name}", destination="shop", at=at(seconds), steps=steps)
+        world.hold(expires_at=at(5 * HOUR), remind_before_seconds=[4 * HOUR])
+
+    new = hours_later(stacks, requests)
+    sent, late = ["reservation-8472-reminder/100000001", "timer/t/100000001/warn"], "timer/over/100000001/warn"
+    assert finish(new) == dict.fromkeys(sent, "send") | {late: "drop"}
+    new.advance(5)
+    assert (sorted(stacks.shop.keys), new.reminder(late)["state"]) == (sent, "failed")
+
+
+def test_calendars_edit_that_is_repeated_counts_from_the_backup(stacks):
+    stacks.world.put("/v1/calendars/c", timezone="UTC")
+    stacks.world.rule(schedule={"cron": "0 * * * *", "calendar": "c"}, catch_up="all")
+    new = hours_later(stacks, lambda world: world.put("/v1/calendars/c", timezone="UTC", closed=[at(0)[:10]]))
+    new.advance(130)
+    assert (new.get("/v1/status")["calendar_edits"], finish(new)) == ([], {})
+    new.advance(5)
+    assert stacks.shop.keys == []
+
+
+@pytest.mark.parametrize("when_closed", ["wait", "skip"])
+def test_what_a_window_held_while_the_old_stack_ran_is_not_in_doubt(stacks, when_closed):
+    old, held = stacks.world, SMS | {"window": {"calendar": "c", "when_closed": when_closed}}
+    old.put("/v1/calendars/c", timezone="UTC", hours=[{"days": "mon-sun", "from": "18:00", "to": "22:00"}])
+    old.remind("waiting", **held)
+    old.remind("soon", 100, **held)
+    old.rule(cron="5 14 * * *", catch_up="skip", **held)
+    new = hours_later(stacks, lambda world: world.remind("repeated", **held))
+    keys = ["waiting", "soon", "repeated"]
+    listed = dict.fromkeys(keys, "send") if when_closed == "wait" else dict.fromkeys(keys[1:], "drop")
+    assert finish(new, dry_run=True) == finish(new) == listed | {"r": "send"}
+    new.advance(60)
+    new.put("/v1/calendars/c", timezone="UTC", hours=[{"days": "mon-sun", "from": "18:00", "to": "23:00"}])
+    new.advance(HOUR)
+    sent_at = [new.reminder(key)["ended_at"] for key in (*keys, f"r/{at(300)}")]
+    assert (sent_at == [at(4 * HOUR)] * 4) if when_closed == "wait" else not new.emulator.outbox
+    assert new.items("/v1/reminders", destination="sms", maybe_sent="true") == []
+
+
+@pytest.mark.parametrize("is_edited", [False, True])
+def test_window_that_was_open_or_edited_since_the_backup_leaves_the_doubt(stacks, is_edited):
+    def put_calendar(world, closes):
+        world.put("/v1/calendars/c", timezone="UTC", hours=[{"days": "mon-sun", "from": "09:00", "to": closes}])
+
+    put_calendar(stacks.world, "14:05")
+    stacks.world.remind("text", 100, **SMS, window={"calendar": "c"})
+    assert finish(hours_later(stacks, lambda world: is_edited and put_calendar(world, "10:00"))) == {"text": "park"}
+
+
+def test_marked_reminder_that_still_waits_says_so_and_is_listed(stacks):
+    stacks.world.remind("marked", 100)
+    stacks.world.remind("later", HOUR)
+    new = hours_later(stacks, lambda world: None)
+    new.post("/v1/pause", destination="shop")
+    finish(new)
+    [marked] = new.items("/v1/reminders", destination="shop", maybe_sent="true")
+    assert marked["why"].startswith("Before a restore, the old stack may have sent it; shop is paused")
+    assert new.get("/v1/reminders", maybe_sent="true")["detail"].startswith("destination: is required")
 
 
 def test_backfill_sends_what_the_finish_skipped_as_maybe_sent_but_not_what_a_caller_skipped(stacks):
@@ -310,7 +414,7 @@ def test_what_was_erased_after_the_backup_stays_erased(stacks, erased):
     new = stacks.start()
     assert new.call("PATCH", "/v1/reservations/8472", {"payload": {"again": "private"}}).status == 200
     assert "private" not in json.dumps(new.emulator.rows())
-    assert finish(new) == {"8472": "cancel"}
+    assert finish(new) == {"8472": "cancel", "reservation-8472-cancelled": "resend"}
     new.advance(2 * DAY)
     assert (new.emulator.outbox, new.get("/v1/pools/dock")["available"]) == ([], 1)
     assert stacks.shop.requests[-1].event["data"]["payload"]["long"].startswith("kept")
@@ -477,6 +581,7 @@ def test_rule_that_is_put_during_a_restore_makes_nothing_that_the_old_stack_may_
     new = stacks.restore()
     assert new.rule(cron="*/10 * * * *", catch_up="all")["open_reminders"] == []
     assert new.rule(cron="* * * * *", catch_up="all")["open_reminders"] == []
+    assert finish(new) == {"r": "skip"}
     assert {each["finding"] for each in new.items("/v1/rules/r/occurrences", until=at(HOUR))} == {"restored"}
 
 

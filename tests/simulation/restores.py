@@ -18,8 +18,8 @@ from duework.local.disk import FILE, Disk
 from duework.restore import storage
 from duework_core.domain.times import after, from_millis, stamp
 from tests.simulation.faults import MAX_SKEW_SECONDS, FaultyWorld
-from tests.support.restores import back_up, copy_folder
-from tests.support.world import START, Endpoint
+from tests.support.restores import back_up, copy_folder, finish
+from tests.support.world import START, Endpoint, World
 
 WEBHOOKS = {"retry": "retry", "hold": "hold", "leaving": "retry"}  # each with its on_unknown
 OPEN = ("pending", "queued", "sending")
@@ -54,10 +54,14 @@ class Subject:
         return f"secret-of-{self.name}."
 
 
-# A message shows a time to the minute, which would not tell two steps apart.
-@mock.patch("duework_core.domain.content._value", lambda field, name, content, times: stamp(times[name]))
 def simulate(seed):
     """Return how often each case was met."""
+    return _under_faults(seed) + _compare(seed)
+
+
+# A message shows a time to the minute, which would not tell two steps apart.
+@mock.patch("duework_core.domain.content._value", lambda field, name, content, times: stamp(times[name]))
+def _under_faults(seed):
     dice = Random(f"restores {seed}")
     subjects = {each.name: each for each in _plan(dice)}
     with TemporaryDirectory() as folder:
@@ -323,6 +327,8 @@ def _check_all_was_copied(subjects, saved, copied):
         if subject and subject.was_asked("erase"):
             assert key in copied or row["sk"] == "content", row
         elif key.startswith(kept):
+            if row.get("s") == "pending" and row["op"] != row["da"]:  # its wait for a window is worked out again
+                row = {name: value for name, value in row.items() if name not in ("op", "na", "wa")}
             assert row.items() <= copied.get(key, {}).items(), row
 
 
@@ -392,3 +398,147 @@ def _check_holds(repeated, backup_at, new):
     paid = [each for each in repeated if each.accepted_after(backup_at, "confirm")]
     assert {rows[f"reservation#{each.name} main"]["s"] for each in paid} <= {"confirmed"}, "a paid hold was lost"
     return Counter({"confirmed again": len(paid)})
+
+
+# The comparison with a stack that never stopped. It has no faults, so the two must agree exactly.
+
+HOUR = 3600
+BACKUP_AT, STOPPED_AT, REPEATED_AT, END_AT = 60, 600, 3 * HOUR + 600, 7 * HOUR
+
+
+def _compare(seed):
+    """Repeat every kind of request hours later. Return how often each of the finish's actions was met."""
+    dice = Random(f"repeats {seed}")
+    requests = sorted(_script(dice), key=lambda each: each[0])
+    with World(seed=seed) as never_stopped:
+        _run(_equipped(never_stopped), requests, END_AT)
+        expected, left = _told(never_stopped), _left(never_stopped)
+    with TemporaryDirectory() as folder:
+        old_folder, backup, new_folder = (Path(folder, name) for name in ("old", "backup", "new"))
+        lost = [each for each in requests if each[0] > BACKUP_AT]
+        with World(seed=seed, disk=(disk := Disk(old_folder))) as old:
+            _run(_equipped(old), requests[: len(requests) - len(lost)], BACKUP_AT)
+            back_up(disk, backup)
+            _run(old, lost, STOPPED_AT)
+        copy_folder(backup, new_folder, "--erasures-from", old_folder, "--ran-until", _at(STOPPED_AT))
+        with World(seed=-seed - 1, disk=Disk(new_folder)) as new:
+            new.endpoints = {url: Endpoint() for url in old.endpoints}
+            new.advance(REPEATED_AT - new.seconds_since_start(new.now), outage=True)
+            _run(new, lost, REPEATED_AT + 70)
+            listed = finish(new, dry_run=True)
+            assert finish(new) == listed, "the dry run differs"
+            _run(new, [], END_AT)
+            told = _told(old) | _told(new)
+            assert told == expected, ("lost", sorted(expected - told), "extra", sorted(told - expected))
+            assert _left(new) == left, (_left(new), left)
+            marked = {row["k"] for row in _reminders(_rows(new)).values() if row.get("ms")}
+            assert marked == {key for key, action in listed.items() if action == "resend"}, (marked, listed)
+    return Counter(" ".join(listed.values()).split())
+
+
+def _equipped(world):
+    world.webhook("retry")
+    world.put("/v1/calendars/evening", timezone="UTC", hours=[{"days": "mon-sun", "from": "19:00", "to": "23:00"}])
+    world.put("/v1/calendars/days", timezone="UTC")
+    world.put("/v1/pools/dock", capacity=20)
+    return world
+
+
+def _run(world, requests, until):
+    for seconds, method, path, body in requests:
+        world.advance(max(0, seconds - world.seconds_since_start(world.now)))
+        reply = world.call(method, path, body)
+        assert reply.status < 300 or reply.status == 409, (method, path, body, reply)
+    world.advance(until - world.seconds_since_start(world.now))
+
+
+def _told(world):
+    """Return the events that were sent. A notice of a request has the time of that request, which is left out."""
+    events = (request.event for request in _requests(world))
+    return {
+        (each["data"]["subject"], each["type"], each["type"].endswith("confirmed") or each["timestamp"])
+        for each in events
+    }
+
+
+def _left(world):
+    holds = {key: row["s"] for key, row in _rows(world).items() if key.startswith("reservation#") and "s" in row}
+    return holds, world.get("/v1/pools/dock")["available"]
+
+
+def _script(dice):
+    """Yield requests with their times. Each warning's deadline comes after the finish, or it would be too late."""
+    for n, plan in enumerate([_reminder_script, _hold_script, *[_timer_script, _rule_script] * 2] * 2):
+        subject = Subject(f"s{n}", "retry")
+        content = {"destination": "retry", "subject": subject.name}
+        if dice.random() < 0.3:
+            content["window"] = {"calendar": "evening"}
+        times = [dice.choice([0, 100]), *sorted(dice.sample(range(110, 400), 3))]
+        plan(dice, subject, content, times)
+        yield from subject.requests
+    if dice.random() < 0.5:
+        yield 300, "PUT", "/v1/calendars/days", {"timezone": "UTC", "closed": [_at(0)[:10]]}
+
+
+def _reminder_script(dice, subject, content, times):
+    due_at = _at(dice.choice([500, HOUR, 4 * HOUR]))
+    subject.ask(times[0], "/v1/reminders", key=subject.name, due_at=due_at, **content)
+    if dice.random() < 0.3:
+        subject.ask(times[1], "/v1/reminders/cancel", key=subject.name)
+
+
+def _hold_script(dice, subject, content, times):
+    path, end = f"/v1/reservations/{subject.name}", dice.choice([500, HOUR, 6 * HOUR])
+    fields = {"remind_before_seconds": [5 * HOUR] * (end > HOUR), "notify_on": ["confirmed"]}
+    items = [{"pool": "dock", "quantity": 1}]
+    subject.ask(times[0], "/v1/reservations", id=subject.name, expires_at=_at(end), items=items, **fields, **content)
+    dice.choice(
+        [
+            partial(subject.ask, times[1], f"{path}/extend", expires_at=_at(end + 60)),
+            partial(subject.ask, times[1], path, "PATCH", expires_at=_at(end - 60)),
+            partial(subject.ask, times[1], "/v1/pools/dock/adjust", key=subject.name, by=-1),
+        ]
+    )()
+    for at, verb in zip(
+        times[2:], dice.choice([[], [], ["cancel"], ["confirm"], ["confirm", "release"]]), strict=False
+    ):
+        subject.ask(at, f"{path}/{verb}")
+
+
+def _timer_script(dice, subject, content, times):
+    path = f"/v1/timers/{subject.name}"
+    end, first = dice.choice([(6 * HOUR, -5 * HOUR), (HOUR, 600)])
+    steps = [{"name": "first", "offset_seconds": first}, {"name": "due"}]
+    when = dice.choice([{"at": _at(end)}, {"started_at": _at(0), "delay_seconds": end}])
+    subject.ask(times[0], path, "PUT", steps=steps, **when, **content)
+    match dice.choice(["none", "put", "move", "pause", "pause and resume", "cancel", "cancel and put"]).split(" and "):
+        case ["put"]:
+            subject.ask(times[1], path, "PUT", steps=steps, at=_at(end + 900), **content)
+        case ["move"]:
+            subject.ask(times[1], f"{path}/move", at=_at(end + 900))
+        case ["cancel", "put"]:
+            subject.ask(times[1], f"{path}/cancel")
+            subject.ask(times[2], path, "PUT", steps=steps, **when, **content)
+        case verbs if verbs != ["none"]:
+            for at, verb in zip(times[1:], verbs, strict=False):
+                subject.ask(at, f"{path}/{verb}", at=_at(at))
+
+
+def _rule_script(dice, subject, content, times):
+    path = f"/v1/rules/{subject.name}"
+    hourly, once = {"cron": "0 * * * *"}, {"rrule": "FREQ=DAILY;COUNT=1", "starts_at": _at(HOUR)}
+    schedules = [hourly, once, hourly | {"calendar": "days"}, {"every_seconds": HOUR - 500, "starts_at": _at(500)}]
+    put = partial(subject.ask, catch_up="all", **content)
+    put(times[0], path, "PUT", schedule=(first := dice.choice(schedules)))
+    match dice.choice(["none", "edit", "pause", "resume", "skip", "delete", "put again"]):
+        case "edit":
+            put(times[1], path, "PUT", schedule=dice.choice(schedules))
+        case "skip" if "calendar" not in first:
+            subject.ask(times[1], f"{path}/skip", at=_at(HOUR))
+        case "pause" | "resume" as last:
+            subject.ask(times[1], f"{path}/pause")
+            subject.ask(times[2], f"{path}/{last}")
+        case "delete" | "put again" as last:
+            subject.ask(times[1], path, "DELETE")
+            if last != "delete":
+                put(times[2], path, "PUT", schedule=first)

@@ -29,6 +29,7 @@ def finish(world, **body):
     actions, cursor = {}, None
     while True:
         page = world.post("/v1/restore/finish", cursor=cursor, **body)
-        actions |= {item["key"]: item["action"] for item in page["items"]}
+        for item in page["items"]:  # a rule can have several
+            actions[item["key"]] = f"{actions.get(item['key'], '')} {item['action']}".strip()
         if not (cursor := page["next_cursor"]):
             return actions

@@ -2952,7 +2952,7 @@ export interface components {
             possible_duplicate: boolean;
             /**
              * Maybe Sent
-             * @description An attempt's outcome was unknown.
+             * @description An attempt's outcome was unknown, or the stack before a restore may have sent it.
              */
             maybe_sent: boolean;
             /** Cancel Requested */
@@ -3579,7 +3579,7 @@ export interface components {
              * Action
              * @description `resend` and `park` are for a reminder that the old stack may have sent.
              */
-            action: "send" | "resend" | "park" | "cancel" | "expire" | "skip" | (string & {});
+            action: "send" | "resend" | "park" | "drop" | "cancel" | "expire" | "skip" | "catch_up" | (string & {});
         };
         /** Skip */
         Skip: {
@@ -6534,6 +6534,7 @@ export interface operations {
                 state?: ("open" | "pending" | "queued" | "sending" | "delivered" | "failed" | "unknown" | "cancelled" | "suppressed") | null;
                 destination?: string | null;
                 due?: boolean;
+                maybe_sent?: boolean;
                 since?: string | null;
                 until?: string | null;
                 order?: ("asc" | "desc") | null;

@@ -77,10 +77,13 @@ def list_(
     state: str | None = None,
     destination: str | None = None,
     due: Annotated[bool, typer.Option("--due", help="With --state open: only the backlog.")] = False,
+    maybe_sent: Annotated[bool, typer.Option("--maybe-sent", help="With --destination: only those in doubt.")] = False,
     limit: Limit = 100,
 ) -> None:
     """List reminders."""
-    found = service.client.list_reminders(subject=subject, state=state, destination=destination, due=due)
+    found = service.client.list_reminders(
+        subject=subject, state=state, destination=destination, due=due, maybe_sent=maybe_sent
+    )
     service.show(output.first(found, limit), output.columns("key", "state", "destination", "due_at", "why"))
 
 

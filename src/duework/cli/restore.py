@@ -27,9 +27,11 @@ _ACTIONS = {
     "send": "sent, as the old stack cannot have",
     "resend": "sent, though the old stack may have. Receivers know them by their ids",
     "park": "parked as unknown, since the old stack may have sent them",
+    "drop": "ended unsent, as too late or no longer wanted",
     "cancel": "cancelled, as was asked",
     "expire": "expired",
     "skip": "moved on, past the occurrences that the old stack may have sent",
+    "catch_up": "caught up, on what fell due after the old stack stopped",
 }
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from datetime import datetime
 
-from duework.restore.rows import Backup, is_rebuilt, with_changes
+from duework.restore.rows import Backup, is_rebuilt, with_changes, written_at
 from duework.restore.storage import Row, Storage
 from duework_core.domain.times import from_millis
 from duework_core.store import opt_outs
@@ -50,6 +50,7 @@ def copy(
         page_at = now()
         by_key = {(each["pk"]["S"], each["sk"]["S"]): each for row in rows for each in backup.restored(row, page_at)}
         target.add(list(by_key.values()))
+        restore.backup_at = max([restore.backup_at, *map(written_at, rows)])
         restore.row_count += len(rows)
         restore.is_copied = restore.cursor is None or None
         target.put(restore.serialize())

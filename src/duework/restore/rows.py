@@ -6,9 +6,11 @@ from datetime import datetime, timedelta
 from duework.restore.storage import Row, Storage
 from duework_core.domain import states
 from duework_core.domain.retention import Retention
+from duework_core.domain.times import END_OF_TIME, from_millis, to_millis
 from duework_core.store import earlier_formats, restores, wake_notes
 from duework_core.store import reminder_transitions as transitions
 from duework_core.store.destinations import EVERY_LANE, Destination
+from duework_core.store.hints import TickState
 from duework_core.store.items import MAIN, ContentItem, Damaged, Item, Marker, Shard, lane_of
 from duework_core.store.record import Record
 from duework_core.store.reminders import Reminder
@@ -21,6 +23,7 @@ from duework_core.store.wake_notes import WakeNote
 _REBUILT = {"learned", "wake", "follow-up", "permits", "refusals", "canary", restores.Restore.KIND}
 _RECORDS: dict[str, type[Record]] = {kind.KIND: kind for kind in (Reminder, Reservation, Rule, Timer)}
 _ACTOR = "restore"
+_TICK = TickState.of(EVERY_LANE)
 _LONGEST = Retention(
     *[timedelta(days=3650)] * 3
 )  # the copy does not know the stack's own, and a stale link is harmless
@@ -28,6 +31,13 @@ _LONGEST = Retention(
 
 def is_rebuilt(row: Row) -> bool:
     return row["pk"]["S"].partition("#")[0] in _REBUILT
+
+
+def written_at(row: Row) -> datetime:
+    """Return when a row was last written, or EPOCH. The tick's own row tells the time of an idle stack."""
+    is_tick = (row["pk"]["S"], row["sk"]["S"]) == (_TICK.pk, _TICK.sk)
+    millis = row.get((TickState.last_pass_at if is_tick else Record.updated_at).attr_name, {}).get("N", "")
+    return from_millis(int(millis) if millis.isdigit() and int(millis) < to_millis(END_OF_TIME) else 0)
 
 
 def with_changes(row: Row, changed: Item) -> Row:
@@ -59,6 +69,8 @@ class Backup:
         item = stored.salvaged(kind) if isinstance(stored, Damaged) else stored
         if isinstance(stored, Reminder) and stored.state in states.OPEN:
             row = row | {Reminder.from_restore.attr_name: {"BOOL": True}}
+            if stored.is_pending and stored.was_deferred_to(stored.next_attempt_at):
+                row = with_changes(row, item := _undeferred(stored))
         if erased_at := self._erased_at(item):
             item = item.erased(erased_at) if isinstance(stored, Damaged) else _erased(item, erased_at)
             row = with_changes(row, item)
@@ -86,8 +98,16 @@ class Backup:
         times = (self.erasures.get(restores.erasure_id(kind, name)) for kind, name in names if name)
         at = max(filter(None, times), default=None)
         # An owner can be put again after an erasure, and then has new content.
-        written_at = record.created_at if isinstance(record, Reminder) else record.updated_at
-        return at if at and not record.erased_at and (written_at or at) <= at else None
+        made_at = record.created_at if isinstance(record, Reminder) else record.updated_at
+        return at if at and not record.erased_at and (made_at or at) <= at else None
+
+
+def _undeferred(reminder: Reminder) -> Reminder:
+    """Make one that waits for its window due again, since the finish looks only at what is due."""
+    row = reminder.copy()
+    row.next_attempt_at = row.wake_at = row.opened_at = max(reminder.due_at, reminder.updated_at)
+    row.derive()
+    return row
 
 
 def _erased(record: Record, at: datetime) -> Record:

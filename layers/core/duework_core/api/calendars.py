@@ -21,6 +21,7 @@ from duework_core.sending import calendar_edits
 from duework_core.store import calendars, entries, indexes, table
 from duework_core.store.calendars import StoredCalendar
 from duework_core.store.items import Damaged, Item
+from duework_core.store.lanes import read_lanes
 from duework_core.store.writes import retry_lost_race, save
 
 router = Router()
@@ -57,10 +58,12 @@ def _save(call: Call, stored: StoredCalendar | Damaged, terms: dict[str, Any]) -
         stored = table.to_mend(stored, StoredCalendar)
         others.append(calendar_edits.begin(stored.with_terms(terms, now), now=now))
     elif stored.version and stored.terms != terms:
+        since = read_lanes(runtime, []).earliest(now)
         # Rules have made what is within the look-ahead already, so for them the old version lasts that long.
-        until = to_millis(after(now, runtime.settings.look_ahead_seconds + SKEW_SECONDS))
-        others.append(entries.new(runtime, stored.pk, calendars.VERSION, now=now, terms=stored.terms, until=until))
-        others.append(calendar_edits.begin(stored, now=now))
+        until = to_millis(after(since, runtime.settings.look_ahead_seconds + SKEW_SECONDS))
+        replaced = entries.new(runtime, stored.pk, calendars.VERSION, now=now, terms=stored.terms, until=until)
+        replaced.ended_at = since
+        others += [replaced, calendar_edits.begin(stored, now=now)]
     stored = save(runtime, stored.with_terms(terms, now), *others)
     calendar_edits.ask_for_pass(runtime, now)
     return stored

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import chain
 from typing import Literal
 
 from aws_lambda_powertools.event_handler.api_gateway import Router
@@ -13,12 +14,12 @@ from duework_core.api.reminders import lists
 from duework_core.api.views import show
 from duework_core.domain import states
 from duework_core.domain.errors import copy_unfinished
-from duework_core.domain.times import after
+from duework_core.domain.times import END_OF_TIME, MILLISECOND, after
 from duework_core.models import operations as models
 from duework_core.models.common import Bulk
-from duework_core.sending import active_shards, endings, hold_endings, pass_requests, rule_runs
+from duework_core.sending import active_shards, decisions, endings, hold_endings, pass_requests, rule_runs
+from duework_core.store import owner_kinds, restores, table
 from duework_core.store import reminder_transitions as transitions
-from duework_core.store import restores, table
 from duework_core.store.lanes import Lanes, read_lanes
 from duework_core.store.record import Record
 from duework_core.store.reminders import Reminder
@@ -29,6 +30,7 @@ from duework_core.store.writes import retry_lost_race, save, save_change
 router = Router()
 
 _Position = tuple[Literal["reminders"], lists.InGroup | None] | tuple[Literal["holds", "rules"], pages.InOrder | None]
+_Action = tuple[Record, str]
 _NEXT_STAGES = {"reminders": ("holds", None), "holds": ("rules", None), "rules": None}
 
 
@@ -46,8 +48,8 @@ def finish_restore(body: Bulk) -> models.RestoreFinish:
         raise copy_unfinished()
     rows, next_cursor = _read_page(call, body, lanes, ran_until)
     settling = _Settling(call, read_lanes(runtime, (row.destination for row in rows)), ran_until, body.dry_run)
-    actions = zip(rows, runtime.threads.each(settling.settle, rows), strict=True)
-    items = [show(models.Settled, row, key=row.handle, action=action) for row, action in actions if action]
+    actions = chain.from_iterable(runtime.threads.each(settling.settle, rows))
+    items = [show(models.Settled, row, key=row.handle, action=action) for row, action in actions]
     is_over = next_cursor is None and not body.dry_run
     if is_over:
         _let_it_run(call, ran_until)
@@ -75,53 +77,77 @@ class _Settling:
     ran_until: datetime
     dry_run: bool
 
-    def settle(self, candidate: Record) -> str | None:
-        """Settle one record, and return the action that the reply lists for it, if any. A damaged one is left."""
+    def settle(self, candidate: Record) -> list[_Action]:
+        """Settle one record, and return what the reply lists for it. A damaged one is left."""
         try:
             return self._settle(candidate)
         except Exception as error:
             if is_transient(error):
                 raise
             self.call.runtime.report("settling a row failed", error, id=candidate.id)
-            return None
+            return []
 
     @retry_lost_race
-    def _settle(self, candidate: Record) -> str | None:
+    def _settle(self, candidate: Record) -> list[_Action]:
         match table.get(self.call.runtime, type(candidate), candidate.id):
             case Reminder() as reminder if reminder.state in states.OPEN:
-                return self._settle_reminder(reminder)
+                return self._settle_reminder(reminder, self.lanes, saves=not self.dry_run)
             case Reservation() as hold if hold.is_open:
                 return self._settle_hold(hold)
-            case Rule() as rule if rule.due_at and rule.due_at <= self.ran_until:
-                if not self.dry_run:
-                    rule_runs.skip_restored(self.call.runtime, rule, self.ran_until, now=self.call.now())
-                return "skip"
-        return None
+            case Rule() as rule if rule.due_at:
+                return self._settle_rule(rule)
+        return []
 
-    def _settle_reminder(self, reminder: Reminder) -> str | None:
+    def _settle_reminder(self, reminder: Reminder, lanes: Lanes, *, saves: bool) -> list[_Action]:
         runtime = self.call.runtime
-        lanes = self.lanes
         now = self.call.now()
-        is_in_doubt = reminder.due_at <= self.ran_until or reminder.needs_doubt(self.ran_until)
-        if not is_in_doubt and reminder.state != states.SENDING:
-            if reminder.state == states.QUEUED and not self.dry_run:  # its message was on the old stack's queue
+        if reminder.was_due_in_old_stack(self.ran_until) or reminder.state == states.SENDING:
+            change = endings.settled(runtime, reminder, lanes, self.ran_until, now=now)
+            row = save_change(runtime, change).row if saves else change.row
+        else:
+            if reminder.state == states.QUEUED and saves:  # its message was on the old stack's queue
                 save(runtime, transitions.release_lease(reminder, now=now))
-            return "send" if reminder.is_due_by(now) else None
-        doubted = endings.doubted(runtime, reminder, lanes, now=now)
-        if not self.dry_run:
-            save_change(runtime, doubted)
-        return {states.PENDING: "resend", states.UNKNOWN: "park", states.CANCELLED: "cancel"}[doubted.row.state]
+            if not (row := reminder).is_due_by(now):
+                return []
+        if row.state not in states.OPEN:
+            return [(row, {states.UNKNOWN: "park", states.CANCELLED: "cancel"}.get(row.state, "drop"))]
+        is_refused = not row.is_notice and owner_kinds.refusals(runtime, [row], now).get(row.id)
+        if is_refused or not decisions.expected_at(runtime.settings, row, lanes, now=now):
+            return [(row, "drop")]
+        return [(row, "resend" if row.maybe_sent else "send")]
 
-    def _settle_hold(self, hold: Reservation) -> str | None:
+    def _settle_hold(self, hold: Reservation) -> list[_Action]:
         runtime = self.call.runtime
         now = self.call.now()
         if not hold.erased_at and hold.expires_at > now:
-            return None
+            return []
+        # The copy has erased its content, but could not give back its stock or tell its caller.
+        state = states.CANCELLED if hold.erased_at else states.EXPIRED
+        lanes = read_lanes(runtime, [hold.expiry_destination])
+        key, due_at = (f"reservation-{hold.id}-{state}", now) if hold.erased_at else (hold.overdue_key, hold.expires_at)
+        notice = hold.new_reminder(key, lanes, type=f"reservation.{state}", due_at=due_at, now=now)
         if not self.dry_run:
-            # The copy has erased its content, but could not give back its stock or tell its caller.
-            state = states.CANCELLED if hold.erased_at else states.EXPIRED
             hold_endings.end(runtime, hold, state, None, notify=True, now=now)
-        return "cancel" if hold.erased_at else "expire"
+        # A claim settles the notice in the same way.
+        return [(hold, "cancel" if hold.erased_at else "expire"), *self._settle_reminder(notice, lanes, saves=False)]
+
+    def _settle_rule(self, rule: Rule) -> list[_Action]:
+        runtime = self.call.runtime
+        now = self.call.now()
+        free_until = rule_runs.last_free_at(runtime, rule, self.lanes, self.ran_until, now=now)
+        recurrence = rule_runs.recurrence_of(rule, rule.next_at)
+        actions: list[_Action] = []
+        since = rule.next_at - MILLISECOND
+        for action, until in (("skip", free_until), ("send", self.ran_until), ("catch_up", now)):
+            at = next((at for at in recurrence.after(since) if at not in rule.skips), END_OF_TIME)
+            actions += [(rule, action)] if at <= until else []
+            since = max(since, until)
+        if not self.dry_run:
+            if rule.next_at <= free_until:
+                rule = rule_runs.skip_restored(runtime, rule, free_until, now=now)
+            while rule.due_at and rule.due_at <= self.ran_until:  # the old stack made these in time, and held them
+                rule = rule_runs.run(runtime, rule, until=self.ran_until, misses=False, now=now).row
+        return actions
 
 
 @retry_lost_race

@@ -6,7 +6,7 @@ from typing import Literal
 
 from duework_core.domain import states
 from duework_core.domain.calendars import Calendar
-from duework_core.domain.times import MILLISECOND, after, seconds_between
+from duework_core.domain.times import EPOCH, MILLISECOND, after, seconds_between
 
 CLOSING_GRACE_SECONDS = 900  # many deadlines share a closing time, and go at their destination's rate
 
@@ -27,6 +27,13 @@ class Window:
             if (opens, closes) == (last_moment, self.deadline_at):
                 return at
         return self.calendar.next_open(at)
+
+    def last_open(self, at: datetime) -> datetime:
+        """Return the last moment up to `at` at which it may have been open."""
+        if self.calendar is None:
+            return at
+        _, closes = next(self.calendar.spans_before(at + MILLISECOND), (None, EPOCH))
+        return min(at, after(closes, CLOSING_GRACE_SECONDS) if closes == self.deadline_at else closes - MILLISECOND)
 
 
 @dataclass(frozen=True)

@@ -100,8 +100,8 @@ class Settled(Shape):
     id: str
     key: str
     destination: str
-    action: Annotated[str, extensible("send", "resend", "park", "cancel", "expire", "skip")] = Field(
-        description="`resend` and `park` are for a reminder that the old stack may have sent."
+    action: Annotated[str, extensible("send", "resend", "park", "drop", "cancel", "expire", "skip", "catch_up")] = (
+        Field(description="`resend` and `park` are for a reminder that the old stack may have sent.")
     )
 
 

@@ -139,7 +139,9 @@ class Reminder(Record):
     attempts: list[Attempt]
     retries: list[Retry] = Field(description="Each time that an operator retried it.")
     possible_duplicate: bool
-    maybe_sent: bool = Field(description="An attempt's outcome was unknown.")
+    maybe_sent: bool = Field(
+        description="An attempt's outcome was unknown, or the stack before a restore may have sent it."
+    )
     cancel_requested: bool
     can_retry: bool | None = Field(description="Whether an operator's retry would be taken now.")
     ended_by: str | None = Field(description="The caller or operator who ended it, if one did.")

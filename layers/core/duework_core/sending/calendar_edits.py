@@ -16,7 +16,7 @@ from duework_core.domain.errors import Refusal
 from duework_core.domain.times import END_OF_TIME, after
 from duework_core.runtime.services import Runtime
 from duework_core.sending import decisions, pass_requests, timer_edits
-from duework_core.store import calendars, indexes, table
+from duework_core.store import calendars, indexes, restores, table
 from duework_core.store import reminder_transitions as transitions
 from duework_core.store.calendars import CalendarEdit, StoredCalendar
 from duework_core.store.items import Shard
@@ -62,7 +62,7 @@ def run(runtime: Runtime) -> None:
         edit = min(edits, key=lambda each: max(each.round_at, each.updated_at))
         if edit.round_at > runtime.now() or runtime.now() >= deadline:
             return ask_for_pass(runtime, edit.round_at)
-        if read_lanes(runtime, []).is_restoring:
+        if (restore := restores.read()) and not restore.is_copied:  # a timer may be there without its reminders
             return None
         with suppress(LostRace):  # to another edit, or to another pass
             _apply_page(runtime, edit)

@@ -103,7 +103,7 @@ def _transition_for(
 ) -> Change[Reminder] | ComeBack | None:
     """Return the transition that the sending decision asks for, if there is one."""
     if row.needs_doubt(lanes.stack_row.ran_until):  # the finish of a restore sees only what an index showed it
-        return endings.doubted(runtime, row, lanes, now=now)
+        return endings.settled(runtime, row, lanes, lanes.stack_row.ran_until, now=now)
     match decisions.decide(runtime.settings, row, lanes, now=now):
         case End() as end:
             return endings.unsent(runtime, row, end, lanes, now=now)

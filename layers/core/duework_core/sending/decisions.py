@@ -5,9 +5,10 @@ from datetime import datetime
 from duework_core.channels import CHANNELS
 from duework_core.domain import decision
 from duework_core.domain.decision import Decision, DestinationFacts, Fallback, ReminderFacts, Send, Wait, Window
-from duework_core.domain.times import MILLISECOND
-from duework_core.runtime.settings import Settings
+from duework_core.domain.times import EPOCH, MILLISECOND, after
+from duework_core.runtime.settings import TICK_SECONDS, Settings
 from duework_core.store.calendars import StoredCalendar
+from duework_core.store.destinations import Destination
 from duework_core.store.lanes import Lanes
 from duework_core.store.reminders import Reminder
 
@@ -19,8 +20,9 @@ def decide(settings: Settings, reminder: Reminder, lanes: Lanes, *, now: datetim
 
 def reminder_facts(settings: Settings, reminder: Reminder, lanes: Lanes) -> ReminderFacts:
     past_deliver_by = reminder.deliver_by and reminder.deliver_by + MILLISECOND
+    may_be_repeat = reminder.from_restore or reminder.maybe_sent  # of a request that the old stack had in time
     return ReminderFacts(
-        ready_at=max(reminder.created_at, reminder.due_at),
+        ready_at=reminder.due_at if may_be_repeat else max(reminder.created_at, reminder.due_at),
         next_attempt_at=reminder.next_attempt_at,
         attempt_open=bool(reminder.attempt_open),
         too_late_at=min(filter(None, [past_deliver_by, reminder.too_late_at]), default=None),
@@ -91,6 +93,20 @@ def next_opening(reminder: Reminder, lanes: Lanes, at: datetime) -> datetime | N
     """Return the first time from `at` on at which its window is open, as the calendar is now."""
     window = _window(reminder, lanes)
     return window.next_open(at) if window else at
+
+
+def last_free_at(reminder: Reminder, lanes: Lanes, ran_until: datetime) -> datetime:
+    """Return the last moment since the backup at which its window let the old stack send, or else EPOCH."""
+    named = window_of(reminder, lanes)
+    window = _window(reminder, lanes)
+    if not (named and window):
+        return ran_until
+    sources = (lanes.calendar(named["calendar"]), None if reminder.window else lanes.destinations[reminder.destination])
+    rows = (row for row in sources if isinstance(row, StoredCalendar | Destination))
+    if any(row.updated_at > max(row.created_at, lanes.backup_at) for row in rows):
+        return ran_until  # nobody knows when the old stack had that edit
+    at = window.last_open(ran_until)
+    return at if after(at, TICK_SECONDS) >= lanes.backup_at else EPOCH  # a backup can lack its last moments
 
 
 def _window(reminder: Reminder, lanes: Lanes) -> Window | None:

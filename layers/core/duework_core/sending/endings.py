@@ -60,11 +60,11 @@ def refused(
 ) -> Change[Reminder]:
     """Return a reminder as ended by its owner's refusal. `actor` is the caller who is changing the owner now."""
     facts = decisions.reminder_facts(runtime.settings, reminder, lanes)
-    overdue = decision.past_cutoff(facts, now)
+    overdue = decision.past_cutoff(facts, lanes.earliest(now))
     end = End(states.SUPPRESSED, refusal)
     if not _is_call_off(refusal):
         end = overdue or decision.missed(facts, now)
-    elif actor and overdue and overdue.state == states.FAILED and not lanes.is_restoring:
+    elif actor and overdue and overdue.state == states.FAILED:
         end = overdue  # it had failed already, though no pass has seen that, as under a pause
     return _ended(runtime, reminder, end, lanes, actor, now)
 
@@ -102,10 +102,17 @@ def count_failures(runtime: Runtime, saved: Iterable[Reminder], lanes: Lanes) ->
                 hints.record(DestinationState.reminder_failed_at.set(row.ended_at))
 
 
-def doubted(runtime: Runtime, reminder: Reminder, lanes: Lanes, *, now: datetime) -> Change[Reminder]:
-    """Return a reminder as one that the old stack may have sent, with any report of that. Nothing is saved yet."""
-    row = transitions.doubt(reminder, parks=lanes.parks_unknown(reminder.destination), now=now)
-    return with_report_and_fallback(runtime, row, lanes, now=now)
+def settled(
+    runtime: Runtime, reminder: Reminder, lanes: Lanes, ran_until: datetime, *, now: datetime
+) -> Change[Reminder]:
+    """Return a reminder that was due in the old stack, marked if that may have sent it. Nothing is saved yet."""
+    was_free = reminder.was_due_in_old_stack(decisions.last_free_at(reminder, lanes, ran_until))
+    if was_free or reminder.attempt_open:
+        row = transitions.doubt(reminder, parks=lanes.parks_unknown(reminder.destination), now=now)
+        return with_report_and_fallback(runtime, row, lanes, now=now)
+    if (decisions.window_of(reminder, lanes) or {}).get("when_closed") == "skip" and reminder.due_at <= ran_until:
+        return unsent(runtime, reminder, End(states.SUPPRESSED, "window_closed"), lanes, now=now)
+    return Change(transitions.spare(reminder, now=now))
 
 
 def may_fall_back(runtime: Runtime, reminder: Reminder, now: datetime) -> bool:

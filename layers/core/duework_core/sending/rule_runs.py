@@ -9,7 +9,7 @@ from duework_core.domain.errors import Conflict, unreadable
 from duework_core.domain.recurrence import Recurrence, Schedule
 from duework_core.domain.times import EPOCH, stamp
 from duework_core.runtime.services import Runtime
-from duework_core.sending import claims, endings, superseding
+from duework_core.sending import claims, decisions, endings, superseding
 from duework_core.store import calendars, entries, lookups, table
 from duework_core.store.lanes import Lanes, read_lanes
 from duework_core.store.record import Change, Record
@@ -35,7 +35,13 @@ def recurrence_of(rule: Rule, since: datetime, schedule: Schedule | None = None)
 
 
 def run(
-    runtime: Runtime, rule: Rule, *, until: datetime, limit: int = rules.MAX_PER_WRITE, now: datetime
+    runtime: Runtime,
+    rule: Rule,
+    *,
+    until: datetime,
+    limit: int = rules.MAX_PER_WRITE,
+    misses: bool = True,
+    now: datetime,
 ) -> Change[Rule]:
     """Make up to `limit` of a rule's occurrences up to `until`, and record those that are dropped."""
     settings = runtime.settings
@@ -47,6 +53,7 @@ def run(
         allowed_lateness_seconds=settings.allowed_lateness_seconds,
         now=now,
     )
+    missed_before = missed_before if misses else EPOCH
     limit = min(limit, rules.MAX_PER_WRITE)
     plan = rules.plan(recurrence, rule.next_at, rule.catch_up, missed_before=missed_before, until=until, limit=limit)
     result = rules.run(recurrence, plan, rule.skips, until=max(until, rule.next_at), now=now)
@@ -69,6 +76,12 @@ def run(
     saved = save_change(runtime, Change(moved, [*overtaken, *made, *replaced]), *spans)
     claims.hand_off_again(runtime, saved.made[: len(overtaken)])
     return Change(saved.row, saved.made[len(overtaken) :])
+
+
+def last_free_at(runtime: Runtime, rule: Rule, lanes: Lanes, ran_until: datetime, *, now: datetime) -> datetime:
+    """Return the time up to which the old stack may have sent a rule's occurrences. Its window held the later ones."""
+    sample = rule.new_reminder(rule.overdue_key, rule.next_at, table.content(rule), lanes, now)
+    return decisions.last_free_at(sample, lanes, ran_until)
 
 
 def skip_restored(runtime: Runtime, rule: Rule, until: datetime, *, now: datetime) -> Rule:

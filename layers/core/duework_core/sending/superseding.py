@@ -8,7 +8,7 @@ from duework_core.domain.times import from_millis, seconds_between
 from duework_core.runtime.services import Runtime
 from duework_core.sending import decisions
 from duework_core.store import lookups, owner_kinds, table
-from duework_core.store.lanes import Lanes
+from duework_core.store.lanes import Lanes, read_lanes
 from duework_core.store.reminders import Reminder
 from duework_core.store.reservations import Reservation
 from duework_core.store.rules import Rule
@@ -20,7 +20,7 @@ def chain_warnings(runtime: Runtime, new: list[Reminder], lanes: Lanes, *, now: 
     next_at: dict[tuple[str, str | None], datetime] = {}
     for each in reversed([each for each in new if each.is_to_person and each.too_late_at]):
         person = (each.destination, _recipient(each))
-        is_same_time = next_at.get(person) == each.due_at > now  # then neither is the later
+        is_same_time = next_at.get(person) == each.due_at > lanes.earliest(now)  # then neither is the later
         each.superseded_at = None if is_same_time else next_at.get(person)
         if decisions.expected_at(runtime.settings, each.with_superseded_at(None), lanes, now=now):
             next_at[person] = each.due_at
@@ -51,7 +51,7 @@ def overtake(
 def withdraw(runtime: Runtime, cancelled: Reminder, now: datetime) -> list[Reminder]:
     """Return the reminders that one no longer overtakes, because it is skipped or cancelled before its time."""
     kind = owner_kinds.kind_of(cancelled)
-    if not (kind and cancelled.is_to_person and now < cancelled.due_at):
+    if not (kind and cancelled.is_to_person and read_lanes(runtime, []).earliest(now) < cancelled.due_at):
         return []
     earlier: list[Reminder | None] = []
     for owner in table.get_many(runtime, kind, [kind.id_in(cancelled) or ""]):

@@ -42,6 +42,10 @@ class TimerEdit:
     now: datetime
     starts_afresh: bool = False  # as a heartbeat does
 
+    @property
+    def earliest(self) -> datetime:
+        return self.lanes.earliest(self.now)
+
     def save(self, changed: list[str]) -> Change[Timer]:
         runtime = self.runtime
         now = self.now
@@ -109,13 +113,13 @@ class TimerEdit:
         change = StepChange(
             *self._as_if_resumed(timer, step),
             has_moved=has_moved,
-            was_wanted=was_live and (not has_moved or self._as_if_resumed(before, old)[1] <= self.now),
+            was_wanted=was_live and (not has_moved or self._as_if_resumed(before, old)[1] <= self.earliest),
             start_at=timer.countdown.started_at or timer.restarted_at,
             has_started_at=timer.countdown.has_start,
             goes_if_past=step.spec.if_past == "send" or self._has_open_fallback(old),
             is_to_person="recipient" in parts,
         )
-        fate = steps.fate(change, present, earlier, self.now)
+        fate = steps.fate(change, present, earlier, self.earliest)
         others = [each.key for each in (present, *earlier) if each and each.key and each.may_be_sent and each != fate]
         step = replace(step, sent_keys=tuple(others[:_SENT_KEYS_KEPT]))
         if isinstance(fate, Progress):
@@ -123,14 +127,16 @@ class TimerEdit:
         if fate == "skip":  # the receiver of one that was tried may have acted, so that keeps its id
             tried_at = present.tried_at if present and not present.may_be_sent else None
             was_tried = bool(tried_at and tried_at >= (change.start_at or tried_at))
-            is_too_late = bool(present and present.status == "waiting" and before.at <= self.now)  # a failure to show
+            is_too_late = bool(
+                present and present.status == "waiting" and before.at <= self.earliest
+            )  # a failure to show
             keeps_key = was_tried or is_too_late
             return replace(step, key=old.key if keeps_key else None, is_withdrawn=keeps_key), None
         if timer.state == states.PAUSED:
             return replace(step, key=old.key if fate == "same_event" else None, is_withdrawn=True), None
         # A late warning is due now, or `max_lateness_seconds` would drop it. One that was only waiting keeps its time.
-        is_late = step.due_at < self.now < timer.at and (step.spec.if_past == "send" or old.due_at != step.due_at)
-        reminder = timer.new_reminder(step, self.now if is_late else step.due_at, parts, self.lanes, self.now)
+        is_late = step.due_at < self.earliest < timer.at and (step.spec.if_past == "send" or old.due_at != step.due_at)
+        reminder = timer.new_reminder(step, self.earliest if is_late else step.due_at, parts, self.lanes, self.now)
         if fate == "same_event" and (tried := self.found.reminders.get(old.key or "")):
             reminder.repeat(tried)
             if tried.is_waiting and tried.destination == reminder.destination:  # or puts could put off its fallback
@@ -141,7 +147,8 @@ class TimerEdit:
         """Return a timer's time and a step's, as a reply shows them. The stored ones leave out a pause that lasts."""
         if timer.state != states.PAUSED:
             return timer.at, step.due_at
-        resumed = timer.timed(timer.countdown.as_if_resumed(self.now), timer.asked, [step.spec], self.lanes, self.now)
+        countdown = timer.countdown.as_if_resumed(self.earliest)
+        resumed = timer.timed(countdown, timer.asked, [step.spec], self.lanes, self.earliest)
         return resumed.at, resumed.steps[0].due_at
 
     def _has_open_fallback(self, step: Step) -> bool:

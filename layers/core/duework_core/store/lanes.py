@@ -3,12 +3,13 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cached_property
 
 from duework_core.domain import keys, pacing
 from duework_core.domain.calendar_history import CalendarHistory
-from duework_core.domain.times import END_OF_TIME
+from duework_core.domain.times import END_OF_TIME, EPOCH
 from duework_core.runtime.services import Runtime
-from duework_core.store import calendars, destinations, earlier_formats, table
+from duework_core.store import calendars, destinations, earlier_formats, restores, table
 from duework_core.store.calendars import StoredCalendar
 from duework_core.store.destinations import EVERY_LANE, Destination
 from duework_core.store.hints import DestinationState, TickState
@@ -80,6 +81,19 @@ class Lanes:
     def is_restoring(self) -> bool:
         """Say whether a restore is unfinished. Until then nothing is sent, no hold expires and no rule runs (G17)."""
         return bool(self.stack_row.restoring)
+
+    @cached_property
+    def backup_at(self) -> datetime:
+        """Return the time of the backup that this stack was restored from, which is read on first use."""
+        restore = restores.read()
+        return min(restore.backup_at, restore.ran_until) if restore else EPOCH
+
+    def earliest(self, now: datetime) -> datetime:
+        """Return the earliest time at which a request may first have been made. Only what is before that is past.
+
+        During a restore, callers repeat what they asked for since the backup, perhaps hours later.
+        """
+        return min(now, self.backup_at) if self.is_restoring else now
 
     @property
     def number_floor(self) -> int:

@@ -169,6 +169,13 @@ def doubt(reminder: Reminder, *, parks: bool, now: datetime) -> Reminder:
     return row
 
 
+def spare(reminder: Reminder, *, now: datetime) -> Reminder:
+    """Record that the stack that it was restored from cannot have sent it."""
+    row = reminder.copy() if reminder.is_pending else release_lease(reminder, now=now)
+    row.from_restore = None
+    return row
+
+
 def retry(reminder: Reminder, actor: str, *, now: datetime) -> Reminder:
     """Open it again for an operator, with a fresh retry ceiling."""
     row = _moved(reminder, "retry", NextState(states.PENDING, next_attempt_at=max(now, reminder.due_at)), now)

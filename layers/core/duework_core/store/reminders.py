@@ -6,7 +6,7 @@ from typing import Self, TypedDict
 from pynamodb.attributes import BooleanAttribute, UnicodeAttribute
 
 from duework_core.domain import content, keys, receipts, states, steps
-from duework_core.domain.times import END_OF_TIME, after, from_millis
+from duework_core.domain.times import END_OF_TIME, EPOCH, after, from_millis
 from duework_core.store.attributes import Instant, Integer, Json
 from duework_core.store.items import MAIN, open_key
 from duework_core.store.lanes import Lanes
@@ -63,7 +63,7 @@ class Reminder(Record):
     superseded_at = Instant(attr_name="xs", null=True)  # when a later message to the same person is due
     cancel_asked = BooleanAttribute(attr_name="cq", null=True)
     maybe_sent = BooleanAttribute(attr_name="ms", null=True)
-    from_restore = BooleanAttribute(attr_name="fr", null=True)  # the old stack may have had it too, until it is doubted
+    from_restore = BooleanAttribute(attr_name="fr", null=True)  # the old stack may have had it too, until it is settled
     possible_duplicate = BooleanAttribute(attr_name="pd", null=True)
     note = UnicodeAttribute(attr_name="nt", null=True)  # of the operator who resolved it
     # Those that a retry has undone: when, who, as what, and the note.
@@ -194,13 +194,13 @@ class Reminder(Record):
         return self.state in states.LEASED and now < self.lease_ends_at
 
     def needs_doubt(self, ran_until: datetime | None) -> bool:
-        """Say whether an old stack that ran until then may have sent it, and nothing records that yet (G17).
+        """Say whether it was due in an old stack that ran until then, and has not been settled since (G17)."""
+        return bool(self.from_restore and ran_until and self.was_due_in_old_stack(ran_until))
 
-        One that was due as soon as it was made may repeat a request that the old stack answered at an earlier time.
-        """
-        if not (self.from_restore and ran_until):
-            return False
-        return self.due_at <= ran_until or (self.due_at == self.created_at and not self.is_report)
+    def was_due_in_old_stack(self, until: datetime) -> bool:
+        """Say whether it was due by `until`. One that was due at once may repeat a request of any earlier time."""
+        is_at_once = self.from_restore and self.due_at == self.created_at and not self.is_report
+        return until > EPOCH and (self.due_at <= until or bool(is_at_once))
 
     @property
     def tried_at(self) -> datetime | None:

@@ -6,7 +6,7 @@ from typing import Any
 
 from pynamodb.attributes import BooleanAttribute, UnicodeAttribute
 
-from duework_core.domain.times import to_millis
+from duework_core.domain.times import EPOCH, to_millis
 from duework_core.runtime.services import Runtime
 from duework_core.store import table
 from duework_core.store.attributes import Instant, Integer, Json
@@ -21,6 +21,7 @@ class Restore(Item):
 
     source = UnicodeAttribute(attr_name="so")
     ran_until = Instant(attr_name="ru")  # the last moment at which the old stack can have sent anything
+    backup_at = Instant(attr_name="ba", default=EPOCH)  # the latest write that the copy has met in the backup
     cursor = Json[Any](attr_name="sc", null=True)
     row_count = Integer(attr_name="n", default=0)
     is_copied = BooleanAttribute(attr_name="dn", null=True)

@@ -47,6 +47,7 @@ class _Filters:
     state: str | None
     destination: str | None
     due: bool  # with the state "open", it gives the backlog
+    maybe_sent: bool
     since: datetime | None
     until: datetime | None  # not included
     order: str | None
@@ -58,6 +59,8 @@ class _Filters:
     def check(self) -> None:
         if self.due and self.state not in ("open", *states.OPEN):
             raise Invalid("due: is for open reminders, so pass state=open with it.")
+        if self.maybe_sent and not self.destination:
+            raise Invalid("destination: is required with maybe_sent.")
         if self.asks_for_history and not (self.destination or self.subject):
             raise Invalid("destination: is required with since, until and order, unless there is a subject.")
         checks.check_period(self.since, self.until)
@@ -67,6 +70,8 @@ class _Filters:
         return (row.kind, row.sk) == (Reminder.KIND, MAIN) and in_state and self.destination in (None, row.destination)
 
     def matches(self, row: Reminder, lanes: Lanes, now: datetime) -> bool:
+        if self.maybe_sent and not row.maybe_sent:
+            return False
         if self.destination and lanes.was_replaced(self.destination, row):
             return False
         is_named = self.key in (None, row.key) and self.subject in (None, row.subject)
@@ -88,6 +93,7 @@ def list_reminders(
     state: State | None = None,
     destination: QueryName = None,
     due: bool = False,
+    maybe_sent: bool = False,
     since: QueryTime = None,
     until: QueryTime = None,
     order: Order = None,
@@ -97,7 +103,7 @@ def list_reminders(
     """List reminders, or with since, until or order a destination's history. An empty page may have a next one."""
     call = current.get()
     now = call.now()
-    filters = _Filters(key, subject, state, destination, due, since, until, order)
+    filters = _Filters(key, subject, state, destination, due, maybe_sent, since, until, order)
     filters.check()
     found = _find(call, filters, cursor, limit, now)
     lanes = read_lanes(call.runtime, (row.destination for row in found.rows))

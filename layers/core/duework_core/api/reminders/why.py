@@ -96,6 +96,8 @@ def _state_in_words(settings: Settings, reminder: Reminder, lanes: Lanes, *, can
     so_far = (
         f"Attempt {count} {_OUTCOMES.get(reminder.last_outcome or '', 'failed')}{error}" if count else "Not sent yet"
     )
+    if reminder.maybe_sent and reminder.last_outcome != "unknown":
+        so_far = so_far + doubt if count else "Before a restore, the old stack may have sent it"
     return f"{so_far}; {_what_it_waits_for(settings, reminder, lanes, now)}."
 
 

@@ -35,7 +35,7 @@ def put_rule(id: PathName, body: models.PutRule) -> Response[models.Rule]:
     created = rule is None or rule.state == states.DELETED
     lanes = read_lanes(call.runtime, body.destinations)
     if rule is None or created or not _is_repeat(rule, body, lanes):
-        rule = _save_put(call, rule or Rule.new(id, lanes, call.now()), body, lanes)
+        rule = _save_put(call, rule or Rule.new(id, lanes, lanes.earliest(call.now())), body, lanes)
     return saved(view(call, _run_if_due(call, rule)), created)
 
 
@@ -49,6 +49,7 @@ def _is_repeat(rule: Rule, body: models.PutRule, lanes: Lanes) -> bool:
 
 def _save_put(call: Call, rule: Rule, body: models.PutRule, lanes: Lanes) -> Rule:
     now = call.now()
+    since = lanes.earliest(now)
     body.schedule.check_as_new()
     schedule = body.schedule.stored()
     each_weekday_of_each_month = (now.replace(month=month, day=day) for month in range(1, 13) for day in range(21, 28))
@@ -56,20 +57,20 @@ def _save_put(call: Call, rule: Rule, body: models.PutRule, lanes: Lanes) -> Rul
     if name := body.schedule.calendar:
         checks.calendar(lanes, name, "schedule.calendar", even_deleted=rule.schedule.get("calendar") == name)
     if rule.revision and rule.schedule != schedule and rule.has_readable_schedule:
-        while rule.due_at and rule.due_at <= now:  # what the old schedule still owes is made under the old revision
+        while rule.due_at and rule.due_at <= since:  # what the old schedule still owes is made under the old revision
             if lanes.is_restoring:
-                rule = rule_runs.skip_restored(call.runtime, rule, now, now=now)
+                rule = rule_runs.skip_restored(call.runtime, rule, since, now=now)
             else:
                 rule = _run(call, rule, now)
     history = [entries.new(call.runtime, rule.pk, REVISION, now=now, **rule.revision_facts())] if rule.revision else []
     if rule.is_open and rule.schedule == schedule:
         if rule.next_at is None:
-            raise rules.never_fires(now)
+            raise rules.never_fires(since)
         next_at = rule.next_at
     else:
-        history += _idle_span(call, rule, now)
-        rule = with_paused_runs_counted(call, rule, now)
-        next_at = rules.first_run_at(recurrence_of(rule, now, schedule), now)
+        history += _idle_span(call, rule, since)
+        rule = with_paused_runs_counted(call, rule, since)
+        next_at = rules.first_run_at(recurrence_of(rule, since, schedule), since)
     revised = rule.scheduled(next_at, now)
     if rule.state == states.PAUSED:
         revised = revised.paused(now)
@@ -79,7 +80,7 @@ def _save_put(call: Call, rule: Rule, body: models.PutRule, lanes: Lanes) -> Rul
     if rule.state == states.DELETED:
         revised.first_revision = revised.revision
         revised.skips = []
-    revised.revised_at = now
+    revised.revised_at = since
     revised.revised_by = call.actor
     revised.erased_at = revised.ttl = None
     return save(call.runtime, revised, *history)
@@ -107,9 +108,10 @@ def resume_rule(id: PathName, body: MayBeDry) -> models.Rule:
     rule = require(call, id)
     now = call.now()
     if rule.state == states.PAUSED:
-        passed = _idle_span(call, rule, now)
-        next_at = recurrence_of(rule, now).next_wake_at(now) if passed else rule.next_at
-        resumed = with_paused_runs_counted(call, rule, now).scheduled(next_at, now)
+        since = read_lanes(call.runtime, []).earliest(now)
+        passed = _idle_span(call, rule, since)
+        next_at = recurrence_of(rule, since).next_wake_at(since) if passed else rule.next_at
+        resumed = with_paused_runs_counted(call, rule, since).scheduled(next_at, now)
         rule = save(call.runtime, resumed, call.audit("rule.resume", rule=id), *passed)
     return view(call, _run_if_due(call, rule))
 
@@ -125,8 +127,9 @@ def delete_rule(id: PathName) -> Response[None]:
 
 def save_deleted(call: Call, rule: Rule) -> Rule:
     now = call.now()
-    passed = _idle_span(call, rule, now)
-    next_at = recurrence_of(rule, now).next_wake_at(now) if passed and rule.has_readable_schedule else rule.next_at
+    since = read_lanes(call.runtime, []).earliest(now)
+    passed = _idle_span(call, rule, since)
+    next_at = recurrence_of(rule, since).next_wake_at(since) if passed and rule.has_readable_schedule else rule.next_at
     return save(call.runtime, rule.deleted(next_at, now, call.actor), call.audit("rule.delete", rule=rule.id), *passed)
 
 
@@ -138,7 +141,8 @@ def skip_occurrence(id: PathName, body: models.Skip) -> models.Rule:
     at = body.at
     rule = require(call, id)
     now = call.now()
-    skips = rules.skips_with(recurrence_of(rule, now), rule.skips, at, now)
+    since = read_lanes(call.runtime, []).earliest(now)
+    skips = rules.skips_with(recurrence_of(rule, since), rule.skips, at, since)
     made = lookups.occurrences(call.runtime, id, [at]).get(at)  # by the look-ahead, perhaps before an edit
     if made and not rule.has_dropped(made, now):
         save_cancelled(call, made.id)
@@ -164,8 +168,10 @@ def _run_if_due(call: Call, rule: Rule) -> Rule:
     return call.runtime.try_or_none("hand-off", partial(_run, call, rule, soon), id=rule.id) or rule
 
 
-def _idle_span(call: Call, rule: Rule, now: datetime) -> list[Entry]:
+def _idle_span(call: Call, rule: Rule, until: datetime) -> list[Entry]:
     """Return an entry for the time that a paused or deleted rule has let pass, if there is any."""
-    if not rule.has_idled(now):
+    if not rule.has_idled(until):
         return []
-    return [entries.new(call.runtime, rule.pk, SKIP, now=now, reason=rule.state, **rule.passed_span_facts(now))]
+    return [
+        entries.new(call.runtime, rule.pk, SKIP, now=call.now(), reason=rule.state, **rule.passed_span_facts(until))
+    ]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import partial
-from itertools import chain, islice, takewhile
+from itertools import chain, islice, pairwise, takewhile
 from operator import ge
 from typing import Any
 
@@ -272,8 +272,11 @@ def _why_not_made(call: Call, rule: Rule, at: datetime, spans: list[dict[str, An
 
 
 def _revisions(rule: Rule, since: datetime) -> Iterator[tuple[dict[str, Any], datetime]]:
-    past = ((entry.facts, entry.ended_at) for entry in entries.since(rule.pk, REVISION, since))
-    return chain(past, [(rule.revision_facts(), END_OF_TIME)])
+    """Yield each revision, and when the next began. In a restore, that is earlier than its entry was written."""
+    past = (entry.facts for entry in entries.since(rule.pk, REVISION, since))
+    for facts, following in pairwise(chain(past, [rule.revision_facts()])):
+        yield facts, datetime.fromisoformat(following["revised_at"])
+    yield rule.revision_facts(), END_OF_TIME
 
 
 def _skips(rule: Rule, since: datetime, until: datetime) -> Iterator[Entry]:

@@ -126,7 +126,7 @@ def view(call: Call, rule: Rule) -> models.Rule:
         state=rule.state if is_readable else states.UNREADABLE,
         description=description,
         next_at=next_at,
-        skips=[at for at in rule.skips if at > now],
+        skips=[at for at in rule.skips if at > now or (rule.due_at and at >= rule.due_at)],
         warnings=warnings,
         ended_by=rule.ended_by if rule.state == states.DELETED else None,
         open_reminders=[each.key for each in lookups.unresolved_occurrences(call.runtime, rule, MAX_OPEN_SHOWN)],

@@ -106,6 +106,7 @@ def _countdown(
     has_new_start = body.started_at not in (None, stored.started_at)
     if body.restart or has_new_start or timer.state == states.CANCELLED:
         return replace(asked, pauses=pauses or ())
+    now = lanes.earliest(now) if body.at else now  # a span counts from the real now
     calendar = lanes.calendar_history(body.calendar, min(stored.since, now))
     if not is_other_time:
         return stored if pauses is None else stored.with_pauses(pauses, calendar)
@@ -177,9 +178,10 @@ def move_timer(name: PathName, body: models.MoveTimer) -> models.SavedTimer:
     lanes = _lanes_for_new_time(call, found)
     checks.destination(lanes, timer.destination)
     now = call.now()
-    calendar = lanes.calendar_history(timer.calendar, min(timer.countdown.since, now))
+    since = lanes.earliest(now) if body.at else now  # a span counts from the real now
+    calendar = lanes.calendar_history(timer.calendar, min(timer.countdown.since, since))
     to = body.at or _moved_to(timer, body, calendar, now)
-    countdown = timer.countdown.moved(to, calendar, now, is_fixed=body.at is not None)
+    countdown = timer.countdown.moved(to, calendar, since, is_fixed=body.at is not None)
     return _save_time(call, found, countdown, order, lanes, now, is_move=True)
 
 
