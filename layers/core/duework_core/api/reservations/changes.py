@@ -51,8 +51,7 @@ def _save_new(call: Call, body: models.NewReservation) -> Reservation:
     if not checks.channel(lanes, notices_to, "expiry_destination").reaches_a_program:
         raise Invalid("expiry_destination: the notice releases your stock, so name a webhook, a queue or the bus.")
     expires_at = body.expires_at or after(now, body.hold_seconds or DEFAULT_HOLD_SECONDS)
-    # During a restore, callers send their lost requests again, and an expiry in one may have passed by then.
-    if expires_at <= now and not lanes.is_restoring:
+    if expires_at <= lanes.earliest(now):
         raise Invalid(f"expires_at: must be later than now, {stamp(now)}.")
     warning_times = holds.warning_times(expires_at, body.remind_before_seconds)
     times = [{"due_at": at, "expires_at": expires_at} for at in (expires_at, *warning_times)]
@@ -62,7 +61,9 @@ def _save_new(call: Call, body: models.NewReservation) -> Reservation:
     hold.expiry_destination = notices_to
     hold.notify_on = sorted(set(body.notify_on)) or None
     hold.stored_shares, updates = _exchange_stock(call, [], body.items)
-    change = _with_warnings(call, hold, [at for at in warning_times if at >= now], hold.content, lanes, now)
+    change = _with_warnings(
+        call, hold, [at for at in warning_times if at >= lanes.earliest(now)], hold.content, lanes, now
+    )
     change = save_change(call.runtime, change, updates=updates)
     claims.hand_off(call.runtime, change.rows, lanes)
     return change.row
@@ -166,7 +167,7 @@ def update_reservation(id: PathName, body: models.Update) -> models.Reservation:
     patched = hold.revised(body.expires_at or hold.expires_at, now)
     expires_at = patched.expires_at
     lanes = read_lanes(call.runtime, filter(None, [hold.destination, hold.fallback_to]))
-    if expires_at <= now and not lanes.is_restoring:
+    if expires_at <= lanes.earliest(now):
         raise Invalid(f"expires_at: must be later than now, {stamp(now)}. To end it now, cancel it.")
     if not hold.erased_at:  # a restore leaves an erased hold open until its finish, and it must stay erased
         patched.set_content(content.encode(parts))
@@ -209,7 +210,7 @@ def _save_revision(
     times = holds.warning_times(hold.expires_at, hold.remind_before_seconds)
     kept = {at: each.id for at, each in earlier.items() if at in times and (each.tried_at or not each.is_waiting)}
     # A change that leaves the time of a waiting warning alone must not lose it, however late it is.
-    wanted = [at for at in times if at not in kept and (at >= now or at in earlier)]
+    wanted = [at for at in times if at not in kept and (at >= lanes.earliest(now) or at in earlier)]
     change = _with_warnings(call, hold, wanted, text, lanes, now, kept.values())
     change = save_and_replace(
         call.runtime,
