@@ -112,7 +112,7 @@ def test_number_on_the_providers_list_ends_as_opted_out_and_is_not_copied(world)
 def test_webhooks_own_provider_reports_back(world):
     bridge = world.webhook("bridge")
     world.remind("k", 60, "bridge", recipient=PHONE, message={"text": "Hi"}, fallback=BY_MAIL)
-    assert world.post("/v1/reminders/receipt", key="k", status="bounced")["code"] == "not_sent"
+    assert world.post("/v1/reminders/receipt", key="k", status="bounced")["code"] == "not_attempted"
     world.advance(3600)
     for _ in range(2):
         reply = world.post("/v1/reminders/receipt", id=bridge.requests[0].id, status="bounced")

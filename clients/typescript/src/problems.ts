@@ -32,6 +32,7 @@ type CodeWithoutFields =
   | "limit_reached"
   | "no_credentials"
   | "no_secret"
+  | "not_attempted"
   | "not_cancellable"
   | "not_found"
   | "possible_duplicate"

@@ -21,7 +21,7 @@ def add_receipt(body: models.NewReceipt) -> models.Reminder:
     call = current.get()
     reminder = _latest_with_event(call, require(call, body.reminder_id()))
     if not reminder.tried_at:
-        raise Conflict("not_sent", "The reminder has had no attempt. Check its id or key.", state=reminder.state)
+        raise Conflict("not_attempted", "The reminder has had no attempt. Check its id or key.", state=reminder.state)
     return view(call, receipts.take(call.runtime, reminder.id, body.status, call.now()) or reminder)
 
 
