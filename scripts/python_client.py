@@ -27,6 +27,7 @@ KEYWORDS_ONLY = {
 }
 # client.py has the methods of these too, and they pass on no keywords.
 ROUTE_ONLY = {
+    "add_opt_outs",
     "check_pool",
     "create_reminders",
     "get_openapi",
@@ -40,12 +41,16 @@ ROUTE_ONLY = {
 METHOD_NAMES = {"compare_occurrences": "list_occurrences", "get_status": "status"}
 # The first argument, where the path has none.
 POSITIONAL = {
+    "add_opt_out": "recipient",
+    "add_receipt": "key",
     "cancel_reminder": "key",
     "cancel_subject": "subject",
+    "check_opt_out": "recipient",
     "create_reminder": "key",
     "create_reservation": "id",
     "erase_subject": "subject",
     "preview_schedule": "schedule",
+    "remove_opt_out": "recipient",
     "replay_reminders": "destination",
     "resolve_reminder": "key",
     "retry_all": "destination",

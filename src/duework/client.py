@@ -149,12 +149,12 @@ class Client(generated.Operations):
     def _items(self, operation: str, /, *path_values: str, **fields: Any) -> Iterator[Any]:
         return (item for page in self._pages(operation, *path_values, **fields) for item in page["items"])
 
-    def _batch(self, operation: str, id_field: str, items: Iterable[Mapping[str, Any]]) -> list[BatchResult]:
+    def _batch(self, operation: str, id_field: str | None, items: Iterable[Mapping[str, Any]]) -> list[BatchResult]:
         replies: list[dict[str, Any]] = []
         ids: list[object] = []  # a refused item's result does not name it
         failure = None
         for batch in _batches(items):
-            ids += (item.get(id_field) if isinstance(item, Mapping) else None for item in batch)
+            ids += (item.get(id_field) if id_field and isinstance(item, Mapping) else None for item in batch)
             if failure:
                 replies += [_NOT_SENT] * len(batch)
                 continue
@@ -169,7 +169,8 @@ class Client(generated.Operations):
         if refused := [n for n, result in enumerate(results) if result.status >= 400]:
             n = refused[0]
             # The item's own detail is left out: it can quote a recipient or a message, and exceptions get logged.
-            first = f"index {n} ({id_field} {ids[n]!r}): {results[n].status} {results[n].code}"
+            name = f" ({id_field} {ids[n]!r})" if id_field else ""
+            first = f"index {n}{name}: {results[n].status} {results[n].code}"
             detail = f"{len(refused)} of {len(results)} items were refused. The first is at {first}."
             status = max(result.status for result in results)
             raise BatchError({"status": status, "code": "batch_refused", "detail": detail}, results) from failure
@@ -186,6 +187,10 @@ class Client(generated.Operations):
     def put_pools(self, items: Iterable[Mapping[str, Any]]) -> list[BatchResult]:
         """Put any number of pools, each a `name` and a `capacity`. Raises BatchError at the end if any was refused."""
         return self._batch("put_pools", "name", items)
+
+    def add_opt_outs(self, items: Iterable[Mapping[str, Any]]) -> list[BatchResult]:
+        """Add any number of opt-outs, each with its `recipient`. Raises BatchError at the end if any was refused."""
+        return self._batch("add_opt_outs", None, items)
 
     def get_reminder(self, key: str | None = None, *, id: str | None = None) -> Reminder:
         """Return the reminder with this `key`, or with this `id`."""

@@ -6,7 +6,6 @@ from datetime import date, datetime
 from typing import Any, Literal, Required, TypedDict
 
 from duework_core.models.calendars import Calendar
-from duework_core.models.common import BatchResults
 from duework_core.models.destinations import Destination, SavedDestination
 from duework_core.models.operations import (
     AuditEntry,
@@ -154,18 +153,14 @@ class Operations(ABC):
     @abstractmethod
     def _items(self, operation: str, /, *path_values: str, **fields: Any) -> Iterator[Any]: ...
 
-    def add_opt_out(self, *, recipient: str, destination: str | None = None) -> OptOut:
+    def add_opt_out(self, recipient: str, *, destination: str | None = None) -> OptOut:
         """Send nothing more to an address, even of what is already scheduled. The same request again is safe."""
         return OptOut(**self._call("add_opt_out", recipient=recipient, destination=destination))
 
-    def add_opt_outs(self, *, items: Iterable[Mapping[str, Any]]) -> BatchResults:
-        """Add up to 100 opt-outs, with a result for each, in order."""
-        return BatchResults(**self._call("add_opt_outs", items=items))
-
     def add_receipt(
         self,
-        *,
         key: str | None = None,
+        *,
         id: str | None = None,
         status: Literal["accepted_by_server", "bounced", "complained"] | str,
     ) -> Reminder:
@@ -203,7 +198,7 @@ class Operations(ABC):
         """Cancel a timer. With a sequence, the cancel is kept even if there is no such timer yet."""
         return SavedTimer(**self._call("cancel_timer", name, dry_run=dry_run, sequence=sequence, at=at))
 
-    def check_opt_out(self, *, recipient: str, destination: str | None = None) -> OptOut:
+    def check_opt_out(self, recipient: str, *, destination: str | None = None) -> OptOut:
         """Say whether an address has opted out, when, and by whom."""
         return OptOut(**self._call("check_opt_out", recipient=recipient, destination=destination))
 
@@ -704,7 +699,7 @@ class Operations(ABC):
         """Undo a confirmed reservation, and give its items back. The same request again is safe."""
         return Reservation(**self._call("release_reservation", id, dry_run=dry_run, expected_version=expected_version))
 
-    def remove_opt_out(self, *, recipient: str, destination: str | None = None) -> OptOut:
+    def remove_opt_out(self, recipient: str, *, destination: str | None = None) -> OptOut:
         """Undo the opt-out that has these very fields. The reply says whether another still applies."""
         return OptOut(**self._call("remove_opt_out", recipient=recipient, destination=destination))
 

@@ -30,7 +30,12 @@ def test_every_route_is_reachable_with_json(cli, duework_sandbox, monkeypatch, t
     duework_sandbox.advance(1)
     (tmp_path / "pools.csv").write_text("name,capacity\nq,1\n")
     (tmp_path / "timers.csv").write_text("name,delay_seconds\nu,60\n")
+    (tmp_path / "stops.txt").write_text("a@example.com\n")
     for line in f"""
+        opt-outs add b@example.com
+        opt-outs check b@example.com
+        opt-outs remove b@example.com
+        opt-outs load {tmp_path}/stops.txt
         destinations put d --webhook-url https://example.com --rate 5
         destinations get d
         destinations list
@@ -43,6 +48,7 @@ def test_every_route_is_reachable_with_json(cli, duework_sandbox, monkeypatch, t
         reminders cancel k
         reminders retry u --allow-duplicate
         reminders resolve v delivered --note seen
+        reminders receipt v accepted_by_server
         reminders retry-all shop
         reminders replay shop --since 2026-10-24T00:00Z --yes
         reservations create h --to shop --in 1h --remind-before 5m --remind-before 1m

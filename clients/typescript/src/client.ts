@@ -97,7 +97,7 @@ export class Client {
     for await (const page of this.#pages(operation, fields, call)) yield* (page as { items: Item<Op>[] }).items;
   }
 
-  async #batch(operation: "create_reminders" | "put_timers" | "put_pools", idField: "key" | "name", all: readonly { key?: string; name?: string }[]): Promise<BatchResult[]> {
+  async #batch(operation: "create_reminders" | "put_timers" | "put_pools" | "add_opt_outs", idField: "key" | "name" | null, all: readonly { key?: string; name?: string; recipient?: unknown }[]): Promise<BatchResult[]> {
     const results: BatchResult[] = [];
     let failure: DueworkError | undefined;
     for (const items of inParts(all)) {
@@ -114,7 +114,7 @@ export class Client {
     if (!first) return results;
     const n = results.indexOf(first);
     // The item's own detail is left out: it can quote a recipient or a message, and errors get logged.
-    const where = `index ${n} (${idField} ${JSON.stringify(all[n]?.[idField])})`;
+    const where = idField ? `index ${n} (${idField} ${JSON.stringify(all[n]?.[idField])})` : `index ${n}`;
     const detail = `${refused.length} of ${results.length} items were refused. The first is at ${where}: ${first.status} ${first.code}.`;
     const status = refused.reduce((highest, result) => Math.max(highest, result.status), 0);
     throw new BatchError({ status, code: "batch_refused", detail }, results, failure && { cause: failure });
@@ -171,6 +171,32 @@ export class Client {
 
   resolveReminder(of: Target, fields: Omit<Input<"resolve_reminder">, "key" | "id">) {
     return this.#call("resolve_reminder", { ...fields, ...target(of) });
+  }
+
+  /** Says what became of a sent message. A bounce makes its fallback, and a complaint opts its recipient out. */
+  addReceipt(of: Target, fields: Omit<Input<"add_receipt">, "key" | "id">) {
+    return this.#call("add_receipt", { ...fields, ...target(of) });
+  }
+
+  // Opt-outs. With no `destination`, each is of every destination.
+
+  /** Sends nothing more to an address, even of what is already scheduled. */
+  addOptOut(recipient: string, fields?: Omit<Input<"add_opt_out">, "recipient">) {
+    return this.#call("add_opt_out", { ...fields, recipient });
+  }
+
+  /** Adds any number of opt-outs. The results are as for `createReminders`. */
+  addOptOuts(optOuts: readonly Input<"add_opt_out">[]) {
+    return this.#batch("add_opt_outs", null, optOuts);
+  }
+
+  /** Undoes the opt-out that has these very fields. The reply says whether another still applies. */
+  removeOptOut(recipient: string, fields?: Omit<Input<"remove_opt_out">, "recipient">) {
+    return this.#call("remove_opt_out", { ...fields, recipient });
+  }
+
+  checkOptOut(recipient: string, fields?: Omit<Input<"check_opt_out">, "recipient">) {
+    return this.#call("check_opt_out", { ...fields, recipient });
   }
 
   // Timers

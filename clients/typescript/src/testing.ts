@@ -108,7 +108,7 @@ export class Sandbox {
   }
 
   /** Has the next emails or texts to `recipient` end so. */
-  async answer(recipient: string, outcome: "retryable" | "throttled" | "permanent" | "unknown" | "bounced" | "complained", times = 1) {
+  async answer(recipient: string, outcome: "retryable" | "throttled" | "permanent" | "opted_out" | "unknown" | "bounced" | "complained", times = 1) {
     await this.#post("/dev/answers", { recipient, outcome, times });
   }
 

@@ -6,6 +6,7 @@ export type AuditEntry = Shapes["AuditEntry"];
 export type BatchResult = Shapes["BatchResult"];
 export type Calendar = Shapes["Calendar"];
 export type Destination = Shapes["Destination"];
+export type OptOut = Shapes["OptOut"];
 export type Pool = Shapes["Pool"];
 export type Problem = Shapes["Problem"];
 export type Reminder = Shapes["Reminder"];

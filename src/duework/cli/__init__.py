@@ -11,6 +11,7 @@ from duework.cli import (
     importing,
     local,
     operations,
+    opt_outs,
     pools,
     reminders,
     reservations,
@@ -56,6 +57,7 @@ app.add_typer(pools.app, name="pools")
 app.add_typer(rules.app, name="rules")
 app.add_typer(calendars.app, name="calendars")
 app.add_typer(destinations.app, name="destinations")
+app.add_typer(opt_outs.app, name="opt-outs")
 app.add_typer(operations.subjects, name="subjects")
 app.add_typer(archive.app, name="archive")
 app.add_typer(restore.app, name="restore")

@@ -12,7 +12,7 @@ from duework.cli.command import DryRun, Limit, Service, Yes, command, confirm
 from duework.client import Client
 from duework_core.channels import CHANNELS
 from duework_core.domain.times import stamp
-from duework_core.models.destinations import PutDestination
+from duework_core.models.destinations import Destination, PutDestination
 from duework_core.models.subjects import DestinationReceipt
 
 app = typer.Typer(help="The ways out: webhooks, email, SMS, queues and the event bus.", no_args_is_help=True)
@@ -26,6 +26,24 @@ def _parse_headers(lines: list[str]) -> dict[str, str]:
     if len(headers) < len(pairs):
         raise ValueError("Write each --header once, as 'Name: value'.")
     return headers
+
+
+def _say_if_in_shadow(destination: Destination) -> None:
+    if destination.shadow:
+        count = len(destination.shadow_except)
+        but = f", except to {output.counted(count, 'recipient')}" if count else ""
+        output.say(f"{destination.name} is IN SHADOW: its reminders are not sent{but}.", "bold yellow")
+
+
+def _show(destination: Destination) -> None:
+    output.fields(destination)
+    _say_if_in_shadow(destination)
+
+
+def _show_list(found: list[Destination]) -> None:
+    output.columns("name", "channel", "rate_per_second", "on_unknown", "paused", "shadow")(found)
+    for each in found:
+        _say_if_in_shadow(each)
 
 
 @command(app)
@@ -46,6 +64,12 @@ def put(
     reports_to: Annotated[str | None, typer.Option(help="A destination that is told how reminders end.")] = None,
     report_on: Annotated[list[str] | None, typer.Option(help="An ending. Default: failed, unknown, bounced.")] = None,
     pages: Annotated[bool, typer.Option(help="--no-pages is for an endpoint that a customer runs.")] = True,
+    shadow: Annotated[
+        bool | None, typer.Option("--shadow/--no-shadow", help="Schedule as usual, and send nothing. Kept if left out.")
+    ] = None,
+    shadow_except: Annotated[
+        list[str] | None, typer.Option(help="A recipient that is still sent to. Kept if left out; '' removes all.")
+    ] = None,
     *,
     window: options.Window,
 ) -> None:
@@ -68,23 +92,25 @@ def put(
         on_unknown=on_unknown,
         secret=secret,
         pages=pages,
+        shadow=shadow,
+        shadow_except=list(filter(None, shadow_except)) if shadow_except else None,
         window=window.field(),
         reports={"destination": reports_to, **endings} if reports_to else None,
     )
-    service.show(put_and_report_changes(PutDestination, partial(service.client.get_destination, name), save))
+    service.show(put_and_report_changes(PutDestination, partial(service.client.get_destination, name), save), _show)
 
 
 @command(app)
 def get(service: Service, name: str) -> None:
     """Show a destination."""
-    service.show(service.client.get_destination(name))
+    service.show(service.client.get_destination(name), _show)
 
 
 @command(app, "list")
 def list_(service: Service, limit: Limit = 0) -> None:
     """List destinations."""
     found = output.first(service.client.list_destinations(), limit)
-    service.show(found, output.columns("name", "channel", "rate_per_second", "on_unknown", "paused"))
+    service.show(found, _show_list)
 
 
 command(app)(history.history)

@@ -17,7 +17,7 @@ from duework_core.models.reminders import Reminder, Replay
 
 COLUMNS = (
     *("due_at", "key", "type", "state", "reason", "attempt_count", "ended_at", "event_id", "replay_of"),
-    *("subject", "recipient", "message", "payload", "why"),
+    *("subject", "recipient", "message", "payload", "why", "would_send"),
 )
 # A spreadsheet would read these as numbers, and drop their leading zeros or round them.
 _LOSES_DIGITS = re.compile(r"0\d+|\d{12,}|\d+[eE]\d+")
@@ -31,6 +31,14 @@ _LEFT_OUT = {
 }
 
 
+def would_send(reminder: Reminder) -> str | None:
+    """Return what a shadow has withheld, in one line."""
+    if not (parts := reminder.would_send):
+        return None
+    recipient = parts["recipient"] and f"To {parts['recipient']}"
+    return ": ".join(filter(None, [recipient, parts["title"], parts["text"]])) or None
+
+
 def _row(reminder: Reminder, timezone: str | None) -> dict[str, Any]:
     """Return a reminder's columns, with the type and the id that its receiver saw."""
     first = reminder.replay_of or {}
@@ -40,6 +48,7 @@ def _row(reminder: Reminder, timezone: str | None) -> dict[str, Any]:
         "type": reminder.event_type or reminder.type,
         "event_id": first.get("id", reminder.id),
         "replay_of": first.get("key"),
+        "would_send": would_send(reminder),
     }
 
 
@@ -76,8 +85,9 @@ def history(
         rows = (_row(each, timezone) for each in islice(found, limit or None))
         output.as_csv(COLUMNS, ([_cell(row[column]) for column in COLUMNS] for row in rows))
     else:
-        show = output.columns("due_at", "key", "type", "state", "why")
         found = output.first(found, 100 if limit is None else limit)
+        withheld = ["would_send"] if any(map(would_send, found)) else []
+        show = output.columns("due_at", "key", "type", "state", "why", *withheld)
         service.show(found, lambda items: show([_row(each, timezone) for each in items]))
 
 

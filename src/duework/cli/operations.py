@@ -32,7 +32,9 @@ def _describe_state(each: DestinationStatus) -> str:
         "paused": f" by {each.paused_by}" if each.paused_by else "",
         "retrying": f" after {each.last_answer}",
     }
-    flags = dict.fromkeys([*each.troubles, *(["paused"] if each.paused else [])])
+    flags = dict.fromkeys(
+        [*each.troubles, *(["paused"] if each.paused else []), *(["IN SHADOW"] if each.shadow else [])]
+    )
     state = ", ".join(flag + details.get(flag, "") for flag in flags) or "on"
     return state + ("" if each.pages else " (pages nobody)")
 
@@ -117,6 +119,11 @@ def _show_status(status: Status) -> None:
     if status.troubled_left_out:
         output.say(f"Not listed: {status.troubled_left_out} more in trouble. --prefix finds them.", "red")
     for each in status.destinations:
+        if each.shadow:
+            output.say(
+                f"{each.name} is in shadow, and withholds its reminders. See: duework destinations history {each.name}",
+                "yellow",
+            )
         if each.health != "healthy":
             output.say(_describe_health(each))
         if each.name in status.losing_work and each.last_failed_at:

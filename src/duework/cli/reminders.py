@@ -142,3 +142,11 @@ def resolve(
         **_target(key, by_id), state=state, note=note, expected_attempt_count=expected_attempt_count
     )
     service.show(resolved, _show_summary)
+
+
+@command(app)
+def receipt(
+    service: Service, key: str, status: Literal["accepted_by_server", "bounced", "complained"], by_id: ById = False
+) -> None:
+    """Say what became of a sent message. A bounce makes its fallback, and a complaint opts its recipient out."""
+    service.show(service.client.add_receipt(**_target(key, by_id), status=status), _show_summary)

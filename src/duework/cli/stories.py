@@ -7,6 +7,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from duework.cli import output, timers
+from duework.cli.history import would_send
 from duework.client import Client
 from duework_core.domain.times import stamp, zone
 from duework_core.models.reminders import Reminder
@@ -26,7 +27,7 @@ def _by(actor: str | None) -> str:
 
 
 def _outcome(reminder: Reminder) -> str:
-    """Return its state. An email that bounced is stored as delivered, and must not read so."""
+    """Return its state. A message that bounced is stored as delivered, and must not read so."""
     status = reminder.receipt.status if reminder.receipt else ""
     return status if status in ("bounced", "complained") else reminder.state
 
@@ -51,6 +52,8 @@ def of_reminder(reminder: Reminder) -> Story:
 def _show_reminder(reminder: Reminder) -> None:
     output.say(f"{reminder.key}: {_outcome(reminder)}", "bold")
     output.say(reminder.why)
+    if withheld := would_send(reminder):
+        output.say(f"What would have gone: {withheld}")
     if reminder.note:
         output.say(f"The operator's note: {reminder.note}")
     if reminder.fallback_for:

@@ -88,7 +88,7 @@ class Sandbox:
         """Set the outcome of the next emails or texts to `recipient`.
 
         An `unknown` one arrives, but the provider's answer is lost. `bounced` and `complained` are receipts, which come
-        two seconds later.
+        two seconds later. `opted_out` is a number on the SMS provider's own list.
         """
         self._ask("POST", "/dev/answers", recipient=recipient, outcome=outcome, times=times)
 
