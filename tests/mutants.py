@@ -33,6 +33,24 @@ MUTANTS = {
         "owner_kinds.guard(reminder, now)",
         "None",
     ),
+    "the first opt-out is looked for after the start": (
+        "test_first_opt_out_that_is_answered_just_before_the_start_holds",
+        "sending/withholding.py",
+        "not lanes.stack_row.has_opt_outs and recipient_of(started)",
+        "False",
+    ),
+    "an opt-out of every destination counts": (
+        "test_it_spares_a_holds_warning_and_not_its_notice",
+        "store/opt_outs.py",
+        "[(pk, EVERY_LANE), (pk, destination)]",
+        "[(pk, destination)]",
+    ),
+    "a fallback does not get round an opt-out": (
+        "test_fallback_goes_only_to_another_address_that_has_not_opted_out",
+        "sending/withholding.py",
+        "len(set(map(normal_form, recipients))) == 1",
+        "False",
+    ),
     "the expiry's condition": (
         "test_expiry_loses_to_a_confirm_that_landed_first",
         WRITES,

@@ -21,13 +21,14 @@ _OPERATIONS = {
     (PRODUCER, VIEWER, OPERATOR): """
         get_calendar list_calendars get_pool list_pools check_pool get_reminder list_reminders
         get_reservation list_reservations get_rule list_rules list_revisions compare_occurrences
-        get_timer list_timers list_timer_revisions list_timer_sent preview_schedule get_openapi
+        get_timer list_timers list_timer_revisions list_timer_sent preview_schedule get_openapi check_opt_out
     """,
     (PRODUCER, OPERATOR): """
         create_reminder create_reminders cancel_reminder cancel_subject
         create_reservation update_reservation confirm_reservation cancel_reservation release_reservation
         extend_reservation put_rule delete_rule pause_rule resume_rule skip_occurrence backfill_rule
         put_timer put_timers move_timer pause_timer resume_timer cancel_timer
+        add_receipt add_opt_out add_opt_outs remove_opt_out
     """,
     (VIEWER, OPERATOR): "get_destination list_destinations get_status list_audit search_archive",
     (OPERATOR,): """

@@ -16,6 +16,7 @@ TICK = "ReconcileFunctionTickRole"  # SAM makes it, for the schedule
 QUEUES = ("WorkQueue", "SlowQueue", "ExpiryQueue", "PassQueue")
 PHONE = "+12025550123"
 FEATURES = ("EmailEnabled", "SmsEnabled", "QueueArns", "SubnetIds")
+OPTIONAL = ("identity/sender", "*", "QueueArns")  # the resources of the calls that need a feature
 NO_VPC = FEATURES[:3]
 
 
@@ -58,7 +59,7 @@ def own_work(stack, calls):
     for role, action, name in calls:
         if name.startswith("parameter/"):
             needs += each(role, action, stack.arn("ssm", name.replace("/stack/", f"/{stack.name}/")))
-        elif name not in ("identity/sender", "phone", "QueueArns"):  # see optional_work
+        elif name not in OPTIONAL:  # see optional_work
             id, slash, rest = name.partition("/")
             needs += each(role, action, stack[id] + slash + rest)
     # A function's role is also used by Lambda: for its log, for each trigger, and for the records that failed.
@@ -90,8 +91,7 @@ def optional_work(stack, who=DELIVER):
         "EmailEnabled": each(
             who, "ses:SendEmail", stack.arn("ses", "identity/example.com"), stack.arn("ses", "configuration-set/ours")
         ),
-        "SmsEnabled": each(who, "sns:Publish", PHONE)
-        + each(who, "sms-voice:SendTextMessage", origin, context={"aws:CalledViaLast": "sns.amazonaws.com"}),
+        "SmsEnabled": each(who, "sms-voice:SendTextMessage", origin, stack.arn("sms-voice", "sender-id/Shop/GB")),
         "QueueArns": each(
             who, "sqs:SendMessage", stack.arn("sqs", "orders"), stack.arn("sqs", "partner-a", OTHER_ACCOUNT)
         )
@@ -107,7 +107,7 @@ def forbidden_to_all(stack, who):
     outcome, erasure = f"{stack['Archive']}/outcomes/1", f"{stack['Archive']}/erasures/1"
     queues, theirs = [stack[name] for name in QUEUES], stack.arn("sqs", "partner-a", OTHER_ACCOUNT)
     key, origin = stack.arn("kms", "key/1"), stack.arn("sms-voice", "phone-number/phone-1")
-    via_sqs, via_sns = f"sqs.{stack.region}.amazonaws.com", {"aws:CalledViaLast": "sns.amazonaws.com"}
+    via_sqs, opt_out = f"sqs.{stack.region}.amazonaws.com", f"{stack['Archive']}/opt-outs/1"
     return [
         *each(who, "dynamodb:DeleteTable UpdateTimeToLive ExportTableToPointInTime", *tables),
         *each(who, "dynamodb:PartiQLSelect", f"{stack['Table']}/index/due"),
@@ -120,8 +120,8 @@ def forbidden_to_all(stack, who):
         *each(who, "sqs:ReceiveMessage", stack.arn("sqs", "orders"), theirs),
         *each(who, "sqs:SendMessage", stack.arn("sqs", "orders-2"), stack.arn("sqs", "partner-a")),
         *each(who, "sqs:SendMessage", stack.arn("sqs", "partner", OTHER_ACCOUNT)),
-        *each(who, "s3:DeleteObject", outcome, erasure, f"{stack['PurgeFailures']}/aws/lambda/1"),
-        *each(who, "s3:GetObject", erasure, f"{stack['PurgeFailures']}/aws/lambda/1"),
+        *each(who, "s3:DeleteObject", outcome, erasure, opt_out, f"{stack['PurgeFailures']}/aws/lambda/1"),
+        *each(who, "s3:GetObject", erasure, opt_out, f"{stack['PurgeFailures']}/aws/lambda/1"),
         *each(who, "s3:PutBucketPolicy PutLifecycleConfiguration", *buckets),
         *each(who, "s3:GetObject PutObject", outcome, erasure, context={"aws:SecureTransport": "false"}),
         *each(who, "s3:ListBucket", stack["Archive"], context={"aws:SecureTransport": "false"}),
@@ -130,14 +130,12 @@ def forbidden_to_all(stack, who):
         *each(who, "events:PutEvents", stack.arn("events", "event-bus/default")),
         *each(who, "events:DeleteEventBus", stack["EventBus"]),
         *each(who, "sns:Publish", stack["AlarmTopic"], stack.arn("sns", "theirs", OTHER_ACCOUNT)),
-        *each(who, "sns:Publish", stack.arn("sns", "endpoint/GCM/app/1")),
-        *each(who, "sns:SetSMSAttributes", "*"),
+        *each(who, "sns:Publish", stack.arn("sns", "endpoint/GCM/app/1"), PHONE),
+        *each(who, "sms-voice:SetTextMessageSpendLimitOverride", "*"),
         *each(who, "ses:DeleteEmailIdentity", stack.arn("ses", "identity/example.com")),
         *each(who, "ses:SendEmail", stack.arn("ses", "identity/example.com", OTHER_ACCOUNT)),
         *each(who, "ses:SendEmail", stack.arn("ses", "template/theirs")),
-        *each(who, "sms-voice:SendTextMessage", origin),
-        *each(who, "sms-voice:SendTextMessage", origin, context={"aws:CalledViaLast": "ses.amazonaws.com"}),
-        *each(who, "sms-voice:ReleasePhoneNumber", origin, context=via_sns),
+        *each(who, "sms-voice:ReleasePhoneNumber", origin),
         *each(who, "kms:Decrypt GenerateDataKey", key),
         *each(who, "kms:Decrypt", key, context={"kms:ViaService": via_sqs.replace("sqs", "ssm")}),
         *each(who, "kms:Decrypt", key.replace(stack.region, "us-east-1"), context={"kms:ViaService": via_sqs}),
@@ -154,9 +152,13 @@ def forbidden_to_all(stack, who):
 def forbidden_to_some(stack):
     """Return what one function may do and the others must not."""
     key, archive = stack.arn("ssm", f"parameter/duework/{stack.name}/key"), stack["Archive"]
+    opt_out_key = stack.arn("ssm", f"parameter/duework/{stack.name}/opt-out-key")
     only = [
         ([API, DELIVER], "ssm:GetParameter", key),
         ([API], "ssm:PutParameter DeleteParameters", key),
+        ([API, DELIVER], "ssm:GetParameter PutParameter", opt_out_key),
+        ([API], "ssm:DeleteParameters", opt_out_key),
+        ([API, DELIVER], "s3:PutObject", f"{archive}/opt-outs/1"),
         ([API], "dynamodb:Scan", stack["Table"]),
         ([API], "dynamodb:Query", f"{stack['Table']}/index/subject"),
         ([API], "s3:ListBucket", archive),
@@ -193,6 +195,7 @@ def from_outside(stack):
             "ec2.amazonaws.com", "sts:AssumeRole", stack[role]
         )
     receipts = allowed if "EmailEnabled" in stack.parameters else refused
+    text_receipts = allowed if "SmsEnabled" in stack.parameters else refused
     for ours, service, action, other_action, target, id, rest in (
         (
             allowed,
@@ -204,6 +207,7 @@ def from_outside(stack):
             "/$default/GET/v1",
         ),
         (receipts, "events", "sqs:SendMessage", "sqs:ReceiveMessage", "WorkQueue", "ReceiptRule", ""),
+        (text_receipts, "events", "sqs:SendMessage", "sqs:ReceiveMessage", "WorkQueue", "TextReceiptRule", ""),
     ):
         service, source = f"{service}.amazonaws.com", {"aws:SourceArn": stack[id] + rest}
         ours += each(service, action, stack[target], context=source)
@@ -241,8 +245,12 @@ def test_every_policy_of_the_template_is_evaluated():
 
 
 def test_optional_work_names_each_call_that_needs_a_feature(calls):
-    optional = {(role, action) for role, action, name in calls if name in ("identity/sender", "phone", "QueueArns")}
-    assert optional == {(DELIVER, "ses:SendEmail"), (DELIVER, "sns:Publish"), (DELIVER, "sqs:SendMessage")}
+    optional = {(role, action) for role, action, name in calls if name in OPTIONAL}
+    assert optional == {
+        (DELIVER, "ses:SendEmail"),
+        (DELIVER, "sms-voice:SendTextMessage"),
+        (DELIVER, "sqs:SendMessage"),
+    }
 
 
 @pytest.mark.parametrize(

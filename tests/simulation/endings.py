@@ -104,7 +104,7 @@ def g1_a_reminder_that_was_free_to_go_is_not_dropped_in_silence(run):
         row = write.after
         if row["r"] == "superseded":
             assert _was_overtaken(run, write), ("nothing superseded it", write.at, row)
-        elif was_free(run, row):
+        elif row["r"] != "opted_out" and was_free(run, row):  # opt_outs.py judges those
             is_unwanted = row["r"] not in ("too_late", "window_closed") and _was_called_off(run, write)
             assert is_unwanted, ("it was free to go, and was dropped in silence", write.at, row)
 

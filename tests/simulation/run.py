@@ -7,8 +7,8 @@ from collections import Counter
 from multiprocessing import Pool
 from random import Random
 
-from tests.simulation import checkers, emails, endings, large, replays, restores, timers
-from tests.simulation.callers import BUSY_SECONDS, Racers
+from tests.simulation import checkers, emails, endings, large, opt_outs, replays, restores, timers
+from tests.simulation.callers import BUSY_SECONDS
 from tests.simulation.faults import FaultyWorld
 
 DAY = 86400
@@ -40,7 +40,7 @@ def _world(seed):
 def simulate(seed):
     """The faults that fired, and the history. A broken guarantee raises, with the history in a note."""
     with _world(seed) as world:
-        callers = Racers(world)
+        callers = opt_outs.OptingRacers(world, seed)
         try:
             callers.plan()
             world.faulty = True
@@ -57,6 +57,7 @@ def simulate(seed):
                 while world.pump.stream:  # the next outage would cut off a purge that is still running
                     world.advance(1)
             run = checkers.check(world, callers.exchanges, is_purged=True)
+            world.fired.update(opt_outs.check(run))
         except Exception as error:
             error.add_note("\n".join([*world.history, f"Replay it: make soak SEEDS=1 FIRST={seed}"]))
             raise

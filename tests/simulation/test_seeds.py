@@ -24,6 +24,8 @@ def test_guarantees_hold_and_every_kind_of_fault_fires():
         "(failed as too_late)",
         "(suppressed as too_late)",
         "(suppressed as superseded)",
+        "(suppressed as opted_out)",
+        "(sent after an opt-out was removed)",
         "(gave up for a fallback)",
         "(occurrences that were made again)",
     }
