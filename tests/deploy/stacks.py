@@ -27,7 +27,7 @@ def is_listening(port):
 
 
 def adapted(build):
-    """The three places where ministack differs from AWS so much that the template must give way."""
+    """The places where ministack differs from AWS so much that the template must give way."""
     template = yaml_parse((build / "template.yaml").read_text())
     with_metric_math = ("LeasesAndFailuresAlarm", "HasStartedAlarm", "RunawayAlarm", "IndexThrottlesAlarm")
     for alarm in (*with_metric_math, "OldestDueAgePage"):
@@ -37,6 +37,8 @@ def adapted(build):
         for statement in template["Resources"][role]["Properties"]["Policies"][0]["PolicyDocument"]["Statement"]:
             if "sqs:SendMessage" in (actions := listed(statement.get("Action"))):  # on AWS, this covers the batch
                 statement["Action"] = [*actions, "sqs:SendMessageBatch", "sqs:DeleteMessageBatch"]
+    if texts := template["Resources"].get("TextConfigurationSet"):  # it lacks this type, and only the name is used
+        texts["Type"] = "AWS::SES::ConfigurationSet"
     (build / "adapted.json").write_text(json.dumps(template))
     return build / "adapted.json"
 
