@@ -621,3 +621,16 @@ def test_opt_outs_and_their_removals_after_the_backup_survive(stacks, had_one):
     new.advance(2 * DAY)
     assert [each["recipient"] for each in new.emulator.outbox] == [other]
     assert new.post("/v1/opt-outs/check", recipient=SMS["recipient"]) == before
+
+
+def test_alarm_that_a_heartbeat_had_put_off_past_the_stop_is_not_in_doubt(stacks):
+    old = stacks.world
+    old.put("/v1/timers/t", delay_seconds=HOUR, restart=True, **SMS)
+    old.advance(HOUR / 2)
+    old.put("/v1/timers/t", delay_seconds=HOUR, restart=True, **SMS)
+    stacks.back_up()
+    old.advance(HOUR * 3 / 4)
+    new = stacks.restore()
+    assert "park" not in finish(new).values()
+    new.advance(HOUR)
+    assert len(new.emulator.outbox) == 1

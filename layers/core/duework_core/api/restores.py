@@ -17,7 +17,7 @@ from duework_core.domain.errors import copy_unfinished
 from duework_core.domain.times import END_OF_TIME, MILLISECOND, after
 from duework_core.models import operations as models
 from duework_core.models.common import Bulk
-from duework_core.sending import active_shards, decisions, endings, hold_endings, pass_requests, rule_runs
+from duework_core.sending import active_shards, decisions, endings, heartbeats, hold_endings, pass_requests, rule_runs
 from duework_core.store import owner_kinds, restores, table
 from duework_core.store import reminder_transitions as transitions
 from duework_core.store.lanes import Lanes, read_lanes
@@ -91,7 +91,8 @@ class _Settling:
     def _settle(self, candidate: Record) -> list[_Action]:
         match table.get(self.call.runtime, type(candidate), candidate.id):
             case Reminder() as reminder if reminder.state in states.OPEN:
-                return self._settle_reminder(reminder, self.lanes, saves=not self.dry_run)
+                present = heartbeats.put_off(self.call.runtime, [reminder]).get(reminder.id, reminder)
+                return self._settle_reminder(present, self.lanes, saves=not self.dry_run)
             case Reservation() as hold if hold.is_open:
                 return self._settle_hold(hold)
             case Rule() as rule if rule.due_at:
