@@ -4,6 +4,9 @@ import json
 
 import pytest
 
+from duework_core.sending import hold_endings
+from duework_core.store.items import MAIN
+from duework_core.store.pools import Pool
 from tests.integration.test_restore import stacks  # noqa: F401
 from tests.integration.test_stored_format import SNAPSHOTS, opened
 from tests.support.restores import finish
@@ -66,6 +69,17 @@ def test_move_that_loses_the_last_place_keeps_the_old_one(slots):
     assert available(slots, "am", "pm") == [1, 0]
 
 
+def test_move_to_a_pool_that_is_deleted_meanwhile_keeps_the_old_place(slots, monkeypatch):
+    def rebook(*arguments, real=hold_endings.rebook, **options):
+        Pool(Pool.pk_of("pm"), MAIN).delete()
+        return real(*arguments, **options)
+
+    book(slots)
+    monkeypatch.setattr(hold_endings, "rebook", rebook)
+    assert "no pool pm" in move(slots, of("pm"))["detail"]
+    assert available(slots, "am") == [1]
+
+
 def test_overbooked_slot_sells_nothing_and_lets_its_bookings_leave(slots):
     book(slots), book(slots, "c")
     assert "allow_overbooked" in slots.put("/v1/pools/am", capacity=0)["detail"]
@@ -111,6 +125,11 @@ def test_pool_with_bookings_is_deleted_only_when_that_is_meant(slots):
     slots.put("/v1/pools/am", capacity=2)
     book(slots, "c")
     assert (listed(slots, "am"), available(slots, "am")) == (["c"], [1])
+
+
+def test_booking_that_lands_during_a_delete_keeps_its_pool(slots):
+    slots.before(calls("api", "TransactWriteItems"), lambda call: book(slots) and None)
+    assert slots.call("DELETE", "/v1/pools/am")["code"] == "pool_in_use"
 
 
 def scans(world, ask):

@@ -12,7 +12,7 @@ from duework_core.store.pools import Pool
 from duework_core.store.record import Change
 from duework_core.store.reminders import Reminder
 from duework_core.store.reservations import Reservation
-from duework_core.store.writes import save_change
+from duework_core.store.writes import LostRace, save_change
 
 
 def expire(runtime: Runtime, hold: Reservation, *, now: datetime) -> Change[Reservation]:
@@ -54,6 +54,8 @@ def rebook(
     changed.later_notice_keys = [*(hold.later_notice_keys or []), *(each.key for each in made)] or None
     had = pools_of(runtime, hold.shares)
     wanted = pools_of(runtime, shares or [])
+    if len(wanted) < len(shares or []):  # one has just been deleted
+        raise LostRace
     updates = []
     for name, pool in {pool.id: pool for pool, _ in (*had, *wanted)}.items():
         before, after = (sum(quantity for each, quantity in side if each.id == name) for side in (had, wanted))
