@@ -1117,7 +1117,7 @@ export interface webhooks {
         };
         get?: never;
         put?: never;
-        /** A hold is about to end, or has ended. */
+        /** A hold is about to end, or has ended, or a booking has been changed or released. */
         post: {
             parameters: {
                 query?: never;
@@ -1160,7 +1160,7 @@ export interface webhooks {
         };
         get?: never;
         put?: never;
-        /** A hold is about to end, or has ended. */
+        /** A hold is about to end, or has ended, or a booking has been changed or released. */
         post: {
             parameters: {
                 query?: never;
@@ -1203,7 +1203,7 @@ export interface webhooks {
         };
         get?: never;
         put?: never;
-        /** A hold is about to end, or has ended. */
+        /** A hold is about to end, or has ended, or a booking has been changed or released. */
         post: {
             parameters: {
                 query?: never;
@@ -1246,7 +1246,93 @@ export interface webhooks {
         };
         get?: never;
         put?: never;
-        /** A hold is about to end, or has ended. */
+        /** A hold is about to end, or has ended, or a booking has been changed or released. */
+        post: {
+            parameters: {
+                query?: never;
+                header: {
+                    "webhook-id": string;
+                    "webhook-timestamp": string;
+                    "webhook-signature": string;
+                    traceparent?: string;
+                };
+                path?: never;
+                cookie?: never;
+            };
+            requestBody: {
+                content: {
+                    "application/json": components["schemas"]["ReservationEvent"];
+                };
+            };
+            responses: {
+                /** @description Accepted. Also answer 2xx to a webhook-id that you have already handled. */
+                "2XX": {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "reservation.changed": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** A hold is about to end, or has ended, or a booking has been changed or released. */
+        post: {
+            parameters: {
+                query?: never;
+                header: {
+                    "webhook-id": string;
+                    "webhook-timestamp": string;
+                    "webhook-signature": string;
+                    traceparent?: string;
+                };
+                path?: never;
+                cookie?: never;
+            };
+            requestBody: {
+                content: {
+                    "application/json": components["schemas"]["ReservationEvent"];
+                };
+            };
+            responses: {
+                /** @description Accepted. Also answer 2xx to a webhook-id that you have already handled. */
+                "2XX": {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "reservation.released": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** A hold is about to end, or has ended, or a booking has been changed or released. */
         post: {
             parameters: {
                 query?: never;
@@ -4247,7 +4333,7 @@ export interface components {
         };
         /**
          * ReservationEvent
-         * @description A hold is about to end, or has ended.
+         * @description A hold is about to end, or has ended, or a booking has been changed or released.
          */
         ReservationEvent: {
             /**
@@ -4260,7 +4346,7 @@ export interface components {
              * Type
              * @enum {string}
              */
-            type: "reservation.expiring" | "reservation.expired" | "reservation.confirmed" | "reservation.cancelled";
+            type: "reservation.expiring" | "reservation.expired" | "reservation.confirmed" | "reservation.cancelled" | "reservation.changed" | "reservation.released";
             data: components["schemas"]["ReservationData"];
         };
         /** TimerData */

@@ -102,9 +102,16 @@ class TimerEvent(Event):
 
 
 class ReservationEvent(Event):
-    """A hold is about to end, or has ended."""
+    """A hold is about to end, or has ended, or a booking has been changed or released."""
 
-    type: Literal["reservation.expiring", "reservation.expired", "reservation.confirmed", "reservation.cancelled"]
+    type: Literal[
+        "reservation.expiring",
+        "reservation.expired",
+        "reservation.confirmed",
+        "reservation.cancelled",
+        "reservation.changed",
+        "reservation.released",
+    ]
     data: ReservationData
 
 
