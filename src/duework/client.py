@@ -44,7 +44,7 @@ def _is_repeatable(operation: str, fields: Mapping[str, Any]) -> bool:
         case "rotate_secret":
             return "secret" in fields
         case "move_timer":  # a repeat of by_seconds or by_days would move it twice
-            return not fields.keys() & {"by_seconds", "by_days"} or "sequence" in fields
+            return not fields.keys() & {"by_seconds", "by_days"} or "sequence" in fields or bool(fields.get("dry_run"))
         case "retry_reminder" | "retry_all":  # what has failed again meanwhile would be sent once more
             return bool(fields.get("dry_run"))
     method, _ = generated.ROUTES[operation]
@@ -225,7 +225,7 @@ class Client(generated.Operations):
         return Replay(items=items, next_cursor=None, left_out=left_out)
 
     def update_reservation(self, id: str, **fields: Unpack[generated.UpdateReservationFields]) -> Reservation:
-        """Change a hold. Fields that are left out stay, and None removes a recipient, message or payload."""
+        """Change a hold, or a booking's items. What is left out stays. None removes a recipient, message or payload."""
         return Reservation(**self._call("update_reservation", id, **fields))
 
     def check_pool(self, name: str) -> PoolCheck:

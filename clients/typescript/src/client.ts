@@ -213,7 +213,8 @@ export class Client {
 
   /** Spans count on the timer's calendar. A repeat of `by_seconds` or `by_days` would move it twice, so that is retried only with a `sequence`. */
   moveTimer(name: string, fields: Input<"move_timer">) {
-    return this.#call("move_timer", fields, { name, isRepeatable: (fields.by_seconds ?? fields.by_days) == null || fields.sequence != null });
+    const isRepeatable = (fields.by_seconds ?? fields.by_days) == null || fields.sequence != null || Boolean(fields.dry_run);
+    return this.#call("move_timer", fields, { name, isRepeatable });
   }
 
   pauseTimer(name: string, fields?: Input<"pause_timer">) {
@@ -236,7 +237,7 @@ export class Client {
     return this.#items("list_timers", filters);
   }
 
-  // Here and in getCalendar, the form with one parameter is released, and can be a callback of `map`.
+  // Here and in the other overloads, the form with one parameter is released, and can be a callback of `map`.
   listTimerRevisions(name: string): AsyncGenerator<Item<"list_timer_revisions">>;
   listTimerRevisions(name: string, filters?: Input<"list_timer_revisions">): AsyncGenerator<Item<"list_timer_revisions">>;
   listTimerRevisions(name: string, filters?: Input<"list_timer_revisions">) {
@@ -279,7 +280,7 @@ export class Client {
     return this.#call("extend_reservation", fields, { name: id });
   }
 
-  /** What is left out stays. null removes a recipient, message or payload. */
+  /** Changes a hold, or a confirmed booking's `items`. What is left out stays. null removes a recipient, message or payload. */
   updateReservation(id: string, fields: Input<"update_reservation">) {
     return this.#call("update_reservation", fields, { name: id });
   }
@@ -309,8 +310,10 @@ export class Client {
     return (await gathered(this.#pages("check_pool", {}, { name }))).at(-1)!;
   }
 
-  deletePool(name: string) {
-    return this.#call("delete_pool", {}, { name });
+  deletePool(name: string): Promise<Reply<"delete_pool">>;
+  deletePool(name: string, fields?: Input<"delete_pool">): Promise<Reply<"delete_pool">>;
+  deletePool(name: string, fields?: Input<"delete_pool">) {
+    return this.#call("delete_pool", fields, { name });
   }
 
   // Rules and calendars
@@ -327,12 +330,16 @@ export class Client {
     return this.#items("list_rules", filters);
   }
 
-  pauseRule(id: string) {
-    return this.#call("pause_rule", {}, { name: id });
+  pauseRule(id: string): Promise<Reply<"pause_rule">>;
+  pauseRule(id: string, fields?: Input<"pause_rule">): Promise<Reply<"pause_rule">>;
+  pauseRule(id: string, fields?: Input<"pause_rule">) {
+    return this.#call("pause_rule", fields, { name: id });
   }
 
-  resumeRule(id: string) {
-    return this.#call("resume_rule", {}, { name: id });
+  resumeRule(id: string): Promise<Reply<"resume_rule">>;
+  resumeRule(id: string, fields?: Input<"resume_rule">): Promise<Reply<"resume_rule">>;
+  resumeRule(id: string, fields?: Input<"resume_rule">) {
+    return this.#call("resume_rule", fields, { name: id });
   }
 
   skipOccurrence(id: string, fields: Input<"skip_occurrence">) {

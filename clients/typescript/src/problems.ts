@@ -6,7 +6,7 @@ interface FieldsByCode {
   not_retryable: { state: string };
   not_unknown: { state: string };
   over_committed: { held: number; confirmed: number };
-  pool_in_use: { held: number };
+  pool_in_use: { held: number; confirmed?: number };
   reservation_not_confirmed: { state: string };
   reservation_not_held: { state: string };
   sequence_conflict: { sequence: number };

@@ -74,7 +74,8 @@ def put_and_report_changes(
             raise
     saved = put()
     after = _settings(request, saved)
+    verb = "Changed" if getattr(saved, "effects", None) is None else "Would change"
     for name, old in before.items():
         if old != after[name] and name not in ignore:
-            output.note(f"Changed {name} from {_describe(old)} to {_describe(after[name])}.")
+            output.note(f"{verb} {name} from {_describe(old)} to {_describe(after[name])}.")
     return saved

@@ -58,6 +58,7 @@ class Service:
             output.as_json(data)
         else:
             human(data)
+            output.effects(data)
         output.warnings(data)
 
 

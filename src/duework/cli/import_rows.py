@@ -47,7 +47,7 @@ class Builder:
                 line, {name: fields[name] for name in self.kind.cancel_model.model_fields if name in fields}, True
             )
         if self.kind is POOL:
-            return Row(line, dict(sorted(fields.items())))
+            return Row(line, dict(sorted((self.defaults | fields).items())))
         written = [str(fields[name]) for name in _TIMES if name in fields]
         column = fields.pop("timezone", None)
         label = column or self.timezone

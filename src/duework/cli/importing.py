@@ -19,6 +19,7 @@ from duework.cli.import_file import open_file
 from duework.cli.import_kinds import KINDS
 from duework.cli.import_rows import Builder, Row
 from duework.cli.import_sending import CANCEL_OUTCOMES, OUTCOMES
+from duework.cli.pools import AllowOverbooked
 from duework.errors import error_for
 from duework_core.domain.times import zone
 
@@ -59,6 +60,7 @@ def import_(
     html: options.Html = None,
     locale: options.Locale = None,
     unsubscribe_url: options.UnsubscribeUrl = None,
+    allow_overbooked: AllowOverbooked = False,
     *,
     window: options.Window,
     dry_run: DryRun = False,
@@ -68,6 +70,8 @@ def import_(
         raise ValueError("Only a timer has steps and a calendar. Pass --as timers.")
     if lead and as_ == "timers":
         raise ValueError("A timer's lead is a step, as in --step day-before=-1d.")
+    if allow_overbooked and as_ != "pools":
+        raise ValueError("Only a pool can be overbooked. Pass --as pools.")
     kind = KINDS[as_]
     steps = options.steps(step, send_if_past, counts_days=True)
     message = options.Wording(title=title, text=text, html=html).message(None)
@@ -77,6 +81,8 @@ def import_(
     defaults = {name: value for name, value in given.items() if value}
     if as_ == "pools" and (defaults or lead or cancel_if):
         raise ValueError("A pool has only a name and a capacity. Leave out the options that say what to send.")
+    if allow_overbooked:
+        defaults["allow_overbooked"] = True
     client = service.client
     now = client.status().now
     for name in filter(None, (window.window, calendar)):

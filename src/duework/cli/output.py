@@ -45,6 +45,13 @@ def warnings(reply: object) -> None:
         warn(warning)
 
 
+def effects(reply: object) -> None:
+    """Print what the service says would follow, if the reply is of a dry run."""
+    if (sentences := getattr(reply, "effects", None)) is not None:
+        for sentence in (*sentences, "This was a dry run. Nothing was changed."):
+            say(sentence)
+
+
 def note(text: str) -> None:
     _console(stderr=True).print(safe(text), soft_wrap=True)
 

@@ -8,7 +8,7 @@ import typer
 
 from duework.cli import options, output, spans
 from duework.cli.changes import create_once
-from duework.cli.command import Limit, Service, command
+from duework.cli.command import DryRun, Limit, Service, command
 from duework_core.domain.times import stamp
 from duework_core.models.reservations import Reservation
 
@@ -16,6 +16,7 @@ app = typer.Typer(help="Holds that expire unless they are confirmed.", no_args_i
 
 Version = Annotated[int | None, typer.Option(help="Refuse unless the hold is at this version.")]
 RemindBefore = Annotated[list[str] | None, typer.Option(help="A span, or none. Up to five. Default: 10m.")]
+NotifyOn = Annotated[list[str] | None, typer.Option(help="confirmed, cancelled, changed or released: send a notice.")]
 Items = Annotated[list[str] | None, typer.Option("--item", help="POOL=QUANTITY, or none. Up to twenty.")]
 
 
@@ -41,6 +42,12 @@ def _show_summary(hold: Reservation) -> None:
     output.say(f"{hold.id}: {hold.state}" + (f" until {stamp(hold.expires_at)}" if hold.state == "held" else ""))
 
 
+def _show_with_items(hold: Reservation) -> None:
+    _show_summary(hold)
+    for item in hold.items:
+        output.say(f"{item['pool']}={item['quantity']}")
+
+
 @command(app)
 def create(
     service: Service,
@@ -51,7 +58,7 @@ def create(
     timezone: options.Timezone = None,
     remind_before: RemindBefore = None,
     item: Items = None,
-    notify_on: Annotated[list[str] | None, typer.Option(help="confirmed or cancelled: send a notice then too.")] = None,
+    notify_on: NotifyOn = None,
     expiry_destination: Annotated[str | None, typer.Option(help="Where the expiry notice goes.")] = None,
     *,
     content: options.Content,
@@ -112,15 +119,18 @@ def cancel(
     id: str,
     expected_version: Version = None,
     notify: Annotated[bool, typer.Option("--notify", help="Send a notice.")] = False,
+    dry_run: DryRun = False,
 ) -> None:
     """Cancel a hold, and give its items back."""
-    service.show(service.client.cancel_reservation(id, expected_version=expected_version, notify=notify), _show_summary)
+    hold = service.client.cancel_reservation(id, expected_version=expected_version, notify=notify, dry_run=dry_run)
+    service.show(hold, _show_summary)
 
 
 @command(app)
-def release(service: Service, id: str, expected_version: Version = None) -> None:
+def release(service: Service, id: str, expected_version: Version = None, dry_run: DryRun = False) -> None:
     """Undo a confirmed booking, and give its items back."""
-    service.show(service.client.release_reservation(id, expected_version=expected_version), _show_summary)
+    hold = service.client.release_reservation(id, expected_version=expected_version, dry_run=dry_run)
+    service.show(hold, _show_summary)
 
 
 @command(app)
@@ -152,8 +162,12 @@ def update(
     *,
     wording: options.Wording,
     expected_version: Version = None,
+    dry_run: DryRun = False,
 ) -> None:
-    """Change a hold. Options left out stay, but --item replaces all the items, and --text the whole message."""
+    """Change a hold, or a confirmed booking's items.
+
+    Options left out stay, but --item replaces all the items, and --text the whole message.
+    """
     hold = service.client.get_reservation(id)
     timezone = options.work_zone(timezone, at)
     zone = timezone or hold.timezone
@@ -168,4 +182,6 @@ def update(
     if timezone and not given["message"] and hold.message and "timezone" in hold.message:
         given["message"] = hold.message | {"timezone": timezone}  # or the text would stay in the old zone
     changes = {name: value for name, value in given.items() if value is not None}
-    service.show(service.client.update_reservation(id, **changes), _show_summary)
+    service.show(
+        service.client.update_reservation(id, dry_run=dry_run, **changes), _show_with_items if item else _show_summary
+    )

@@ -51,7 +51,7 @@ class Schedule:
 def _show_summary(rule: Rule) -> None:
     next_time = f" Next at {stamp(rule.next_at)}." if rule.next_at else ""
     output.say(f"{rule.id}: {rule.state}, revision {rule.revision}. {rule.description}.{next_time}")
-    if rule.open_reminders:
+    if rule.open_reminders and rule.effects is None:
         output.say(f"Already made, and left as they are: {', '.join(rule.open_reminders)}")
 
 
@@ -108,15 +108,15 @@ def list_(service: Service, subject: options.Subject = None, limit: Limit = 100)
 
 
 @command(app)
-def pause(service: Service, id: str) -> None:
+def pause(service: Service, id: str, dry_run: DryRun = False) -> None:
     """Pause a rule."""
-    service.show(service.client.pause_rule(id), _show_summary)
+    service.show(service.client.pause_rule(id, dry_run=dry_run), _show_summary)
 
 
 @command(app)
-def resume(service: Service, id: str) -> None:
+def resume(service: Service, id: str, dry_run: DryRun = False) -> None:
     """Resume a rule. Nothing is made up."""
-    service.show(service.client.resume_rule(id), _show_summary)
+    service.show(service.client.resume_rule(id, dry_run=dry_run), _show_summary)
 
 
 @command(app)

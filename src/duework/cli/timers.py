@@ -9,7 +9,7 @@ import typer
 
 from duework.cli import options, output, spans
 from duework.cli.changes import put_and_report_changes
-from duework.cli.command import Limit, Service, command
+from duework.cli.command import DryRun, Limit, Service, command
 from duework.client import Client
 from duework_core.domain.times import stamp
 from duework_core.models.timers import PutTimer, SavedTimer, Timer, TimerRevision
@@ -113,6 +113,7 @@ def put(
     event_type: options.EventType = None,
     *,
     content: options.Content,
+    dry_run: DryRun = False,
 ) -> None:
     """Set a timer, or change it: options left out are reset. A repeat changes nothing, unless it has --restart."""
     options.require_one_time(at, in_)
@@ -131,6 +132,7 @@ def put(
         calendar=calendar,
         max_lateness_seconds=options.seconds(max_lateness),
         event_type=event_type,
+        dry_run=dry_run,
         **({} if in_ is None else spans.parse(in_).field("delay", counts_days=counts_days)),
         **content.fields_in_zone(zone),
     )
@@ -148,14 +150,14 @@ def move(
     by: Annotated[str | None, typer.Option(help="A span from its present time, as in 2h or -30m.")] = None,
     timezone: options.Timezone = None,
     sequence: Sequence = None,
+    dry_run: DryRun = False,
 ) -> None:
     """Move a timer to --at a time, to --in a span from now, or --by a span. Spans count on its calendar."""
     if [at, in_, by].count(None) != 2:
         raise ValueError("Give either --at or --in or --by.")
     span = {} if at is not None else _span_of_move(service, name, in_, by, timezone)
-    service.show(
-        service.client.move_timer(name, at=options.when(at, timezone), sequence=sequence, **span), _show_summary
-    )
+    timer = service.client.move_timer(name, at=options.when(at, timezone), sequence=sequence, dry_run=dry_run, **span)
+    service.show(timer, _show_summary)
 
 
 def _span_of_move(service: Service, name: str, in_: str | None, by: str | None, timezone: str | None) -> dict[str, Any]:
@@ -169,26 +171,44 @@ def _span_of_move(service: Service, name: str, in_: str | None, by: str | None, 
 
 @command(app)
 def pause(
-    service: Service, name: str, at: HappenedAt = None, timezone: options.Timezone = None, sequence: Sequence = None
+    service: Service,
+    name: str,
+    at: HappenedAt = None,
+    timezone: options.Timezone = None,
+    sequence: Sequence = None,
+    dry_run: DryRun = False,
 ) -> None:
     """Stop a timer's clock. No step starts until it is resumed."""
-    service.show(service.client.pause_timer(name, at=options.when(at, timezone), sequence=sequence), _show_summary)
+    timer = service.client.pause_timer(name, at=options.when(at, timezone), sequence=sequence, dry_run=dry_run)
+    service.show(timer, _show_summary)
 
 
 @command(app)
 def resume(
-    service: Service, name: str, at: HappenedAt = None, timezone: options.Timezone = None, sequence: Sequence = None
+    service: Service,
+    name: str,
+    at: HappenedAt = None,
+    timezone: options.Timezone = None,
+    sequence: Sequence = None,
+    dry_run: DryRun = False,
 ) -> None:
     """Let a paused timer go on with the time that it had left."""
-    service.show(service.client.resume_timer(name, at=options.when(at, timezone), sequence=sequence), _show_summary)
+    timer = service.client.resume_timer(name, at=options.when(at, timezone), sequence=sequence, dry_run=dry_run)
+    service.show(timer, _show_summary)
 
 
 @command(app)
 def cancel(
-    service: Service, name: str, at: HappenedAt = None, timezone: options.Timezone = None, sequence: Sequence = None
+    service: Service,
+    name: str,
+    at: HappenedAt = None,
+    timezone: options.Timezone = None,
+    sequence: Sequence = None,
+    dry_run: DryRun = False,
 ) -> None:
     """Cancel a timer, and its steps that have not started. It keeps the time that it had left."""
-    service.show(service.client.cancel_timer(name, at=options.when(at, timezone), sequence=sequence), _show_summary)
+    timer = service.client.cancel_timer(name, at=options.when(at, timezone), sequence=sequence, dry_run=dry_run)
+    service.show(timer, _show_summary)
 
 
 @command(app)
