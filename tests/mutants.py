@@ -283,8 +283,26 @@ MUTANTS = {
     "a release takes its share out of the archived count": (
         "test_release_after_the_purge_keeps_the_pool_right_and_is_archived_too",
         "sending/hold_endings.py",
-        "-quantity if hold.ttl else 0",
+        "-before if hold.ttl else 0",
         "0",
+    ),
+    "a booking moves only to a pool that is still there": (
+        "test_move_to_a_pool_that_is_deleted_meanwhile_keeps_the_old_place",
+        "sending/hold_endings.py",
+        "len(wanted) < len(shares or [])",
+        "False",
+    ),
+    "a pool's repeated put undoes no adjustment": (
+        "test_repeat_of_the_last_put_undoes_no_adjustment",
+        "api/pools.py",
+        "pool.put_capacity != body.capacity",
+        "pool.capacity != body.capacity",
+    ),
+    "a pool's bookings are forgotten only on request": (
+        "test_booking_that_lands_during_a_delete_keeps_its_pool",
+        "store/pools.py",
+        "And(Pool.held == 0, Pool.confirmed == 0)",
+        "Pool.held == 0",
     ),
     "a release brings no content back": (
         "test_release_does_not_bring_back_content_that_a_late_purge_has_left",
@@ -319,7 +337,7 @@ MUTANTS = {
     "a report makes no report": ("test_report_makes_no_report", "sending/endings.py", "reminder.is_report", "False"),
     "a repeated receipt is no news": (
         "test_events_twice_and_in_any_order_end_the_same",
-        "sending/email_receipts.py",
+        "sending/receipts.py",
         "status in (reminder.receipts or {})",
         "False",
     ),

@@ -40,6 +40,7 @@ class Callers:
         self.exchanges.append(Exchange(began_at, world.now, path, body, reply))
         target = body.get("key") or body.get("id") or body.get("subject") or ""
         world.note(f"{method} {path} {target} -> {reply.status if reply is not None else 'crash'}")
+        return reply
 
     def at(self, seconds, act):
         when, clock = after(self.world.now, seconds), self.world.clock

@@ -276,18 +276,43 @@ def g13_no_attempt_starts_in_a_closed_window_and_waiting_costs_nothing(run):
         assert new.get("r") != "window_closed" or "skip" in new["wn"], write
 
 
-def g14_a_pool_is_never_oversold_and_says_what_its_reservations_say(run):
-    for pools, holds in run.world.stock:
+def share_of(hold, name, pool):
+    shares = json.loads(hold.get("it", "[]"))
+    return sum(quantity for of, quantity, generation in shares if (of, generation) == (name, pool.get("g")))
+
+
+def _counts(pool):
+    return [int(pool.get(name, 0)) for name in ("cp", "av", "hd", "cf", "ar")]
+
+
+def g14_a_pool_says_what_its_reservations_say(run):
+    for pools, holds, _ in run.world.stock:
         for name, pool in pools.items():
             said = Counter()
             for hold in holds:
-                quantity = sum(count for of, count, _ in json.loads(hold.get("it", "[]")) if of == name)
+                quantity = share_of(hold, name, pool)
                 said.update({hold["s"]: quantity, "archived": quantity * (hold["s"] == "confirmed" and "ttl" in hold)})
-            capacity, available, held, confirmed, archived = (
-                int(pool.get(n, 0)) for n in ("cp", "av", "hd", "cf", "ar")
-            )
+            capacity, available, held, confirmed, archived = _counts(pool)
             assert (held, confirmed, archived) == (said["held"], said["confirmed"], said["archived"]), (pool, holds)
-            assert 0 <= available == capacity - held - confirmed, pool
+            assert capacity >= 0 and available == capacity - held - confirmed, pool
+
+
+def g14_no_stock_is_granted_beyond_the_capacity(run):
+    def asked_at(at):
+        return (each for each in run.exchanges if each.began_at <= at <= each.ended_at)
+
+    for (earlier, earlier_holds, _), (pools, holds, at) in pairwise(run.world.stock):
+        for name, pool in pools.items():
+            (_, was_available, held, confirmed, _), (_, available, *taken, _) = _counts(earlier[name]), _counts(pool)
+            if earlier[name].get("g") != pool.get("g"):
+                assert not held, earlier
+                assert not confirmed or any("forget_bookings" in each.path for each in asked_at(at)), earlier
+            elif available < min(0, was_available):
+                assert taken == [held, confirmed], (earlier, pool)
+                assert any(each.body.get("allow_overbooked") for each in asked_at(at)), (earlier, pool)
+        had = {hold["pk"]: hold.get("it") for hold in earlier_holds}
+        for hold in (hold for hold in holds if hold.get("it") != had.get(hold["pk"])):
+            assert all(share_of(hold, name, pools[name]) for name, *_ in json.loads(hold.get("it", "[]"))), hold
 
 
 def g15_an_ending_has_one_report_and_one_fallback_in_its_own_write(run):

@@ -13,6 +13,7 @@ from duework_core.domain.times import after, from_millis, stamp
 from duework_core.runtime.settings import TICK_SECONDS
 from tests.support.world import CRASH, HANG, LOSE, REFUSE, aws_error, crash, lose_response, running
 
+HOLD_IDS = "ghij"  # those whose stock is followed
 MARK = "M4RKED"
 OWNERS = {"hi": "reservation", "ri": "rule", "ti": "timer"}
 MAX_SKEW_SECONDS = 5  # so two clocks differ by up to the 10 s that G4 allows
@@ -269,8 +270,9 @@ class FaultyWorld(Hosted):
                 )
                 self.note(f"{new.get('k', pk)}: {old.get('s')} -> {new['s']} v{new['v']} {new.get('r', '')}")
         if call.operation in ("PutItem", "UpdateItem", "TransactWriteItems"):
-            self._holds |= {id: row for id in "gh" if (row := self._plain(f"reservation#{id}"))}
-            self.stock.append(({name: self._plain(f"pool#{name}") for name in "ab"}, list(self._holds.values())))
+            self._holds |= {id: row for id in HOLD_IDS if (row := self._plain(f"reservation#{id}"))}
+            pools = {name: self._plain(f"pool#{name}") for name in "ab"}
+            self.stock.append((pools, list(self._holds.values()), self.now))
         return reply
 
     def _shuffled(self, answer):

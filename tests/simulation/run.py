@@ -1,4 +1,7 @@
-"""`python -m tests.simulation.run COUNT [FIRST [large|emails|timers|replays|restores]]` prints the seeds that fail."""
+"""`python -m tests.simulation.run COUNT [FIRST [KIND]]` prints the seeds that fail.
+
+KIND is large, emails, timers, bookings, replays or restores.
+"""
 
 import gc
 import sys
@@ -7,7 +10,7 @@ from collections import Counter
 from multiprocessing import Pool
 from random import Random
 
-from tests.simulation import checkers, emails, endings, large, opt_outs, replays, restores, timers
+from tests.simulation import bookings, checkers, emails, endings, large, opt_outs, replays, restores, timers
 from tests.simulation.callers import BUSY_SECONDS
 from tests.simulation.faults import FaultyWorld
 
@@ -73,7 +76,7 @@ def _collect_less():
 
 def _guarded(seed):
     try:
-        kinds = {"large": large, "emails": emails, "timers": timers, "replays": replays, "restores": restores}
+        kinds = {each.__name__.split(".")[-1]: each for each in (large, emails, timers, bookings, replays, restores)}
         other = kinds.get(sys.argv[-1])
         return Counter(other.simulate(seed)) if other else simulate(seed)[0]
     except Exception:

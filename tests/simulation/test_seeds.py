@@ -4,7 +4,7 @@ import subprocess
 import sys
 from collections import Counter
 
-from tests.simulation import emails, replays, restores, timers
+from tests.simulation import bookings, emails, replays, restores, timers
 from tests.simulation.faults import FAULTS
 from tests.simulation.run import simulate
 
@@ -39,6 +39,17 @@ def test_receipts_are_told_once_under_faults():
 def test_timers_follow_their_model_past_the_retention():
     cases = {"resume: resumed", "a timer was forgotten and set again", "a booking was released after it was archived"}
     reaches(timers.simulate, cases, at_least=1, at_most=20)
+
+
+def test_stock_stays_right_while_bookings_move_and_pools_shrink():
+    cases = {
+        "a booking was moved",
+        "a booking was moved after it was archived",
+        "a pool was overbooked",
+        "a put was repeated after an adjustment",
+        "a delete was refused",
+    }
+    reaches(bookings.simulate, cases, at_least=2, at_most=20)
 
 
 def test_replays_and_erasures_keep_their_promises_under_faults():

@@ -257,7 +257,8 @@ def check(world, exchanges):
     a_holds_warning_is_kept_until_the_hold_ends(run, cases)
     a_release_is_answered_by_the_state_of_its_hold(run, cases)
     checkers.g6_a_hold_ends_once_and_an_expiry_has_one_notice(run)
-    checkers.g14_a_pool_is_never_oversold_and_says_what_its_reservations_say(run)
+    checkers.g14_a_pool_says_what_its_reservations_say(run)
+    checkers.g14_no_stock_is_granted_beyond_the_capacity(run)
     checkers.no_request_is_answered_500(run)
     for checker in endings.CHECKERS:
         checker(run)
