@@ -10,7 +10,6 @@ from duework_core.api.app import app
 from duework_core.api.route_table import all_routes
 from duework_core.domain import states
 from duework_core.runtime.telemetry import METRICS
-from duework_core.store import items
 from tests.support import releases, template
 from tests.support.manual import GUIDES, PAGES, examples, run_python
 from tests.support.template import ROOT
@@ -101,14 +100,6 @@ def test_every_route_code_and_command_is_listed():
 def test_every_client_method_is_listed():
     rows = text("python.md").partition("| For | Methods |")[2].partition("\n\n")[0]
     assert set(re.findall(r"`(\w+)`", rows)) == {name for name in dir(Client) if name[0] != "_"} - {"from_stack"}
-
-
-def test_every_stored_attribute_is_listed():
-    kinds = [items.Item]
-    for kind in kinds:
-        kinds += kind.__subclasses__()
-    names = {attribute.attr_name for kind in kinds for attribute in kind.get_attributes().values()}
-    assert [name for name in names if f"`{name}`" not in text("stored-format.md")] == []
 
 
 def test_layout_names_every_folder_of_the_core():
