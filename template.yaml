@@ -893,34 +893,7 @@ Resources:
       Threshold: !Ref AllowedLatenessSeconds
       EvaluationPeriods: 3  # a minute can pass with no tick, so one missing point must not page
       TreatMissingData: breaching
-
-  # A new stack has no data, which the age alarm takes for an outage. This has no state until the third tick.
-  HasStartedAlarm:
-    Type: AWS::CloudWatch::Alarm
-    Properties:
-      AlarmDescription: OK from the third tick on, so that a first deploy does not page. See docs/runbook.md#oldest-due-age
-      Metrics:
-        - {Id: started, Expression: "IF(ticks >= 3, 0)"}
-        - Id: ticks
-          ReturnData: false
-          MetricStat:
-            Metric:
-              Namespace: duework
-              MetricName: OldestDueAge
-              Dimensions: [{Name: service, Value: !Ref AWS::StackName}]
-            Stat: SampleCount
-            Period: 600
-      ComparisonOperator: GreaterThanThreshold
-      Threshold: 0
-      EvaluationPeriods: 1
-      TreatMissingData: ignore
-
-  OldestDueAgePage:
-    Type: AWS::CloudWatch::CompositeAlarm
-    Properties:
-      AlarmName: !Sub ${AWS::StackName}-OldestDueAge
-      AlarmDescription: Due work is late, or no pass is running. See docs/runbook.md#oldest-due-age
-      AlarmRule: !Sub ALARM("${OldestDueAgeAlarm}") AND OK("${HasStartedAlarm}")
+      WarmUpConfiguration: {WarmUpPeriodDurationInMinutes: 15}  # a new stack has no data until its deploy ends
       AlarmActions: [!Ref AlarmTopic]
       OKActions: [!Ref AlarmTopic]
 

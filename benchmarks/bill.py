@@ -96,11 +96,10 @@ def _alarm_metrics(alarm):
 
 def idle_month(tick):
     alarms = [each["Properties"] for each in template.of_type("AWS::CloudWatch::Alarm").values()]
-    composites = len(template.of_type("AWS::CloudWatch::CompositeAlarm"))
     alarm_metrics = sum(map(_alarm_metrics, alarms))
     polls = 4 * 5 * 30 * DAY / 20  # an assumption: five 20-second polls at a time on each of four queues
     used = Counter({name: n * 30 * 1440 for name, n in tick.items()}) + Counter({"sqs requests": polls})
-    fixed = {"3 metrics": 0.90, "alarms": round(alarm_metrics * 0.10 + composites * 0.50, 2), "dashboard": 3.00}
+    fixed = {"3 metrics": 0.90, "alarms": round(alarm_metrics * 0.10, 2), "dashboard": 3.00}
     return _with_total(_dollars(used, 1) | fixed) | {
         "other metrics, if busy every hour": round((len(METRICS) - 3) * 0.3, 2)
     }

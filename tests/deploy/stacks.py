@@ -29,9 +29,10 @@ def is_listening(port):
 def adapted(build):
     """The places where ministack differs from AWS so much that the template must give way."""
     template = yaml_parse((build / "template.yaml").read_text())
-    with_metric_math = ("LeasesAndFailuresAlarm", "HasStartedAlarm", "RunawayAlarm", "IndexThrottlesAlarm")
-    for alarm in (*with_metric_math, "OldestDueAgePage"):
-        template["Resources"].pop(alarm, None)
+    for name, resource in list(template["Resources"].items()):
+        if resource.get("Properties", {}).keys() & {"Metrics", "AlarmRule"}:  # an alarm on an expression
+            del template["Resources"][name]
+    template["Resources"]["OldestDueAgeAlarm"]["Properties"].pop("WarmUpConfiguration", None)
     del template["Resources"]["ArchivePolicy"]  # it speaks plain HTTP, which this policy refuses
     for role in ("ApiRole", "ReconcileRole", "DeliverRole"):
         for statement in template["Resources"][role]["Properties"]["Policies"][0]["PolicyDocument"]["Statement"]:

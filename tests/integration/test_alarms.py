@@ -16,6 +16,7 @@ def first_alarm_minute(world):
     alarm = template.properties("OldestDueAgeAlarm")
     assert (alarm["Statistic"], alarm["ComparisonOperator"]) == ("Maximum", "GreaterThanThreshold")
     name, period, periods = alarm["MetricName"], alarm["Period"], alarm["EvaluationPeriods"]
+    [warm_up_minutes] = alarm["WarmUpConfiguration"].values()  # by default, a full window of data ends it early
     [dimension] = alarm["Dimensions"]
     assert dimension["Value"] == {"Ref": "AWS::StackName"}
 
@@ -24,22 +25,33 @@ def first_alarm_minute(world):
         same = (group["Namespace"], group["Dimensions"]) == (alarm["Namespace"], [[dimension["Name"]]])
         return same and name in line and line[dimension["Name"]] == world.settings.stack
 
-    breaches = []
+    breaches, periods_with_data, is_warm = [], 0, False
     for n in range(int(world.seconds_since_start(world.now)) // period):
         since, until = after(START, n * period), after(START, (n + 1) * period)
         values = [line[name][0] for line in world.metrics if is_this_series(line) and since <= line["at"] < until]
         missing = alarm["TreatMissingData"] == "breaching"
         breaches.append(max(values) > template.resolved(alarm["Threshold"]) if values else missing)
-        if sum(breaches[-periods:]) >= alarm.get("DatapointsToAlarm", periods):
+        periods_with_data = periods_with_data + 1 if values else 0
+        is_warm |= periods_with_data >= periods or until >= after(START, warm_up_minutes * 60)
+        if is_warm and sum(breaches[-periods:]) >= alarm.get("DatapointsToAlarm", periods):
             return n + 1
     return None
 
 
 def test_alarm_fires_for_a_dead_reconciler(world):
-    world.advance(90)
+    world.advance(150)
     world.down.add("reconcile")
     world.advance(600)
-    assert first_alarm_minute(world) == 5
+    assert first_alarm_minute(world) == 6
+
+
+@pytest.mark.parametrize(("first_tick_minute", "alarm_minute"), [(12, None), (20, 15)])
+def test_new_stack_pages_only_if_its_first_tick_is_long_in_coming(world, first_tick_minute, alarm_minute):
+    world.down.add("reconcile")
+    world.advance(first_tick_minute * 60)
+    world.down.clear()
+    world.advance(600)
+    assert first_alarm_minute(world) == alarm_minute
 
 
 @pytest.mark.parametrize("trouble", ["dead workers", "one reminder fails for ever", "forgotten pause"])
@@ -56,9 +68,10 @@ def test_alarm_fires_when_work_is_late(world, shop, trouble):
 
 
 def test_alarm_fires_when_the_age_cannot_be_measured(world):
+    world.advance(150)
     world.before(calls("reconcile", "Query", containing="#open"), lambda call: aws_error("AccessDenied"), times=999)
     world.advance(300)
-    assert first_alarm_minute(world) == 3
+    assert first_alarm_minute(world) == 6
 
 
 def test_alarm_is_quiet_when_idle_even_if_a_minute_has_no_tick(world):

@@ -6,7 +6,7 @@ from benchmarks.ledger import Ledger
 
 def test_idle_month_counts_an_alarm_metric_for_each_index_and_stays_under_ten_dollars():
     dollars = bill.idle_month(bill.idle_tick())
-    assert (dollars["alarms"], dollars["fair queue requests"]) == (2.80, 0) and dollars["total"] < 10
+    assert (dollars["alarms"], dollars["fair queue requests"]) == (2.20, 0) and dollars["total"] < 10
 
 
 def test_fair_queuing_is_charged_on_requests_that_carry_a_message_and_not_on_empty_polls():

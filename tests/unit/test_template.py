@@ -89,7 +89,7 @@ def test_every_fixed_name_holds_the_stacks_so_that_it_deploys_twice():
         for name, value in resource.get("Properties", {}).items()
         if name in names
     ]
-    assert len(fixed) == 5 and all("AWS::Stack" in json.dumps(value) for value in fixed)
+    assert len(fixed) == 4 and all("AWS::Stack" in json.dumps(value) for value in fixed)
 
 
 def test_tick_is_every_minute_and_never_retried():
@@ -178,7 +178,6 @@ def test_names_fit_under_the_longest_stack_name():
         ("AWS::Events::EventBus", "Name"): 256,
         ("AWS::Lambda::LayerVersion", "LayerName"): 140,
         ("AWS::ApiGatewayV2::Api", "Name"): 128,
-        ("AWS::CloudWatch::CompositeAlarm", "AlarmName"): 255,
     }
     named = {
         (each["Type"], field): template.resolved(value, **stack)
@@ -227,12 +226,8 @@ def test_alarms_and_dashboard_use_real_metrics_and_lead_with_age():
         part["MetricStat"]["Metric"] for each in alarms for part in each.get("Metrics", []) if "MetricStat" in part
     ]
     assert {each["MetricName"] for each in series if each["Namespace"] == "duework"} <= set(METRICS)
-    page, parts = properties("OldestDueAgePage"), [properties("OldestDueAgeAlarm"), properties("HasStartedAlarm")]
-    assert page["AlarmRule"] == {"Fn::Sub": 'ALARM("${OldestDueAgeAlarm}") AND OK("${HasStartedAlarm}")'}
-    assert parts[1]["TreatMissingData"] == "ignore"  # or an outage would silence its own page
-    paging = [page, *(each for each in alarms if each not in parts)]
-    assert all(each["AlarmActions"] == [{"Ref": "AlarmTopic"}] for each in paging)
-    assert {"TerminalFailures", "PurgeSilent"} <= {each.get("MetricName") for each in paging}
+    assert all(each["AlarmActions"] == [{"Ref": "AlarmTopic"}] for each in alarms)
+    assert {"TerminalFailures", "PurgeSilent"} <= {each.get("MetricName") for each in alarms}
     widgets = json.loads(re.sub(r"\$\{.*?}", "1", properties("Dashboard")["DashboardBody"]["Fn::Sub"]))["widgets"]
     shown = [row[1] for widget in widgets for row in widget["properties"]["metrics"] if row[0] == "duework"]
     assert (shown[0], set(shown)) == ("OldestDueAge", set(METRICS))

@@ -13,6 +13,7 @@ from tests.support.template import properties
 
 # What docs/operating/upgrading.md has the owner of a stack that release 1.0 made prepare for. Neither holds data.
 NAMES_OF_1_0 = {"ProducerPolicy.Description", "ReconcileFunctionTick.Name"}
+DELETED_ALARMS = {"HasStartedAlarm", "OldestDueAgePage"}
 
 
 @cache
@@ -39,7 +40,7 @@ def replaced(release, keeps_names):
     """Return what an upgrade would delete or replace. A layer's version is left out, since new code is a new one."""
     now, found = template.translated()["Resources"], set()
     for name, resource in released(release)["Resources"].items():
-        if resource["Type"] != "AWS::Lambda::LayerVersion":
+        if resource["Type"] != "AWS::Lambda::LayerVersion" and name not in DELETED_ALARMS:
             old, new = create_only(resource, keeps_names), create_only(now[name]) if name in now else {}
             found |= {f"{name}.{path}" for path in old if old[path] != new.get(path)}
     return found
@@ -61,6 +62,14 @@ def test_policies_allow_the_routes_that_they_did(release):
         if resource["Type"] == "AWS::IAM::ManagedPolicy":
             [old], [new] = (each["PolicyDocument"]["Statement"] for each in (resource["Properties"], properties(name)))
             assert [route for route in old["Resource"] if route not in new["Resource"]] == []
+
+
+def test_no_alarm_takes_the_name_of_a_deleted_one():
+    """CloudFormation deletes last, and composite and metric alarms share their names."""
+    taken = released("1.2")["Resources"]["OldestDueAgePage"]["Properties"]["AlarmName"]
+    assert taken not in [
+        each["Properties"].get("AlarmName") for each in template.of_type("AWS::CloudWatch::Alarm").values()
+    ]
 
 
 def test_output_names_the_schedule():
