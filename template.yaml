@@ -1026,12 +1026,53 @@ Resources:
     Properties:
       AlarmDescription: An index is throttled, which pushes back on writes to the table. See docs/runbook.md#index-throttles
       Metrics:
-        - Id: throttles
-          ReturnData: true
-          Period: 60
-          Expression: !Sub >-
-            SELECT SUM(WriteThrottleEvents) FROM SCHEMA("AWS/DynamoDB", GlobalSecondaryIndexName, TableName)
-            WHERE TableName = '${Table}'
+        # DynamoDB reports no zeros, and an alarm on its metrics may ignore missing data. Without FILL it would not clear.
+        - {Id: throttles, Expression: "FILL(due,0) + FILL(open,0) + FILL(subject,0) + FILL(list,0) + FILL(history,0)"}
+        - Id: due
+          ReturnData: false
+          MetricStat:
+            Metric:
+              Namespace: AWS/DynamoDB
+              MetricName: WriteThrottleEvents
+              Dimensions: [{Name: TableName, Value: !Ref Table}, {Name: GlobalSecondaryIndexName, Value: due}]
+            Stat: Sum
+            Period: 60
+        - Id: open
+          ReturnData: false
+          MetricStat:
+            Metric:
+              Namespace: AWS/DynamoDB
+              MetricName: WriteThrottleEvents
+              Dimensions: [{Name: TableName, Value: !Ref Table}, {Name: GlobalSecondaryIndexName, Value: open}]
+            Stat: Sum
+            Period: 60
+        - Id: subject
+          ReturnData: false
+          MetricStat:
+            Metric:
+              Namespace: AWS/DynamoDB
+              MetricName: WriteThrottleEvents
+              Dimensions: [{Name: TableName, Value: !Ref Table}, {Name: GlobalSecondaryIndexName, Value: subject}]
+            Stat: Sum
+            Period: 60
+        - Id: list
+          ReturnData: false
+          MetricStat:
+            Metric:
+              Namespace: AWS/DynamoDB
+              MetricName: WriteThrottleEvents
+              Dimensions: [{Name: TableName, Value: !Ref Table}, {Name: GlobalSecondaryIndexName, Value: list}]
+            Stat: Sum
+            Period: 60
+        - Id: history
+          ReturnData: false
+          MetricStat:
+            Metric:
+              Namespace: AWS/DynamoDB
+              MetricName: WriteThrottleEvents
+              Dimensions: [{Name: TableName, Value: !Ref Table}, {Name: GlobalSecondaryIndexName, Value: history}]
+            Stat: Sum
+            Period: 60
       ComparisonOperator: GreaterThanThreshold
       Threshold: 0
       EvaluationPeriods: 5

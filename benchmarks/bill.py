@@ -5,7 +5,6 @@ from functools import partial
 from unittest import mock
 
 from benchmarks.ledger import Ledger
-from duework.local import resources
 from duework_core.runtime.telemetry import METRICS
 from duework_core.sending.messages import Outbox
 from tests.support import template
@@ -88,15 +87,9 @@ def dollars(used, times):
     return _with_total(_dollars(used, times))
 
 
-def _alarm_metrics(alarm):
-    """Return how many metrics an alarm is billed for. A query is billed for each that it matches: one for an index."""
-    parts = alarm.get("Metrics", [{"MetricStat": alarm}])
-    return sum(len(resources.INDEXES) if "SELECT" in str(part) else "MetricStat" in part for part in parts)
-
-
 def idle_month(tick):
     alarms = [each["Properties"] for each in template.of_type("AWS::CloudWatch::Alarm").values()]
-    alarm_metrics = sum(map(_alarm_metrics, alarms))
+    alarm_metrics = sum("Expression" not in part for alarm in alarms for part in alarm.get("Metrics", [alarm]))
     polls = 4 * 5 * 30 * DAY / 20  # an assumption: five 20-second polls at a time on each of four queues
     used = Counter({name: n * 30 * 1440 for name, n in tick.items()}) + Counter({"sqs requests": polls})
     fixed = {"3 metrics": 0.90, "alarms": round(alarm_metrics * 0.10, 2), "dashboard": 3.00}

@@ -273,12 +273,14 @@ def test_largest_environment_leaves_the_lists_the_room_that_the_manual_promises(
     assert room_for_lists("x" * 128, **sets, **numbers) >= 1650
 
 
-def test_one_query_watches_write_throttles_on_every_index_of_the_table():
-    [query] = properties("IndexThrottlesAlarm")["Metrics"]
-    assert template.resolved(query["Expression"], Table="ours") == (
-        'SELECT SUM(WriteThrottleEvents) FROM SCHEMA("AWS/DynamoDB", GlobalSecondaryIndexName, TableName) '
-        "WHERE TableName = 'ours'"
-    )
+def test_throttles_alarm_watches_every_index_and_reads_silence_as_zero_so_that_it_clears():
+    total, *parts = properties("IndexThrottlesAlarm")["Metrics"]
+    assert total["Expression"] == " + ".join(f"FILL({part['Id']},0)" for part in parts)
+    for index, part in zip(properties("Table")["GlobalSecondaryIndexes"], parts, strict=True):
+        metric = part["MetricStat"]["Metric"]
+        assert (metric["Namespace"], metric["MetricName"]) == ("AWS/DynamoDB", "WriteThrottleEvents")
+        dimensions = {each["Name"]: each["Value"] for each in metric["Dimensions"]}
+        assert dimensions == {"TableName": {"Ref": "Table"}, "GlobalSecondaryIndexName": index["IndexName"]}
 
 
 def routes_of(policy):
