@@ -5,8 +5,10 @@ import threading
 from collections import Counter
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
+from functools import partial
 
 import pytest
+from pydantic_core import to_json
 
 from duework.local.receiver import Receiver
 from duework_core import __version__
@@ -28,6 +30,14 @@ def released(request, sam, tmp_path):
     files = ("--template-file", source / "template.yaml", "--build-dir", tmp_path / "build")
     sam("build", *files, LAYER_MACHINE=platform.machine())
     return tmp_path / "build"
+
+
+def send(client, method, path, **fields):
+    """Call the API with no models, since today's do not fit an earlier release's replies."""
+    body = None if method == "GET" else to_json({name: value for name, value in fields.items() if value is not None})
+    reply = client._transport.send(method, path, body, repeatable=True)
+    assert reply.status < 300, reply.data
+    return reply.json()
 
 
 def leave_work(call, shop, careful, hanging):
@@ -83,7 +93,7 @@ def test_work_that_a_release_left_finishes_once(stack, released, build):
     client, answer = stack.client("operator"), threading.Event()
     with closing(Receiver(now)) as shop, closing(Receiver(now)) as careful, closing(Receiver(now)) as hanging:
         hanging.on_delivery = lambda delivery: answer.wait(100)
-        call = client._call  # with no models, since today's do not fit an earlier release's replies
+        call = partial(send, client)
         owed = leave_work(call, shop, careful, hanging)
         assert call("GET", "/v1/status").get("version") != __version__  # so this is the old code
         stack.deploy(build, overrides=PATIENT)
