@@ -37,6 +37,7 @@ def test_nested_template_is_the_packages_with_each_archive_uploaded(cdk_app):
     packaged = yaml_parse((unpacked / "template.yaml").read_text())
     nested = json.loads(cdk_app.nested.read_text(), object_hook=with_split_attributes)
     del nested["Resources"]["CDKMetadata"], nested["Conditions"]["CDKMetadataAvailable"]
+    packaged["Parameters"]["QueueArns"]["AllowedPattern"] += "|.*[{][{].+[}][}].*"  # the example gives it a token
     for name, resource in packaged["Resources"].items():
         made = nested["Resources"][name]
         for each in (resource, made):

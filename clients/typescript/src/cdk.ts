@@ -2,7 +2,7 @@
 
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { type CfnStack, NestedStack } from "aws-cdk-lib";
+import { type CfnStack, NestedStack, Token } from "aws-cdk-lib";
 import { EventBus, type IEventBus } from "aws-cdk-lib/aws-events";
 import { Group, type IGrantable, type IManagedPolicy, ManagedPolicy, Role, User } from "aws-cdk-lib/aws-iam";
 import { Asset } from "aws-cdk-lib/aws-s3-assets";
@@ -37,7 +37,11 @@ export class Duework extends Construct {
     const given = Object.entries(parameters).filter(([, value]) => value !== undefined);
     const nested = new NestedStack(this, "Stack", { parameters: Object.fromEntries(given.map(([name, value]) => [name, String(value)])) });
     const template = include(nested, packagePath);
-    for (const [name] of given) template.getParameter(name); // throws for one that the package does not have
+    for (const [name, value] of given) {
+      const parameter = template.getParameter(name); // throws for one that the package does not have
+      // A nested change set gets a placeholder such as {{IntrinsicFunction:...}} for a value that is not known yet. The real one is still checked.
+      if (parameter.allowedPattern && Token.isUnresolved(value)) parameter.allowedPattern += "|.*[{][{].+[}][}].*";
+    }
 
     this.#stack = nested.nestedStackResource as CfnStack;
     // CDK's own id follows the construct's path, so moving the construct would replace the stack. It is also long, and every resource's name holds it.

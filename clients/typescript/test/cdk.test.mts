@@ -1,8 +1,9 @@
 // tests/deploy/test_cdk.py runs this against the packed client, and gives it the unpacked package.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { CfnParameter, type CfnStack, Stack } from "aws-cdk-lib";
+import { CfnParameter, type CfnStack, Fn, Stack } from "aws-cdk-lib";
 import { AccountRootPrincipal, type CfnRole, Role } from "aws-cdk-lib/aws-iam";
+import { Queue } from "aws-cdk-lib/aws-sqs";
 import { Construct } from "constructs";
 import { Duework } from "duework/cdk";
 
@@ -22,6 +23,24 @@ test("the nested stack's id does not depend on where the construct is", () => {
 test("parameters are passed as text, and one that is undefined keeps its default", () => {
   const nested = duework.node.findAll().find((each) => each.node.id === "Stack.NestedStackResource") as CfnStack;
   assert.deepEqual(stack.resolve(nested.parameters), { LogDays: "14", SmsEnabled: "false", Workers: { Ref: "Workers" } });
+});
+
+test("a token's pattern admits a change set's placeholder, and still refuses a bad value", () => {
+  const app = new Stack();
+  const arn = "arn:aws:sqs:us-east-1:123456789012:jobs";
+  const parameters = { QueueArns: `${arn},${new Queue(app, "Own").queueArn}`, PrivateRanges: Fn.importValue("ranges") };
+  const tokens = new Duework(app, "Tokens", { packagePath, parameters });
+  const nested = tokens.node.findAll().find((each) => each.node.id === "Stack.NestedStackResource") as CfnStack;
+  assert.deepEqual(app.resolve(nested.parameters), app.resolve(parameters));
+  const admits = (construct: Duework, name: string, value: string) => {
+    const parameter = construct.node.findAll().find((each) => each.node.id === name) as CfnParameter;
+    return new RegExp(`^(?:${parameter.allowedPattern})$`).test(value);
+  };
+  const placeholder = "{{IntrinsicFunction:Shop/Own/Fn::GetAtt}}";
+  for (const [name, good] of [["QueueArns", arn], ["PrivateRanges", "10.0.0.0/8"]] as const) {
+    assert.deepEqual([good, placeholder, `${good},${placeholder}`, "*"].map((value) => admits(tokens, name, value)), [true, true, true, false]);
+    assert.equal(admits(duework, name, placeholder), false);
+  }
 });
 
 for (const [grant, policy] of [["grantProduce", "Producer"], ["grantView", "Viewer"], ["grantOperate", "Operator"]] as const) {
