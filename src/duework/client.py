@@ -218,11 +218,15 @@ class Client(generated.Operations):
     def replay_reminders(self, destination: str, **fields: Unpack[generated.ReplayRemindersFields]) -> Replay:
         """Send a destination's delivered reminders again, each with its first body and id. Each `key` sends once."""
         items = []
+        effects = []
         left_out = Counter[str]()
-        for page in self._pages("replay_reminders", destination=destination, **fields):
-            items += page["items"]
-            left_out.update(page["left_out"])
-        return Replay(items=items, next_cursor=None, left_out=left_out)
+        keys = fields.get("keys")
+        for part in [{}] if keys is None else [{"keys": batch} for batch in _batches(keys)]:
+            for page in self._pages("replay_reminders", **{"destination": destination, **fields, **part}):
+                items += page["items"]
+                effects += page.get("effects", [])
+                left_out.update(page["left_out"])
+        return Replay(items=items, next_cursor=None, left_out=left_out, effects=effects or None)
 
     def update_reservation(self, id: str, **fields: Unpack[generated.UpdateReservationFields]) -> Reservation:
         """Change a hold, or a booking's items. What is left out stays. None removes a recipient, message or payload."""

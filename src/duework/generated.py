@@ -108,6 +108,7 @@ class EraseSubjectFields(TypedDict, total=False):
 
 class ReplayRemindersFields(TypedDict, total=False):
     dry_run: bool | None
+    keys: Iterable[str] | None
     key: Required[str]
     since: datetime | str | None
     until: datetime | str | None
@@ -115,8 +116,8 @@ class ReplayRemindersFields(TypedDict, total=False):
 
 class RetryAllFields(TypedDict, total=False):
     dry_run: bool | None
-    state: Literal["failed", "unknown"] | str
     keys: Iterable[str] | None
+    state: Literal["failed", "unknown"] | str
     unchanged_since: datetime | str | None
     allow_duplicate: bool | None
 
@@ -415,6 +416,8 @@ class Operations(ABC):
         since: datetime | str | None = None,
         until: datetime | str | None = None,
         order: Literal["asc", "desc"] | str | None = None,
+        ended_since: datetime | str | None = None,
+        ended_until: datetime | str | None = None,
     ) -> Iterator[Reminder]:
         """List reminders, or with since, until or order a destination's history. An empty page may have a next one.
 
@@ -433,6 +436,8 @@ class Operations(ABC):
                 since=since,
                 until=until,
                 order=order,
+                ended_since=ended_since,
+                ended_until=ended_until,
             )
         )
 

@@ -163,7 +163,10 @@ export class Client {
 
   /** Sends a destination's delivered reminders again, each with its first body and id. Each `key` sends once. */
   async replayReminders(destination: string, fields: Omit<Input<"replay_reminders">, "destination">) {
-    const pages = await gathered(this.#pages("replay_reminders", { ...fields, destination }));
+    const pages = [];
+    for (const keys of fields.keys ? inParts(fields.keys) : [undefined]) {
+      pages.push(...(await gathered(this.#pages("replay_reminders", { ...fields, destination, keys }))));
+    }
     const left_out: Record<string, number> = {};
     for (const [reason, count] of pages.flatMap((page) => Object.entries(page.left_out))) left_out[reason] = (left_out[reason] ?? 0) + count;
     return { items: pages.flatMap((page) => page.items), left_out };

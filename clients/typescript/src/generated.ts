@@ -1956,6 +1956,13 @@ export interface components {
                 [key: string]: string;
             };
             /**
+             * Causes
+             * @description For `failed` and `unknown`, the reasons of the oldest such reminder.
+             */
+            causes: {
+                [key: string]: string;
+            };
+            /**
              * Paused By
              * @description Who paused it by name.
              */
@@ -2239,13 +2246,18 @@ export interface components {
             limit?: number;
             /** Cursor */
             cursor?: string | null;
+            /** Destination */
+            destination: string;
+            /**
+             * Keys
+             * @description Only these, such as the ones that a dry run listed.
+             */
+            keys?: string[] | null;
             /**
              * Key
              * @description Names this replay. Under one key, each reminder is sent again only once.
              */
             key: string;
-            /** Destination */
-            destination: string;
             /** Since */
             since?: string | null;
             /** Until */
@@ -3112,6 +3124,11 @@ export interface components {
             left_out: {
                 [key: string]: number;
             };
+            /**
+             * Effects
+             * @description Of a dry run: what would be sent, dropped or moved.
+             */
+            effects?: string[] | null;
         };
         /**
          * Replayed
@@ -3267,6 +3284,24 @@ export interface components {
             /** Ran Until */
             ran_until: string | null;
         };
+        /** Retried */
+        Retried: {
+            /** Items */
+            items: string[];
+            /** Next Cursor */
+            next_cursor: string | null;
+            /**
+             * Warnings
+             * @description Left out if empty.
+             * @default []
+             */
+            warnings?: string[];
+            /**
+             * Effects
+             * @description Of a dry run: what would be sent, dropped or moved.
+             */
+            effects?: string[] | null;
+        };
         /** Retry */
         Retry: {
             /** At */
@@ -3291,15 +3326,15 @@ export interface components {
             /** Destination */
             destination: string;
             /**
-             * State
-             * @enum {string}
-             */
-            state: "failed" | "unknown";
-            /**
              * Keys
              * @description Only these, such as the ones that a dry run listed.
              */
             keys?: string[] | null;
+            /**
+             * State
+             * @enum {string}
+             */
+            state: "failed" | "unknown";
             /**
              * Unchanged Since
              * @description Leave out those that have changed after this.
@@ -3426,6 +3461,11 @@ export interface components {
              * @description Coming occurrences that will be dropped.
              */
             skips: string[];
+            /**
+             * Excluded
+             * @description The local dates, and the times, that its rrule excludes.
+             */
+            excluded: string[];
             /** Max Lateness Seconds */
             max_lateness_seconds: number | null;
             /** Warnings */
@@ -6624,6 +6664,8 @@ export interface operations {
                 since?: string | null;
                 until?: string | null;
                 order?: ("asc" | "desc") | null;
+                ended_since?: string | null;
+                ended_until?: string | null;
                 limit?: number;
                 cursor?: string | null;
             };
@@ -6963,7 +7005,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["Page_str_"];
+                    "application/json": components["schemas"]["Retried"];
                 };
             };
             /** @description A problem */

@@ -124,6 +124,7 @@ def replay(
         for line in _describe(counted, "Would replay"):
             output.note(line)
         confirm(f"Send {output.counted(len(counted.items), 'reminder')} to {destination} again?", yes)
+        run = partial(run, keys=[each.key for each in counted.items])
     # The times are spelled out, because '2h ago' would later be another span, which this key would refuse.
     times = [f"--{flag}={stamp(at)}" for flag, at in (("since", period.since), ("until", period.until)) if at]
     output.note(f"If this stops, finish it with: {shlex.join([f'--key={key}', *times])}")

@@ -118,10 +118,12 @@ def retry_all(
     yes: Yes = False,
 ) -> None:
     """Retry every failed, or every unknown, reminder of a destination."""
-    keys = service.client.retry_all(destination, state=state, allow_duplicate=allow_duplicate, dry_run=True)
+    now = service.client.status(destination=destination).now
+    run = partial(service.client.retry_all, destination, state=state, allow_duplicate=allow_duplicate)
+    keys = run(dry_run=True)
     if keys and not dry_run:
         confirm(f"Retry {output.counted(len(keys), f'{state} reminder')} of {destination}?", yes)
-        keys = service.client.retry_all(destination, state=state, allow_duplicate=allow_duplicate, keys=keys)
+        keys = run(keys=keys, unchanged_since=now)
     service.show(keys, output.keys("Would retry" if dry_run else "Retried"))
 
 

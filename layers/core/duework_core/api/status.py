@@ -38,7 +38,7 @@ def get_status(prefix: QueryName = None, destination: QueryName = None, worst_fi
     now = runtime.now()
 
     def is_asked_for(each: str) -> bool:
-        return each.startswith(prefix or "") and destination in (None, each)
+        return each.lower().startswith((prefix or "").lower()) and destination in (None, each)
 
     active = [each.shard for each in active_shards.read(runtime, now=now)[:MAX_MEASURED_SHARDS]]
     notes = [note for note in trouble_notes.read() if is_asked_for(note.destination)]
@@ -90,11 +90,14 @@ def get_status(prefix: QueryName = None, destination: QueryName = None, worst_fi
 def _read_destinations(runtime: Runtime, names: list[str], prefix: str | None) -> tuple[Lanes, bool]:
     """Read all destinations, and say whether there are too many for that.
 
-    If there are, only the named ones are read, and the first that start with `prefix`.
+    If there are, only the named ones are read, and the first that start with `prefix`. A query by key minds case,
+    so it is made for each usual spelling.
     """
     if (read_lanes(runtime, []).stack_row.destination_count or 0) <= MAX_LISTED:
         return read_lanes_page(runtime)[0], False
-    return read_lanes(runtime, [*names, *(destinations.names_from(prefix, MAX_LISTED + 1) if prefix else [])]), True
+    spellings = sorted({prefix, prefix.lower(), prefix.upper(), prefix.capitalize(), prefix.title()}) if prefix else []
+    found = [name for each in spellings for name in destinations.names_from(each, MAX_LISTED + 1)]
+    return read_lanes(runtime, [*names, *found]), True
 
 
 def _remove_stale_notes(

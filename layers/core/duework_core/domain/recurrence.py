@@ -6,9 +6,10 @@ from datetime import datetime, timedelta
 from itertools import count, takewhile
 from typing import Any, TypedDict
 
+from duework_core.domain import excluded_dates
 from duework_core.domain.business_days import BusinessDays, Displaced
 from duework_core.domain.calendar_history import CalendarVersion
-from duework_core.domain.times import END_OF_TIME, MILLISECOND, zone
+from duework_core.domain.times import END_OF_TIME, MILLISECOND, stamp, zone
 from duework_core.domain.words import time_in_words
 
 
@@ -128,6 +129,11 @@ class Recurrence:
             + "".join(f", {word} {time_in_words(at.astimezone(where))}" for word, at in bounds if at)
             + f" ({self.timezone})"
         )
+
+    def excluded(self) -> list[str]:
+        """Return the local dates and the instants that its EXDATE lines name, earliest first."""
+        found = excluded_dates.parse(self.rrule or "", zone(self.timezone))
+        return sorted([*(day.isoformat() for day in found.days), *map(stamp, found.instants)])
 
     def warnings(self) -> list[str]:
         """Return a sentence for each thing that it does and that its author may not expect."""

@@ -37,6 +37,7 @@ class DestinationStatus(Age):
     channel: Channel
     troubles: list[Annotated[str, extensible(*TROUBLES)]] = Field(description="What is wrong, worst first.")
     actions: Actions
+    causes: dict[str, str] = Field(description="For `failed` and `unknown`, the reasons of the oldest such reminder.")
     paused_by: str | None = Field(description="Who paused it by name.")
     rate_per_second: int
     backlog: int

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, SkipValidation, field_validator, model_validator
 
 from duework_core.domain import keys, receipts, states
-from duework_core.models.common import Bulk, Page, Record, Request, Shape, WithEventType, WithZone
+from duework_core.models.common import Bulk, Effects, Page, Record, Request, Shape, WithEventType, WithZone
 from duework_core.models.fields import TEN_YEARS_SECONDS, Actions, Flag, Name, ShortText, Text, Time, TimeIn, extensible
 
 
@@ -67,19 +67,21 @@ class NewReceipt(Target):
     status: Literal["accepted_by_server", "bounced", "complained"]
 
 
-class RetryAll(Bulk):
+class Reviewed(Bulk):
     destination: Name
-    state: Literal["failed", "unknown"]
     keys: list[Annotated[str, Field(min_length=1)]] | None = Field(
         default=None, max_length=100, description="Only these, such as the ones that a dry run listed."
     )
+
+
+class RetryAll(Reviewed):
+    state: Literal["failed", "unknown"]
     unchanged_since: TimeIn | None = Field(default=None, description="Leave out those that have changed after this.")
     allow_duplicate: Flag = False
 
 
-class NewReplay(Bulk):
+class NewReplay(Reviewed):
     key: ShortText = Field(description="Names this replay. Under one key, each reminder is sent again only once.")
-    destination: Name
     since: TimeIn | None = None
     until: TimeIn | None = None
 
@@ -157,6 +159,10 @@ class Reminder(Record):
     why: str
 
 
+class Retried(Page[str]):
+    effects: Effects = None
+
+
 class Replayed(Shape):
     """A reminder that a replay sends again."""
 
@@ -171,3 +177,4 @@ class Replay(Page[Replayed]):
         description="How many of this page's reminders are not sent again, by reason: "
         "not_delivered, purged, erased, is_replay, key_taken or unreadable."
     )
+    effects: Effects = None

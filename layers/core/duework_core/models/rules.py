@@ -169,6 +169,7 @@ class Rule(Record):
     skipped_capped: bool = Field(description="It is a lower bound: a pause counts up to 1,000.")
     last_skipped: Skipped | None
     skips: list[Time] = Field(description="Coming occurrences that will be dropped.")
+    excluded: list[str] = Field(description="The local dates, and the times, that its rrule excludes.")
     max_lateness_seconds: int | None
     warnings: list[str]
     ended_by: str | None = Field(description="Who deleted it.")

@@ -10,6 +10,7 @@ from duework_core.runtime.services import Runtime
 from duework_core.store.indexes import Sources
 from duework_core.store.items import Entry
 
+MAX_BETWEEN_PAGES = 100  # other audit entries; past that, a bulk action's next page starts an entry of its own
 _order = itertools.count()  # keeps one process's entries of one millisecond in order
 
 
@@ -25,6 +26,23 @@ def _position(kind: str, at: datetime) -> str:
 def audit(runtime: Runtime, actor: str, action: str, *, now: datetime, **details: object) -> Entry:
     details = {name: value for name, value in details.items() if value is not None}
     return new(runtime, Entry.AUDIT, Entry.AUDIT, now=now, at=stamp(now), actor=actor, action=action, details=details)
+
+
+def audit_of_earlier_page(new: Entry) -> Entry | None:
+    """Read the recent audit entry that differs from this one only in its time and its count."""
+
+    def terms(entry: Entry) -> dict[str, object]:
+        return entry.facts | {"at": None, "details": entry.facts.get("details", {}) | {"count": None}}
+
+    recent = of_kind(Entry.AUDIT, Entry.AUDIT, newest_first=True)[Entry.AUDIT](limit=MAX_BETWEEN_PAGES)
+    return next((each for each in recent if isinstance(each, Entry) and terms(each) == terms(new)), None)
+
+
+def with_more_counted(entry: Entry, count: int) -> Entry:
+    details = entry.facts["details"]
+    counted = entry.copy()
+    counted.facts = entry.facts | {"details": details | {"count": details["count"] + count}}
+    return counted
 
 
 def since(pk: str, kind: str, at: datetime) -> Iterator[Entry]:

@@ -301,7 +301,7 @@ class Damaged(IndexRow):
 
 
 class Entry(Retained):
-    """A fact that never changes: an audit entry, or a past revision, calendar or skipped span."""
+    """A fact that is kept: an audit entry, or a past revision, calendar or skipped span."""
 
     AUDIT = "audit"
 

@@ -162,8 +162,11 @@ class Rule(TimedOwner):
             rule.skipped_capped = self.skipped_capped or has_more or None
         return rule
 
-    def paused(self, now: datetime) -> Self:
+    def paused(self, now: datetime, waiting: Sequence[Reminder] = ()) -> Self:
+        """Return it paused. It remembers the reminders that are waiting, to count those that the pause drops."""
         rule = self.copy()
+        older = sorted({to_millis(each.due_at) for each in waiting} - set(self.recent_millis))
+        rule.recent_millis = [*older, *self.recent_millis]
         rule.state = states.PAUSED
         rule.updated_at = now
         return rule

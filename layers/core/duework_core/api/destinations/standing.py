@@ -13,9 +13,10 @@ from duework_core.runtime.services import Runtime
 from duework_core.runtime.settings import SKEW_SECONDS
 from duework_core.sending import decisions
 from duework_core.sending.backlog import Backlog
-from duework_core.store import counters, indexes
+from duework_core.store import counters, indexes, table
 from duework_core.store.destinations import Destination
 from duework_core.store.lanes import Lanes
+from duework_core.store.reminders import Reminder
 
 
 @dataclass(frozen=True)
@@ -85,6 +86,16 @@ class Standing:
             )
         return actions
 
+    def _causes(self) -> dict[str, str]:
+        heads = (self.failed.oldest, self.backlog.unknown.oldest)
+        causes = {}
+        for row in table.get_many(self.runtime, Reminder, (head.id for head in heads if head)):
+            keeps_attempts = self.runtime.settings.retention.keeps_transport(row.ended_at, self.now)
+            reasons = filter(None, [row.reason, row.last_reason if keeps_attempts else None])
+            if row.state in self.troubles:  # the index may lag
+                causes[row.state] = ", ".join(dict.fromkeys(reasons))
+        return causes
+
     def view(self, oldest_due_key: str | None) -> DestinationStatus:
         destination = self.destination
         lanes = self.lanes
@@ -101,6 +112,7 @@ class Standing:
             destination,
             troubles=self.troubles,
             actions=self._actions(),
+            causes=self._causes(),
             paused=lanes.is_paused(name),
             has_own_pause=lanes.has_own_pause(destination),
             paused_by=destination.paused_by if lanes.has_own_pause(destination) else None,

@@ -14,12 +14,13 @@ from duework_core.api.reminders.views import require, view
 from duework_core.api.views import has_content
 from duework_core.domain import keys, reminders, states
 from duework_core.domain.errors import Conflict, Invalid, Refusal
-from duework_core.domain.times import END_OF_TIME, after, to_millis
+from duework_core.domain.times import END_OF_TIME, after, from_millis, stamp, to_millis
 from duework_core.models import reminders as models
-from duework_core.models.common import BatchResults, Page
+from duework_core.models.common import BatchResults
 from duework_core.sending import claims, endings, superseding
-from duework_core.store import lookups
+from duework_core.store import entries, lookups
 from duework_core.store import reminder_transitions as transitions
+from duework_core.store.items import Entry
 from duework_core.store.lanes import Lanes, read_lanes
 from duework_core.store.record import Change
 from duework_core.store.reminders import Reminder
@@ -124,7 +125,8 @@ def resolve_reminder(body: models.Resolve) -> models.Reminder:
 def retry_reminder(body: models.RetryReminder) -> models.Reminder:
     """Send a failed or unknown reminder again, under the same id."""
     call = current.get()
-    reminder = _save_retried(call, body.reminder_id(), body.expected_attempt_count, body.allow_duplicate, call.now())
+    id = body.reminder_id()
+    reminder = _save_retried(call, id, body.expected_attempt_count, body.allow_duplicate, call.now(), is_alone=True)
     claims.hand_off(call.runtime, [reminder])
     return view(call, reminder)
 
@@ -143,16 +145,18 @@ def _check_retry(call: Call, reminder: Reminder, *, allow_duplicate: bool) -> No
 
 
 @retry_lost_race
-def _save_retried(call: Call, id: str, expected_attempts: int | None, allow_duplicate: bool, now: datetime) -> Reminder:
+def _save_retried(
+    call: Call, id: str, expected_attempts: int | None, allow_duplicate: bool, now: datetime, *, is_alone: bool = False
+) -> Reminder:
     reminder = require(call, id)
     reminders.check_attempt_count(reminder.attempt_count, expected_attempts)
     _check_retry(call, reminder, allow_duplicate=allow_duplicate)
     audit = call.audit("reminder.retry", key=reminder.key, destination=reminder.destination, was=reminder.state)
-    return save(call.runtime, transitions.retry(reminder, call.actor, now=now), audit)
+    return save(call.runtime, transitions.retry(reminder, call.actor, now=now), *([audit] if is_alone else []))
 
 
 @router.post("/v1/reminders/retry-all")
-def retry_all(body: models.RetryAll) -> Page[str]:
+def retry_all(body: models.RetryAll) -> models.Retried:
     """Retry a page of a destination's failed or unknown reminders. Those that cannot be retried are passed over."""
     call = current.get()
     runtime = call.runtime
@@ -175,8 +179,22 @@ def retry_all(body: models.RetryAll) -> Page[str]:
         return None
 
     rows = [row for row in found if row.state == body.state and row.updated_at <= (body.unchanged_since or END_OF_TIME)]
-    if body.cursor:  # one that fails again at once re-enters the index, and must not be met on a later page
-        rows = [row for row in rows if not row.attempts_before_retry or to_millis(row.opened_at) < began]
+    as_of = body.unchanged_since or from_millis(began)
+    if body.cursor or body.unchanged_since:  # one that fails again at once must not be met by a later page or a repeat
+        rows = [row for row in rows if not row.retries or row.opened_at < as_of]
+    entry = _audit_of_retry_all(call, body, as_of) if rows and not body.dry_run else None
     done = [row for row in runtime.threads.each(retried, rows) if row]
     claims.hand_off(runtime, done, lanes)
-    return Page[str](items=[row.key for row in done], next_cursor=pages.cursor(position and (began, position)))
+    if entry and done:
+        save(runtime, entries.with_more_counted(entry, len(done)))
+    sentences = (
+        runtime.threads.each(lambda row: effects.of_retry(call, row, lanes, now), done) if body.dry_run else None
+    )
+    next_cursor = pages.cursor(position and (began, position))
+    return models.Retried(items=[row.key for row in done], next_cursor=next_cursor, effects=sentences)
+
+
+def _audit_of_retry_all(call: Call, body: models.RetryAll, as_of: datetime) -> Entry:
+    """Return the audit entry that all of its pages share. The first saves it before it retries anything."""
+    new = call.audit("reminder.retry_all", destination=body.destination, was=body.state, as_of=stamp(as_of), count=0)
+    return entries.audit_of_earlier_page(new) or save(call.runtime, new)

@@ -14,6 +14,7 @@ from duework_core.store.lanes import Lanes, read_lanes
 from duework_core.store.reminders import Reminder
 
 _WAITS = {
+    "not_due": "It waits until it is due.",
     "restoring": "The stack is being restored, so it waits for the finish.",
     "paused": "{name} is paused, so it waits for a resume.",
     "throttled": "{name} has asked for a wait, so it goes after that.",
@@ -44,7 +45,7 @@ def of(call: Call, reminder: Reminder, lanes: Lanes, now: datetime) -> dict[str,
     is_unknown = reminder.state == states.UNKNOWN
     may_retry = reminder.state in (states.FAILED, states.UNKNOWN) and not reminder.cancel_asked
     if may_retry and has_content(call, reminder) and not why_no_retry(call, reminder, lanes, now):
-        effects["retry"] = _of_retry(call, reminder, lanes, now)
+        effects["retry"] = of_retry(call, reminder, lanes, now)
     if is_unknown:
         effects["resolve_delivered"] = "Nothing is sent to its recipient."
         effects["resolve_failed"] = _of_failing(call, reminder, lanes, now)
@@ -55,16 +56,27 @@ def of(call: Call, reminder: Reminder, lanes: Lanes, now: datetime) -> dict[str,
     return effects
 
 
-def _of_retry(call: Call, reminder: Reminder, lanes: Lanes, now: datetime) -> str:
+def of_sending(call: Call, reminder: Reminder, lanes: Lanes, now: datetime) -> str:
+    """Say whether a reminder that is opened now goes, waits or is dropped."""
+    name = reminder.destination
+    decision = decisions.decide(call.runtime.settings, reminder, lanes, now=now)
+    if reason := decision.reason if isinstance(decision, End) else withheld(call, reminder, lanes):
+        return f"It would not be sent, because {why.reason_in_words(reminder, reason, at=now)}."
+    if isinstance(decision, Wait):
+        return _WAITS[decision.reason].format(name=name)
+    if lanes.hints(name).is_failing(now):
+        return f"It goes at once under the same id, though {name} is failing."
+    return "It goes at once under the same id."
+
+
+def of_retry(call: Call, reminder: Reminder, lanes: Lanes, now: datetime) -> str:
     sentences = []
     if reminder.state == states.UNKNOWN:
         again = ", and it has been retried before" if reminder.retries else ""
         sentences.append(f"It may already have arrived{again}, so this can make a duplicate.")
     elif reminder.fallback_key:
         sentences.append("Its fallback was made, so this can make a duplicate.")
-    decision = decisions.decide(call.runtime.settings, transitions.retry(reminder, call.actor, now=now), lanes, now=now)
-    wait = _WAITS.get(decision.reason) if isinstance(decision, Wait) else None
-    return " ".join([*sentences, (wait or "It is sent under the same id.").format(name=reminder.destination)])
+    return " ".join([*sentences, of_sending(call, transitions.retry(reminder, call.actor, now=now), lanes, now)])
 
 
 def _of_failing(call: Call, reminder: Reminder, lanes: Lanes, now: datetime) -> str:

@@ -51,6 +51,8 @@ class _Filters:
     since: datetime | None
     until: datetime | None  # not included
     order: str | None
+    ended_since: datetime | None
+    ended_until: datetime | None  # not included
 
     @property
     def asks_for_history(self) -> bool:
@@ -69,10 +71,17 @@ class _Filters:
         in_state = row.state in states.OPEN if self.state == "open" else self.state in (None, row.state)
         return (row.kind, row.sk) == (Reminder.KIND, MAIN) and in_state and self.destination in (None, row.destination)
 
+    def _ended_in_period(self, row: Reminder) -> bool:
+        if row.ended_at is None:
+            return not (self.ended_since or self.ended_until)
+        return (self.ended_since or row.ended_at) <= row.ended_at < (self.ended_until or END_OF_TIME)
+
     def matches(self, row: Reminder, lanes: Lanes, now: datetime) -> bool:
         if self.maybe_sent and not row.maybe_sent:
             return False
         if self.destination and lanes.was_replaced(self.destination, row):
+            return False
+        if not self._ended_in_period(row):
             return False
         is_named = self.key in (None, row.key) and self.subject in (None, row.subject)
         is_in_period = (self.since or row.due_at) <= row.due_at < (self.until or END_OF_TIME)
@@ -97,13 +106,15 @@ def list_reminders(
     since: QueryTime = None,
     until: QueryTime = None,
     order: Order = None,
+    ended_since: QueryTime = None,
+    ended_until: QueryTime = None,
     limit: Limit = 100,
     cursor: Cursor = None,
 ) -> Page[models.Reminder]:
     """List reminders, or with since, until or order a destination's history. An empty page may have a next one."""
     call = current.get()
     now = call.now()
-    filters = _Filters(key, subject, state, destination, due, maybe_sent, since, until, order)
+    filters = _Filters(key, subject, state, destination, due, maybe_sent, since, until, order, ended_since, ended_until)
     filters.check()
     found = _find(call, filters, cursor, limit, now)
     lanes = read_lanes(call.runtime, (row.destination for row in found.rows))

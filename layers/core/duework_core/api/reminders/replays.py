@@ -8,6 +8,7 @@ from aws_lambda_powertools.event_handler.api_gateway import Router
 
 from duework_core.api import checks, pages
 from duework_core.api.call import Call, current
+from duework_core.api.reminders import effects
 from duework_core.api.views import content_of, has_content, show
 from duework_core.channels.channel import Channel
 from duework_core.domain import keys, numbers, states
@@ -16,7 +17,7 @@ from duework_core.domain.reminders import why_not_replayed
 from duework_core.domain.times import MILLISECOND
 from duework_core.models import reminders as models
 from duework_core.sending import claims, event
-from duework_core.store import indexes, table
+from duework_core.store import indexes, lookups, table
 from duework_core.store.items import Damaged, Entry
 from duework_core.store.lanes import Lanes, read_lanes
 from duework_core.store.record import Record
@@ -38,12 +39,19 @@ def replay_reminders(body: models.NewReplay) -> models.Replay:
         raise Invalid("destination: a person cannot ignore a repeat, so name a webhook, a queue or the bus.")
     # Nothing that is due later than now can have been delivered.
     until = min(filter(None, [body.until, max(call.now(), body.since or call.now()) + MILLISECOND]))
-    sources = indexes.of_destination(body.destination, body.since, until)
-    candidates, position = pages.read(sources, pages.start(body.cursor), body.limit)
+    if body.keys is None:
+        sources = indexes.of_destination(body.destination, body.since, until)
+        candidates, position = pages.read(sources, pages.start(body.cursor), body.limit)
+        pks = [row.pk for row in candidates]
+    else:
+        named = (row for row in lookups.reminders_by_key(runtime, body.keys) if row.destination == body.destination)
+        pks = [row.pk for row in named if (body.since or row.due_at) <= row.due_at < until]
+        position = None
     page = _Page(call, body.key, lanes, channel, _begin(call, body), body.dry_run)
-    found = list(filter(page.takes, table.records_even_damaged(runtime, [row.pk for row in candidates])))
+    found = list(filter(page.takes, table.records_even_damaged(runtime, pks)))
     results = runtime.threads.each(page.replay_one, found)
-    claims.hand_off(runtime, [each for each in results if isinstance(each, Reminder) and not body.dry_run], lanes)
+    replays = [each for each in results if isinstance(each, Reminder)]
+    claims.hand_off(runtime, [] if body.dry_run else replays, lanes)
     pairs = zip(found, results, strict=True)
     return models.Replay(
         items=[
@@ -51,6 +59,7 @@ def replay_reminders(body: models.NewReplay) -> models.Replay:
         ],
         next_cursor=pages.cursor(position),
         left_out=Counter(each for each in results if isinstance(each, str)),
+        effects=[page.effect(each) for each in replays] if body.dry_run else None,
     )
 
 
@@ -84,6 +93,11 @@ class _Page:
             return True
         is_its_own = row.key == keys.replay_key(self.key, _replayed_id(row))
         return not is_its_own and not self.lanes.was_replaced(row.destination, row)
+
+    def effect(self, replay: Reminder) -> str:
+        if replay.version is not None:
+            return "This key has replayed it already."
+        return effects.of_sending(self.call, replay, self.lanes, self.call.now())
 
     @retry_lost_race
     def replay_one(self, candidate: Record | Damaged) -> Reminder | str:

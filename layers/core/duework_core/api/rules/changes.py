@@ -95,7 +95,8 @@ def pause_rule(id: PathName, body: MayBeDry) -> models.Rule:
     rule = require(call, id)
     # A rule that has run out may still have its last reminder waiting, and a pause must stop that too.
     if rule.state != states.PAUSED:
-        rule = save(call.runtime, rule.paused(call.now()), call.audit("rule.pause", rule=id))
+        waiting = lookups.unresolved_occurrences(call.runtime, rule, rules.MAX_COUNTED)
+        rule = save(call.runtime, rule.paused(call.now(), waiting), call.audit("rule.pause", rule=id))
     return view(call, rule)
 
 

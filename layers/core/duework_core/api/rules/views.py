@@ -94,7 +94,7 @@ def with_paused_runs_counted(call: Call, rule: Rule, now: datetime) -> Rule:
     """Return the rule with the occurrences that its pause has cost so far among its skipped ones."""
     if rule.state != states.PAUSED or not rule.has_readable_schedule:
         return rule
-    # The look-ahead had made these before the pause. Those of an earlier pause have been counted.
+    # These were made before the pause. Those of an earlier pause have been counted.
     counted_until = datetime.fromisoformat(rule.last_skipped["last_at"]) if rule.last_skipped else EPOCH
     made = lookups.reminders_by_key(call.runtime, rule.reminder_keys)
     lost = sorted(each.due_at for each in made if each.reason == "rule_inactive" and each.due_at > counted_until)
@@ -109,6 +109,7 @@ def view(call: Call, rule: Rule) -> models.Rule:
     rule = with_paused_runs_counted(call, rule, now)
     description = rules.UNREADABLE_SCHEDULE
     warnings = []
+    excluded = []
     next_at = None
     if is_readable := rule.has_readable_schedule:
         # The stored next_at is past what the look-ahead has made. Callers mean the next time that it fires.
@@ -117,6 +118,7 @@ def view(call: Call, rule: Rule) -> models.Rule:
         skips = rule.skips
         description = recurrence.describe()
         warnings = recurrence.warnings()
+        excluded = recurrence.excluded()
         if rule.state in (states.ACTIVE, states.RUN_OUT):
             next_at = next((at for at in recurrence.after(since) if at not in skips), None)
     return show_record(
@@ -128,6 +130,7 @@ def view(call: Call, rule: Rule) -> models.Rule:
         next_at=next_at,
         skips=[at for at in rule.skips if at > now or (rule.due_at and at >= rule.due_at)],
         warnings=warnings,
+        excluded=excluded,
         ended_by=rule.ended_by if rule.state == states.DELETED else None,
         open_reminders=[each.key for each in lookups.unresolved_occurrences(call.runtime, rule, MAX_OPEN_SHOWN)],
     )
