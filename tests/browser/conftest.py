@@ -9,6 +9,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from duework import console
+from duework.local.server import serve_api
 from duework.transport import Transport
 from tests.support.gateway import Gateway
 
@@ -35,6 +36,13 @@ def page(browser):
         page.on("pageerror", lambda error: errors.append(error))
         yield page
         assert errors == []
+
+
+@pytest.fixture
+def show(page, world):
+    with closing(serve_api(world)) as server:
+        yield lambda route: page.goto(f"{server.url}/#view={route}")
+        page.close()
 
 
 @pytest.fixture

@@ -1,26 +1,19 @@
 """An action does what its dialog said, though time passes and others act while it is open."""
 
-from contextlib import closing
+import json
 
 import pytest
 from playwright.sync_api import expect
 
-from duework.local.server import serve_api
+from duework.local import events
 from duework_core.store.items import MAIN
 from duework_core.store.restores import Restore
-from tests.browser.operator import agree, ask, axe_violations, confirm, rows_under, screenshot
+from tests.browser.operator import agree, ask, axe_violations, confirm, row, rows_under, screenshot
 from tests.integration.test_timers import DAY, HOUR, at
 from tests.support.restores import finish
 from tests.support.world import HANG
 
 CHANGED = "This has changed since the dialog opened."
-
-
-@pytest.fixture
-def show(page, world):
-    with closing(serve_api(world)) as server:
-        yield lambda route: page.goto(f"{server.url}/#view={route}")
-        page.close()
 
 
 @pytest.fixture
@@ -92,10 +85,35 @@ def test_retry_all_names_a_pause_and_the_audit_names_each_destination(page, worl
     world.advance(1)
     show("reminders&destination=two&state=failed")
     ask(page, "Retry all failed of two")
-    expect(page.locator("dialog")).to_contain_text("two is paused, so they wait for a resume.")
+    expect(page.locator("dialog")).to_contain_text("two is paused, so it waits for a resume.")
     confirm(page, "Retried 2 of 2.")
     show("audit")
-    expect(page.locator("summary")).to_have_text([f"Retried 2 failed reminders of {name}" for name in ("two", "one")])
+    expect(page.locator("td[data-label=What]")).to_contain_text(
+        [f"Retried 2 failed reminders of {name}" for name in ("two", "one")]
+    )
+
+
+def test_two_callers_are_told_apart_in_dialogs_and_in_the_audit(page, world, shop, show):
+    def as_dana(path, **body):
+        event = events.http("POST", path, json.dumps(body).encode(), world.now)
+        event["requestContext"]["authorizer"]["iam"]["userArn"] = "arn:aws:sts::000000008600:assumed-role/ops/dana"
+        assert world.invoke("api", event)["statusCode"] == 200
+
+    shop.answer = 400
+    world.remind_many(3)
+    world.put("/v1/timers/t", destination="shop", delay_seconds=HOUR)
+    world.advance(1)
+    show("reminders&destination=shop&state=failed")
+    ask(page, "Retry all failed of shop")
+    as_dana("/v1/reminders/retry-all", destination="shop", state="failed", keys=["k0"])
+    confirm(page, "Retried 2 of 3.", "warn")
+    show("timer&name=t")
+    ask(page, "Snooze timer t")
+    as_dana("/v1/timers/t/cancel")
+    confirm(page, "It is cancelled by assumed-role/ops/dana.", "warn")
+    show("audit")
+    expect(row(page, "Retried 1 failed")).to_contain_text("ops/dana")
+    expect(row(page, "Retried 2 failed")).to_contain_text("user/local")
 
 
 @pytest.mark.usefixtures("shop")
@@ -135,6 +153,20 @@ def test_run_that_a_pause_loses_at_the_last_minute_is_counted(page, world, show)
     world.advance(HOUR)
     agree(page, "Resume rule r", "It is resumed.")
     expect(page.locator("dl")).to_contain_text("Skipped1")
+
+
+@pytest.mark.usefixtures("shop")
+def test_restore_is_announced_as_soon_as_the_page_reconnects(page, world, show):
+    with page.expect_response("**/v1/status?*"):
+        show("timers")
+    expect(page.locator("body")).to_have_attribute("data-state", "fresh")
+    page.route("**/v1/**", lambda route: route.abort())
+    page.clock.fast_forward(4500)
+    expect(page.locator("body")).to_have_attribute("data-state", "stale")
+    world.tamper("lanes", "_all", ro={"BOOL": True})
+    page.unroute("**/v1/**")
+    page.clock.fast_forward(4500)
+    expect(page.locator("#restoring")).to_be_visible()
 
 
 @pytest.mark.usefixtures("shop")

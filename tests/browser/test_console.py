@@ -196,7 +196,7 @@ def test_unknown_email_or_text_warns_of_a_duplicate(page, duework_sandbox, chann
     expect(row(page, "out")).to_contain_text("1 unansweredconnection_lost")
     page.get_by_role("link", name="1 unknown out").click()
     ask(page, "Retry all unknown of out")
-    expect(page.locator("dialog")).to_contain_text("1 reminder will be retried. Each may already have arrived.")
+    expect(page.locator("dialog")).to_contain_text("1 reminder will be retried.1 of them: It may already have arrived")
 
 
 def test_hostile_text_stays_text_and_long_numbers_keep_their_digits(page, duework_sandbox):

@@ -65,7 +65,7 @@ def test_moved_timer_shows_what_it_sent_and_what_each_change_changed_in_its_own_
     expect(rows_under(page, "Everything sent")).to_contain_text(["2026-12-27 08:30:00 GMT-5"])
     changes = ["changed recipient", "moved from 2026-12-29 10:00:00", "moved from 2026-12-27 08:30:00", "set for"]
     expect(rows_under(page, "Changes")).to_contain_text(changes)
-    expect(row(page, "week-before")).to_contain_text("skippedIts time had passed")
+    expect(row(page, "week-before")).to_contain_text("skippedNot sent because its time had already passed")
     expect(main.locator("details")).to_contain_text("See you at")
 
 

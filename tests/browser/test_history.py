@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from duework_core.domain.errors import IndexNotReady
 from duework_core.store import indexes
-from tests.browser.operator import ask, confirm, screenshot
+from tests.browser.operator import ask, confirm, rows_under, screenshot
 
 SHOP = "#view=destination&name=shop"
 REPLAY = "Replay this span of shop"
@@ -27,8 +27,10 @@ def listed(page):
 
 
 def show_span(page, since, until=""):
-    page.get_by_label("From").fill(since)
-    page.get_by_label("Up to").fill(until)
+    for label, value in (("Due from", since), ("Due up to", until)):
+        day, _, time = value.partition("T")
+        page.get_by_label(label, exact=True).fill(day)
+        page.get_by_label(f"{label}, time of day").fill(time)
     page.get_by_role("button", name="Filter").click()
 
 
@@ -43,7 +45,7 @@ def test_history_is_newest_first_and_filters_by_time_in_the_shown_zone_and_by_st
     page.get_by_role("link", name="delivered").click()
     expect(listed(page)).to_have_text(["order-2"])
     page.get_by_label("UTC").check()
-    expect(page.get_by_label("From")).to_have_value("2026-10-24T14:02")
+    expect(page.get_by_label("Due from, time of day")).to_have_value("14:02:00")
     show_span(page, "2026-10-24T14:04")
     expect(listed(page)).to_have_text(["order-4"])
     page.set_viewport_size({"width": 360, "height": 700})
@@ -53,22 +55,39 @@ def test_history_is_newest_first_and_filters_by_time_in_the_shown_zone_and_by_st
 @pytest.mark.usefixtures("sent")
 def test_half_typed_filter_outlives_a_change_in_the_list(page, duework_sandbox):
     page.goto(f"{duework_sandbox.url}/{SHOP}")
-    page.get_by_label("From").fill("2026-10-24T23:02")
+    page.get_by_label("Due from", exact=True).fill("2026-10-24")
     duework_sandbox.client.create_reminder("new", destination="shop", delay_seconds=9000)
     page.clock.fast_forward(4500)
     expect(listed(page).first).to_have_text("new")
-    expect(page.get_by_label("From")).to_have_value("2026-10-24T23:02")
+    expect(page.get_by_label("Due from", exact=True)).to_have_value("2026-10-24")
+
+
+def test_day_of_history_has_a_total_and_what_an_outage_delivered_on_it(page, world, shop, show):
+    world.remind("on-time")
+    world.remind("held-up", 1800)
+    world.remind_many(51, 12 * 3600)
+    world.remind("next-day", 26 * 3600)
+    world.advance(1)
+    world.advance(2 * 3600, outage=True)
+    world.advance(120)
+    show("destination&name=shop")
+    show_span(page, "2026-10-25", "2026-10-25")
+    late = rows_under(page, "Due earlier, and delivered in this span")
+    expect(late.locator("td")).to_contain_text(["2026-10-24 23:30:00", "held-up", "2026-10-25 01:0"])
+    expect(late).to_have_count(1)
+    page.get_by_role("button", name="Count this history").click()
+    expect(page.get_by_role("status")).to_have_text("51 in all.")
 
 
 def test_replay_shows_its_count_first_and_links_to_the_first_reminder(page, duework_sandbox, sent):
     page.goto(f"{duework_sandbox.url}/{SHOP}")
     page.get_by_role("button", name=REPLAY).click()
-    expect(page.get_by_role("status")).to_contain_text("Filter by a From time first")
+    expect(page.get_by_role("status")).to_contain_text("Filter by a Due from date first")
     page.get_by_role("button", name="Close").click()
     show_span(page, "2026-10-24T23:02")
     expect(listed(page)).to_have_count(4)
     ask(page, REPLAY)
-    words = "2 delivered reminders, due from 2026-10-24 23:02:00 GMT+9 up to now, will be sent again. Left out: 1 not"
+    words = "2 delivered reminders, due from 2026-10-24 23:02:00 GMT+9 up to now, will be replayed. Left out: 1 not"
     expect(page.locator("dialog")).to_contain_text(words)
     screenshot(page, "replay")
     duework_sandbox.advance(1)
@@ -90,19 +109,18 @@ def test_replay_shows_its_count_first_and_links_to_the_first_reminder(page, duew
 def test_replay_whose_answer_was_lost_is_not_sent_twice(page, duework_sandbox, sent):
     to_lose = ["an answer"]
 
-    def one_to_a_page(route):
-        body = route.request.post_data_json
-        response = route.fetch(post_data=body | {"limit": 1})
-        if to_lose and body["cursor"] and not body.get("dry_run"):
+    def lose_one(route):
+        response = route.fetch()
+        if to_lose and not route.request.post_data_json.get("dry_run"):
             to_lose.pop()
             return route.abort()
         return route.fulfill(response=response)
 
-    page.route("**/v1/reminders/replay", one_to_a_page)
+    page.route("**/v1/reminders/replay", lose_one)
     page.goto(f"{duework_sandbox.url}/{SHOP}&since=2026-10-24T14:00:00Z")
     ask(page, REPLAY)
     confirm(page, "Confirm again to finish.", "bad")
-    confirm(page, "Replayed 3 reminders, to go out at the rate of shop. Left out: 1 not delivered.")
+    confirm(page, "Replayed 3 reminders.")
     duework_sandbox.advance(1)
     assert len(sent.deliveries) == 6
 
@@ -111,7 +129,7 @@ def test_replay_whose_answer_was_lost_is_not_sent_twice(page, duework_sandbox, s
 def test_replay_is_not_offered_for_people(page, duework_sandbox, channel, sender):
     duework_sandbox.client.put_destination("shop", channel=channel, sender=sender)
     page.goto(f"{duework_sandbox.url}/{SHOP}")
-    expect(page.locator("main h2").last).to_have_text("History, newest first")
+    expect(page.locator("main h2").last).to_have_text("History, latest due first")
     expect(page.get_by_role("button", name=REPLAY)).to_have_count(0)
 
 

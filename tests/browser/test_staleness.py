@@ -1,9 +1,13 @@
 """The console when the service is slow, gone or ahead of it. The page's clock is moved, never waited for."""
 
+from unittest.mock import patch
+
 import pytest
 from playwright.sync_api import expect
 
+from duework_core.api import pages
 from duework_core.store import indexes
+from duework_core.store.timers import Timer
 from tests.browser.operator import agree, ask, confirm
 from tests.support.gateway import refusal
 
@@ -101,7 +105,7 @@ def test_retry_all_does_what_was_confirmed_and_is_one_line_of_the_audit(page, ga
     assert [night.client.get_reminder(key).state for key in "bcd"] == ["queued", "queued", "failed"]
     page.get_by_role("button", name="Close").click()
     page.get_by_role("link", name="Audit").click()
-    expect(page.locator("tbody summary")).to_have_text("Retried 3 failed reminders of shop")
+    expect(page.locator("tbody tr").first).to_contain_text("Retried 2 failed reminders of shop")
 
 
 def test_list_is_right_after_an_action_while_the_index_lags(page, night, failed, monkeypatch):
@@ -110,6 +114,36 @@ def test_list_is_right_after_an_action_while_the_index_lags(page, night, failed,
     monkeypatch.setattr(indexes, "in_order", lambda *arguments, **options: iter(before))
     agree(page, "Retry all failed of shop", "Retried 3 of 3.")
     expect(page.locator("main")).to_contain_text("None.")
+
+
+def test_lists_under_index_lag_catch_up_and_a_retry_all_takes_only_what_it_counted(page, world, shop, show):
+    shop.answer = 400
+    world.remind_many(2)
+    world.remind("hidden")
+    world.advance(1)
+    lagging = [world.row("hidden").pk]
+    in_order = indexes.in_order
+
+    def behind(*arguments, **options):
+        return (row for row in in_order(*arguments, **options) if row.pk not in lagging)
+
+    with patch.object(indexes, "in_order", behind):
+        show("reminders&destination=shop&state=failed")
+        expect(page.locator("tbody tr")).to_have_count(2)
+        ask(page, "Retry all failed of shop")
+        lagging.clear()
+        confirm(page, "Retried 2 of 2.")
+        expect(page.locator("tbody td:first-child")).to_have_text(["hidden"])
+
+
+def test_timer_that_the_index_still_lists_as_set_is_not_shown_so(page, world, shop, show, monkeypatch):
+    for name in ("a", "b"):
+        world.put(f"/v1/timers/{name}", destination="shop", delay_seconds=600)
+    before = pages.read(indexes.of_list(Timer.list_key_of("set")), None, 10)
+    monkeypatch.setattr(pages, "read", lambda *arguments: before)
+    show("timers")
+    agree(page, "Pause timer a", "It is paused")
+    expect(page.locator("tbody td:first-child")).to_have_text(["b"])
 
 
 @pytest.mark.parametrize(("meanwhile", "words"), [("cancel", "Cancelled at"), ("send", "Delivered on attempt 1")])
@@ -139,11 +173,21 @@ def test_retry_all_whose_answer_was_lost_is_not_sent_twice(page, gateway, night,
     page.goto(f"{gateway.link}#view=reminders&destination=shop&state=failed")
     ask(page, "Retry all failed of shop")
     gateway.after = only_posts(gateway.cut)
-    confirm(page, "Retried 0 of 3. 3 more may have been.", "bad")
+    confirm(page, "Retried 0 of 3. Confirm again for the rest.", "bad")
     night.advance(1)
     gateway.after = lambda request: None
-    confirm(page, "Retried 0 of 3. 3 more may have been.", "warn")
+    confirm(page, "The others were retried by the request that was cut off", "warn")
     assert len(night.client.get_reminder("a").retries) == 1
+
+
+@pytest.mark.usefixtures("failed")
+def test_retry_all_that_never_arrived_is_done_by_a_second_confirm(page, gateway):
+    page.goto(f"{gateway.link}#view=reminders&destination=shop&state=failed")
+    ask(page, "Retry all failed of shop")
+    gateway.before = only_posts(gateway.cut)
+    confirm(page, "It is not known whether this happened.", "bad")
+    gateway.before = lambda request: None
+    confirm(page, "Retried 3 of 3.")
 
 
 def test_snooze_does_not_undo_a_move_made_meanwhile(page, night):
@@ -152,7 +196,7 @@ def test_snooze_does_not_undo_a_move_made_meanwhile(page, night):
     ask(page, "Snooze timer t")
     night.client.move_timer("t", at="2026-11-01T00:00:00Z")
     confirm(page, "This has changed since the dialog opened.", "warn")
-    expect(page.locator("dialog")).to_contain_text("It moves on from 2026-11-01 09:00:00")
+    expect(page.locator("dialog")).to_contain_text("Its time would be 2026-11-01 10:00:00")
     assert night.client.get_timer("t").revision == 2
 
 
@@ -160,7 +204,7 @@ def test_snooze_whose_answer_was_lost_moves_the_timer_once(page, gateway, night)
     timer = night.client.put_timer("t", destination="support", delay_seconds=600)
     page.goto(f"{gateway.link}#view=timers")
     ask(page, "Snooze timer t")
-    gateway.after = only_posts(gateway.cut)
+    gateway.after = only_posts(lambda request: None if b"dry_run" in request.get_data() else gateway.cut(request))
     confirm(page, "It is not known whether this happened.", "bad")
     gateway.after = lambda request: None
     confirm(page, "This has changed since the dialog opened.", "warn")

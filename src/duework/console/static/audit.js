@@ -20,8 +20,11 @@ const SENTENCES = {
   "reminder.replay": ({ destination: name, replay, since, until }) =>
     ["Replayed the reminders of ", destination(name), since && [" from ", time(since)], until && [" up to ", time(until)], ", as ", el("bdi", {}, replay)],
   "reminder.retry": ({ key, was, destination: name }) => [`Retried the ${was} reminder `, keyLink(key), of(name)],
+  "reminder.retry_all": ({ count, was, destination: name }) => [`Retried ${counted(count, `${was} reminder`)}`, of(name)],
   "reminder.cancel": ({ key }) => ["Cancelled the unknown reminder ", keyLink(key)],
   "reminder.resolve": ({ key, state, note }) => ["Resolved ", keyLink(key), ` as ${state}: “`, el("bdi", {}, note), "”"],
+  "reservation.release": ({ reservation }) => ["Released the booking ", nameLink("hold", reservation)],
+  "reservation.change": ({ reservation }) => ["Changed the booking ", nameLink("hold", reservation)],
   "rule.pause": ofRule("Paused"),
   "rule.resume": ofRule("Resumed"),
   "rule.delete": ({ rule }) => `Deleted the rule ${rule}`,
@@ -42,7 +45,7 @@ const SENTENCES = {
   },
 };
 
-// A bulk action leaves an entry for each row or page. Of each kind: what its entries share, and its one line.
+// Some bulk actions leave an entry for each row or page. Of each kind: what its entries share, and its one line.
 const sum = (all, name) => all.reduce((total, details) => total + details[name], 0);
 const BULK = {
   "reminder.retry": [

@@ -1,6 +1,7 @@
 import { pathOf } from "./api.js";
 import { destinationActions } from "./destination-actions.js";
 import { historySections } from "./history.js";
+import { lookUpOptOut } from "./opt-outs.js";
 import { facts, figure, heading, link, listing, nameLink, notFound, number, quiet, section, windowOf } from "./parts.js";
 import { span, time } from "./times.js";
 import { isDraining, stateOf } from "./troubles.js";
@@ -38,10 +39,12 @@ export async function destinationView(route, screen) {
   const lists = (to) => link("its reminders", { view: "reminders", destination: to });
   const nextTry = status.destinations[0]?.next_try_at;
   return [
-    listing(heading(name), { items: status.destinations }, destinationColumns(status), lists(name)),
+    listing(heading(name), { items: status.destinations }, destinationColumns(status),
+      lists(name), link("those that may have been sent", { view: "reminders", destination: name, maybe_sent: true }), lookUpOptOut(name)),
     section(facts({
       "Next try": nextTry && time(nextTry),
       "Sends to": destination.url ?? destination.queue_url,
+      Shadow: destination.shadow && `Nothing is sent${destination.shadow_except.length ? `, except to ${destination.shadow_except.join(", ")}` : ""}`,
       Sender: destination.sender,
       "If an outcome is unknown": destination.on_unknown === "hold" ? "It waits for a person" : "It is sent again",
       Reports: reports ? [`${reports.on.join(", ")}: to `, nameLink("destination", reports.destination), ", among ", lists(reports.destination)] : "None",

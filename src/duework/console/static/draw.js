@@ -14,9 +14,32 @@ export function refocus(mark) {
   (same ?? main).focus({ preventScroll: true });
 }
 
+function textNodes() {
+  const [walker, nodes] = [document.createTreeWalker(main, NodeFilter.SHOW_TEXT), []];
+  while (walker.nextNode()) nodes.push(walker.currentNode);
+  return nodes;
+}
+
+/** Returns a function that selects the same text again, if a redraw has replaced it. */
+function keepSelection() {
+  const range = !getSelection().isCollapsed && getSelection().getRangeAt(0);
+  const selected = range ? textNodes().filter((node) => range.intersectsNode(node)) : [];
+  if (!selected.length) return () => {};
+  const [first, last] = [selected[0], selected.at(-1)];
+  const [from, to] = [first === range.startContainer ? range.startOffset : 0, last === range.endContainer ? range.endOffset : last.length];
+  const alike = ({ data }) => textNodes().filter((node) => node.data === data);
+  const places = [first, last].map((node) => alike(node).indexOf(node));
+  return () => {
+    if (first.isConnected && last.isConnected) return;
+    const [start, end] = [first, last].map((node, n) => alike(node)[places[n]]);
+    if (start && end) getSelection().setBaseAndExtent(start, from, end, to);
+  };
+}
+
 /** Replaces only the sections that changed, so that what is being typed in another is kept. */
 export function draw(sections) {
   const focused = focusMark();
+  const reselect = keepSelection();
   const old = [...main.children];
   old.slice(sections.length).forEach((section) => section.remove());
   sections.forEach((section, position) => {
@@ -27,4 +50,5 @@ export function draw(sections) {
     if (!section.isEqualNode(before)) before.replaceWith(section);
   });
   if (focused && !main.contains(document.activeElement)) refocus(focused);
+  reselect();
 }

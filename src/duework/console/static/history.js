@@ -1,11 +1,11 @@
 // A destination's history: its filter, its list, and the replay of the span that is shown.
 
-import { action, done, unchanged } from "./action.js";
+import { action, done, partly, tallied, unchanged } from "./action.js";
 import { get, post, Problem } from "./api.js";
-import { bar, choices, counted, el, figure, hashOf, listing, number } from "./parts.js";
+import { bar, choices, counted, el, figure, hashOf, listing, number, quiet } from "./parts.js";
+import { A_REQUEST } from "./reminder-actions.js";
 import { reminderColumns } from "./reminders.js";
-import { fromInput, timeText, toInput, zoneName } from "./times.js";
-import { obstacle } from "./troubles.js";
+import { fromInput, time, timeText, toInput, zoneName } from "./times.js";
 
 const STATES = ["all", "open", "delivered", "failed", "unknown", "cancelled", "suppressed"];
 const TO_PEOPLE = ["email", "sms"];
@@ -18,17 +18,19 @@ const LEFT_OUT = {
   unreadable: "that cannot be read",
 };
 
-const newTally = () => ({ cursor: null, count: 0, leftOut: {} });
-
-/** Asks for the pages that `tally` has not counted yet, so that a second call goes on where the first one failed. */
-async function walk(request, tally, onPage) {
+/** Returns what a replay's dry run lists, over all of its pages. */
+async function rehearse(request, tell) {
+  const found = { keys: [], effects: [], leftOut: {} };
+  let cursor = null;
   do {
-    const page = await post("reminders/replay", { ...request, cursor: tally.cursor });
-    tally.count += page.items.length;
-    for (const [reason, count] of Object.entries(page.left_out)) tally.leftOut[reason] = (tally.leftOut[reason] ?? 0) + count;
-    tally.cursor = page.next_cursor;
-    onPage();
-  } while (tally.cursor);
+    const page = await post("reminders/replay", { ...request, dry_run: true, cursor });
+    found.keys.push(...page.items.map((each) => each.key));
+    found.effects.push(...page.effects);
+    for (const [reason, count] of Object.entries(page.left_out)) found.leftOut[reason] = (found.leftOut[reason] ?? 0) + count;
+    cursor = page.next_cursor;
+    tell(`Counting: ${number(found.keys.length)} so far…`);
+  } while (cursor);
+  return found;
 }
 
 function leftOutInWords({ leftOut }) {
@@ -39,49 +41,87 @@ function leftOutInWords({ leftOut }) {
 function replay({ name, since, until }) {
   return action("Replay", `this span of ${name}`, {
     async prepare(tell) {
-      if (!since) return unchanged("Filter by a From time first. A replay covers the span that is shown.");
+      if (!since) return unchanged("Filter by a Due from date first. A replay covers what was due in the span.");
       // The dialog has one key, so a second confirmation repeats nothing. randomUUID would need a secure context.
       const key = `console-${crypto.getRandomValues(new BigUint64Array(1))[0].toString(36)}`;
-      const [request, found] = [{ key, destination: name, since, until }, newTally()];
-      await walk({ ...request, dry_run: true }, found, () => tell(`Counting: ${number(found.count)} so far…`));
-      if (!found.count) return unchanged(`Nothing in this span can be replayed.${leftOutInWords(found)}`);
+      const request = { key, destination: name, since, until };
+      const found = await rehearse(request, tell);
+      const total = found.keys.length;
+      if (!total) return unchanged(`Nothing in this span can be replayed.${leftOutInWords(found)}`);
       const span = `due from ${timeText(since)} up to ${until ? timeText(until) : "now"}`;
-      const effect = "Each has its first body and id, so a receiver that has recorded the id ignores it. They join the backlog, and can delay newer reminders.";
-      const wait = obstacle(await get("status", { destination: name }));
-      return { request, wait, sent: newTally(), detail: `${counted(found.count, "delivered reminder")}, ${span}, will be sent again.${wait}${leftOutInWords(found)} ${effect}` };
+      const detail = `${counted(total, "delivered reminder")}, ${span}, will be replayed.${leftOutInWords(found)}`;
+      return { request, left: found.keys, total, replayed: 0, detail, effects: tallied(found.effects) };
     },
-    async run(_, { request, wait, sent }, tell) {
-      await walk(request, sent, () => tell(`Replayed ${number(sent.count)} so far…`)).catch((problem) => {
-        throw new Problem(`${problem.message} Confirm again to finish. None will be sent twice.`, problem.status);
-      });
-      return done(`Replayed ${counted(sent.count, "reminder")}, to go out at the rate of ${name}.${wait}${leftOutInWords(sent)}`);
+    async run(_, plan, tell) {
+      while (plan.left.length) {
+        const page = await post("reminders/replay", { ...plan.request, keys: plan.left.slice(0, A_REQUEST) }).catch((problem) => {
+          throw new Problem(`${problem.message} Confirm again to finish. None will be sent twice.`, problem.status);
+        });
+        plan.replayed += page.items.length;
+        plan.left.splice(0, A_REQUEST);
+        tell(`Replayed ${number(plan.replayed)} so far…`);
+      }
+      const text = `Replayed ${counted(plan.replayed, "reminder")}.`;
+      return plan.replayed === plan.total ? done(text) : partly(`${text} The others can no longer be replayed.`);
     },
   }, "Replay this span");
 }
 
+/** A date, and a time that may be left out. A date alone stands for the start of the day that is `days` later. */
+function moment(label, at, days) {
+  const [day = "", clock = ""] = toInput(at).split("T");
+  const date = el("input", { type: "date", min: "1970-01-02", max: "2199-12-30", defaultValue: day });
+  const hour = el("input", { type: "time", step: "any", defaultValue: clock, ariaLabel: `${label}, time of day` });
+  // The time of an earlier filter would cut short a date that is meant to stand alone.
+  date.onchange = () => hour.value === hour.defaultValue && (hour.value = "");
+  const midnight = () => `${new Date(date.valueAsNumber + days * 86_400_000).toISOString().slice(0, 10)}T00:00`;
+  const read = () => (date.value && !date.validity.rangeOverflow ? fromInput(hour.value ? `${date.value}T${hour.value}` : midnight()) : "");
+  return { date, read, nodes: [el("label", {}, `${label} `, date), hour] };
+}
+
 function filter(route) {
-  const limits = { type: "datetime-local", min: "1970-01-02T00:00", max: "2199-12-30T00:00", step: "any" };
-  const [since, until] = [route.since, route.until].map((at) => el("input", { ...limits, defaultValue: toInput(at) }));
-  const oninput = () => until.setCustomValidity(since.value && until.value && fromInput(until.value) <= fromInput(since.value) ? "It must be later than From." : "");
+  const [since, until] = [moment("Due from", route.since, 0), moment("Due up to", route.until, 1)];
+  const onchange = () => until.date.setCustomValidity(since.read() && until.read() && until.read() <= since.read() ? "It must be later than Due from." : "");
   const onsubmit = (event) => {
     event.preventDefault();
-    location.hash = hashOf({ ...route, since: fromInput(since.value), until: fromInput(until.value) });
+    location.hash = hashOf({ ...route, since: since.read(), until: until.read() });
   };
-  return el("form", { className: "actions", oninput, onsubmit },
-    el("label", {}, "From ", since), el("label", {}, "Up to ", until), el("span", { className: "quiet" }, zoneName()), el("button", {}, "Filter"));
+  return el("form", { className: "actions", oninput: onchange, onchange, onsubmit },
+    since.nodes, until.nodes, el("span", { className: "quiet" }, zoneName()), el("button", {}, "Filter"));
+}
+
+/** No index can count them, so a list that goes on is counted only on request. */
+function total({ items, more }, query) {
+  if (!more) return quiet(`${number(items.length)} in all`);
+  return action("Count", "this history", {
+    async prepare(tell) {
+      let [count, cursor] = [0, null];
+      do {
+        const page = await get("reminders", { ...query, cursor });
+        [count, cursor] = [count + page.items.length, page.next_cursor];
+        tell(`Counting: ${number(count)} so far…`);
+      } while (cursor);
+      return done(`${number(count)} in all.`);
+    },
+  }, "Count all");
 }
 
 export async function historySections(route, screen, { channel }) {
-  const { name, since, until, state } = route;
-  const found = await screen.list("reminders", { destination: name, since, until, state: state !== "all" && state, order: "desc" });
+  const { name, since, until, state = "all" } = route;
+  const query = { destination: name, since, until, state: state !== "all" && state, order: "desc" };
+  const found = await screen.list("reminders", query);
   // The one warning is that the list walks the table, in no order.
   const isWalk = found.warnings.length > 0;
-  if (isWalk) screen.costly();
+  // What an outage held up was due just before the span, so one request usually finds all of it.
+  const earlier = { ...query, since: null, until: since, state: "delivered", ended_since: since, ended_until: until };
+  const late = since && ["all", "delivered"].includes(state) && await screen.list("reminders", earlier, { name: "late", maxRequests: 1 });
+  if (isWalk || late?.more) screen.costly();
   const { Due, Key, State, Why, Actions } = reminderColumns;
-  const columns = { Due, Key, Type: (each) => figure(each.event_type ?? each.type), State, Why, Actions };
+  const columns = { Due, Key, Type: (each) => figure(each.event_type ?? each.type), State, Ended: (each) => time(each.ended_at), Why, Actions };
   // The filter is a section of its own, so that what is being typed outlives a change in the list.
   return [
     bar(filter(route), !TO_PEOPLE.includes(channel) && replay(route)),
-    listing(isWalk ? "History" : "History, newest first", found, columns, choices(route, "state", STATES)),
+    listing(isWalk ? "History" : "History, latest due first", found, columns, total(found, query), choices(route, "state", STATES)),
+    (late?.items?.length > 0 || late?.more) && listing("Due earlier, and delivered in this span", late, columns),
   ];
 }

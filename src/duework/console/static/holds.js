@@ -6,7 +6,13 @@ import { time } from "./times.js";
 function holdActions(hold) {
   const path = `reservations/${hold.id}`;
   const offer = offersOf(hold, `hold ${hold.id}`, () => get(path), ({ state, ended_by }) => `It is ${state}${by(ended_by)}.`);
-  const end = (verb, label) => offer(verb, label, { run: () => post(`${path}/${verb}`).then(({ state }) => done(`It is ${state}.`)) });
+  const end = (verb, label) => offer(verb, label, {
+    async rehearse() {
+      const { state, effects } = await post(`${path}/${verb}`, { dry_run: true });
+      return { detail: `It would be ${state}.`, effects };
+    },
+    run: () => post(`${path}/${verb}`).then(({ state }) => done(`It is ${state}.`)),
+  });
   return actions(end("cancel", "Cancel"), end("release", "Release"));
 }
 

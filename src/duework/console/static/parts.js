@@ -30,8 +30,8 @@ export const by = (actor) => (actor ? ` by ${actor.replace(/^arn:(?:[^:]*:){4}/,
 
 const TONES = {
   good: ["on", "open", "delivered", "confirmed", "active", "held", "set", "accepted_by_server"],
-  warn: ["paused", "throttled", "slow", "unknown", "retryable", "retrying", "complained", "restoring", "missed", "overdue", "unexplained"],
-  bad: ["late", "failed", "failing", "permanent", "bounced", "unreadable", "sold out"],
+  warn: ["paused", "throttled", "slow", "unknown", "retryable", "retrying", "complained", "restoring", "missed", "overdue", "unexplained", "shadow"],
+  bad: ["late", "failed", "failing", "permanent", "bounced", "unreadable", "sold out", "overbooked"],
 };
 export const tone = (word) => Object.keys(TONES).find((name) => TONES[name].includes(word)) ?? "quiet";
 export const badge = (word, shade = tone(word)) => el("span", { className: `badge ${shade}` }, word.replaceAll("_", " "));

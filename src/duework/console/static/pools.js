@@ -10,7 +10,9 @@ const COUNTS = {
   Capacity: (pool) => number(pool.capacity),
 };
 
-export const poolColumns = { Pool: (pool) => [nameLink("pool", pool.name), " ", !pool.available && badge("sold out")], ...COUNTS };
+const stateOf = ({ available }) => available <= 0 && (available < 0 ? "overbooked" : "sold out");
+
+export const poolColumns = { Pool: (pool) => [nameLink("pool", pool.name), " ", stateOf(pool) && badge(stateOf(pool))], ...COUNTS };
 
 export const poolsView = async (route, screen) => [listing(heading("Pools"), await screen.list("pools"), poolColumns)];
 
@@ -27,13 +29,16 @@ export async function poolView(route, screen) {
   const showsBookings = (route.state ?? (pool.held || !pool.confirmed ? "held" : "confirmed")) === "confirmed";
   if (showsBookings) screen.costly();
   const [first] = held.items;
+  const together = held.items.filter((hold) => hold.expires_at === first.expires_at);
+  const back = `${held.more && together.length === held.items.length ? "at least " : ""}${number(together.reduce((sum, hold) => sum + quantity(hold), 0))}`;
   const { Hold, Subject, Actions, "Ends or ended": end } = holdColumns;
   const columns = { Hold, Quantity: (hold) => number(quantity(hold)), [showsBookings ? "Confirmed" : "Comes back"]: end, Subject, Actions };
   const tabs = choices({ ...route, state: showsBookings ? "confirmed" : "held" }, "state", ["held", "confirmed"]);
   return [
-    section(heading(name, !pool.available && "sold out"),
-      first && lead(`Next, ${number(quantity(first))} will come back at `, time(first.expires_at), ", unless that hold is confirmed or extended."),
-      !pool.available && !pool.held && pool.confirmed > 0 && lead("All of it is confirmed, so it comes back only if a booking is released."),
+    section(heading(name, stateOf(pool)),
+      pool.available < 0 && lead(`It has ${number(-pool.available)} more held or confirmed than its capacity.`),
+      first && lead(`Next, ${back} will come back at `, time(first.expires_at), `, unless ${together.length > 1 ? "those holds are" : "that hold is"} confirmed or extended.`),
+      pool.available <= 0 && !pool.held && pool.confirmed > 0 && lead("All of it is confirmed, so it comes back only if a booking is released."),
       facts(Object.fromEntries(Object.entries(COUNTS).map(([label, cell]) => [label, cell(pool)])))),
     showsBookings
       ? listing("Who has booked it, in no order", await holders("confirmed"), columns, tabs)

@@ -1,9 +1,8 @@
-import { action, done, offersOf, partly, unchanged } from "./action.js";
+import { action, done, offersOf, partly, tallied, unchanged } from "./action.js";
 import { get, post, Problem } from "./api.js";
 import { by, counted, number } from "./parts.js";
-import { obstacle } from "./troubles.js";
 
-const A_REQUEST = 100;
+export const A_REQUEST = 100;
 const NOTE = {
   label: "How do you know? The note is kept for good, so put no personal data in it.",
   attributes: { maxLength: 256, pattern: ".*\\S.*", title: "A note is needed." },
@@ -41,32 +40,30 @@ export function retryAll(destination, state) {
     async prepare() {
       const status = await get("status", { destination });
       const request = { destination, state, allow_duplicate: state === "unknown", unchanged_since: status.now };
-      const keys = new Set();
+      const effects = new Map();
       let cursor = null;
       do {
         const page = await post("reminders/retry-all", { ...request, dry_run: true, cursor });
-        page.items.forEach((key) => keys.add(key));
+        page.items.forEach((key, n) => effects.set(key, page.effects[n]));
         cursor = page.next_cursor;
       } while (cursor);
-      if (!keys.size) return unchanged("None of them can be retried together. One whose fallback was made needs a retry of its own, and one that is too late has none.");
-      const warning = state === "unknown" ? " Each may already have arrived." : "";
-      const detail = `${counted(keys.size, "reminder")} will be retried.${warning}${obstacle(status)}`;
-      return { request, left: [...keys], total: keys.size, retried: 0, inDoubt: 0, detail };
+      if (!effects.size) return unchanged("None of them can be retried together. One whose fallback was made needs a retry of its own, and one that is too late has none.");
+      const detail = `${counted(effects.size, "reminder")} will be retried.`;
+      return { request, left: [...effects.keys()], total: effects.size, retried: 0, detail, effects: tallied(effects.values()) };
     },
     async run(_, plan) {
-      const doubt = () => (plan.inDoubt ? ` ${number(plan.inDoubt)} more may have been.` : "");
-      const soFar = () => `Retried ${number(plan.retried)} of ${number(plan.total)}.${doubt()}`;
+      const soFar = () => `Retried ${number(plan.retried)} of ${number(plan.total)}.`;
       while (plan.left.length) {
+        // A page whose answer was lost is asked for again: `unchanged_since` leaves out those that it did retry.
         const page = await post("reminders/retry-all", { ...plan.request, keys: plan.left.slice(0, A_REQUEST) }).catch((problem) => {
-          // Asked again, the server leaves out those that it did retry, and they would be counted as not retried.
-          if (problem.leavesDoubt) plan.inDoubt += plan.left.splice(0, A_REQUEST).length;
-          throw new Problem(`${problem.message} ${soFar()}${plan.left.length ? " Confirm again for the rest." : ""}`, problem.status);
+          plan.wasCutOff ||= problem.leavesDoubt;
+          throw new Problem(`${problem.message} ${soFar()} Confirm again for the rest. None will be retried twice.`, problem.status);
         });
         plan.retried += page.items.length;
         plan.left.splice(0, A_REQUEST);
       }
       if (plan.retried === plan.total) return done(soFar());
-      return partly(plan.retried + plan.inDoubt === plan.total ? soFar() : `${soFar()} The others have changed since the dialog opened.`);
+      return partly(`${soFar()} The others ${plan.wasCutOff ? "were retried by the request that was cut off, or " : ""}have changed since the dialog opened.`);
     },
   });
 }

@@ -14,16 +14,30 @@ export const relations = ({ fallback_for, fallback_key, replay_of, report_of, re
   report_keys.map((key) => quiet("Reported as ", keyLink(key))),
 ];
 
+function doubtOf({ maybe_sent, possible_duplicate, state }) {
+  if (state === "delivered") return possible_duplicate && badge("maybe sent twice", "warn");
+  return maybe_sent && badge("maybe sent", "warn");
+}
+
+export const badgesOf = (reminder) => [badge(outcomeOf(reminder)), doubtOf(reminder)];
+
 export const reminderColumns = {
   Key: (each) => [keyLink(each.key), relations(each)],
-  State: (each) => badge(outcomeOf(each)),
+  State: badgesOf,
   Destination: (each) => nameLink("destination", each.destination),
   Due: (each) => time(each.due_at),
   Why: (each) => sentence(each.why),
   Actions: (each) => actions(retry(each), cancel(each)),
 };
 
+async function maybeSentView({ destination }, screen) {
+  screen.costly();
+  const found = await screen.list("reminders", { destination, maybe_sent: true, order: "desc" });
+  return [listing(heading(`${destination}: maybe sent, latest due first`), found, reminderColumns)];
+}
+
 export async function remindersView(route, screen) {
+  if (route.maybe_sent) return maybeSentView(route, screen);
   const { destination, state = "open", due } = route;
   if (!INDEXED.includes(state) && !destination) screen.costly();
   const found = await screen.list("reminders", { destination, state, due });
@@ -57,13 +71,14 @@ export async function reminderView({ key }, screen) {
   const [reminder] = key ? (await screen.get("reminders", { key })).items : [];
   if (!reminder) return notFound("No reminder has the key", key, "An overdue hold or rule may not have made it yet.");
   const { subject, fallback, timer_step } = reminder;
+  const withheld = Object.values(reminder.would_send ?? {}).some(Boolean) && reminder.would_send;
   const owners = { hold: reminder.reservation_id, rule: reminder.rule_id, timer: reminder.timer_name };
   const [owner] = Object.entries(owners).filter(([, name]) => name);
   const settle = ["delivered", "failed"].map((as) => resolve(reminder, as));
   const unlisted = reminder.attempt_count - reminder.attempts.length;
   return [
     section(
-      bar(heading(key, outcomeOf(reminder)), actions(retry(reminder), settle, cancel(reminder))),
+      bar(el("h1", {}, el("bdi", {}, key), " ", badgesOf(reminder)), actions(retry(reminder), settle, cancel(reminder))),
       lead(sentence(reminder.why)),
       relations(reminder),
       facts({
@@ -73,10 +88,13 @@ export async function reminderView({ key }, screen) {
         "Time that it names": timeAlsoIn(reminder.timer_at, reminder.message?.timezone ?? reminder.timezone),
         "Falls back to": nameLink("destination", fallback?.destination),
         Window: windowOf(reminder.window_in_force ?? reminder.window),
+        Receipt: reminder.receipt && badge(reminder.receipt.status),
         "Deliver by": time(reminder.deliver_by),
         Id: reminder.id,
         Trace: reminder.trace_id,
       })),
+    withheld && section(el("h2", {}, "What it would have sent"),
+      facts({ To: withheld.recipient, Title: withheld.title, Text: withheld.text && el("pre", {}, withheld.text) })),
     section(el("h2", {}, "Timeline"), timeline(steps(reminder)),
       unlisted > 0 && quiet(`The details of ${counted(unlisted, "attempt")} are no longer kept.`)),
     content(reminder),

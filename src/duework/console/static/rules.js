@@ -1,7 +1,7 @@
 import { action, done, unchanged } from "./action.js";
 import { get, pathOf, post } from "./api.js";
-import { badge, bar, by, content, facts, heading, keyLink, lead, listing, nameLink, notFound, number, quiet, section, warningLines, windowOf } from "./parts.js";
-import { dayAndTime, sentence, time, timeAlsoIn } from "./times.js";
+import { badge, bar, by, content, facts, heading, keyLink, lead, listing, nameLink, notFound, number, quiet, section, stacked, warningLines, windowOf } from "./parts.js";
+import { dayAndTime, dayOf, sentence, time, timeAlsoIn } from "./times.js";
 
 const YEAR_MS = 366 * 86_400_000;
 const COMING_PER_PAGE = 10;
@@ -12,7 +12,10 @@ function pauseOrResume({ id, state }) {
     recheck: true,
     async prepare() {
       const present = await get(`rules/${id}`);
-      return present.state === state ? { detail: "What falls in a pause is skipped, and not made up." } : unchanged(`It is ${present.state} already.`);
+      if (present.state !== state) return unchanged(`It is ${present.state} already.`);
+      const would = await post(`rules/${id}/${verb}`, { dry_run: true });
+      const next = would.next_at ? `its next run at ${would.next_at}` : "no next run";
+      return { basis: would.state, detail: `It would be ${would.state}, with ${next}.`, effects: would.effects };
     },
     run: () => post(`rules/${id}/${verb}`).then(() => done(`It is ${after}.`)),
   });
@@ -51,14 +54,15 @@ export async function ruleView({ name }, screen) {
   const path = pathOf("rules", name);
   const rule = await screen.find(path);
   if (!rule && !(await screen.find(`${path}/revisions`))) return notFound("There is no rule", name);
-  // Both lists meet at one instant, so that no run falls between them.
-  const nowMs = await screen.now();
-  const [now, inAYear] = [nowMs, nowMs + YEAR_MS].map((ms) => new Date(ms).toISOString());
   const runs = (query, options) => screen.list(`${path}/occurrences`, { include_closed: true, ...query }, options);
   const columns = runColumns(rule?.schedule.timezone);
-  const past = listing("Past runs, newest first", await runs({ until: now, order: "desc" }), columns);
+  const pastRuns = await runs({ order: "desc" });
+  const past = listing("Past runs, newest first", pastRuns, columns);
   if (!rule) return [section(heading(name, "deleted")), past];
-  const coming = await runs({ since: now, until: inAYear }, { size: COMING_PER_PAGE });
+  // The service's clock ends the past runs, and the coming ones start after the newest, so that none falls between.
+  const since = pastRuns.items[0]?.at ?? rule.created_at;
+  const until = new Date(Math.max(await screen.now(), Date.parse(since)) + YEAR_MS).toISOString();
+  const coming = await runs({ since, until }, { size: COMING_PER_PAGE });
   return [
     section(bar(heading(name, rule.state), pauseOrResume(rule)),
       lead(rule.description),
@@ -71,6 +75,7 @@ export async function ruleView({ name }, screen) {
         Window: windowOf(rule.window),
         Subject: nameLink("subject", rule.subject),
         Skipped: skipped(rule),
+        Excluded: rule.excluded.length > 0 && stacked(rule.excluded.map((each) => (each.includes("T") ? dayAndTime(each, rule.schedule.timezone) : dayOf(each)))),
       })),
     listing("Runs in the coming year, soonest first", coming, columns),
     past,

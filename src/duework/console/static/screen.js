@@ -84,9 +84,9 @@ export class Screen {
    * The items that the operator has asked to see, their warnings, and a button if there may be more.
    * `fold` may join items, and `isAll` may say that there is no need to search further.
    */
-  async list(path, query = {}, { size = PAGE, fold = (items) => items, isAll = () => false } = {}) {
+  async list(path, query = {}, { size = PAGE, fold = (items) => items, isAll = () => false, maxRequests = MAX_REQUESTS_PER_PAGE, name } = {}) {
     // The name has no times in it, since those may move on with each read.
-    const name = [path, query.state, query.order].join();
+    name ??= [path, query.state, query.order].join();
     const depth = this.place.depths.get(name) ?? 1;
     const [found, warnings] = [new Map(), new Set()];
     let cursor, items, requests = 0;
@@ -96,7 +96,7 @@ export class Screen {
       for (const warning of page.warnings ?? []) warnings.add(warning);
       items = fold([...found.values()]);
       cursor = !isAll(items) && page.next_cursor;
-    } while (cursor && items.length < depth * size && ++requests < depth * MAX_REQUESTS_PER_PAGE);
+    } while (cursor && items.length < depth * size && ++requests < depth * maxRequests);
     if (requests) this.costly();
     const onclick = () => {
       this.place.depths.set(name, depth + 1);
@@ -147,6 +147,7 @@ export class Screen {
   #showState() {
     const isOverdue = Date.now() > (this.#heardAt || this.#askedAt || Date.now()) + STALE_MS;
     const isTroubled = Boolean(this.#problem) || isOverdue;
+    if (isTroubled) this.#statusAt = 0; // What answers next may be a stack that is being restored.
     const cause = `${this.#problem?.message.replace(/\.?$/, ".") ?? "The service has not answered in time."} Trying again.`;
     const loaded = this.#loadedAt && time(new Date(this.#loadedAt).toISOString());
     const [state, ...words] = loaded

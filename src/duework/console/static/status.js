@@ -1,7 +1,9 @@
 import { isName } from "./api.js";
+import { editUnderWay } from "./calendars.js";
 import { chart } from "./chart.js";
 import { switchForAll } from "./destination-actions.js";
 import { destinationColumns } from "./destinations.js";
+import { lookUpOptOut } from "./opt-outs.js";
 import { bar, counted, el, hashOf, keyLink, lead, listing, number, quiet, section } from "./parts.js";
 import { span } from "./times.js";
 
@@ -49,6 +51,7 @@ function summary(status, prefix) {
         sincePass === null ? "No pass has run yet." : `Last pass ${span(Math.max(0, sincePass))} ago.`,
         hasStopped && " Check the schedule and the reconcile function."),
       status.overdue_reservations + status.overdue_rules > 0 && el("p", { className: "warn" }, `Overdue: ${overdue.join(", ")}.`),
+      status.calendar_edits.map(editUnderWay),
       status.paused && el("p", { className: "warn" }, "Every destination is paused.")),
     charts(status, prefix));
 }
@@ -68,11 +71,14 @@ export async function statusView({ prefix }, screen) {
   const items = canMatch ? status.destinations : [];
   const all = counted(status.destination_count, "destination");
   const part = status.destinations_capped ? `${items.length} of ${all}. Filter to find any other` : `${items.length} of ${all}`;
+  const areAllIdle = !prefix && !items.length && !status.troubled_left_out;
   return [
     summary(status, canMatch && prefix),
-    bar(filter(prefix), switchForAll(status.paused)),
+    bar(filter(prefix), el("div", { className: "actions" }, lookUpOptOut(), switchForAll(status.paused))),
     status.destination_count
-      ? listing(`Worst first: ${part}`, { items }, destinationColumns(status))
+      ? areAllIdle
+        ? section(el("h2", {}, `All ${all} are idle, and none is in trouble`), "Filter to find one.")
+        : listing(`Worst first: ${part}`, { items }, destinationColumns(status))
       : section("There are no destinations yet. Create one with: duework destinations put NAME --webhook-url URL"),
     quiet(`Version ${status.version}`),
   ];

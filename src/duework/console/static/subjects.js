@@ -12,15 +12,23 @@ const MAX_TIMERS_WITH_CHANGES = 10; // Each takes a request.
 
 const endOf = (name, { ended_at, state, ended_by }) => [ended_at, tone(state), name, ` ${state}${by(ended_by)}`];
 
+/** One that may have arrived stands where its last attempt began, however much later an operator settled it. */
+function placeOf({ state, maybe_sent, attempts, due_at, ended_at }) {
+  if (maybe_sent) return attempts.at(-1)?.started_at ?? due_at;
+  return (state === "delivered" && attempts.at(-1)?.started_at) || (ended_at ?? due_at);
+}
+
 export const FAMILIES = {
   timers: {
     title: "Timers", columns: timerColumns,
     steps(timer) {
       const name = () => ["Timer ", nameLink("timer", timer.name)];
       const { changes } = timer;
-      if (!changes) return [[timer.created_at, "quiet", name(), " made", timer.at && [", and last set for ", time(timer.at, zoneOf(timer))]], endOf(name(), timer)];
+      const skipped = timer.steps.filter((step) => step.state === "skipped")
+        .map((step) => [step.due_at, "quiet", name(), ` skipped its step ${step.name}`, quiet(sentence(step.why))]);
+      if (!changes) return [...skipped, [timer.created_at, "quiet", name(), " made", timer.at && [", and last set for ", time(timer.at, zoneOf(timer))]], endOf(name(), timer)];
       const line = (change) => [change.revised_at, "quiet", name(), " ", changeInWords(change, changes, zoneOf(timer)), by(change.revised_by)];
-      return [...changes.items.toReversed().map(line), ...(timer.state === "done" ? [endOf(name(), timer)] : [])];
+      return [...skipped, ...changes.items.toReversed().map(line), ...(timer.state === "done" ? [endOf(name(), timer)] : [])];
     },
   },
   reservations: {
@@ -40,7 +48,7 @@ export const FAMILIES = {
   reminders: {
     title: "Reminders", columns: reminderColumns, query: { order: "desc" },
     steps: (each) => [[
-      each.ended_at ?? each.due_at, tone(outcomeOf(each)),
+      placeOf(each), tone(outcomeOf(each)),
       each.rule_id ? "Run " : "Reminder ", keyLink(each.key), ` ${outcomeOf(each)}${by(each.ended_by)}`,
       each.timer_at && [", naming ", time(each.timer_at, each.message?.timezone ?? each.timezone)],
       quiet(sentence(each.why)), relations(each),

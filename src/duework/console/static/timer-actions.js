@@ -1,6 +1,6 @@
 import { actions, done, offersOf, partly, unchanged } from "./action.js";
 import { get, post } from "./api.js";
-import { isOverdue, standing } from "./timer-words.js";
+import { isOverdue, remaining, standing } from "./timer-words.js";
 
 function outcome(timer) {
   const text = standing(timer);
@@ -8,23 +8,39 @@ function outcome(timer) {
   return timer.steps.some((step) => step.state === "sending") ? partly(`${text} A step has started, and may still arrive.`) : done(text);
 }
 
-// A move by a span is not idempotent. This names the time that it starts from, so after any move the dialog asks again.
-function startOfSnooze(timer) {
-  const lead = timer.state === "paused" ? `${standing(timer)} It stays paused, and gets more time` : `It moves on from ${isOverdue(timer) ? "now" : timer.at}`;
-  return `${lead}${timer.calendar ? `, counting only the open time of ${timer.calendar}` : ""}.`;
+function outlook(timer) {
+  if (timer.state === "paused") return `It would be paused, with ${remaining(timer)}.`;
+  return timer.state === "cancelled" ? "It would be cancelled." : `Its time would be ${timer.at}.`;
+}
+
+/** A dry run's effects name the steps that it changes. The others are told as they would stand. */
+function fates({ effects, steps, warnings }) {
+  const others = steps.filter(({ name }) => !effects.some((each) => each.startsWith(`The step ${name} would`)));
+  return [...effects, ...others.map(({ name, why }) => `The step ${name}: ${why}`), ...warnings];
 }
 
 export function timerActions(timer) {
   const path = `timers/${timer.name}`;
   const offer = offersOf(timer, `timer ${timer.name}`, () => get(path), standing);
-  const simple = (verb, label) => offer(verb, label, { lead: standing, run: () => post(`${path}/${verb}`).then(outcome) });
+  const change = (verb, label, { field, body = () => ({}) } = {}) => offer(verb, label, {
+    field,
+    async rehearse(seen, value) {
+      const after = await post(`${path}/${verb}`, { ...body(seen, value), dry_run: true });
+      // A move by a span is not idempotent, so after any change of the timer the dialog asks again.
+      return { basis: [seen.revision, isOverdue(seen)], detail: `${standing(seen)} ${outlook(after)}`, effects: fates(after) };
+    },
+    run: (seen, value) => post(`${path}/${verb}`, body(seen, value)).then(outcome),
+  });
   return actions(
-    simple("resume", "Resume"),
-    offer("move", "Snooze", {
-      lead: startOfSnooze,
-      field: { label: "Minutes later", attributes: { type: "number", min: 1, max: 525_600, value: 60 } },
-      run: (seen, minutes) => post(`${path}/move`, { [isOverdue(seen) ? "delay_seconds" : "by_seconds"]: minutes * 60 }).then(outcome),
+    change("resume", "Resume"),
+    change("move", "Snooze", {
+      field: {
+        label: timer.calendar ? `Open minutes of ${timer.calendar} later` : "Minutes later",
+        attributes: { type: "number", min: 1, max: 525_600, value: 60 },
+        isFollowed: true,
+      },
+      body: (seen, minutes) => ({ [isOverdue(seen) ? "delay_seconds" : "by_seconds"]: minutes * 60 }),
     }),
-    simple("pause", "Pause"),
-    simple("cancel", "Cancel"));
+    change("pause", "Pause"),
+    change("cancel", "Cancel"));
 }

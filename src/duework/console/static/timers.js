@@ -1,11 +1,9 @@
 import { pathOf } from "./api.js";
 import { badge, bar, choices, content, el, facts, heading, keyLink, lead, listing, nameLink, notFound, outcomeOf, quiet, section, stacked, windowOf } from "./parts.js";
-import { relations } from "./reminders.js";
+import { badgesOf, relations } from "./reminders.js";
 import { timerActions } from "./timer-actions.js";
 import { changeInWords, remaining, standing, zoneOf } from "./timer-words.js";
 import { sentence, time, timeAlsoIn } from "./times.js";
-
-const REASONS = { already_past: "Its time had passed when the timer was set", too_late: "It was too late to send", window_closed: "Its window was closed" };
 
 export const timerColumns = {
   Timer: (timer) => nameLink("timer", timer.name),
@@ -44,14 +42,15 @@ export async function timerView({ name }, screen) {
       })),
     listing("Steps", { items: timer.steps }, {
       Step: (step) => step.name,
-      State: (step) => [badge(outcomeOf(step)), step.reason && quiet(REASONS[step.reason] ?? step.reason.replaceAll("_", " "))],
+      State: (step) => badge(outcomeOf(step)),
+      Why: (step) => sentence(step.why),
       [isPaused ? "Due, if resumed now" : "Due"]: (step) => timeAlsoIn(step.due_at, zone),
-      Destination: (step) => nameLink("destination", step.destination),
-      Reminder: (step) => step.key && [keyLink(step.key), relations(step)],
+      "Sent, or sends": ({ sent_at, sends_at }) => (sent_at || sends_at) && stacked([sent_at && ["Sent ", time(sent_at)], sends_at && ["Sends ", time(sends_at)]].filter(Boolean)),
+      Reminder: (step) => [step.key && keyLink(step.key), quiet("To ", nameLink("destination", step.destination)), relations(step)],
     }),
     listing("Everything sent or tried, newest first", sent, {
       Reminder: (each) => [keyLink(each.key), each.recipient && quiet("To ", el("bdi", {}, each.recipient)), relations(each)],
-      State: (each) => badge(outcomeOf(each)),
+      State: badgesOf,
       "Time that it named": (each) => timeAlsoIn(each.timer_at, each.message?.timezone ?? zone),
       Why: (each) => sentence(each.why),
     }),
