@@ -116,3 +116,10 @@ def test_release_says_that_a_deleted_pool_gets_nothing(world, shop):
     assert rehearse(world, "POST", "/v1/reservations/8472/release")["effects"] == [
         "Nothing would go back to the pool a, which has been deleted since."
     ]
+
+
+def test_step_that_was_delivered_is_not_said_to_be_dropped(world, shop):
+    timer = {"started_at": stamp(world.now), "delay_seconds": 2 * HOUR, "steps": STEPS[:1]}
+    world.put("/v1/timers/t", destination="shop", **timer)
+    world.advance(1.5 * HOUR)
+    assert rehearse(world, "POST", "/v1/timers/t/move", by_seconds=600)["effects"] == []

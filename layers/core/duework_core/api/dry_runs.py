@@ -65,7 +65,10 @@ class _Effects:
         rows = list(self.rehearsal.records.values())
         saved = sorted((row for row in rows if isinstance(row, Reminder)), key=lambda row: row.due_at)
         made = [row for row in saved if row.pk in self.rehearsal.new_pks]
-        ended = [row for row in saved if row not in made and row.state in states.RESOLVED]
+        # A change also writes to reminders that had ended before it, and drops none of those.
+        stored = table.get_many(self.real, Reminder, (row.id for row in saved if row not in made))
+        unresolved = {row.id for row in stored if row.state in states.UNRESOLVED}
+        ended = [row for row in saved if row.id in unresolved and row.state in states.RESOLVED]
         replaced = {
             row.timer_step: row for row in ended if row.timer_step in {each.timer_step for each in made} - {None}
         }
