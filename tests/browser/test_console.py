@@ -15,7 +15,11 @@ HOSTILE = '<img src=x onerror="window.pwned=1"><script>window.pwned=1</script>&"
 def test_first_screen_leads_with_the_age_and_each_backlog(page, night):
     page.goto(night.url)
     expect(page.locator(".age")).to_have_text("7 min 12 s")
-    leads = ["Late: over the 2 min allowed. The oldest is pickup-0.", "3 destinations need attention."]
+    leads = [
+        "Late: over the 2 min allowed. The oldest is pickup-0.",
+        "Work is failing at support.",
+        "3 destinations need attention.",
+    ]
     expect(page.locator(".lead")).to_have_text(leads)
     expect(page.locator("tbody td:first-child a")).to_have_text(["warehouse", "support", "carrier", "mail"])
     cells = ["carrierwebhook, 5/s", "throttled", "1 min 32 s", "3≥ 13 min 29 s to drain", "throttledhttp_429"]

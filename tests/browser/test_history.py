@@ -73,7 +73,7 @@ def test_day_of_history_has_a_total_and_what_an_outage_delivered_on_it(page, wor
     show("destination&name=shop")
     show_span(page, "2026-10-25", "2026-10-25")
     late = rows_under(page, "Due earlier, and delivered in this span")
-    expect(late.locator("td")).to_contain_text(["2026-10-24 23:30:00", "held-up", "2026-10-25 01:0"])
+    expect(late.locator("td")).to_contain_text(["2026-10-24 23:30:00 GMT+92026-10-25 01:0", "held-up"])
     expect(late).to_have_count(1)
     page.get_by_role("button", name="Count this history").click()
     expect(page.get_by_role("status")).to_have_text("51 in all.")

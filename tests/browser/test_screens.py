@@ -31,7 +31,10 @@ def test_opt_out_is_looked_up_with_no_recipient_in_any_url(page, world, show):
     show("status")
     ask(page, "Look up an opt-out", "+1 202 555 0123")
     confirm(page, "It opted out of every destination at 2026-10-24 23:00:00 GMT+9 by user/local.", "warn")
-    for recipient, words, tone in (("a@example.com", "has not opted out", "good"), ("202 555 0123", "recipient", "bad")):
+    for recipient, words, tone in (
+        ("a@example.com", "has not opted out", "good"),
+        ("202 555 0123", "recipient", "bad"),
+    ):
         page.locator("dialog input").fill(recipient)
         confirm(page, words, tone)
     assert not [url for url in (*urls, page.url) if "0123" in url or "example" in url]

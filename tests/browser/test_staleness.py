@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from duework_core.api import pages
 from duework_core.store import indexes
+from duework_core.store.reminders import Reminder
 from duework_core.store.timers import Timer
 from tests.browser.operator import agree, ask, confirm
 from tests.support.gateway import refusal
@@ -121,7 +122,7 @@ def test_lists_under_index_lag_catch_up_and_a_retry_all_takes_only_what_it_count
     world.remind_many(2)
     world.remind("hidden")
     world.advance(1)
-    lagging = [world.row("hidden").pk]
+    lagging = [Reminder.pk_of_key("hidden")]
     in_order = indexes.in_order
 
     def behind(*arguments, **options):

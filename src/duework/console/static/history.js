@@ -116,8 +116,9 @@ export async function historySections(route, screen, { channel }) {
   const earlier = { ...query, since: null, until: since, state: "delivered", ended_since: since, ended_until: until };
   const late = since && ["all", "delivered"].includes(state) && await screen.list("reminders", earlier, { name: "late", maxRequests: 1 });
   if (isWalk || late?.more) screen.costly();
-  const { Due, Key, State, Why, Actions } = reminderColumns;
-  const columns = { Due, Key, Type: (each) => figure(each.event_type ?? each.type), State, Ended: (each) => time(each.ended_at), Why, Actions };
+  const { Key, State, Why, Actions } = reminderColumns;
+  const times = ({ due_at, ended_at }) => [time(due_at), ended_at && quiet(time(ended_at))];
+  const columns = { "Due, and ended": times, Key, Type: (each) => figure(each.event_type ?? each.type), State, Why, Actions };
   // The filter is a section of its own, so that what is being typed outlives a change in the list.
   return [
     bar(filter(route), !TO_PEOPLE.includes(channel) && replay(route)),

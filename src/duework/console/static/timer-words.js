@@ -12,6 +12,7 @@ export function remaining(timer) {
 
 export function standing(timer) {
   if (timer.state === "paused") return `It is paused, with ${remaining(timer)}.`;
+  if (timer.state === "done") return `It is set for ${timer.at}, and all its steps have ended.`;
   return timer.state === "set" ? `It is set for ${timer.at}.` : `It is ${timer.state}${by(timer.ended_by)}.`;
 }
 

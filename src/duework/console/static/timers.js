@@ -29,7 +29,7 @@ export async function timerView({ name }, screen) {
   const ownContent = timer.steps.filter((step) => step.recipient || step.message).map(({ name, recipient, message }) => ({ name, recipient, message }));
   return [
     section(bar(heading(name, timer.state), timerActions(timer)),
-      lead(timer.state === "set" ? `It is running, with ${remaining(timer)}.` : standing(timer)),
+      lead(timer.state === "set" ? `It is running, with ${remaining(timer)}.` : sentence(standing(timer))),
       facts({
         [isPaused ? "At, if resumed now" : "At"]: timeAlsoIn(timer.at, zone),
         Started: time(timer.started_at),
