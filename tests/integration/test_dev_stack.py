@@ -93,6 +93,19 @@ def test_folder_that_cannot_be_used_is_refused_and_left_alone(tmp_path):
     assert (tmp_path / FILE).read_text() == "a shopping list" * 100
 
 
+def test_folder_keeps_its_data_out_of_git(tmp_path):
+    subprocess.run(["git", "init", "-q"], cwd=tmp_path, check=True)
+    with closing(Disk(tmp_path / "data")):
+        seen = subprocess.check_output(["git", "ls-files", "--others", "--exclude-standard"], cwd=tmp_path, text=True)
+    assert seen.split() == ["data/.gitignore"]
+
+
+def test_folder_keeps_a_gitignore_of_its_own(tmp_path):
+    (tmp_path / ".gitignore").write_text("mine")
+    Disk(tmp_path).close()
+    assert (tmp_path / ".gitignore").read_text() == "mine"
+
+
 def fill(disk):
     """Leave SQLite no new pages, which it reports as it does a full disk. Small changes still fit."""
     disk._db.execute("PRAGMA max_page_count = 1")

@@ -30,6 +30,9 @@ class Disk:
         self._unwritten: dict[tuple[str, str], Any] = {}
         try:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            # The file holds messages and the key to the secrets. Name it alone, since the folder may be a project's.
+            if not (ignore := folder / ".gitignore").exists():
+                ignore.write_text(f"{FILE}*\n")
             self._db = sqlite3.connect(folder / FILE, timeout=0, check_same_thread=False)
         except (OSError, sqlite3.Error) as error:
             raise UnusableFolder(f"{folder} cannot be used: {error}.") from None
