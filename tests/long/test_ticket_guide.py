@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.manual import run_python
 from tests.support.template import ROOT
+from tests.support.tickets import ASKED, EVENTS, OPENED, REOPENED, SOLVED, ticket
 
 
 @pytest.fixture
@@ -30,7 +31,7 @@ def sent(sandbox, id):
     ids=["waiting", "raised", "solved", "reopened"],
 )
 def test_every_order_with_repeats_ends_as_the_latest_row_says(guide, duework_sandbox, count, state, at, steps):
-    orders = list(permutations(guide["events"][:count]))
+    orders = list(permutations(EVENTS[:count]))
     for id, order in enumerate(orders):
         for row in (order[0], *order, order[id % count]):
             guide["on_ticket"](row | {"id": id})
@@ -56,5 +57,5 @@ def test_breached_ticket_escalates_once_though_it_is_raised_solved_and_reopened(
 
 
 def test_ticket_that_is_solved_while_it_waits_keeps_its_time_for_a_reopening(guide, duework_sandbox):
-    guide["on_ticket"](guide["row"](9, "urgent", *(guide[name] for name in ("opened", "asked", "solved", "reopened"))))
+    guide["on_ticket"](ticket(9, "urgent", OPENED, ASKED, SOLVED, REOPENED))
     assert duework_sandbox.client.get_timer("ticket-7001-resolution").remaining_seconds == 6 * 3600

@@ -14,6 +14,7 @@ from tests.support.gateway import Gateway
 from tests.support.manual import PAGES, examples, run_python
 from tests.support.node import CLIENT, run
 from tests.support.template import ROOT
+from tests.support.tickets import EVENTS
 
 
 def compile(project, *files):
@@ -73,7 +74,7 @@ def test_ticket_guides_two_consumers_set_the_same_timers(project, duework_sandbo
     monkeypatch.setenv("DUEWORK_URL", duework_sandbox.url)
     page = ROOT / "docs/guides/tickets.md"
     guide, [consumer] = run_python(page), examples(page, "ts")
-    rows = [row | {"id": row["version"]} for row in guide["events"]]
+    rows = [row | {"id": row["version"]} for row in EVENTS]
     feed = f"for (const row of {json.dumps([*rows, rows[-1] | {'version': 1}])} as Ticket[]) await onTicket(row);"
     (project / "consumer.ts").write_text(consumer + feed)
     compile(project, "consumer.ts")
