@@ -71,7 +71,7 @@ def test_work_that_names_the_old_destination_never_reaches_the_new_one(world, sh
 
 def test_new_pool_of_a_name_lists_only_its_own_bookings(world, shop):
     for id in ("old", "new"):
-        world.call("DELETE", "/v1/pools/van")
+        world.call("DELETE", "/v1/pools/van?forget_bookings=true")
         world.put("/v1/pools/van", capacity=1)
         world.hold(id, items=[{"pool": "van", "quantity": 1}])
         world.post(f"/v1/reservations/{id}/confirm")

@@ -1,6 +1,5 @@
 """Putting, moving, pausing, resuming and cancelling timers."""
 
-from collections.abc import Sequence
 from dataclasses import fields, replace
 from datetime import datetime
 
@@ -71,16 +70,13 @@ def put_timer(name: PathName, body: models.PutTimer) -> Response[models.SavedTim
     countdown = _countdown(timer, body, asked, is_other_time, lanes, now)
     wanted = wanted.timed(countdown, asked, _specs(body), lanes, now)
     changed = [*timer_edits.changed_times(timer, wanted), *_changed_fields(call, timer, wanted, lanes)]
-    warnings = []
-    if countdown.paused_at and countdown.paused_at > after(now, MAX_AHEAD_SECONDS):
-        warnings.append(
-            f"The last pause has no end, so the timer is paused from now, and not from {stamp(countdown.paused_at)}."
-        )
     if changed and not is_same_put:  # what is stored is never refused
         _check(timer, wanted, lanes)
+        if body.pauses and countdown.paused_at and countdown.paused_at > after(now, MAX_AHEAD_SECONDS):
+            raise Invalid("pauses: the last has no end, and has not begun. Give it a `to`, or pause the timer then.")
     may_move = is_other_time or "timezone" in changed or timer.state == states.CANCELLED  # that drops a snooze
     edit = TimerEdit(call.runtime, call.actor, found, wanted, may_move, lanes, now, restarts or "started_at" in changed)
-    return saved(_save(call, edit, list(dict.fromkeys(changed)), order, warnings), timer.version is None)
+    return saved(_save(call, edit, list(dict.fromkeys(changed)), order), timer.version is None)
 
 
 def _specs(body: models.PutTimer) -> list[StepSpec]:
@@ -295,15 +291,11 @@ def _save_time(
     return _save(call, edit, timer_edits.changed_times(timer, wanted), order)
 
 
-def _save(
-    call: Call, edit: TimerEdit, changed: list[str], order: RequestOrder, warnings: Sequence[str] = ()
-) -> models.SavedTimer:
-    if changed:
-        timer = edit.save(changed).row
-        answer = _reply(call, timer, _result(edit.found.timer, timer), edit.lanes)
-    else:
-        answer = _unchanged(call, edit.found, order)
-    return answer.model_copy(update={"warnings": list(warnings)})
+def _save(call: Call, edit: TimerEdit, changed: list[str], order: RequestOrder) -> models.SavedTimer:
+    if not changed:
+        return _unchanged(call, edit.found, order)
+    timer = edit.save(changed).row
+    return _reply(call, timer, _result(edit.found.timer, timer), edit.lanes)
 
 
 def _result(before: Timer, revised: Timer) -> str:
