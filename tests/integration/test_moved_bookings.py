@@ -159,3 +159,17 @@ def test_bookings_of_earlier_releases_are_listed_before_and_after_their_migratio
     available(world, pool)
     world.advance(300)
     assert scans(world, lambda: (sorted(listed(world, pool)), len(available(world, pool)))) == ((expected, 1), 0)
+
+
+def test_move_after_a_restore_does_not_take_the_id_of_a_move_that_was_lost(stacks):  # noqa: F811
+    for name in ("am", "pm", "night"):
+        stacks.world.put(f"/v1/pools/{name}", capacity=1)
+    book(stacks.world, notify_on=["changed"])
+    stacks.back_up()
+    move(stacks.world, of("pm"))
+    stacks.world.advance(5)
+    finish(new := stacks.restore())
+    move(new, of("night"))
+    new.advance(5)
+    lost, made = stacks.shop.requests
+    assert lost.id != made.id

@@ -68,12 +68,12 @@ def rebook(
 
 def _notice(runtime: Runtime, hold: Reservation, news: str, now: datetime, *, with_content: bool = True) -> Reminder:
     """Return the notice of a hold's new version."""
+    lanes = read_lanes(runtime, [hold.expiry_destination])
     if news == states.EXPIRED:
         key = keys.notice_key(hold.id)
     else:
-        version = f"-{hold.public_version}" if news == "changed" else ""
+        version = f"-{lanes.number_floor + hold.public_version}" if news == "changed" else ""
         key = _free_key(runtime, f"reservation-{hold.id}-{news}{version}")
-    lanes = read_lanes(runtime, [hold.expiry_destination])
     due_at = hold.expires_at if news == states.EXPIRED else now
     notice = hold.new_reminder(key, lanes, type=f"reservation.{news}", due_at=due_at, now=now)
     with_content = with_content and hold.keeps_content(runtime.settings.retention, now)
