@@ -173,3 +173,12 @@ def test_move_after_a_restore_does_not_take_the_id_of_a_move_that_was_lost(stack
     new.advance(5)
     lost, made = stacks.shop.requests
     assert lost.id != made.id
+
+
+@pytest.mark.parametrize("is_made_again", [False, True])
+def test_dry_run_promises_no_notice_to_a_destination_that_was_deleted(slots, is_made_again):
+    book(slots, notify_on=["changed"])
+    slots.call("DELETE", "/v1/destinations/shop")
+    if is_made_again:
+        slots.webhook()
+    assert "would not be sent" in move(slots, of("pm"), dry_run=True)["effects"][0]

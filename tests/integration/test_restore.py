@@ -99,6 +99,19 @@ def test_nothing_happens_until_the_finish_which_marks_what_the_old_stack_may_hav
     assert (new.get("/v1/status")["restoring"], finish(new)) == (False, {})
 
 
+def test_finish_does_not_promise_to_send_what_an_opt_out_or_a_shadow_withholds(stacks):
+    stacks.world.put("/v1/destinations/trial", channel="eventbridge", shadow=True)
+    stacks.world.remind("stopped", HOUR, **SMS)
+    stacks.world.remind("shadowed", HOUR, "trial")
+    stacks.back_up()
+    stacks.world.post("/v1/opt-outs", recipient=SMS["recipient"])
+    new = stacks.restore()
+    new.advance(2 * HOUR, outage=True)
+    assert finish(new, dry_run=True) == finish(new) == {"stopped": "drop", "shadowed": "drop"}
+    new.advance(5)
+    assert [new.reminder(key)["reason"] for key in ("stopped", "shadowed")] == ["opted_out", "shadow"]
+
+
 HOURLY = {"cron": "0 * * * *", "catch_up": "all"}
 THREE = [HOUR, 2 * HOUR, 3 * HOUR]
 

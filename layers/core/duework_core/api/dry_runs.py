@@ -84,7 +84,7 @@ class _Effects:
     def _of_new(self, row: Reminder, replaced: Reminder | None = None) -> str:
         call = self.call
         lanes = read_lanes(call.runtime, [row.destination])
-        if reason := row.reason or effects.withheld(call, row, lanes):
+        if reason := row.reason or effects.barred(call, row, lanes):
             return f"{_name(row)} would not be sent, because {why.reason_in_words(row, reason, at=call.now())}."
         at = decisions.expected_at(call.runtime.settings, row, lanes, now=call.now())
         if at is None:

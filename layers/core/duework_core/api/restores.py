@@ -10,7 +10,7 @@ from aws_lambda_powertools.event_handler.api_gateway import Router
 
 from duework_core.api import pages
 from duework_core.api.call import Call, current, is_transient
-from duework_core.api.reminders import lists
+from duework_core.api.reminders import effects, lists
 from duework_core.api.views import show
 from duework_core.domain import states
 from duework_core.domain.errors import copy_unfinished
@@ -113,7 +113,11 @@ class _Settling:
         if row.state not in states.OPEN:
             return [(row, {states.UNKNOWN: "park", states.CANCELLED: "cancel"}.get(row.state, "drop"))]
         is_refused = not row.is_notice and owner_kinds.refusals(runtime, [row], now).get(row.id)
-        if is_refused or not decisions.expected_at(runtime.settings, row, lanes, now=now):
+        if (
+            is_refused
+            or effects.barred(self.call, row, lanes)
+            or not decisions.expected_at(runtime.settings, row, lanes, now=now)
+        ):
             return [(row, "drop")]
         return [(row, "resend" if row.maybe_sent else "send")]
 

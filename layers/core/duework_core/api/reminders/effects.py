@@ -28,10 +28,19 @@ def withheld(call: Call, reminder: Reminder, lanes: Lanes) -> str | None:
     return call.runtime.try_or_none("looking for an opt-out", lambda: withholding.reason(call.runtime, reminder, lanes))
 
 
+def barred(call: Call, reminder: Reminder, lanes: Lanes) -> str | None:
+    """Return the reason, if there is one, that it would end unsent even when its turn has come."""
+    return "destination_deleted" if _lost_destination(reminder, lanes) else withheld(call, reminder, lanes)
+
+
+def _lost_destination(reminder: Reminder, lanes: Lanes) -> bool:
+    destination = lanes.destinations.get(reminder.destination)
+    return bool(destination and (destination.deleted or destination.is_newer_than(reminder)))
+
+
 def why_no_retry(call: Call, reminder: Reminder, lanes: Lanes, now: datetime) -> str | None:
     """Return why a retry of a failed or unknown reminder would not be sent, in words, if it would not."""
-    destination = lanes.destinations.get(reminder.destination)
-    if destination and (destination.deleted or destination.is_newer_than(reminder)):
+    if _lost_destination(reminder, lanes):
         return why.reason_in_words(reminder, "destination_deleted", at=now)
     decision = decisions.decide(call.runtime.settings, transitions.retry(reminder, call.actor, now=now), lanes, now=now)
     refusal = owner_kinds.refusals(call.runtime, [reminder], now).get(reminder.id)
