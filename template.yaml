@@ -76,7 +76,7 @@ Parameters:
     Default: 50
     AllowedValues: [50, 100, 300, 1000]
   DeepQueueMessages:
-    Description: Messages waiting in a queue at which each shard may have only ten overdue reminders on it. 0 follows PeakPerSecond.
+    Description: The most reminders that passes keep waiting in a queue. The shards that have work share it equally. 0 follows PeakPerSecond.
     Type: Number
     Default: 0
     MinValue: 0
@@ -761,12 +761,9 @@ Resources:
                 Resource: [!GetAtt Table.Arn, !Sub "${Table.Arn}/index/due"]
               - Effect: Allow
                 Action: sqs:SendMessage
-                Resource: !GetAtt ExpiryQueue.Arn
+                Resource: [!GetAtt WorkQueue.Arn, !GetAtt SlowQueue.Arn, !GetAtt ExpiryQueue.Arn, !GetAtt PassQueue.Arn]
               - Effect: Allow
-                Action: [sqs:SendMessage, sqs:GetQueueAttributes]
-                Resource: [!GetAtt WorkQueue.Arn, !GetAtt SlowQueue.Arn, !GetAtt PassQueue.Arn]
-              - Effect: Allow
-                Action: [sqs:ReceiveMessage, sqs:DeleteMessage]
+                Action: [sqs:ReceiveMessage, sqs:DeleteMessage, sqs:GetQueueAttributes]
                 Resource: !GetAtt PassQueue.Arn
 
   DeliverRole:

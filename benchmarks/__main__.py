@@ -8,6 +8,7 @@ from pathlib import Path
 
 from benchmarks import (
     bill,
+    bursts,
     calendar_edit,
     cold_start,
     cpu,
@@ -31,6 +32,7 @@ BENCHMARKS = {
         lateness,
         drain,
         fairness,
+        bursts,
         pools,
         cpu,
         tls,

@@ -7,7 +7,6 @@ import pytest
 
 from benchmarks.hosted import Hosted
 from benchmarks.ledger import Ledger
-from duework.local.emulator import json_reply
 from duework_core.domain.times import seconds_between
 from tests.integration.test_retention import archived
 from tests.support.backlogs import assert_each_sent_once, backlog
@@ -141,9 +140,9 @@ def test_crowded_shard_is_drained_no_faster_than_its_partition_allows(new_world,
     assert max(per_second(shop.requests).values()) < 20
 
 
-def test_steady_trickle_goes_on_while_the_queue_is_deep(world, shop):
-    deep = json_reply(200, {"Attributes": {"ApproximateNumberOfMessages": "5000"}})
-    world.before(calls("reconcile", "GetQueueAttributes"), lambda call: deep, times=1000)
+def test_steady_trickle_is_on_time_with_the_least_share_of_the_queue(new_world):
+    world = new_world(deep_queue_messages=1)
+    shop = world.webhook()
     for n in range(60):
         world.remind(f"k{n}", 160 + 10 * n)
     world.advance(760)

@@ -130,8 +130,8 @@ def test_slow_destination_returns_to_the_main_queue(world, shop):
     assert not world.get("/v1/status")["destinations"][0]["slow"]
 
 
-def test_deep_queue_slows_a_backlog_but_no_neighbour_and_no_expiry(new_world):
-    world = new_world(deep_queue_messages=5)
+def test_backlog_gets_only_its_share_of_the_queue_and_holds_up_no_neighbour_and_no_expiry(new_world):
+    world = new_world(deep_queue_messages=30)
     world.webhook()
     world.webhook("neighbour")
     world.remind_many(30, 200, prefix="later")

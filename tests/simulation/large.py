@@ -32,6 +32,16 @@ class Crowd(Callers):
         dice.shuffle(kinds)
         for n, kind in enumerate(kinds):
             self.add(f"{kind}-{n}", kind)
+        if dice.random() < 0.3:
+            self.morning(dice.choice([4, 12]), dice.choice([20, 40]))
+
+    def morning(self, destinations, each):
+        """Many destinations have work at one time, beyond the look-ahead, and a quiet one has some just after."""
+        for name in (*(f"morning-{n}" for n in range(destinations)), "early-bird"):
+            self.world.destination(name, rate_per_second=50, on_unknown="retry", seconds=0.1)
+            count, delay_seconds = (1, 201) if name == "early-bird" else (each, 200)
+            items = [{"key": f"{name}/{n}", "destination": name, "delay_seconds": delay_seconds} for n in range(count)]
+            self.at(0, partial(self.call, "/v1/reminders/batch", items=items))
 
     def add(self, name, kind):
         dice, rate = self.dice, 50 if kind == "quiet" else self.dice.choice([1, 3, 10, 50, 200])
@@ -111,7 +121,7 @@ def _world(seed):
         retry_max_seconds=CEILING_SECONDS,
         page_size=dice.choice([4, 10, 100]),
         claims_per_pass=dice.choice([20, 1000]),
-        deep_queue_messages=dice.choice([20, 1000]),
+        deep_queue_messages=dice.choice([200, 1000]),
     )
 
 

@@ -5,6 +5,7 @@ of receivers, operators, faults and CPU time can explain. It never reads the pro
 """
 
 import json
+from bisect import bisect
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from datetime import timedelta
@@ -27,6 +28,7 @@ class Wait:
     row: dict
     since: float
     until: float
+    queue: str = ""  # of the worker that ended it
 
     @property
     def is_expiry(self):
@@ -63,7 +65,7 @@ def waits(run):
         pk, ready_at = write.after["pk"], _ready_at(write, run.world.settings)
         if ready_at != "same":
             if pk in waiting:
-                yield Wait(*waiting.pop(pk), seconds(write.at))
+                yield Wait(*waiting.pop(pk), seconds(write.at), write.writer.source if write.writer else "")
             if ready_at is not None:
                 waiting[pk] = write.after, ready_at
     yield from (Wait(row, since, seconds(run.world.now)) for row, since in waiting.values())
@@ -85,11 +87,37 @@ class Reasons:
         self.at_capacity = {
             is_expiry: merged(self.world.spans_at_capacity(is_expiry=is_expiry)) for is_expiry in (False, True)
         }
+        self.starts = list(self._starts())
 
     def of(self, wait):
+        others = merged(self._apart_from_capacity(wait))
+        return [*others, *self.waiting_its_turn(wait, free_times=[wait.since, *(until for _, until in others)])]
+
+    def _starts(self):
+        """Each start's time, destination and queue, and whether a pass claimed it. A hand-off takes no turn."""
+        claimer = {}
+        for write in self.run.writes:
+            old, new = write.before, write.after
+            if new["s"] == "queued" and old.get("s") != "queued":
+                claimer[new["pk"]] = write.writer.function
+            elif new["s"] == "sending" and old["s"] == "queued":
+                yield seconds(write.at), new["d"], write.writer.source, claimer[new["pk"]] == "reconcile"
+
+    def waiting_its_turn(self, wait, free_times):
+        """Capacity holds for one round of the others' starts, from when the row came free or its lane last had one."""
+        own = [at for at, name, *_ in self.starts if name == wait.lane]
+        others = [at for at, name, *how in self.starts if name != wait.lane and how == [wait.queue, True]]
+        a_round = max(self.settings.deep_queue_messages, len(self.world.destinations))
+        for since in (at for at in (*free_times, *own) if wait.since <= at < wait.until):
+            last = bisect(others, since) + a_round
+            until = others[last] if last < len(others) else FOR_EVER
+            for first, end in self.at_capacity[wait.is_expiry]:
+                if max(first, since) < min(end, until):
+                    yield max(first, since), min(end, until)
+
+    def _apart_from_capacity(self, wait):
         row = wait.row
         yield from self.after_faults(wait)
-        yield from self.at_capacity[wait.is_expiry]
         if "k" not in row:
             return
         held = [*self.of_destination[row["d"]], *(self.closed(wait) if "wn" in row else [])]

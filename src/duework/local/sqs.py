@@ -39,8 +39,6 @@ class Sqs:
     ) -> tuple[int, Json]:
         """Return the reply's status and body. `batch_size` picks how many messages to receive, given the limit."""
         queue = self._queues[request["QueueUrl"]]
-        if operation == "GetQueueAttributes":
-            return 200, {"Attributes": {"ApproximateNumberOfMessages": str(queue.depth(now))}}
         if operation == "ReceiveMessage":
             batch = queue.poll(now, limit=batch_size(request["MaxNumberOfMessages"]))
             return 200, {"Messages": [{"MessageId": m.id, "ReceiptHandle": m.id, "Body": m.body} for m in batch]}

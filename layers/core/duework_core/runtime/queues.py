@@ -10,7 +10,7 @@ from typing import Any, TypeVar, get_origin
 
 from duework_core.domain.keys import compact_json
 from duework_core.runtime.aws import Aws
-from duework_core.runtime.settings import BATCH_SIZE, Settings
+from duework_core.runtime.settings import BATCH_SIZE
 
 FORMAT = 1
 
@@ -39,12 +39,15 @@ class Receipt:
 
 @dataclass(frozen=True)
 class PassRequest:
-    """Asks for a pass over all of `shards`. If that is empty, it asks for a follow-up pass over `lane` and `shard`."""
+    """Asks for a pass over all of `shards`. If that is empty, it asks for a follow-up over `lane` and `shard`."""
 
     lane: str
     shard: int
     at: int = 0  # when it should run, in epoch milliseconds, or 0 for at once
     shards: list[Any] = field(default_factory=list)  # for each: its lane, its number and its old notes' minutes
+    rivals: int = 1  # how many shards were handed out at the same time as `shards`
+    others: list[Any] = field(default_factory=list)  # the lane and number of each shard that shares the follow-up
+    is_slow: bool = False  # whether the follow-up's shards use the slow queue
 
 
 @dataclass(frozen=True)
@@ -75,15 +78,8 @@ def parse(kind: type[M], body: str) -> M:
 
 
 class Queues:
-    def __init__(self, settings: Settings, aws: Aws) -> None:
-        self._settings = settings
+    def __init__(self, aws: Aws) -> None:
         self._aws = aws
-
-    def is_deep(self, url: str) -> bool:
-        """Return whether the queue's backlog has reached `deep_queue_messages`."""
-        name = "ApproximateNumberOfMessages"
-        answer = self._aws.client("sqs").get_queue_attributes(QueueUrl=url, AttributeNames=[name])
-        return int(answer["Attributes"][name]) >= self._settings.deep_queue_messages
 
     def receive(self, url: str) -> list[Message]:
         """Receive up to one batch, with a short poll.

@@ -41,7 +41,7 @@ class Runtime:
         self.log = log
         self.meter = Meter(settings.stack, write_metrics)
         self.aws = Aws(session, settings)
-        self.queues = Queues(settings, self.aws)
+        self.queues = Queues(self.aws)
         self.secrets = Secrets(settings.stack, self.aws)
         self.rehearsal: Rehearsal | None = None  # only on the copy that a dry run has
         self.announced: set[str] = set()  # the keys of the wake notes that this process has already written

@@ -62,7 +62,10 @@ class Batch:
         # A message comes early if this clock is behind the one that claimed, or if it is a stray.
         early = [row for row in (*reminders, *holds) if row.send_at > soon]
         tasks = [([row.id for row in early], partial(messages.send, runtime, self.queue_url, early))] if early else []
-        tasks += [([row.id], partial(self._expire, row)) for row in holds if row not in early]
+        holds = [row for row in holds if row not in early]
+        for at in sorted({max(now, row.send_at) for row in holds}):
+            together = [row for row in holds if max(now, row.send_at) == at]
+            tasks.append(([row.id for row in together], partial(self._expire, at, together)))
         if due := [row for row in reminders if row not in early]:
             lanes = read_lanes(runtime, (row.destination for row in due))
             for (name, second_at), group in _by_second(due, now=runtime.now()).items():
@@ -81,9 +84,14 @@ class Batch:
         finally:
             self.in_flight.release(ids)
 
-    def _expire(self, hold: Reservation) -> None:
-        self.runtime.clock.sleep_until(hold.send_at)
-        due_owners.get_hold_and_expire_if_due(self.runtime, hold.id, now=self.runtime.now())
+    def _expire(self, at: datetime, holds: list[Reservation]) -> None:
+        runtime = self.runtime
+        runtime.clock.sleep_until(at)
+        notices, settled = due_owners.expire_by_pool(runtime, holds)
+        claims.hand_off(runtime, notices)
+        expire = partial(due_owners.get_hold_and_expire_if_due, runtime, now=runtime.now())
+        others = [hold.id for hold in holds if hold.id not in settled]
+        runtime.threads.each(lambda id: self._guarded([id], partial(expire, id)), others)
 
     def _at_their_time(self, lanes: Lanes, name: str, second_at: datetime, rows: list[Reminder]) -> None:
         """Run the reminders of one destination that are due in one second."""

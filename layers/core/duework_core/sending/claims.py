@@ -12,10 +12,10 @@ from math import inf
 
 from duework_core.domain import states
 from duework_core.domain.decision import End, Send, Wait
-from duework_core.domain.pacing import HORIZON_SECONDS, ComeBack, Pacer
+from duework_core.domain.pacing import FOLLOW_UP_LEAD_SECONDS, HORIZON_SECONDS, ComeBack, Pacer
 from duework_core.domain.times import after, second_from, seconds_between, start_of
 from duework_core.runtime.services import Runtime
-from duework_core.runtime.settings import SKEW_SECONDS
+from duework_core.runtime.settings import BATCH_SIZE, SKEW_SECONDS
 from duework_core.sending import decisions, endings, heartbeats, leases, messages, pass_requests
 from duework_core.store import owner_kinds
 from duework_core.store import reminder_transitions as transitions
@@ -161,6 +161,16 @@ def hand_off(runtime: Runtime, records: Sequence[Record], lanes: Lanes | None = 
         for name, rows in by_destination.items():
             if lanes and takes_claims(lanes, name):
                 _hand_off_reminders(runtime, lanes, name, sorted(rows, key=lambda row: row.next_attempt_at))
+
+
+def hand_off_or_leave(runtime: Runtime, records: Sequence[Record]) -> None:
+    """Hand off what a pass has made. A hand-off cannot see what a shard has on its queue, so a crowd gets passes."""
+    if len(records) < min(BATCH_SIZE, runtime.settings.page_size):
+        return hand_off(runtime, records)
+    pending = [row for row in records if isinstance(row, Reminder) and row.is_pending]
+    latest_first = sorted(pending, key=lambda row: row.wake_at, reverse=True)
+    times = {Shard(row.destination, row.shard): after(row.wake_at, -FOLLOW_UP_LEAD_SECONDS) for row in latest_first}
+    return pass_requests.follow_up_together(runtime, times)
 
 
 def hand_off_again(runtime: Runtime, records: Sequence[Record]) -> None:

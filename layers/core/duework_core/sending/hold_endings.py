@@ -1,5 +1,6 @@
 """Ending a hold, and changing or releasing a booking. The hold, its pools and its notice are one transaction."""
 
+from collections.abc import Sequence
 from datetime import datetime
 
 from duework_core.domain import content, keys, numbers, states
@@ -7,9 +8,9 @@ from duework_core.domain.stock import Share
 from duework_core.runtime.services import Runtime
 from duework_core.store import lookups, pools, table
 from duework_core.store.items import Item
-from duework_core.store.lanes import read_lanes
+from duework_core.store.lanes import Lanes, read_lanes
 from duework_core.store.pools import Pool
-from duework_core.store.record import Change
+from duework_core.store.record import Change, Record
 from duework_core.store.reminders import Reminder
 from duework_core.store.reservations import Reservation
 from duework_core.store.writes import LostRace, save_change
@@ -17,6 +18,17 @@ from duework_core.store.writes import LostRace, save_change
 
 def expire(runtime: Runtime, hold: Reservation, *, now: datetime) -> Change[Reservation]:
     return end(runtime, hold, states.EXPIRED, None, notify=True, now=now)
+
+
+def expire_together(runtime: Runtime, holds: list[Reservation], lanes: Lanes, *, now: datetime) -> Sequence[Record]:
+    """Expire holds in one transaction, with one add to each pool. Return their notices."""
+    ended = [hold.ended(states.EXPIRED, None, now) for hold in holds]
+    notices = [_notice(runtime, hold, states.EXPIRED, now, lanes) for hold in ended]
+    totals: dict[str, tuple[Pool, int]] = {}
+    for pool, quantity in pools_of(runtime, [share for hold in holds for share in hold.shares]):
+        totals[pool.id] = pool, quantity + totals.get(pool.id, (pool, 0))[1]
+    updates = [pool.add(held=-quantity, available=quantity) for pool, quantity in totals.values()]
+    return save_change(runtime, Change(ended[0], notices), *ended[1:], updates=updates).made
 
 
 def end(
@@ -66,9 +78,17 @@ def rebook(
     return save_change(runtime, Change(changed, made), *others, updates=updates)
 
 
-def _notice(runtime: Runtime, hold: Reservation, news: str, now: datetime, *, with_content: bool = True) -> Reminder:
+def _notice(
+    runtime: Runtime,
+    hold: Reservation,
+    news: str,
+    now: datetime,
+    lanes: Lanes | None = None,
+    *,
+    with_content: bool = True,
+) -> Reminder:
     """Return the notice of a hold's new version."""
-    lanes = read_lanes(runtime, [hold.expiry_destination])
+    lanes = lanes or read_lanes(runtime, [hold.expiry_destination])
     if news == states.EXPIRED:
         key = keys.notice_key(hold.id)
     else:

@@ -1,7 +1,9 @@
-"""The two ways to ask for a pass: a fan-out over many shards, and a follow-up for one."""
+"""The two ways to ask for a pass: a fan-out over many shards, and a follow-up where work was left behind."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from datetime import datetime
+from functools import partial
 from math import ceil
 
 from duework_core.domain.times import after, seconds_between, to_millis
@@ -28,37 +30,61 @@ def grouped(runtime: Runtime, listed: list[ActiveShard]) -> list[list[ActiveShar
     return groups
 
 
-def fan_out(runtime: Runtime, groups: list[list[ActiveShard]]) -> None:
+def fan_out(runtime: Runtime, groups: list[list[ActiveShard]], *, rivals: int) -> None:
     """Ask for a pass over each group, now."""
 
     def ask(group: list[ActiveShard]) -> None:
         shards = [[*each.shard, each.old_notes] for each in group]
         with runtime.best_effort("fan-out"):
-            _send(runtime, PassRequest(*group[0].shard, at=to_millis(runtime.now()), shards=shards), 0)
+            _send(runtime, PassRequest(*group[0].shard, at=to_millis(runtime.now()), shards=shards, rivals=rivals), 0)
 
     runtime.threads.each(ask, groups)
 
 
 def ask_now(runtime: Runtime, shards: list[Shard]) -> None:
     """Ask for passes over these shards, so that an operator's change takes effect before the next tick."""
-    fan_out(runtime, grouped(runtime, [ActiveShard(shard) for shard in shards]))
+    fan_out(runtime, grouped(runtime, [ActiveShard(shard) for shard in shards]), rivals=len(shards))
 
 
 def follow_up(runtime: Runtime, shard: Shard, at: datetime, *, min_delay_seconds: int = 1) -> None:
-    """Ask for a pass over one shard at `at`, unless one will come sooner.
+    """Ask for a pass over one shard at `at`, unless one will come sooner."""
+    follow_up_together(runtime, {shard: at}, min_delay_seconds=min_delay_seconds)
+
+
+def follow_up_together(
+    runtime: Runtime, times: Mapping[Shard, datetime], *, min_delay_seconds: int = 1, is_slow: bool = False
+) -> None:
+    """Ask for a pass over each shard at its time, unless one will come sooner. Those of one second share passes.
 
     The least delay keeps a pass that can do nothing from spinning, and lets the index catch up with the asker's writes.
     """
-    now = runtime.now()
-    delay_seconds = max(min_delay_seconds, ceil(seconds_between(now, at)))
-    if runtime.rehearsal or delay_seconds > runtime.settings.look_ahead_seconds:  # a tick will come first
+    if runtime.rehearsal:
         return
-    at = after(now, delay_seconds)
-    with runtime.best_effort("follow-up", destination=shard.lane):
-        if follow_ups.reserve(runtime, shard, at, now=now):
-            _send(runtime, PassRequest(*shard, at=to_millis(at)), delay_seconds)
+    now = runtime.now()
+    by_delay: dict[int, list[Shard]] = defaultdict(list)
+    for shard, at in sorted(times.items()):
+        by_delay[max(min_delay_seconds, ceil(seconds_between(now, at)))].append(shard)
+
+    def reserve(at: datetime, shard: Shard) -> ActiveShard | None:
+        with runtime.best_effort("follow-up", destination=shard.lane):
+            if follow_ups.reserve(runtime, shard, at, is_slow=is_slow, now=now):
+                return ActiveShard(shard)
+        return None
+
+    def ask(delay_seconds: int) -> None:
+        at = after(now, delay_seconds)
+        reserved = runtime.threads.each(partial(reserve, at), by_delay[delay_seconds])
+        for first, *rest in grouped(runtime, list(filter(None, reserved))):
+            others = [list(each.shard) for each in rest]
+            with runtime.best_effort("follow-up", destination=first.shard.lane):
+                _send(runtime, PassRequest(*first.shard, to_millis(at), others=others, is_slow=is_slow), delay_seconds)
+
+    # A tick will come before any that is later.
+    runtime.threads.each(ask, [each for each in by_delay if each <= runtime.settings.look_ahead_seconds])
 
 
 def _send(runtime: Runtime, request: PassRequest, delay_seconds: int) -> None:
-    refused = runtime.queues.send(runtime.settings.pass_queue_url, [(request, request.lane, delay_seconds)])
+    # Fair queuing holds back a noisy lane's group, so a request for several shards must not go under any lane's.
+    group = f"_with-{request.lane}" if request.others or len(request.shards) > 1 else request.lane
+    refused = runtime.queues.send(runtime.settings.pass_queue_url, [(request, group, delay_seconds)])
     runtime.meter.count("Errors", len(refused))

@@ -1,7 +1,11 @@
-"""The row that says when a shard's next follow-up pass will run. It keeps each shard to one chain of passes."""
+"""The row that says when a shard's next follow-up pass will run. It keeps each shard to one chain of passes.
+
+The rows share a partition, so that one query tells how many shards are competing for a queue.
+"""
 
 from datetime import datetime
 
+from pynamodb.attributes import BooleanAttribute
 from pynamodb.exceptions import DeleteError, PutError
 
 from duework_core.domain.times import after
@@ -13,17 +17,21 @@ from duework_core.store.writes import failed_its_condition
 
 
 class FollowUp(Item):
+    KIND = "follow-up"
+
     at = Instant(attr_name="na", null=True)
+    is_slow = BooleanAttribute(attr_name="sl", null=True)
 
     @classmethod
     def of(cls, shard: Shard) -> "FollowUp":
-        return cls(f"follow-up#{shard.lane}#{shard.number}", "next")
+        return cls(cls.KIND, f"{shard.lane}#{shard.number}")
 
 
-def reserve(runtime: Runtime, shard: Shard, at: datetime, *, now: datetime) -> bool:
+def reserve(runtime: Runtime, shard: Shard, at: datetime, *, is_slow: bool, now: datetime) -> bool:
     """Record a follow-up for `at`. Return False if one is already waiting that will run no later."""
     row = FollowUp.of(shard)
     row.at = at
+    row.is_slow = is_slow
     row.write_id = runtime.token()
     row.ttl = after(at, 3600)
     was_lost = FollowUp.at < after(now, -TICK_SECONDS)
@@ -35,6 +43,13 @@ def reserve(runtime: Runtime, shard: Shard, at: datetime, *, now: datetime) -> b
             return False
         raise
     return True
+
+
+def count(*, is_slow: bool, until: datetime, now: datetime) -> int:
+    """Count the shards of the slow queue, or of the others, whose follow-up is waiting to run by `until`."""
+    is_waiting = FollowUp.at.between(after(now, -TICK_SECONDS), until) & (FollowUp.is_slow == is_slow)
+    # One page, left unparsed. It holds about 10,000 rows, and each shard's share is at its least by then.
+    return len(next(FollowUp.query(FollowUp.KIND, filter_condition=is_waiting).page_iter)["Items"])
 
 
 def take(shard: Shard, at: datetime) -> None:
