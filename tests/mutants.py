@@ -426,6 +426,30 @@ MUTANTS = {
         "1 + BATCH_SIZE if was_prompt else 1",
         "1",
     ),
+    "a refused permit does not raise the limit of open sends": (
+        "test_refused_permit_does_not_raise_the_limit_of_open_sends",
+        "sending/batch.py",
+        "was_prompt=False",
+        "was_prompt=True",
+    ),
+    "what is claimed ahead counts toward a shard's share of the queue": (
+        "test_window_that_opens_on_many_delays_no_neighbour",
+        "domain/pacing.py",
+        "or is_full ",
+        "",
+    ),
+    "a crowd that rules make takes turns": (
+        "test_rules_that_fire_together_delay_no_neighbour",
+        "sending/due_owners.py",
+        "claims.hand_off_or_leave",
+        "claims.hand_off",
+    ),
+    "holds of one pool expire together": (
+        "test_holds_that_expire_together_give_back_their_stock_and_delay_no_other_shop",
+        "sending/due_owners.py",
+        "len(ids) > 1",
+        "False",
+    ),
     "a released lease can be claimed again": (
         "test_batch_that_partly_fails_to_enqueue_is_left_to_the_next_pass",
         "sending/leases.py",

@@ -2,7 +2,7 @@
 
 from duework_core.channels.http import Answer
 from tests.support.backlogs import assert_each_sent_once
-from tests.support.world import aws_error, calls, per_second
+from tests.support.world import HANG, aws_error, calls, per_second
 
 
 def seconds_of(world, endpoint):
@@ -31,6 +31,16 @@ def test_burst_to_a_prompt_receiver_is_sent_in_parallel(world):
     world.remind_many(10)
     world.advance(0.9)
     assert_each_sent_once(shop, 10)
+
+
+def test_refused_permit_does_not_raise_the_limit_of_open_sends(world, shop):
+    shop.answer = HANG
+    world.emulator.batch_size = lambda most: most
+    world.advance(0.5)
+    world.before(calls("deliver", "UpdateItem", containing="permits#"), lambda call: aws_error("Refused"), times=2)
+    world.remind_many(10)
+    world.advance(1)
+    assert len(shop.requests) == 1
 
 
 def test_sending_goes_on_as_soon_as_a_retry_after_ends(world, shop):

@@ -148,7 +148,7 @@ class Batch:
                 # An attempt may have met a Retry-After meanwhile.
                 if not decisions.destination_wait(lanes, name, now=runtime.now()):
                     return self._within_rate(lanes, name, grant.refused, may_wait=False)
-            self.limit.release(name, len(grant.refused), was_prompt=True)
+            self.limit.release(name, len(grant.refused), was_prompt=False)
             return self._put_back(grant.refused)
 
         attempts = [partial(self._attempt, lanes, grant.permits, row) for row in grant.granted]
