@@ -369,7 +369,7 @@ MUTANTS = {
     "a follow-up is run": (
         "test_shard_has_one_chain_of_passes_however_often_it_is_asked_for",
         "duties/reconcile.py",
-        "Pass(runtime, Outbox(runtime)).run([shard])",
+        "Pass(runtime, Outbox(runtime), len(shards) + waiting).run(shards)",
         "None",
     ),
     "a worker that waits has room for more": (
@@ -429,14 +429,14 @@ MUTANTS = {
     "a refused permit does not raise the limit of open sends": (
         "test_refused_permit_does_not_raise_the_limit_of_open_sends",
         "sending/batch.py",
-        "was_prompt=False",
-        "was_prompt=True",
+        "self.limit.release(name, len(grant.refused), was_prompt=False)",
+        "self.limit.release(name, len(grant.refused), was_prompt=True)",
     ),
     "what is claimed ahead counts toward a shard's share of the queue": (
         "test_window_that_opens_on_many_delays_no_neighbour",
         "domain/pacing.py",
-        "or is_full ",
-        "",
+        "turn_at > due_at or is_full or not self.claims_ahead",
+        "turn_at > due_at or not self.claims_ahead",
     ),
     "a crowd that rules make takes turns": (
         "test_rules_that_fire_together_delay_no_neighbour",
