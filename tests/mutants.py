@@ -471,8 +471,8 @@ MUTANTS = {
     "a follow-up is not left to the tick": (
         "test_backlog_drains_at_its_rate_with_no_gap_between_passes",
         "sending/pass_requests.py",
-        "delay_seconds > runtime.settings.look_ahead_seconds",
-        "delay_seconds > 1",
+        "each <= runtime.settings.look_ahead_seconds",
+        "each <= 1",
     ),
     "a pass reads what the breaker postponed": (
         "test_retries_go_within_seconds_of_a_success",
