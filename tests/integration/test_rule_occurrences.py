@@ -182,3 +182,26 @@ def test_new_rule_of_an_id_backfills_nothing_of_the_deleted_one(world, shop):
     world.advance(2 * HOUR)
     world.rule(cron="30 9 * * *")
     assert backfill(world) == []
+
+
+@pytest.mark.parametrize(("fields", "wanted"), [({}, [3]), ({"catch_up": "all"}, [1, 2, 3])])
+def test_late_bounces_fall_back_only_for_the_latest(world, shop, fields, wanted):
+    spare = world.webhook("spare")
+    world.rule(cron=HOURLY, fallback={"destination": "spare"}, **PERSON, **fields)
+    world.advance(3 * HOUR + 60)
+    for key in shop.keys:
+        world.post("/v1/reminders/receipt", key=key, status="bounced")
+    world.advance(60)
+    assert hours(spare) == wanted
+
+
+def test_operator_is_not_promised_a_fallback_that_is_superseded(world):
+    world.webhook("bridge", on_unknown="hold").answer = 502
+    spare = world.webhook("spare")
+    world.rule(destination="bridge", cron=HOURLY, fallback={"destination": "spare"}, **PERSON)
+    world.advance(2 * HOUR + 60)
+    for key, promise in ((f"r/{at(HOUR)}", "would not be sent"), (f"r/{at(2 * HOUR)}", "then goes to spare")):
+        assert promise in world.reminder(key)["actions"]["resolve_failed"]
+        world.post("/v1/reminders/resolve", key=key, state="failed", note="Not in the provider's log")
+    world.advance(60)
+    assert hours(spare) == [2]

@@ -8,7 +8,7 @@ from duework_core.domain import content, decision, endings, keys, numbers, state
 from duework_core.domain.decision import End
 from duework_core.domain.times import after
 from duework_core.runtime.services import Runtime
-from duework_core.sending import decisions, withholding
+from duework_core.sending import decisions, superseding, withholding
 from duework_core.store import owner_kinds, table
 from duework_core.store import reminder_transitions as transitions
 from duework_core.store.hints import DestinationState
@@ -136,7 +136,7 @@ def _fallback(runtime: Runtime, first: Reminder, text: str, now: datetime) -> Re
     fallback.deliver_by = first.deliver_by
     fallback.event_type = first.event_type
     fallback.traceparent = first.traceparent
-    fallback.inherit_owner(first)
+    fallback.inherit_owner(superseding.with_present_cutoff(runtime, first))
     return fallback
 
 

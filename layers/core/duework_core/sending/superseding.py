@@ -48,6 +48,21 @@ def overtake(
     return [each.with_superseded_at(min(at, each.superseded_at or at)) for each in waiting]
 
 
+def with_present_cutoff(runtime: Runtime, ended: Reminder) -> Reminder:
+    """Return a rule's reminder cut off at the next occurrence, which `overtake` tells only to one that is open."""
+    is_overtakable = ended.rule_id and ended.is_to_person and not ended.superseded_at
+    for rule in table.get_many(runtime, Rule, [ended.rule_id]) if is_overtakable else []:
+        times = {time for time in map(from_millis, rule.recent_millis) if time > ended.due_at}
+        for time in sorted(times) if rule.catch_up != "all" else []:
+            later = lookups.occurrences(runtime, rule.id, [time]).get(time)
+            if not (isinstance(later, Reminder) and later.rule_id == rule.id and not later.cancel_asked):
+                continue
+            is_same_person = later.destination == ended.destination and _recipient(later) == _recipient(ended)
+            if is_same_person and later.created_at > ended.created_at:  # a backfill is asked for in spite of it
+                return ended.with_superseded_at(time)
+    return ended
+
+
 def withdraw(runtime: Runtime, cancelled: Reminder, now: datetime) -> list[Reminder]:
     """Return the reminders that one no longer overtakes, because it is skipped or cancelled before its time."""
     kind = owner_kinds.kind_of(cancelled)

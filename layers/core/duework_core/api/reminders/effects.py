@@ -7,7 +7,7 @@ from duework_core.api.reminders import why
 from duework_core.api.views import has_content
 from duework_core.domain import states
 from duework_core.domain.decision import End, Wait
-from duework_core.sending import decisions, endings, withholding
+from duework_core.sending import decisions, endings, superseding, withholding
 from duework_core.store import owner_kinds
 from duework_core.store import reminder_transitions as transitions
 from duework_core.store.lanes import Lanes, read_lanes
@@ -93,6 +93,9 @@ def _of_failing(call: Call, reminder: Reminder, lanes: Lanes, now: datetime) -> 
         return "Nothing more is sent: its fallback was made earlier."
     if not endings.may_fall_back(call.runtime, reminder, now) or withholding.is_in_shadow(reminder, lanes):
         return "Nothing is sent to its recipient."
+    superseded_at = superseding.with_present_cutoff(call.runtime, reminder).superseded_at
+    if superseded_at and superseded_at <= now:  # which a retry would ignore
+        return f"Its fallback would not be sent, because {why.reason_in_words(reminder, 'superseded', at=now)}."
     as_fallback = reminder.copy()  # which has the same owner, window and deadlines
     as_fallback.destination = reminder.fallback_to
     lanes = read_lanes(call.runtime, [reminder.fallback_to])
