@@ -269,3 +269,19 @@ def test_status_check_fails_while_a_destination_that_pages_loses_work(cli, duewo
     assert ("FAILING at sms" in cli("status --check", code).output.splitlines()[0]) == bool(code)
     duework_sandbox.advance(seconds=HOUR)
     cli("status --check")
+
+
+def test_fallback_goes_before_the_last_closing_of_their_window(world, people):
+    world.webhook("bridge").answer = 503
+    world.put("/v1/calendars/awake", timezone="UTC", hours=[{"days": "mon-sun", "from": "08:00", "to": "16:00"}])
+    before_opening = at(17 * HOUR)
+    world.remind(
+        "k",
+        0,
+        **TEXT | {"destination": "bridge"},
+        deliver_by=before_opening,
+        window={"calendar": "awake"},
+        fallback=EMAIL,
+    )
+    world.advance(DAY)
+    assert sent(world, "email") == [pytest.approx(HOUR, abs=5)]

@@ -187,7 +187,10 @@ def gives_up_at(reminder: ReminderFacts, failing_since: datetime | None) -> date
     """Return when a failing reminder makes way for its fallback, which must have half of the time that is left."""
     if reminder.fallback is None or failing_since is None:
         return None
-    half_of_rest = seconds_between(failing_since, reminder.cutoff_at) / 2 if reminder.cutoff_at else None
+    ends_at = reminder.cutoff_at
+    if ends_at and reminder.window:  # the fallback may have to keep to it too
+        ends_at = reminder.window.last_open(ends_at - MILLISECOND) + MILLISECOND
+    half_of_rest = max(0, seconds_between(failing_since, ends_at)) / 2 if ends_at else None
     waits = [seconds for seconds in (reminder.fallback.after_seconds, half_of_rest) if seconds is not None]
     return after(failing_since, min(waits)) if waits else None
 
