@@ -266,3 +266,15 @@ def test_event_type_names_the_event_of_a_reminder_a_timer_a_rule_and_a_fallback(
 def test_event_type_cannot_pass_for_one_of_dueworks_own(world, shop, event_type):
     reply = world.post("/v1/reminders", key="k", destination="shop", delay_seconds=0, event_type=event_type)
     assert reply["detail"].startswith("event_type: ")
+
+
+def test_replay_keeps_to_the_persons_own_quiet_hours(world):
+    world.put(
+        "/v1/calendars/awake", timezone="Europe/Berlin", hours=[{"days": "mon-sun", "from": "08:00", "to": "20:00"}]
+    )
+    push = world.webhook("push", window={"calendar": "awake"})
+    world.remind("k", 0, "push", recipient="user-7", timezone="America/New_York")
+    world.advance(17 * 3600)
+    world.post("/v1/reminders/replay", key="again", destination="push")
+    world.advance(6 * 3600)
+    assert [each.at.hour for each in push.requests] == [14, 12]

@@ -135,6 +135,9 @@ class _Page:
         new.repeats = first.repeats
         new.replay_key = first.replay_key
         new.subject = first.subject
+        new.is_to_person = first.is_to_person
+        new.timezone = first.timezone
+        new.timer_calendar = first.timer_calendar
         new.event_type = event.type_of(first)
         new.traceparent = first.traceparent
         new.content = numbers.dumps(rendered | {"body": body})
