@@ -123,3 +123,13 @@ def test_step_that_was_delivered_is_not_said_to_be_dropped(world, shop):
     world.put("/v1/timers/t", destination="shop", **timer)
     world.advance(1.5 * HOUR)
     assert rehearse(world, "POST", "/v1/timers/t/move", by_seconds=600)["effects"] == []
+
+
+@pytest.mark.parametrize(("recipient", "falls_back"), [("pat@example.com", True), ("+447700900123", False)])
+def test_step_to_someone_who_has_opted_out_tells_of_its_fallback(world, shop, recipient, falls_back):
+    world.webhook("spare")
+    world.post("/v1/opt-outs", recipient="+447700900123")
+    fields = {"recipient": "+447700900123", "fallback": {"destination": "spare", "recipient": recipient}}
+    [effect] = world.put("/v1/timers/t", destination="shop", delay_seconds=600, dry_run=True, **fields)["effects"]
+    assert "has opted out" in effect
+    assert ("would be sent to spare at 2026-10-24T14:10:00Z" in effect) == falls_back

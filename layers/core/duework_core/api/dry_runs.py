@@ -12,13 +12,14 @@ from pydantic import BaseModel
 from duework_core.api.call import Call, current, reply
 from duework_core.api.reminders import effects, why
 from duework_core.domain import states
+from duework_core.domain.decision import End
 from duework_core.domain.times import stamp
 from duework_core.models.common import MayBeDry
 from duework_core.runtime.rehearsal import Rehearsal
 from duework_core.runtime.services import Runtime
-from duework_core.sending import decisions, heartbeats
+from duework_core.sending import decisions, endings, heartbeats
 from duework_core.store import lookups, owner_kinds, table
-from duework_core.store.lanes import read_lanes
+from duework_core.store.lanes import Lanes, read_lanes
 from duework_core.store.owner import Owner
 from duework_core.store.pools import StockUpdate
 from duework_core.store.reminders import Reminder
@@ -85,7 +86,10 @@ class _Effects:
         call = self.call
         lanes = read_lanes(call.runtime, [row.destination])
         if reason := row.reason or effects.barred(call, row, lanes):
-            return f"{_name(row)} would not be sent, because {why.reason_in_words(row, reason, at=call.now())}."
+            cause = why.reason_in_words(row, reason, at=call.now())
+            return " ".join(
+                [f"{_name(row)} would not be sent, because {cause}.", *self._of_fallback(row, reason, lanes)]
+            )
         at = decisions.expected_at(call.runtime.settings, row, lanes, now=call.now())
         if at is None:
             return f"{_name(row)} would not be sent, because its window would be closed or it would be too late."
@@ -94,6 +98,12 @@ class _Effects:
         is_held = decisions.waits_for_destination(call.runtime.settings, row, lanes, now=call.now())
         held = f", or once {row.destination} takes work again" if is_held else ""
         return f"{_name(row)} would be sent{again} to {row.destination} at {stamp(at)}{instead}{held}."
+
+    def _of_fallback(self, row: Reminder, reason: str, lanes: Lanes) -> list[str]:
+        if not (row.fallback_to and row.is_waiting):
+            return []
+        ended = endings.unsent(self.call.runtime, row, End(states.SUPPRESSED, reason), lanes, now=self.call.now())
+        return [self._of_new(each) for each in ended.made if isinstance(each, Reminder) and each.fallback_for]
 
     def _was_sent(self, row: Reminder) -> bool:
         timer = self.rehearsal.records.get(Timer.pk_of(row.timer_name or ""))
