@@ -99,7 +99,7 @@ class Racers(Callers):
             }
             fields |= dice.choice([{}, {"recipient": "ann"}])
             fields |= {"items": self.items(), "notify_on": dice.choice([[], ["confirmed", "cancelled"]])}
-            self.at(0, partial(self.call, "/v1/reservations", id="h", **fields, **self.content("h")))
+            self.at(0, partial(self.call, "/v1/reservations", id="h", **fields | self.content("h")))
             if fields["items"]:  # a rival for the same stock
                 rival = {"id": "g", "items": self.items(), "hold_seconds": dice.randrange(20, 200), **self.content("g")}
                 for _ in range(2):
