@@ -34,7 +34,7 @@ class Outgoing:
     subject: str | None
     traceparent: str | None
     content: Content  # with its placeholders filled in
-    body: str  # the whole event, the same on every attempt
+    body: str  # the whole event. An erasure or a change of its timer can alter it between attempts.
     options: Mapping[str, Any]  # the destination's own fields, such as its url
     secrets: list[str]  # that sign it
     headers: dict[str, str]  # the destination's own

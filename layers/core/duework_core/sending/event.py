@@ -1,4 +1,4 @@
-"""What a receiver is told. It is the same on every attempt: nothing in it depends on the attempt or the time."""
+"""What a receiver is told. It depends on the reminder alone, which an erasure or a timer's change can alter."""
 
 from typing import Any
 
