@@ -202,3 +202,19 @@ def test_day_that_is_over_counts_as_it_was(world, edited_at, edit, sent_at):
     go_to(world, f"2026-{edited_at}:00Z")
     office(world, **edit)
     assert sent_timers(world) == [("nudge", sent_at), ("t", sent_at)]
+
+
+def test_timer_that_is_open_for_longer_than_outcomes_are_kept_keeps_its_time(new_world):
+    world = new_world(
+        start=datetime.fromisoformat("2026-10-23T14:00:00Z"), content_days=1, transport_days=1, outcome_days=2
+    )
+    world.webhook()
+    office(world)
+    ticket(world)
+    go_to(world, "2026-10-26T10:00:00Z")
+    world.post("/v1/timers/t/pause")
+    office(world, hours=ALWAYS)
+    for _ in range(4):
+        world.advance(25 * HOUR, outage=True)
+        world.advance(60)
+    assert world.post("/v1/timers/t/resume")["remaining_seconds"] == 2 * HOUR

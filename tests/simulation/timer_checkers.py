@@ -179,8 +179,7 @@ class Follower:
             return
         at = timer.at(now)
         assert instant(reply["at"]) == at, ("at", at, asked, timer)
-        if now - at < OUTCOME_DAYS * DAY:  # a calendar's earlier forms are not kept for ever
-            assert round(reply["remaining_seconds"] * SECOND) == timer.running_time(now, at, now), ("left", asked)
+        assert round(reply["remaining_seconds"] * SECOND) == timer.running_time(now, at, now), ("left", asked)
         for step in reply["steps"] if timer.is_running else ():
             event = self.events[step["name"]][-1]
             is_either = event.tried_at or event.row.get("r") == "too_late"  # it may show how its reminder ended

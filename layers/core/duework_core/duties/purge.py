@@ -10,7 +10,7 @@ from duework_core.domain import states
 from duework_core.runtime import batches
 from duework_core.runtime.services import Runtime
 from duework_core.sending.hold_endings import pools_of
-from duework_core.store import archive, canary, earlier_formats, entries, lookups, owner_kinds, table
+from duework_core.store import archive, calendars, canary, earlier_formats, entries, lookups, owner_kinds, table
 from duework_core.store.items import MAIN, Damaged, Item, Marker, Retained
 from duework_core.store.lanes import read_lanes
 from duework_core.store.owner import Owner
@@ -58,7 +58,8 @@ class Purge:
             if (pk, sk) == canary.KEY:
                 self._guarded([canary.KEY], canary.answer)
                 continue
-            by_kind[pk.partition("#")[0] if sk == MAIN else "entry"].append((pk, sk))
+            if not sk.startswith(f"{calendars.VERSION}#"):  # a timer of any age may count on a calendar's earlier form
+                by_kind[pk.partition("#")[0] if sk == MAIN else "entry"].append((pk, sk))
         # Reminders first: an owner waits for its own.
         for kind in (Reminder.KIND, *(owner.KIND for owner in owner_kinds.KINDS), "entry"):
             if by_kind[kind]:

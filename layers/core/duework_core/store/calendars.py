@@ -1,4 +1,4 @@
-"""A calendar's row, and its earlier versions. The row is never removed, since what names it goes on using it."""
+"""A calendar's row, and its earlier versions. None is ever removed, since what names it goes on using them."""
 
 from dataclasses import replace
 from datetime import datetime
