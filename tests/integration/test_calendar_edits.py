@@ -218,3 +218,28 @@ def test_timer_that_is_open_for_longer_than_outcomes_are_kept_keeps_its_time(new
         world.advance(25 * HOUR, outage=True)
         world.advance(60)
     assert world.post("/v1/timers/t/resume")["remaining_seconds"] == 2 * HOUR
+
+
+@pytest.fixture
+def lunch_is_new(world):
+    """Go to Monday at 14:00, an hour after the calendar gained a lunch break that has not happened."""
+    go_to(world, "2026-10-26T13:00:00Z")
+    office(world, hours=[HOURS[0] | {"to": "11:00"}, HOURS[0] | {"from": "12:00"}])
+    go_to(world, "2026-10-26T14:00:00Z")
+
+
+@pytest.mark.usefixtures("lunch_is_new")
+class TestCountingBackPastAnEdit:
+    def test_step(self, world):
+        steps = [{"name": "warn", "offset_seconds": -5 * HOUR}, {"name": "due"}]
+        assert due(timer(world, calendar="office", delay_seconds=HOUR, steps=steps))[0] == "10-26T10:00"
+
+    def test_move(self, world):
+        timer(world, calendar="office", delay_seconds=HOUR)
+        assert world.post("/v1/timers/t/move", by_seconds=-5 * HOUR)["at"] == "2026-10-26T10:00:00Z"
+
+    def test_put_of_a_paused_timer(self, world):
+        timer(world, calendar="office", delay_seconds=HOUR)
+        world.post("/v1/timers/t/pause")
+        reply = timer(world, calendar="office", at="2026-10-26T10:00:00Z")
+        assert (reply["at"], reply["remaining_seconds"]) == ("2026-10-26T10:00:00Z", -4 * HOUR)

@@ -13,7 +13,7 @@ from duework_core.domain.content import Content
 from duework_core.domain.deadlines import Countdown
 from duework_core.domain.retention import Retention
 from duework_core.domain.timers import RequestOrder, Step, StepSpec, times_of
-from duework_core.domain.times import after, stamp
+from duework_core.domain.times import END_OF_TIME, after, stamp
 from duework_core.store import reminder_transitions as transitions
 from duework_core.store.attributes import Instant, Integer
 from duework_core.store.items import MAIN
@@ -168,8 +168,12 @@ class Timer(Owner):
     def timed(self, countdown: Countdown, asked: Countdown, specs: list[StepSpec], lanes: Lanes, now: datetime) -> Self:
         """Return it set or paused, with its times worked out. Its steps have no reminders yet."""
         timer = self.copy()
-        calendar = lanes.calendar_history(self.calendar, min(countdown.since, now))
-        timer.at, timer.steps = times_of(countdown, specs, calendar, self.timezone)
+        since, earliest = END_OF_TIME, min(countdown.since, now)
+        while earliest < since:  # a count that runs backwards may reach earlier forms of the calendar
+            since = earliest
+            calendar = lanes.calendar_history(self.calendar, since)
+            timer.at, timer.steps = times_of(countdown, specs, calendar, self.timezone)
+            earliest = min(timer.at, *(step.due_at for step in timer.steps))
         timer.state = states.PAUSED if countdown.paused_at else states.SET
         timer.stored_countdown = None if countdown == Countdown(timer.at) else countdown
         timer.stored_asked = None if asked == countdown.without_pauses else asked

@@ -16,7 +16,7 @@ from duework_core.domain.calendar_history import CalendarHistory
 from duework_core.domain.deadlines import Countdown, Pause, RunningTime, naming, seconds_in_days, within_range
 from duework_core.domain.errors import Conflict, Invalid
 from duework_core.domain.timers import RequestOrder, StepSpec, is_repeat
-from duework_core.domain.times import after, stamp, zone
+from duework_core.domain.times import EPOCH, after, stamp, zone
 from duework_core.models import timers as models
 from duework_core.models.common import BatchResults
 from duework_core.sending import timer_edits
@@ -103,7 +103,8 @@ def _countdown(
     if body.restart or has_new_start or timer.state == states.CANCELLED:
         return replace(asked, pauses=pauses or ())
     now = lanes.earliest(now) if body.at else now  # a span counts from the real now
-    calendar = lanes.calendar_history(body.calendar, min(stored.since, now))
+    earliest = min(stored.since, asked.since, now, *(each.since for each in pauses or ()))
+    calendar = lanes.calendar_history(body.calendar, earliest)
     if not is_other_time:
         return stored if pauses is None else stored.with_pauses(pauses, calendar)
     if body.started_at:
@@ -175,7 +176,9 @@ def move_timer(name: PathName, body: models.MoveTimer) -> models.SavedTimer:
     checks.destination(lanes, timer.destination)
     now = call.now()
     since = lanes.earliest(now) if body.at else now  # a span counts from the real now
-    calendar = lanes.calendar_history(timer.calendar, min(timer.countdown.since, since))
+    goes_back = (body.by_seconds or body.by_days or 0) < 0
+    earliest = EPOCH if goes_back else min(timer.countdown.since, timer.at, body.at or now, since)
+    calendar = lanes.calendar_history(timer.calendar, earliest)
     to = body.at or _moved_to(timer, body, calendar, now)
     countdown = timer.countdown.moved(to, calendar, since, is_fixed=body.at is not None)
     return _save_time(call, found, countdown, order, lanes, now, is_move=True)
