@@ -341,7 +341,8 @@ def test_why_tells_a_timers_story_with_what_each_revision_changed(cli, duework_s
     for line in (f"put t --to shop --in 1h {steps}", "cancel t", f"put t --to shop --in 90m {steps} --text Hi"):
         cli(f"timers {line}")
     told = cli("why t").output
-    assert "early, due 2026-10-24T13:30:00Z: Skipped" in told and "due, due 2026-10-24T15:30:00Z: Not sent yet" in told
+    assert "13:30:00Z: Not sent because its time had already passed" in told
+    assert "due, due 2026-10-24T15:30:00Z: Not sent yet" in told
     assert "set again; moved from 2026-10-24T15:00:00Z to 2026-10-24T15:30:00Z; changed message" in told
     duework_sandbox.advance(420 * DAY)
     assert "t: done at 2026-10-24T15:30:00Z, from the archive" in cli("why t").output
@@ -360,7 +361,7 @@ def test_paused_timer_shows_its_pause_and_the_time_remaining(cli, office):
     cli(put)
     assert cli("timers pause t --at 2026-10-23T13:30Z").stdout.startswith("t: paused, 2 h 30 min remaining")
     told = cli("why t").stdout
-    assert "Paused since 2026-10-23T13:30:00Z." in told and "because the timer is paused" in told
+    assert "Paused since 2026-10-23T13:30:00Z." in told and "its timer is paused" in told
     assert re.search(r"(?s)pauses .*2026-10-23T13:30:00Z.*remaining_seconds +9000", cli("timers get t").stdout)
     assert cli("timers resume t").stdout.startswith("t: set for 2026-10-26T10:30:00Z, 2 h 30 min remaining")
     assert re.search(r"(?s)set for .* paused .* resumed, for 2026-10-26T10:30:00Z", cli("timers revisions t").stdout)
@@ -374,7 +375,7 @@ def test_paused_timer_shows_its_pause_and_the_time_remaining(cli, office):
 def test_why_explains_a_step_that_was_cancelled_during_a_pause(cli, office):
     for line in (f"put t {office} --in 1h", "pause t", "cancel t"):
         cli(f"timers {line}")
-    assert "cancelled while it was paused" in cli("why t").stdout
+    assert "because its timer was cancelled" in cli("why t").stdout
 
 
 def test_snooze_counts_on_the_timers_calendar(cli, office):

@@ -64,3 +64,11 @@ def test_beat_that_brings_the_alarm_forward_is_a_new_revision(world, shop):
     assert beat(world, seconds=600)["revision"] == 2
     world.advance(601)
     assert shop.keys == ["timer/t/2/due"]
+
+
+def test_paused_destination_is_not_late_while_beats_go_on(world, shop):
+    world.post("/v1/pause", destination="shop")
+    for _ in range(20):
+        beat(world)
+        world.advance(60)
+    assert world.get("/v1/status")["oldest_due_age_seconds"] == 0

@@ -182,3 +182,17 @@ def test_dry_run_promises_no_notice_to_a_destination_that_was_deleted(slots, is_
     if is_made_again:
         slots.webhook()
     assert "would not be sent" in move(slots, of("pm"), dry_run=True)["effects"][0]
+
+
+def test_delete_that_is_repeated_in_a_restore_frees_no_booked_place(stacks):  # noqa: F811
+    def ask(world):
+        world.call("DELETE", "/v1/pools/am?forget_bookings=true")
+        world.put("/v1/pools/am", capacity=1)
+        world.post("/v1/reservations", id="b", destination="shop", items=of("am"))
+        world.post("/v1/reservations/b/confirm")
+
+    ask(stacks.world)
+    stacks.back_up()
+    new = stacks.restore()
+    ask(new)
+    assert available(new, "am") == [0]

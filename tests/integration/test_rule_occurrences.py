@@ -205,3 +205,10 @@ def test_operator_is_not_promised_a_fallback_that_is_superseded(world):
         world.post("/v1/reminders/resolve", key=key, state="failed", note="Not in the provider's log")
     world.advance(60)
     assert hours(spare) == [2]
+
+
+def test_retry_of_all_sends_a_person_only_the_latest_occurrence(world, shop):
+    shop.answer = 400
+    world.rule(cron=HOURLY, **PERSON)
+    world.advance(3 * HOUR + 60)
+    assert world.post("/v1/reminders/retry-all", destination="shop", state="failed")["items"] == [f"r/{at(3 * HOUR)}"]

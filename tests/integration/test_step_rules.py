@@ -287,6 +287,13 @@ def test_warning_that_was_held_up_until_too_late_shows_as_failed_after_a_put(wor
     assert (shown["state"], shown["reason"]) == ("failed", "too_late")
 
 
+def test_warning_that_was_too_late_before_a_restart_is_not_shown_after_it(world, shop):
+    put(world, 2 * HOUR, steps=WARNING)
+    world.advance(3 * HOUR, outage=True)
+    [shown] = put(world, delay_seconds=MINUTE, restart=True, steps=WARNING)["steps"]
+    assert (shown["state"], shown["key"]) == ("skipped", None)
+
+
 def test_step_shows_its_first_attempt_and_its_reminders_sentence(world, shop):
     shop.script.extend([504, 400])
     put(world, MINUTE)
@@ -294,3 +301,18 @@ def test_step_shows_its_first_attempt_and_its_reminders_sentence(world, shop):
     shown = step(world)
     assert (shown["sends_at"], shown["sent_at"]) == (None, time(MINUTE))
     assert shown["why"] == world.reminder(shown["key"])["why"]
+
+
+def test_waiting_fallback_goes_to_the_corrected_address_with_the_present_time(world, shop):
+    other, shop.answer = world.webhook("other"), 400
+    world.post("/v1/pause", destination="other")
+    timer = {"destination": "shop", "recipient": "pat", "steps": [{"name": "soon", "offset_seconds": -3500}]}
+    for seconds, address in ((3600, "mistaken"), (4200, "right")):
+        fallback = {"destination": "other", "recipient": address}
+        world.put("/v1/timers/t", at=time(seconds), fallback=fallback, **timer)
+        world.advance(200)
+    world.post("/v1/resume", destination="other")
+    world.advance(3600)
+    assert [(each.event["data"]["recipient"], each.event["data"]["timer"]["at"]) for each in other.requests] == [
+        ("right", time(4200))
+    ]

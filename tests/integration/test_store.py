@@ -82,6 +82,8 @@ def test_owner_refuses_exactly_when_its_start_condition_fails(world, shop, kind,
         owner.save()
         for now in (after(ends_at, seconds) for seconds in (-61, -60, 0, 60)):
             may_start = holds_on_the_row(owner, kind.start_condition(made, now))
-            assert may_start == (kind.refusal(owner, made, now) is None), (state, allowed, moved_seconds, now)
+            must_follow = kind is Timer and moved_seconds  # it is not refused, but must first take the new time
+            is_allowed = kind.refusal(owner, made, now) is None and not must_follow
+            assert may_start == is_allowed, (state, allowed, moved_seconds, now)
             answers.add(may_start)
     assert answers == {True, False}

@@ -69,7 +69,7 @@ def test_each_reply_restarts_a_ticket_that_warns_and_then_escalates(world, shop)
     assert [world.seconds_since_start(each.at) for each in shop.requests + manager.requests] == [4 * HOUR, 5 * HOUR]
     event = manager.requests[0].event
     assert (event["type"], event["data"]["destination"]) == ("timer.due", "manager")
-    assert event["data"]["timer"] == {"name": "t", "revision": 2, "step": "escalate", "at": at(5 * HOUR)}
+    assert event["data"]["timer"] == {"name": "t", "revision": 1, "step": "escalate", "at": at(5 * HOUR)}
 
 
 @pytest.mark.parametrize("last", ["put", "cancel"])

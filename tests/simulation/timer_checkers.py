@@ -182,6 +182,7 @@ class Follower:
         assert round(reply["remaining_seconds"] * SECOND) == timer.running_time(now, at, now), ("left", asked)
         for step in reply["steps"] if timer.is_running else ():
             event = self.events[step["name"]][-1]
+            self._keep_reminder_that_is_put_off(step)
             is_either = event.tried_at or event.row.get("r") == "too_late"  # it may show how its reminder ended
             is_skipped = not event.is_owed and not event.is_sent
             assert (step["state"] == "skipped") == is_skipped or is_either, ("skipped", step["name"], event, asked)
@@ -192,6 +193,16 @@ class Follower:
                     event,
                     asked,
                 )
+
+    def _keep_reminder_that_is_put_off(self, step):
+        """A heartbeat may leave a step its waiting reminder, if that is untried and not stored for a later time."""
+        *earlier, event = self.events[step["name"]]
+        kept = next((each for each in reversed(earlier) if each.row.get("k") == step["key"]), None)
+        if kept and not event.row and kept.is_open and not kept.tried_at and int(kept.row["da"]) <= event.due:
+            self.cases["a heartbeat kept its reminder"] += 1
+            self.event_of[kept.row["pk"]], event.row = event, kept.row
+        if event.is_open and not event.tried_at and int(event.row["da"]) < instant(step["due_at"]):
+            event.row = event.row | {"da": instant(step["due_at"])}  # the stored time is only when to look
 
     def check_arrival(self, request):
         """Rule 3: each attempt has its event's id, and the recipient and content that its timer then had."""

@@ -151,6 +151,9 @@ def delete_pool(name: PathName, forget_bookings: bool = False) -> Response[None]
             f"{pool.confirmed} are confirmed, and could be sold again. To delete it all the same, pass forget_bookings."
         )
         raise Conflict("pool_in_use", detail, held=0, confirmed=pool.confirmed)
+    if isinstance(pool, Pool) and pool.confirmed and read_lanes(call.runtime, []).is_restoring:
+        detail = "This may repeat the delete of an earlier pool of the name. Finish the restore, and then look again."
+        raise Conflict("pool_in_use", detail, held=0, confirmed=pool.confirmed)
     if isinstance(pool, Pool):
         removal = pool.remove(forget_bookings=forget_bookings)
     else:

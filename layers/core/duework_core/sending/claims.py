@@ -5,7 +5,7 @@ the same code, which is called a hand-off.
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from math import inf
@@ -17,7 +17,7 @@ from duework_core.domain.times import after, second_from, seconds_between, start
 from duework_core.runtime.services import Runtime
 from duework_core.runtime.settings import BATCH_SIZE, SKEW_SECONDS
 from duework_core.sending import decisions, endings, heartbeats, leases, messages, pass_requests
-from duework_core.store import owner_kinds
+from duework_core.store import owner_kinds, table
 from duework_core.store import reminder_transitions as transitions
 from duework_core.store.items import Shard
 from duework_core.store.lanes import Lanes, read_lanes
@@ -86,6 +86,16 @@ def _with_present_times(runtime: Runtime, rows: list[Reminder], now: datetime) -
     moved = heartbeats.put_off(runtime, [row for row in rows if not row.is_leased(now)])
     saved = leases.write_each(runtime, lambda row: save(runtime, row), list(moved.values()))
     return [*(row for row in rows if row.id not in moved), *sorted(saved, key=lambda row: row.due_at)]
+
+
+def follow_heartbeats(runtime: Runtime, pages: Iterable[list[str]]) -> None:
+    """Keep a paused shard's age true: store the times of its oldest steps, until something is really overdue."""
+    now = runtime.now()
+    for page in pages:
+        if any(
+            row.is_due_by(now) for row in _with_present_times(runtime, table.get_many(runtime, Reminder, page), now)
+        ):
+            return
 
 
 def _save(

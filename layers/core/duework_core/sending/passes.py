@@ -67,6 +67,7 @@ class Pass:
         lanes = read_lanes(runtime, (shard.lane for shard in shards))
         if lanes.is_restoring:
             return
+        runtime.threads.each(self._tend_paused, [shard for shard in shards if lanes.is_paused(shard.lane)])
         # An owner sends nothing itself, so a pause does not hold it.
         shards = [
             shard for shard in shards if shard.lane in owner_kinds.LANES or claims.takes_claims(lanes, shard.lane)
@@ -77,6 +78,14 @@ class Pass:
         self._follow_up_together(lanes)
         failing = [shard for shard in shards if lanes.hints(shard.lane).is_failing(began_at)]
         runtime.threads.each(partial(probes.tend, runtime, lanes, since=began_at, deadline=deadline), failing)
+
+    def _tend_paused(self, shard: Shard) -> None:
+        now = self.runtime.now()
+        until = after(now, self.runtime.settings.look_ahead_seconds)
+        if shard.lane not in owner_kinds.LANES:
+            with self.runtime.best_effort("pass", destination=shard.lane):
+                pages = indexes.due_pages(shard, page_size=BATCH_SIZE, until=until, all_postponed=False, now=now)
+                claims.follow_heartbeats(self.runtime, pages)
 
     def _follow_up_together(self, lanes: Lanes) -> None:
         left, self.left = self.left, {}

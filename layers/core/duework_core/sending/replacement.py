@@ -1,6 +1,6 @@
 """Replacing an owner's reminders, in the transaction that changes the owner. Timers and holds both do it here."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import TypeVar
 
@@ -30,6 +30,7 @@ def save_and_replace(
     reason: str,
     lanes: Lanes,
     updates: Sequence[Update] = (),
+    refreshed: Callable[[Reminder], Reminder] = lambda each: each,
     now: datetime,
 ) -> Change[W]:
     """Save an owner with its new reminders, and suppress those of its earlier ones that it no longer allows.
@@ -53,8 +54,9 @@ def save_and_replace(
         # Bump the version, so that a concurrent suppress fails.
         is_allowed_again = each.first_id not in was_allowed and each.state in states.OPEN
         too_late_at = too_late_at_by_id[each.first_id]
-        if is_allowed_again or each.too_late_at != too_late_at:
-            rewritten.append(each.with_too_late_at(too_late_at))
+        fresh = refreshed(each)
+        if is_allowed_again or each.too_late_at != too_late_at or fresh is not each:
+            rewritten.append(fresh.with_too_late_at(too_late_at))
     saved = save_change(runtime, Change(owner, [*made, *rewritten]), *dropped, *others, updates=updates)
     endings.count_failures(runtime, dropped, lanes)
     claims.hand_off_again(runtime, saved.made[len(made) :])

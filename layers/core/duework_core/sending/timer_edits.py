@@ -5,9 +5,10 @@ Callers' requests come here, and so do a calendar's edit and a step that has out
 
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import partial
 from itertools import count
 
-from duework_core.domain import content, keys, states, steps
+from duework_core.domain import content, keys, numbers, states, steps
 from duework_core.domain.steps import Progress, StepChange
 from duework_core.domain.timers import MAX_STEPS, Step
 from duework_core.domain.times import after, stamp
@@ -71,6 +72,7 @@ class TimerEdit:
             new=new,
             too_late_at_by_id=timer.too_late_at_by_id,
             was_allowed=self.found.timer.allowed_ids or set(),
+            refreshed=partial(_with_present_content, timer, whole),
             reason="timer_paused" if timer.state == states.PAUSED else "timer_changed",
             lanes=self.lanes,
             now=now,
@@ -126,11 +128,9 @@ class TimerEdit:
             return replace(step, key=fate.key), None
         if fate == "skip":  # the receiver of one that was tried may have acted, so that keeps its id
             tried_at = present.tried_at if present and not present.may_be_sent else None
-            was_tried = bool(tried_at and tried_at >= (change.start_at or tried_at))
-            is_too_late = bool(
-                present and present.status == "waiting" and before.at <= self.earliest
-            )  # a failure to show
-            keeps_key = was_tried or is_too_late
+            is_too_late = present and present.status == "waiting" and before.at <= self.earliest  # a failure to show
+            happened_at = tried_at or (before.at if is_too_late else None)
+            keeps_key = bool(happened_at and happened_at >= (change.start_at or happened_at))
             return replace(step, key=old.key if keeps_key else None, is_withdrawn=keeps_key), None
         if timer.state == states.PAUSED:
             return replace(step, key=old.key if fate == "same_event" else None, is_withdrawn=True), None
@@ -180,6 +180,19 @@ class TimerEdit:
 
         highest_used = max(timer.revision, self.lanes.number_floor)  # after a restore, the old stack's count too
         return next(filter(is_free, count(highest_used + 1)))
+
+
+def _with_present_content(timer: Timer, whole: content.Content, kept: Reminder) -> Reminder:
+    """Return a step's waiting fallback with its timer's present content, or it could go to a mistaken address."""
+    if not (kept.fallback_for and kept.is_waiting and kept.destination == timer.fallback_to):
+        return kept
+    text = numbers.dumps(content.for_fallback(content.for_step(whole, kept.timer_step)))
+    if (text, timer.at) == (table.content(kept), kept.timer_at):
+        return kept
+    fallback = kept.with_too_late_at(kept.too_late_at)
+    fallback.set_content(text)
+    fallback.timer_at = timer.at
+    return fallback
 
 
 def changed_times(old: Timer, new: Timer) -> list[str]:

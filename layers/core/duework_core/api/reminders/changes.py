@@ -173,6 +173,8 @@ def retry_all(body: models.RetryAll) -> models.Retried:
         position = None
 
     def retried(row: Reminder) -> Reminder | None:
+        if (superseding.with_present_cutoff(runtime, row).superseded_at or END_OF_TIME) <= now:
+            return None  # the person would get a run of old messages. One can still be retried by its key.
         with suppress(Refusal):
             _check_retry(call, row, allow_duplicate=body.allow_duplicate)
             return row if body.dry_run else _save_retried(call, row.id, row.attempt_count, body.allow_duplicate, now)
