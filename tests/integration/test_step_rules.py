@@ -288,7 +288,9 @@ def test_warning_that_was_held_up_until_too_late_shows_as_failed_after_a_put(wor
 
 
 def test_warning_that_was_too_late_before_a_restart_is_not_shown_after_it(world, shop):
-    put(world, 2 * HOUR, steps=WARNING)
+    shop.script.append(503)
+    put(world, HOUR, steps=WARNING)
+    world.advance(1)
     world.advance(3 * HOUR, outage=True)
     [shown] = put(world, delay_seconds=MINUTE, restart=True, steps=WARNING)["steps"]
     assert (shown["state"], shown["key"]) == ("skipped", None)
