@@ -77,7 +77,8 @@ class Follower:
 
     def take_edit(self, calendar, now):
         self.calendar = calendar
-        self._change(self.timer.on(calendar), "edit", now)
+        if self.timer.is_paused or any(self.events[name][-1].is_open for name in self.timer.steps):
+            self._change(self.timer.on(calendar), "edit", now)  # it reaches only a timer that is open
 
     def take_request(self, asked):
         now, reply, verb = millis(asked.began_at), asked.reply, asked.verb
@@ -88,12 +89,20 @@ class Follower:
         self.created_at = reply.get("created_at", self.created_at)
         if verb == "get" or (_told(asked) == "content_purged" and now >= self.set_at + CONTENT_DAYS * DAY):
             return
+        if reply.get("result", "unchanged") != "unchanged":
+            self._catch_up(verb, now)
         told, timer = answer(self.timer, verb, asked.body, now=now, calendar=self.calendar)
         assert told == _told(asked), ("the model answers otherwise", told, asked, self.timer)
         self.cases[f"{verb}: {reply.get('result', told)}"] += 1
         if reply.get("result", "unchanged") != "unchanged":
             self.changed_at, self.set_at = now, self.set_at if verb == "cancel" else now
         self._change(timer, verb, now)
+
+    def _catch_up(self, verb, now):
+        """Apply the edits that a timer has missed since it ended. A move counts from the time that it shows."""
+        timer = self.timer.on(self.calendar)
+        if timer != self.timer:
+            self.timer = timer.moved_to(self.timer.at(now), now) if verb == "move" else timer
 
     def _change(self, timer, verb, now):
         before, self.timer = self.timer, timer
@@ -179,7 +188,8 @@ class Follower:
             return
         at = timer.at(now)
         assert instant(reply["at"]) == at, ("at", at, asked, timer)
-        assert round(reply["remaining_seconds"] * SECOND) == timer.running_time(now, at, now), ("left", asked)
+        left = timer.on(self.calendar).running_time(now, at, now)
+        assert round(reply["remaining_seconds"] * SECOND) == left, ("left", left, asked, timer)
         for step in reply["steps"] if timer.is_running else ():
             event = self.events[step["name"]][-1]
             self._keep_reminder_that_is_put_off(step)
