@@ -172,7 +172,7 @@ MUTANTS = {
         "{each.id for each in new}",
     ),
     "a step that is listed again gets a new version": (
-        "test_step_that_is_listed_again_while_a_worker_suppresses_it_is_not_lost",
+        "test_fallback_that_is_listed_again_while_a_worker_suppresses_it_is_not_lost",
         "sending/replacement.py",
         "each.first_id not in was_allowed",
         "False",

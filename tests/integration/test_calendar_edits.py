@@ -111,6 +111,18 @@ def test_put_that_read_the_calendar_before_the_edit_is_moved_too(world):
     assert sent_timers(world) == [("t", "Tue 12:00")]
 
 
+def test_put_that_an_edits_move_overtakes_counts_on_the_new_calendar(world):
+    ticket(world)
+
+    def edit(_):
+        office(world, closed=[MONDAY])
+        world.advance(5)
+
+    hook = world.before(calls("api", "TransactWriteItems", containing="timer#t"), edit)
+    assert (due(ticket(world, delay_seconds=7 * HOUR)), hook.fired) == (["10-27T13:00"], 1)
+    assert sent_timers(world) == [("t", "Tue 13:00")]
+
+
 def test_edit_goes_on_when_its_calendar_is_deleted(world, tickets):
     office(world, closed=[MONDAY])
     world.call("DELETE", "/v1/calendars/office")

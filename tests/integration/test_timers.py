@@ -1,5 +1,6 @@
 """Plans that change: G12, and the races around a step that is under way."""
 
+from functools import partial
 from itertools import permutations
 
 import pytest
@@ -203,6 +204,60 @@ def test_step_that_is_listed_again_while_a_worker_suppresses_it_is_not_lost(worl
     world.before(writes_state("suppressed", "deliver"), lambda call: put(world, 0))
     world.advance(600)
     assert states(world.get("/v1/timers/t")) == ["delivered"]
+
+
+def test_fallback_that_is_listed_again_while_a_worker_suppresses_it_is_not_lost(world, shop):
+    pager = world.webhook("pager")
+    shop.script.append(400)
+    pager.script.append(503)
+    set_it = partial(put, world, 0, fallback={"destination": "pager"})
+    set_it()
+    world.advance(2)
+    cancel(world)
+    hook = world.before(writes_state("suppressed", "deliver"), lambda call: set_it())
+    world.advance(600)
+    assert (hook.fired, [request.status for request in pager.requests]) == (1, [503, 204])
+
+
+@pytest.mark.parametrize("overtaken", ["move", "pause"])
+def test_move_and_pause_that_overlap_both_hold(world, shop, overtaken):
+    put(world)
+    asks = {
+        "move": partial(world.post, "/v1/timers/t/move", by_seconds=300),
+        "pause": partial(world.post, "/v1/timers/t/pause"),
+    }
+    first = asks.pop(overtaken)
+    hook = world.before(calls("api", "TransactWriteItems"), lambda call: asks.popitem()[1]())
+    assert (first().status, hook.fired) == (200, 1)
+    world.advance(HOUR)
+    assert (shop.keys, world.post("/v1/timers/t/resume")["remaining_seconds"]) == ([], 900)
+    world.advance(HOUR)
+    assert [stamp(request.at)[:16] for request in shop.requests] == [at(HOUR + 900)[:16]]
+
+
+def test_resume_that_a_move_overtakes_keeps_the_move(world, shop):
+    put(world)
+    world.post("/v1/timers/t/pause")
+    world.advance(HOUR)
+    hook = world.before(calls("api", "TransactWriteItems"), lambda call: world.post("/v1/timers/t/move", by_seconds=60))
+    reply = world.post("/v1/timers/t/resume")
+    world.advance(HOUR)
+    assert (hook.fired, reply["state"], reply["at"], len(shop.keys)) == (1, "set", at(HOUR + 660), 1)
+
+
+def test_put_just_before_a_step_starts_gives_it_the_new_content(world, shop):
+    put(world, 60, payload={"n": 1})
+    hook = world.before(writes_state("sending", "deliver"), lambda call: put(world, 60, payload={"n": 2}))
+    world.advance(600)
+    assert (hook.fired, [request.event["data"]["payload"] for request in shop.requests]) == (1, [{"n": 2}])
+
+
+def test_put_that_a_steps_start_overtakes_does_not_repeat_the_step(world, shop):
+    put(world, 1, payload={"n": 1})
+    hook = world.before(calls("api", "TransactWriteItems"), lambda call: world.advance(3))
+    assert put(world, 1, payload={"n": 2}).status == 200
+    world.advance(600)
+    assert (hook.fired, [request.event["data"]["payload"] for request in shop.requests]) == (1, [{"n": 1}])
 
 
 def test_step_that_may_have_arrived_keeps_its_id_through_a_cancel(world, shop):
