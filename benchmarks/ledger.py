@@ -73,7 +73,10 @@ class Ledger(World):
             used["read units"] += ceil(max(size(answer.get("Item", {})), 1) / 4096)
         elif call.operation == "BatchGetItem":
             [wanted], [found] = request["RequestItems"].values(), answer["Responses"].values()
-            used["read units"] += len(wanted["Keys"]) + sum(ceil(size(item) / 4096) - 1 for item in found)
+            [table] = request["RequestItems"]
+            whole = (self.item(table, {"pk": each["pk"], "sk": each["sk"]}) for each in found)  # whatever is projected
+            units = len(wanted["Keys"]) + sum(ceil(size(item) / 4096) - 1 for item in whole)
+            used["read units"] += units / (1 if wanted.get("ConsistentRead") else 2)
         elif call.operation in ("Query", "Scan"):
             filtered_out = answer["ScannedCount"] - len(answer["Items"])
             items = answer["Items"]

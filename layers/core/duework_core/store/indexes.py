@@ -15,6 +15,7 @@ from pynamodb.pagination import ResultIterator
 from duework_core.domain.times import END_OF_TIME, EPOCH, MILLISECOND, from_millis, to_millis
 from duework_core.runtime.services import Runtime
 from duework_core.runtime.telemetry import aws_code
+from duework_core.store import table
 from duework_core.store.items import MAIN, IndexRow, Item, Shard, due_key, is_due_key, open_key
 
 T = TypeVar("T", bound=Item)
@@ -176,6 +177,12 @@ def of_subject(subject: str, prefix: str | None = None) -> Sources[IndexRow]:
     """Return the query for a subject's rows, which gives owners before reminders."""
     condition = IndexRow.pk.startswith(prefix) if prefix else None
     return {"subject": partial(IndexRow.by_subject.query, subject, condition, scan_index_forward=False)}
+
+
+def due_millis(runtime: Runtime, candidates: list[IndexRow]) -> dict[str, int]:
+    """Read only the reminders' due times, by id. Like an index this may lag, and so it costs half as much."""
+    rows = IndexRow.batch_get([(row.pk, MAIN) for row in candidates], attributes_to_get=["pk", "sk", "da", "ttl"])
+    return {row.id: to_millis(row.due_at or EPOCH) for row in rows if table.is_live(runtime, row)}
 
 
 def of_list(*keys: str, prefix: str | None = None) -> Sources[IndexRow]:

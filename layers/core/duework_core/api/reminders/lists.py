@@ -150,7 +150,7 @@ def _find(call: Call, filters: _Filters, cursor: str | None, limit: int, now: da
 def _of_subject(subject: str, order: str | None, position: _InSubject | None, limit: int) -> _Found:
     """Read a page of a subject's reminders, by due time.
 
-    The index has no such order, so each page reads them all. If there are more than MAX_SORTED, they come by id.
+    The index has no such order, so each page reads all their times. More than MAX_SORTED come by id.
     """
     sources = indexes.of_subject(subject, Reminder.pk_of(""))
     past, inner = position or (None, None)
@@ -162,12 +162,12 @@ def _of_subject(subject: str, order: str | None, position: _InSubject | None, li
         rows, inner = pages.read_records(Reminder, sources, inner, limit)
         return _Found(rows, inner and (None, inner), TOO_MANY_TO_SORT if order else None)
 
-    def place(row: Reminder) -> tuple[int, str]:
-        return to_millis(END_OF_TIME) - to_millis(row.due_at) if order == "desc" else to_millis(row.due_at), row.id
-
-    rows = sorted(table.get_many(current.get().runtime, Reminder, (row.id for row in candidates)), key=place)
-    rows = [row for row in rows if not past or place(row) > past]
-    return _Found(rows[:limit], (place(rows[limit - 1]), None) if rows[limit:] else None)
+    runtime = current.get().runtime
+    due = indexes.due_millis(runtime, candidates)
+    places = sorted((to_millis(END_OF_TIME) - at if order == "desc" else at, id) for id, at in due.items())
+    places = [place for place in places if not past or place > past]
+    rows = table.get_many(runtime, Reminder, (id for _, id in places[:limit]))
+    return _Found(rows, (places[limit - 1], None) if places[limit:] else None)
 
 
 def of_group(

@@ -57,7 +57,10 @@ def list_timers(
 
     def read_shown(position: pages.InSource | None, most: int) -> tuple[list[models.Timer], pages.InSource | None]:
         rows, position = pages.read_records(Timer, sources, position, most)
-        return show_each(call, partial(_view_and_store_if_done, call), rows), position
+        found = {each.timer.id: each for each in show_each(call, partial(_read_and_store_if_done, call), rows)}
+        lanes = read_lanes(call.runtime, (name for each in found.values() for name in destinations_of(each)))
+        timers = [each.timer for each in found.values()]
+        return show_each(call, lambda timer: view(call, found[timer.id], lanes), timers), position
 
     def matches(timer: models.Timer) -> bool:
         return subject in (None, timer.subject) and state in (None, timer.state)
@@ -66,13 +69,13 @@ def list_timers(
     return Page[models.Timer](items=items, next_cursor=pages.cursor(position))
 
 
-def _view_and_store_if_done(call: Call, timer: Timer) -> models.Timer:
-    """Show a timer. One that is done is stored as such, so that it is not in the way of the next list of those set."""
+def _read_and_store_if_done(call: Call, timer: Timer) -> TimerWithSteps:
+    """Read a timer's steps. One that is done is stored as such, so that it is not in the way of the next list."""
     found = lookups.timer_with_steps(call.runtime, timer)
     if found.timer.changed_fields:
         with suppress(LostRace):
             save(call.runtime, found.timer)
-    return view(call, found)
+    return found
 
 
 @router.get("/v1/timers/<name>")
