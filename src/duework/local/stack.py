@@ -35,6 +35,8 @@ HANDLERS: dict[str, Callable[[Runtime, Event, Any], Any]] = {
 }
 FULL_DISK_RETRY_SECONDS = 1
 
+app.load_routes()  # so that their order in the OpenAPI document does not depend on the first requests
+
 
 class _JsonLineWriter(io.TextIOBase):
     def __init__(self, on_line: Callable[[dict[str, Any]], None]) -> None:

@@ -1,6 +1,8 @@
 """The HTTP API: registers the routes, checks each request's identity and body, and turns errors into responses."""
 
 import json
+from functools import cache
+from importlib import import_module
 from typing import Any
 
 from aws_lambda_powertools.event_handler import APIGatewayHttpResolver, Response
@@ -8,38 +10,40 @@ from aws_lambda_powertools.event_handler.exceptions import NotFoundError
 from aws_lambda_powertools.event_handler.middlewares import NextMiddleware
 from aws_lambda_powertools.event_handler.openapi.exceptions import RequestValidationError, ResponseValidationError
 
-from duework_core.api import (
-    body,
-    calendars,
-    erasures,
-    openapi,
-    opt_outs,
-    pools,
-    problems,
-    restores,
-    retention,
-    route_table,
-    status,
-)
+from duework_core.api import body, openapi, problems, route_table
 from duework_core.api.call import Call, current
-from duework_core.api.destinations import changes as destination_changes
-from duework_core.api.destinations import secrets, switches
-from duework_core.api.destinations import views as destination_views
-from duework_core.api.reminders import changes as reminder_changes
-from duework_core.api.reminders import lists, receipts, replays
-from duework_core.api.reminders import views as reminder_views
-from duework_core.api.reservations import changes as reservation_changes
-from duework_core.api.reservations import views as reservation_views
-from duework_core.api.rules import changes as rule_changes
-from duework_core.api.rules import occurrences
-from duework_core.api.rules import views as rule_views
-from duework_core.api.timers import changes as timer_changes
-from duework_core.api.timers import views as timer_views
 from duework_core.domain import numbers, traces
 from duework_core.domain.errors import Forbidden, Invalid, NotFound, Refusal
 from duework_core.domain.keys import compact_json
 from duework_core.models import fields
 from duework_core.runtime.services import Runtime
+
+# The modules that have routes, each with the words that follow /v1/ in its paths.
+MODULES = {
+    "calendars": ["calendars"],
+    "destinations.changes": ["destinations"],
+    "destinations.views": ["destinations"],
+    "destinations.secrets": ["destinations"],
+    "destinations.switches": ["pause", "resume", "rate"],
+    "reminders.changes": ["reminders"],
+    "reminders.views": ["reminders"],
+    "reminders.lists": ["reminders"],
+    "reminders.replays": ["reminders"],
+    "reminders.receipts": ["reminders"],
+    "opt_outs": ["opt-outs"],
+    "reservations.changes": ["reservations"],
+    "reservations.views": ["reservations"],
+    "pools": ["pools"],
+    "rules.changes": ["rules"],
+    "rules.views": ["rules", "schedules"],
+    "rules.occurrences": ["rules"],
+    "timers.changes": ["timers"],
+    "timers.views": ["timers"],
+    "status": ["status", "audit"],
+    "restores": ["restore"],
+    "erasures": ["subjects", "destinations"],
+    "retention": ["archive", "retention"],
+}
 
 # `compact_json` does not escape to ASCII. If it did, a full page of content could exceed Lambda's limit on a response.
 app = APIGatewayHttpResolver(
@@ -48,19 +52,24 @@ app = APIGatewayHttpResolver(
     enable_validation=True,
     response_validation_error_http_code=500,
 )
-for module in (
-    *(calendars, destination_changes, destination_views, secrets, switches),
-    *(reminder_changes, reminder_views, lists, replays, receipts, opt_outs),
-    *(reservation_changes, reservation_views, pools),
-    *(rule_changes, rule_views, occurrences, timer_changes, timer_views),
-    *(status, restores, erasures, retention),
-):
-    app.include_router(module.router)
+
+
+def load_routes(path: str | None = None) -> None:
+    """Register the routes that may serve a path, or all of them. Their models take a quarter of a cold start."""
+    for module, nouns in MODULES.items():
+        if path is None or path.removeprefix("/v1/").partition("/")[0] in nouns:
+            _include(module)
+
+
+@cache
+def _include(module: str) -> None:
+    app.include_router(import_module(f"duework_core.api.{module}").router)
 
 
 @app.get("/v1/openapi.json")
 def get_openapi() -> dict[str, Any]:
     """This document."""
+    load_routes()
     return openapi.document(app)
 
 
@@ -102,4 +111,5 @@ def handle(runtime: Runtime, event: dict[str, Any], context: Any) -> dict[str, A
         except Refusal as error:
             refusal = _problem(error)
             return {"statusCode": refusal.status_code, "headers": refusal.headers, "body": refusal.body}
+        load_routes(event["rawPath"])
         return app.resolve(event, context)
