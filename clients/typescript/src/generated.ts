@@ -1647,7 +1647,7 @@ export interface components {
             allow_overbooked?: boolean;
             /**
              * Key
-             * @description Names the delivery, return or breakage. It counts once.
+             * @description Names the delivery, return or breakage. It counts once, for as long as outcomes are kept.
              */
             key: string;
             /** By */
@@ -1689,6 +1689,7 @@ export interface components {
         Backfill: {
             /**
              * Dry Run
+             * @description Only list what would be done.
              * @default false
              */
             dry_run?: boolean;
@@ -1707,6 +1708,7 @@ export interface components {
             /**
              * Until
              * Format: date-time
+             * @description Both this and `since` are included.
              */
             until: string;
         };
@@ -1716,12 +1718,21 @@ export interface components {
             items: {
                 /** Destination */
                 destination: string;
-                /** Subject */
+                /**
+                 * Subject
+                 * @description Your name for what the work is about. You can list, cancel and erase by it.
+                 */
                 subject?: string | null;
-                /** Recipient */
+                /**
+                 * Recipient
+                 * @description An email address or a phone number.
+                 */
                 recipient?: string | null;
                 message?: components["schemas"]["Message"] | null;
-                /** Payload */
+                /**
+                 * Payload
+                 * @description Your own. With the recipient, messages and fallback, it may have 16 KiB.
+                 */
                 payload?: {
                     [key: string]: unknown;
                 } | null;
@@ -1739,11 +1750,17 @@ export interface components {
                 event_type?: string | null;
                 /** Key */
                 key: string;
-                /** Due At */
+                /**
+                 * Due At
+                 * @description Give this or delay_seconds. A time in the past is due now.
+                 */
                 due_at?: string | null;
                 /** Delay Seconds */
                 delay_seconds?: number | null;
-                /** Deliver By */
+                /**
+                 * Deliver By
+                 * @description If it is held up beyond this, it fails as `too_late`.
+                 */
                 deliver_by?: string | null;
             }[];
         };
@@ -1777,6 +1794,7 @@ export interface components {
         Bulk: {
             /**
              * Dry Run
+             * @description Only list what would be done.
              * @default false
              */
             dry_run?: boolean;
@@ -1969,9 +1987,15 @@ export interface components {
             paused_by: string | null;
             /** Rate Per Second */
             rate_per_second: number;
-            /** Backlog */
+            /**
+             * Backlog
+             * @description Its open reminders whose time has come.
+             */
             backlog: number;
-            /** Backlog Capped */
+            /**
+             * Backlog Capped
+             * @description A count stops at 1,000 for each shard.
+             */
             backlog_capped: boolean;
             /** Failed */
             failed: number;
@@ -2202,12 +2226,21 @@ export interface components {
         NewReminder: {
             /** Destination */
             destination: string;
-            /** Subject */
+            /**
+             * Subject
+             * @description Your name for what the work is about. You can list, cancel and erase by it.
+             */
             subject?: string | null;
-            /** Recipient */
+            /**
+             * Recipient
+             * @description An email address or a phone number.
+             */
             recipient?: string | null;
             message?: components["schemas"]["Message"] | null;
-            /** Payload */
+            /**
+             * Payload
+             * @description Your own. With the recipient, messages and fallback, it may have 16 KiB.
+             */
             payload?: {
                 [key: string]: unknown;
             } | null;
@@ -2225,17 +2258,24 @@ export interface components {
             event_type?: string | null;
             /** Key */
             key: string;
-            /** Due At */
+            /**
+             * Due At
+             * @description Give this or delay_seconds. A time in the past is due now.
+             */
             due_at?: string | null;
             /** Delay Seconds */
             delay_seconds?: number | null;
-            /** Deliver By */
+            /**
+             * Deliver By
+             * @description If it is held up beyond this, it fails as `too_late`.
+             */
             deliver_by?: string | null;
         };
         /** NewReplay */
         NewReplay: {
             /**
              * Dry Run
+             * @description Only list what would be done.
              * @default false
              */
             dry_run?: boolean;
@@ -2267,12 +2307,21 @@ export interface components {
         NewReservation: {
             /** Destination */
             destination: string;
-            /** Subject */
+            /**
+             * Subject
+             * @description Your name for what the work is about. You can list, cancel and erase by it.
+             */
             subject?: string | null;
-            /** Recipient */
+            /**
+             * Recipient
+             * @description An email address or a phone number.
+             */
             recipient?: string | null;
             message?: components["schemas"]["Message"] | null;
-            /** Payload */
+            /**
+             * Payload
+             * @description Your own. With the recipient, messages and fallback, it may have 16 KiB.
+             */
             payload?: {
                 [key: string]: unknown;
             } | null;
@@ -2294,12 +2343,16 @@ export interface components {
             hold_seconds?: number | null;
             /**
              * Remind Before Seconds
+             * @description When to warn of the expiry. A time that has passed gets no reminder.
              * @default [
              *       600
              *     ]
              */
             remind_before_seconds?: number[];
-            /** Expiry Destination */
+            /**
+             * Expiry Destination
+             * @description Where its notices go. The default is `destination`.
+             */
             expiry_destination?: string | null;
             /**
              * Items
@@ -2309,6 +2362,7 @@ export interface components {
             items?: components["schemas"]["Item"][];
             /**
              * Notify On
+             * @description What gets a notice, besides an expiry.
              * @default []
              */
             notify_on?: ("confirmed" | "cancelled" | "released" | "changed")[];
@@ -2758,9 +2812,13 @@ export interface components {
             reply_to?: string | null;
             /** Rate Per Second */
             rate_per_second?: number | null;
-            /** On Unknown */
+            /**
+             * On Unknown
+             * @description After an attempt that may have arrived, send again or wait for a person.
+             */
             on_unknown?: ("retry" | "hold") | null;
             reports?: components["schemas"]["Reports"] | null;
+            /** @description For those of its reminders that have none. */
             window?: components["schemas"]["Window"] | null;
             /**
              * Pages
@@ -2796,12 +2854,21 @@ export interface components {
         PutRule: {
             /** Destination */
             destination: string;
-            /** Subject */
+            /**
+             * Subject
+             * @description Your name for what the work is about. You can list, cancel and erase by it.
+             */
             subject?: string | null;
-            /** Recipient */
+            /**
+             * Recipient
+             * @description An email address or a phone number.
+             */
             recipient?: string | null;
             message?: components["schemas"]["Message"] | null;
-            /** Payload */
+            /**
+             * Payload
+             * @description Your own. With the recipient, messages and fallback, it may have 16 KiB.
+             */
             payload?: {
                 [key: string]: unknown;
             } | null;
@@ -2837,12 +2904,21 @@ export interface components {
             sequence?: number | null;
             /** Destination */
             destination: string;
-            /** Subject */
+            /**
+             * Subject
+             * @description Your name for what the work is about. You can list, cancel and erase by it.
+             */
             subject?: string | null;
-            /** Recipient */
+            /**
+             * Recipient
+             * @description An email address or a phone number.
+             */
             recipient?: string | null;
             message?: components["schemas"]["Message"] | null;
-            /** Payload */
+            /**
+             * Payload
+             * @description Your own. With the recipient, messages and fallback, it may have 16 KiB.
+             */
             payload?: {
                 [key: string]: unknown;
             } | null;
@@ -2879,7 +2955,7 @@ export interface components {
             pauses?: components["schemas"]["Pause"][] | null;
             /**
              * Restart
-             * @description Start the countdown again, even if nothing else has changed.
+             * @description Start the countdown again, even if nothing else has changed, unless the sequence is a repeat.
              * @default false
              */
             restart?: boolean;
@@ -2899,7 +2975,10 @@ export interface components {
              *     ]
              */
             steps?: components["schemas"]["NewStep"][];
-            /** Max Lateness Seconds */
+            /**
+             * Max Lateness Seconds
+             * @description Fail a step as `too_late` if it would be later than this.
+             */
             max_lateness_seconds?: number | null;
             /**
              * Calendar
@@ -3102,7 +3181,10 @@ export interface components {
             would_send: {
                 [key: string]: string | null;
             } | null;
-            /** Why */
+            /**
+             * Why
+             * @description A sentence on what happened, and what happens next.
+             */
             why: string;
         };
         /** Replay */
@@ -3210,7 +3292,10 @@ export interface components {
             expiry_destination: string;
             /** Remind Before Seconds */
             remind_before_seconds: number[];
-            /** Reminders */
+            /**
+             * Reminders
+             * @description The keys of its warnings: reservation-<id>-reminder, then that with /2 and so on. Its expiry notice has reservation-<id>-expiry. Its other notices' keys end in -confirmed, -cancelled, -released or -changed-<version>, with a suffix if you have used that key.
+             */
             reminders: string[];
             /** Items */
             items: components["schemas"]["HeldItem"][];
@@ -3313,6 +3398,7 @@ export interface components {
         RetryAll: {
             /**
              * Dry Run
+             * @description Only list what would be done.
              * @default false
              */
             dry_run?: boolean;
@@ -3359,6 +3445,7 @@ export interface components {
             expected_attempt_count?: number | null;
             /**
              * Allow Duplicate
+             * @description Needed if it is unknown or has a fallback_key, since it may then arrive twice.
              * @default false
              */
             allow_duplicate?: boolean;
@@ -3393,7 +3480,10 @@ export interface components {
         Rule: {
             /** Id */
             id: string;
-            /** State */
+            /**
+             * State
+             * @description If it is `unreadable`, put it again or delete it.
+             */
             state: "active" | "paused" | "ended" | "deleted" | "unreadable" | (string & {});
             /** Subject */
             subject: string | null;
@@ -3436,7 +3526,10 @@ export interface components {
             schedule: {
                 [key: string]: unknown;
             };
-            /** Description */
+            /**
+             * Description
+             * @description Its schedule, in plain words.
+             */
             description: string;
             /** Catch Up */
             catch_up: string;
@@ -3826,7 +3919,10 @@ export interface components {
             message: {
                 [key: string]: string | null;
             } | null;
-            /** State */
+            /**
+             * State
+             * @description Its reminder's. With none, it is `skipped` if its time had passed, `paused` until a resume, `suppressed` if the timer was cancelled while paused, or `purged`.
+             */
             state: "pending" | "queued" | "sending" | "unknown" | "delivered" | "failed" | "cancelled" | "suppressed" | "skipped" | "purged" | "paused" | (string & {});
             /**
              * Reason
@@ -3865,6 +3961,7 @@ export interface components {
         SubjectAction: {
             /**
              * Dry Run
+             * @description Only list what would be done.
              * @default false
              */
             dry_run?: boolean;
@@ -4004,12 +4101,21 @@ export interface components {
                 sequence?: number | null;
                 /** Destination */
                 destination: string;
-                /** Subject */
+                /**
+                 * Subject
+                 * @description Your name for what the work is about. You can list, cancel and erase by it.
+                 */
                 subject?: string | null;
-                /** Recipient */
+                /**
+                 * Recipient
+                 * @description An email address or a phone number.
+                 */
                 recipient?: string | null;
                 message?: components["schemas"]["Message"] | null;
-                /** Payload */
+                /**
+                 * Payload
+                 * @description Your own. With the recipient, messages and fallback, it may have 16 KiB.
+                 */
                 payload?: {
                     [key: string]: unknown;
                 } | null;
@@ -4046,7 +4152,7 @@ export interface components {
                 pauses?: components["schemas"]["Pause"][] | null;
                 /**
                  * Restart
-                 * @description Start the countdown again, even if nothing else has changed.
+                 * @description Start the countdown again, even if nothing else has changed, unless the sequence is a repeat.
                  * @default false
                  */
                 restart?: boolean;
@@ -4066,7 +4172,10 @@ export interface components {
                  *     ]
                  */
                 steps?: components["schemas"]["NewStep"][];
-                /** Max Lateness Seconds */
+                /**
+                 * Max Lateness Seconds
+                 * @description Fail a step as `too_late` if it would be later than this.
+                 */
                 max_lateness_seconds?: number | null;
                 /**
                  * Calendar

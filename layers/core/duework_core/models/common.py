@@ -103,10 +103,14 @@ class Window(Request):
 
 class WithContent(Request):
     destination: Name
-    subject: Text | None = None
-    recipient: Text | None = None
+    subject: Text | None = Field(
+        default=None, description="Your name for what the work is about. You can list, cancel and erase by it."
+    )
+    recipient: Text | None = Field(default=None, description="An email address or a phone number.")
     message: Message | None = None
-    payload: Payload | None = None
+    payload: Payload | None = Field(
+        default=None, description="Your own. With the recipient, messages and fallback, it may have 16 KiB."
+    )
     fallback: Fallback | None = None
     window: Window | None = None
 
@@ -164,7 +168,7 @@ class WithEventType(WithContent):
 
 
 class Bulk(Request):
-    dry_run: Flag = False
+    dry_run: Flag = Field(default=False, description="Only list what would be done.")
     limit: int = Field(default=100, strict=True, ge=1, le=100)
     cursor: str | None = Field(default=None, max_length=4096)
 

@@ -57,9 +57,11 @@ class PutDestination(Request):
     sender: Text | None = None
     reply_to: Text | None = None
     rate_per_second: Rate | None = None
-    on_unknown: Literal["retry", "hold"] | None = None
+    on_unknown: Literal["retry", "hold"] | None = Field(
+        default=None, description="After an attempt that may have arrived, send again or wait for a person."
+    )
     reports: Reports | None = None
-    window: Window | None = None
+    window: Window | None = Field(default=None, description="For those of its reminders that have none.")
     pages: Flag = Field(default=True, description="False keeps its troubles out of the alarms and the age.")
     shadow: Flag | None = Field(default=None, description="Schedule as usual, and send nothing. Left out, it stays.")
     shadow_except: list[Text] | None = Field(

@@ -40,8 +40,8 @@ class DestinationStatus(Age):
     causes: dict[str, str] = Field(description="For `failed` and `unknown`, the reasons of the oldest such reminder.")
     paused_by: str | None = Field(description="Who paused it by name.")
     rate_per_second: int
-    backlog: int
-    backlog_capped: bool
+    backlog: int = Field(description="Its open reminders whose time has come.")
+    backlog_capped: bool = Field(description="A count stops at 1,000 for each shard.")
     failed: int
     failed_capped: bool
     last_failed_at: Time | None = Field(description="When one of its reminders last failed for good.")

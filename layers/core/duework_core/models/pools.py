@@ -25,7 +25,9 @@ class PoolBatch(Request):
 
 
 class Adjust(ChangeOfCapacity):
-    key: Text = Field(description="Names the delivery, return or breakage. It counts once.")
+    key: Text = Field(
+        description="Names the delivery, return or breakage. It counts once, for as long as outcomes are kept."
+    )
     by: int = Field(strict=True, ge=-MAX_STOCK, le=MAX_STOCK)
 
 

@@ -11,9 +11,11 @@ from duework_core.models.fields import TEN_YEARS_SECONDS, Actions, Flag, Name, S
 
 class NewReminder(WithEventType, WithZone):
     key: Text
-    due_at: TimeIn | None = None
+    due_at: TimeIn | None = Field(
+        default=None, description="Give this or delay_seconds. A time in the past is due now."
+    )
     delay_seconds: float | None = Field(default=None, strict=True, ge=0, le=TEN_YEARS_SECONDS)
-    deliver_by: TimeIn | None = None
+    deliver_by: TimeIn | None = Field(default=None, description="If it is held up beyond this, it fails as `too_late`.")
 
     @field_validator("key")
     @classmethod
@@ -55,7 +57,9 @@ class Decided(Target):
 
 
 class RetryReminder(Decided):
-    allow_duplicate: Flag = False
+    allow_duplicate: Flag = Field(
+        default=False, description="Needed if it is unknown or has a fallback_key, since it may then arrive twice."
+    )
 
 
 class Resolve(Decided):
@@ -156,7 +160,7 @@ class Reminder(Record):
     would_send: dict[str, str | None] | None = Field(
         description="If its destination's shadow withheld it: its recipient, title and text, as they would have gone."
     )
-    why: str
+    why: str = Field(description="A sentence on what happened, and what happens next.")
 
 
 class Retried(Page[str]):

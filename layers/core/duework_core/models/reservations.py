@@ -31,10 +31,16 @@ class NewReservation(WithZone):
     id: Name
     expires_at: TimeIn | None = None
     hold_seconds: Seconds | None = Field(default=None, description="1800 if neither this nor expires_at is given.")
-    remind_before_seconds: list[Seconds] = Field(default=[600], max_length=5)
-    expiry_destination: Name | None = None
+    remind_before_seconds: list[Seconds] = Field(
+        default=[600], max_length=5, description="When to warn of the expiry. A time that has passed gets no reminder."
+    )
+    expiry_destination: Name | None = Field(
+        default=None, description="Where its notices go. The default is `destination`."
+    )
     items: Items = Field(default=[], description="Taken from their pools, all or nothing.")
-    notify_on: list[Literal["confirmed", "cancelled", "released", "changed"]] = Field(default=[], max_length=4)
+    notify_on: list[Literal["confirmed", "cancelled", "released", "changed"]] = Field(
+        default=[], max_length=4, description="What gets a notice, besides an expiry."
+    )
 
     @model_validator(mode="after")
     def _has_one_end(self) -> Self:
@@ -95,7 +101,11 @@ class Reservation(Record):
     expires_at: Time
     expiry_destination: str
     remind_before_seconds: list[int]
-    reminders: list[str]
+    reminders: list[str] = Field(
+        description="The keys of its warnings: reservation-<id>-reminder, then that with /2 and so on. Its expiry "
+        "notice has reservation-<id>-expiry. Its other notices' keys end in -confirmed, -cancelled, "
+        "-released or -changed-<version>, with a suffix if you have used that key."
+    )
     items: list[HeldItem]
     notify_on: list[str]
     ended_by: str | None = Field(description="Who confirmed, cancelled or released it.")

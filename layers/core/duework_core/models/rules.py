@@ -140,7 +140,7 @@ class Skip(Request):
 
 class Backfill(Bulk):
     since: TimeIn
-    until: TimeIn
+    until: TimeIn = Field(description="Both this and `since` are included.")
 
     @model_validator(mode="after")
     def _in_order(self) -> Self:
@@ -156,10 +156,12 @@ class Skipped(Shape):
 
 
 class Rule(Record):
-    state: Annotated[str, extensible(states.ACTIVE, states.PAUSED, states.RUN_OUT, states.DELETED, states.UNREADABLE)]
+    state: Annotated[
+        str, extensible(states.ACTIVE, states.PAUSED, states.RUN_OUT, states.DELETED, states.UNREADABLE)
+    ] = Field(description="If it is `unreadable`, put it again or delete it.")
     event_type: str | None
     schedule: dict[str, Any]
-    description: str
+    description: str = Field(description="Its schedule, in plain words.")
     catch_up: str
     revision: int
     revised_at: Time

@@ -108,9 +108,14 @@ class PutTimer(WithEventType, WithZone, Sequenced):
     pauses: Annotated[list[Pause], Field(max_length=MAX_PAUSES), AfterValidator(_in_order)] | None = Field(
         default=None, description="If this is left out, a put with the same started_at keeps the stored pauses."
     )
-    restart: Flag = Field(default=False, description="Start the countdown again, even if nothing else has changed.")
+    restart: Flag = Field(
+        default=False,
+        description="Start the countdown again, even if nothing else has changed, unless the sequence is a repeat.",
+    )
     steps: list[NewStep] = Field(default=[NewStep(name="due")], min_length=1, max_length=MAX_STEPS)
-    max_lateness_seconds: Seconds | None = None
+    max_lateness_seconds: Seconds | None = Field(
+        default=None, description="Fail a step as `too_late` if it would be later than this."
+    )
     calendar: Name | None = Field(default=None, description="The delay and the offsets count only its open time.")
 
     @model_validator(mode="after")
@@ -200,7 +205,10 @@ class Step(StepTime):
     destination: str
     recipient: str | None
     message: dict[str, str | None] | None
-    state: Annotated[str, extensible(*states.UNRESOLVED, *states.RESOLVED, "skipped", "purged", "paused")]
+    state: Annotated[str, extensible(*states.UNRESOLVED, *states.RESOLVED, "skipped", "purged", "paused")] = Field(
+        description="Its reminder's. With none, it is `skipped` if its time had passed, `paused` until a resume, "
+        "`suppressed` if the timer was cancelled while paused, or `purged`."
+    )
     reason: str | None = Field(description="Its reminder's, or `already_past` if it was skipped.")
     receipt: EmailReceipt | None
     fallback_key: str | None
