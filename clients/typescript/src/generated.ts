@@ -3423,7 +3423,7 @@ export interface components {
             state: "failed" | "unknown";
             /**
              * Unchanged Since
-             * @description Leave out those that have changed after this.
+             * @description Leave out those that have changed after this, which makes the request safe to repeat.
              */
             unchanged_since?: string | null;
             /**

@@ -80,7 +80,10 @@ class Reviewed(Bulk):
 
 class RetryAll(Reviewed):
     state: Literal["failed", "unknown"]
-    unchanged_since: TimeIn | None = Field(default=None, description="Leave out those that have changed after this.")
+    unchanged_since: TimeIn | None = Field(
+        default=None,
+        description="Leave out those that have changed after this, which makes the request safe to repeat.",
+    )
     allow_duplicate: Flag = False
 
 
