@@ -26,7 +26,7 @@ export interface DueworkParameters {
   readonly ClaimsPerPass?: number;
   /** The most reminders a second that the stack is sized for, over all destinations. @default 50 */
   readonly PeakPerSecond?: 50 | 100 | 300 | 1000;
-  /** Messages waiting in a queue at which each shard may have only ten overdue reminders on it. 0 follows PeakPerSecond. @default 0 */
+  /** The most reminders that passes keep waiting in a queue. The shards that have work share it equally. 0 follows PeakPerSecond. @default 0 */
   readonly DeepQueueMessages?: number;
   /** Deliver functions at once on the main queue, 2 or more. 0 follows PeakPerSecond. @default 0 */
   readonly Workers?: number;
