@@ -80,6 +80,7 @@ calendars list
 destinations list
 destinations put cli-new --channel eventbridge
 destinations get shop
+destinations shadow cli-new on
 destinations history shop --since {FROM}
 destinations rotate-secret cli
 destinations delete cli-new

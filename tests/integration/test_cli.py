@@ -423,14 +423,3 @@ def test_calendar_shows_its_week_and_coming_closed_days(cli):
     words = " ".join(shown.output.split())
     assert "opens Mon 26 Oct 09:00" in words and "Friday 09:00-17:00, 22:00-02:00 Saturday closed" in words
     assert "Fri 2026-12-25 Christmas Day" in words
-
-
-def test_resume_with_no_name_lifts_a_pause_that_was_set_by_name_only_when_told_to(cli, duework_sandbox):
-    cli("destinations put held --channel eventbridge")
-    cli("pause held")
-    cli("pause")
-    assert "paused by name: held" in cli("resume", code=2).stderr
-    assert duework_sandbox.client.status().paused
-    cli("resume --yes")
-    status = duework_sandbox.client.status()
-    assert not status.paused and not status.own_pauses

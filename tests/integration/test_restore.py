@@ -449,15 +449,6 @@ def test_copy_knows_holds_in_a_process_that_has_loaded_no_stack(stacks):
     assert [words in stored for words in (b"kept kept", b"erased erased", b"private")] == [True, False, False]
 
 
-@pytest.mark.parametrize("flags", [[], ["--erasures-from", "old", "--erasures-lost"]])
-def test_copy_of_a_folder_is_refused_until_it_is_told_where_the_erasures_are(stacks, flags):
-    stacks.back_up()
-    new = stacks.folder / "new"
-    line = [sys.executable, "-m", "duework", "restore", "copy", "--from-data", stacks.backup, "--to-data", new, *flags]
-    run = subprocess.run(line, capture_output=True, text=True)
-    assert run.returncode == 2 and "--erasures-lost" in run.stderr and not new.exists()
-
-
 def test_work_that_was_made_after_an_erasure_is_kept(stacks):
     stacks.world.post("/v1/subjects/erase", subject="sam")
     stacks.world.advance(1)

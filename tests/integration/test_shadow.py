@@ -65,3 +65,13 @@ def test_step_that_went_in_shadow_does_not_go_for_real_at_the_next_put(world):
     world.put("/v1/timers/t", message={"text": "Hello"}, **timer)
     world.advance(3600)
     assert [each["text"] for each in world.emulator.outbox] == ["Hello"]
+
+
+def test_command_that_ends_a_shadow_changes_nothing_else(cli, duework_sandbox):
+    cli("calendars put day --timezone UTC")
+    cli("destinations put app --webhook-url https://example.com --header 'X-Key: a' --reports-to app --no-pages")
+    cli(f"destinations put sms --channel sms --sender Shop --rate 9 --window day --shadow --shadow-except {STAFF}")
+    for name in ("app", "sms"):
+        before = duework_sandbox.client.get_destination(name).model_dump()
+        cli(f"destinations shadow {name} off")
+        assert duework_sandbox.client.get_destination(name).model_dump() == before | {"shadow": False}

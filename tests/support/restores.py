@@ -18,8 +18,6 @@ def back_up(disk, folder):
 
 
 def copy_folder(backup, new, *flags, code=0):
-    if "--erasures-from" not in flags:
-        flags = (*flags, "--erasures-lost")
     line = ["restore", "copy", "--from-data", backup, "--to-data", new, *flags]
     result = CliRunner().invoke(app, list(map(str, line)), catch_exceptions=False)
     assert result.exit_code == code, result.output

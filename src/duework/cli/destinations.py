@@ -101,6 +101,13 @@ def put(
 
 
 @command(app)
+def shadow(service: Service, name: str, state: Literal["on", "off"]) -> None:
+    """Start or end a destination's shadow, and change nothing else."""
+    stored = service.client.get_destination(name).model_dump(include=set(PutDestination.model_fields))
+    service.show(service.client.put_destination(name, **stored | {"shadow": state == "on"}), _show)
+
+
+@command(app)
 def get(service: Service, name: str) -> None:
     """Show a destination."""
     service.show(service.client.get_destination(name), _show)

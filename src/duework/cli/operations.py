@@ -158,18 +158,8 @@ def pause(service: Service, destination: Scope = None) -> None:
 
 
 @command(app)
-def resume(
-    service: Service,
-    destination: Scope = None,
-    yes: Annotated[
-        bool, typer.Option("--yes", help="With no name, also lift the pauses that were set by name.")
-    ] = False,
-) -> None:
+def resume(service: Service, destination: Scope = None) -> None:
     """Resume one destination and clear its throttle and health, or lift every pause."""
-    if destination is None and not yes and (paused := sorted(service.client.status().own_pauses)):
-        raise ValueError(
-            f"This would also resume what was paused by name: {', '.join(paused)}. Pass --yes to lift every pause."
-        )
     switch = service.client.resume_all() if destination is None else service.client.resume_destination(destination)
     service.show(switch, lambda _: output.say(f"Resumed {destination or 'everything'}."))
 

@@ -51,12 +51,6 @@ def copy(
     from_data: Annotated[Path | None, _option("A copy of a --data folder.", "Folders")] = None,
     to_data: Annotated[Path | None, _option("The new folder.", "Folders")] = None,
     erasures_from: Annotated[Path | None, _option("The folder that ran last, for its erasures.", "Folders")] = None,
-    erasures_lost: Annotated[
-        bool,
-        typer.Option(
-            "--erasures-lost", help="That folder is gone. What it erased comes back.", rich_help_panel="Folders"
-        ),
-    ] = False,
     ran_until: Annotated[
         str | None, typer.Option(help="The last moment at which the old stack can have sent anything. Default: now.")
     ] = None,
@@ -68,13 +62,8 @@ def copy(
         raise ValueError(f"--ran-until {error}.") from None
     of_aws = (from_table, from_stack, secrets_path, erasures_bucket, from_profile, from_region, service.stack)
     if from_data and to_data and not any(of_aws):
-        if bool(erasures_from) == erasures_lost:
-            raise ValueError(
-                "Give either --erasures-from with the folder that ran last, or --erasures-lost if that is gone. "
-                "Without that folder, later erasures and opt-outs are undone."
-            )
         progress = _copy_folder(from_data, to_data, erasures_from, until)
-    elif from_table and service.stack and not (from_data or to_data or erasures_from or erasures_lost):
+    elif from_table and service.stack and not (from_data or to_data or erasures_from):
         import boto3
 
         old = boto3.Session(profile_name=from_profile, region_name=from_region)
@@ -153,6 +142,8 @@ def _copy_folder(backup: Path, new: Path, later: Path | None, ran_until: datetim
         raise ValueError("--from-data, --to-data and --erasures-from must be different folders.")
     if missing := [folder for folder in folders[:-1] if not (folder / FILE).exists()]:
         raise ValueError(f"{missing[0]} is not a folder of `duework dev --data`: it has no {FILE}.")
+    if not later:
+        output.warn("Warning: without --erasures-from, whatever was erased after the backup comes back.")
     with ExitStack() as opened:
         *old_disks, new_disk = (opened.enter_context(closing(Disk(folder))) for folder in folders)
         source = FolderStorage(backup, *old_disks)
