@@ -784,6 +784,9 @@ Resources:
                 Action:
                   [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:PutItem, dynamodb:UpdateItem, dynamodb:ConditionCheckItem]
                 Resource: !GetAtt Table.Arn
+              - Effect: Allow  # for a calendar's earlier forms, when a step must catch up with its timer
+                Action: dynamodb:Query
+                Resource: !GetAtt Table.Arn
               - Effect: Allow
                 Action: [dynamodb:GetItem, dynamodb:PutItem, dynamodb:UpdateItem, dynamodb:DeleteItem]
                 Resource: !GetAtt IdempotencyTable.Arn

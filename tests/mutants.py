@@ -198,7 +198,7 @@ MUTANTS = {
     "a fallback inherits its owner": (
         "test_fallback_is_bound_as_the_first_reminder_was",
         "sending/endings.py",
-        "fallback.inherit_owner(first)",
+        "fallback.inherit_owner(superseding.with_present_cutoff(runtime, first))",
         "None",
     ),
     "a cancel stops the fallback": (

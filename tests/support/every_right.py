@@ -38,6 +38,13 @@ def use_every_right(world):
     for n in range(25):
         world.hold(f"h{n}", "bus", hold_seconds=1)
     world.advance(3600)
+    world.webhook("refuses").script.append(400)
+    timer = {"destination": "refuses", "calendar": "c", "started_at": "2026-10-01T00:00:00Z", "delay_seconds": 1}
+    for payload in ({"n": 1}, {"n": 2}):
+        world.put("/v1/timers/t", payload=payload, **timer)
+        world.advance(5)
+    world.post("/v1/reminders/retry", key="timer/t/1/due")
+    world.advance(5)
     world.post("/v1/reminders/replay", key="again", destination="crawls")
     world.post("/v1/opt-outs", recipient="b@example.com")
     world.post("/v1/resume", destination="shop")

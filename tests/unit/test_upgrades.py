@@ -86,8 +86,5 @@ def test_upgrade_adds_or_removes_at_most_one_index_of_a_table_and_edits_none(rel
             )
             assert len(old.keys() ^ new.keys()) <= 1
             for added in new.keys() - old.keys():  # a rollback leaves it behind
-                assert (
-                    f'{{"Delete": {{"IndexName": "{added}"}}}}'
-                    in (template.ROOT / "docs/operating/upgrading.md").read_text()
-                )
+                assert f'{{"Delete": {{"IndexName": "{added}"}}}}' in (template.ROOT / "CHANGELOG.md").read_text()
             assert all(old[index] == new[index] for index in old.keys() & new.keys())

@@ -104,7 +104,8 @@ def put(
 def shadow(service: Service, name: str, state: Literal["on", "off"]) -> None:
     """Start or end a destination's shadow, and change nothing else."""
     stored = service.client.get_destination(name).model_dump(include=set(PutDestination.model_fields))
-    service.show(service.client.put_destination(name, **stored | {"shadow": state == "on"}), _show)
+    stored["shadow"] = state == "on"
+    service.show(service.client.put_destination(name, **stored), _show)
 
 
 @command(app)
