@@ -38,7 +38,7 @@ def test_receipts_are_told_once_under_faults():
 
 def test_timers_follow_their_model_past_the_retention():
     cases = {"resume: resumed", "a timer was forgotten and set again", "a booking was released after it was archived"}
-    reaches(timers.simulate, cases, at_least=1, at_most=100)
+    reaches(timers.simulate, cases, at_least=1, at_most=62)
 
 
 def test_stock_stays_right_while_bookings_move_and_pools_shrink():

@@ -333,8 +333,8 @@ class History:
                 self.callers.at(0, create)
                 patch = partial(call, f"/v1/reservations/{id}", "PATCH", **_hold_times(dice.choice([3, 6])))
                 self.callers.at(dice.uniform(40, 120), patch)
-                self.callers.at(dice.uniform(10, 400), partial(call, f"/v1/reservations/{id}/confirm"))
-            if dice.random() < 0.4:
+                self.callers.at(dice.uniform(10, 200), partial(call, f"/v1/reservations/{id}/confirm"))
+            if dice.random() < (0.6 if spell else 0.2):
                 seconds = dice.uniform(0, 400)
                 for _ in range(dice.randint(1, 3)):  # at once, so that they race each other
                     self.callers.at(seconds, partial(call, f"/v1/reservations/{id}/release"))

@@ -40,9 +40,9 @@ def use_every_right(world):
     world.advance(3600)
     world.webhook("refuses").script.append(400)
     timer = {"destination": "refuses", "calendar": "c", "started_at": "2026-10-01T00:00:00Z", "delay_seconds": 1}
-    for payload in ({"n": 1}, {"n": 2}):
-        world.put("/v1/timers/t", payload=payload, **timer)
-        world.advance(5)
+    world.put("/v1/timers/t", steps=[{"name": "due"}, {"name": "later", "offset_days": 999}], **timer)
+    world.advance(5)
+    world.post("/v1/timers/t/pause")
     world.post("/v1/reminders/retry", key="timer/t/1/due")
     world.advance(5)
     world.post("/v1/reminders/replay", key="again", destination="crawls")
