@@ -94,7 +94,7 @@ def test_search_timeline_and_resolve_work_by_keyboard_alone(page, night):
     page.keyboard.type("seen in their log\n")
     expect(page.get_by_role("button", name="Close")).to_be_focused()
     page.keyboard.press("Enter")
-    expect(page.locator("h1 .badge")).to_have_text("delivered")
+    expect(page.locator("h1 .badge").first).to_have_text("delivered")
     expect(page.locator(".timeline pre").last).to_have_text("seen in their log")
 
 

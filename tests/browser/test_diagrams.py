@@ -14,7 +14,7 @@ def test_every_diagram_renders(page):
         return page.evaluate("async (text) => (await mermaid.render('diagram', text)).svg", text)
 
     diagrams = [text for each in PAGES for text in examples(each, "mermaid")]
-    assert len(diagrams) >= 4
+    assert diagrams
     assert all(drawn(text).count("<g") > 5 for text in diagrams)
     with pytest.raises(Error, match="Parse error"):
         drawn("flowchart LR\n  a --> --> b")

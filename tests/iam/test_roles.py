@@ -159,7 +159,7 @@ def forbidden_to_some(stack):
         ([API, DELIVER], "ssm:GetParameter PutParameter", opt_out_key),
         ([API], "ssm:DeleteParameters", opt_out_key),
         ([API, DELIVER], "s3:PutObject", f"{archive}/opt-outs/1"),
-        ([API], "dynamodb:Scan", stack["Table"]),
+        ([API, RECONCILE], "dynamodb:Scan", stack["Table"]),
         ([API], "dynamodb:Query", f"{stack['Table']}/index/subject"),
         ([API], "s3:ListBucket", archive),
         ([API], "s3:GetObject", f"{archive}/outcomes/1"),

@@ -8,7 +8,7 @@ from datetime import datetime
 from pynamodb.attributes import BooleanAttribute
 from pynamodb.exceptions import DeleteError, PutError
 
-from duework_core.domain.times import after
+from duework_core.domain.times import after, to_millis
 from duework_core.runtime.services import Runtime
 from duework_core.runtime.settings import TICK_SECONDS
 from duework_core.store.attributes import Instant
@@ -47,9 +47,11 @@ def reserve(runtime: Runtime, shard: Shard, at: datetime, *, is_slow: bool, now:
 
 def count(*, is_slow: bool, until: datetime, now: datetime) -> int:
     """Count the shards of the slow queue, or of the others, whose follow-up is waiting to run by `until`."""
-    is_waiting = FollowUp.at.between(after(now, -TICK_SECONDS), until) & (FollowUp.is_slow == is_slow)
-    # One page, left unparsed. It holds about 10,000 rows, and each shard's share is at its least by then.
-    return len(next(FollowUp.query(FollowUp.KIND, filter_condition=is_waiting).page_iter)["Items"])
+    # One page, which holds about 10,000 rows. Each shard's share is at its least by then.
+    page = next(FollowUp.query(FollowUp.KIND).page_iter)["Items"]
+    times = (int(row["na"]["N"]) for row in page if row["sl"]["BOOL"] == is_slow)  # unparsed, as there may be many
+    first, last = to_millis(after(now, -TICK_SECONDS)), to_millis(until)
+    return sum(first <= at <= last for at in times)
 
 
 def take(shard: Shard, at: datetime) -> None:
