@@ -433,13 +433,13 @@ MUTANTS = {
         "self.limit.release(name, len(grant.refused), was_prompt=True)",
     ),
     "what is claimed ahead counts toward a shard's share of the queue": (
-        "test_window_that_opens_on_many_delays_no_neighbour",
+        "test_what_is_claimed_ahead_of_its_time_fills_no_more_than_a_share_of_the_queue",
         "domain/pacing.py",
         "turn_at > due_at or is_full or not self.claims_ahead",
         "turn_at > due_at or not self.claims_ahead",
     ),
     "a crowd that rules make takes turns": (
-        "test_rules_that_fire_together_delay_no_neighbour",
+        "test_occurrences_of_many_rules_fill_no_more_than_the_queue",
         "sending/due_owners.py",
         "claims.hand_off_or_leave",
         "claims.hand_off",

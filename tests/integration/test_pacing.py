@@ -58,3 +58,28 @@ def test_reminder_that_gets_no_permit_in_two_seconds_does_not_wait_for_a_tick(wo
     world.remind()
     world.advance(4)
     assert shop.keys == ["k"]
+
+
+def queued(world):
+    return sum(row.get("s") == "queued" for row in world.emulator.rows())
+
+
+def test_what_is_claimed_ahead_of_its_time_fills_no_more_than_a_share_of_the_queue(new_world):
+    world = new_world(deep_queue_messages=8)
+    shop = world.webhook()
+    world.remind_many(20, 600)
+    world.advance(590)
+    assert 0 < queued(world) <= 8
+    world.advance(30)
+    assert_each_sent_once(shop, 20)
+
+
+def test_occurrences_of_many_rules_fill_no_more_than_the_queue(new_world):
+    world = new_world(deep_queue_messages=8)
+    shops = [world.webhook(name) for name in "abcd"]
+    for n in range(40):
+        world.rule(f"r{n}", "abcd"[n % 4], cron="10 14 * * *")
+    world.advance(590)
+    assert queued(world) <= 8
+    world.advance(30)
+    assert [len(shop.keys) for shop in shops] == [10] * 4
