@@ -172,3 +172,9 @@ def test_timer_that_release_1_2_imported_is_a_repeat_until_it_moves(run, client,
     assert run(text, flags).stdout == "0 created, 0 moved, 0 changed, 3 unchanged, 0 refused\n"
     run(text.replace("a,2026-11-03", "a,2026-11-04"), flags)
     assert (client.get_timer("a").timezone, client.get_timer("a").steps[0].offset_days) == ("Europe/Berlin", -1)
+
+
+def test_steps_whose_time_has_passed_are_named_once(run):
+    rows = "name,at\na,2026-10-25 09:00\nb,2026-10-25 10:00\nc,2026-10-27 09:00\n"
+    said = run(rows, f"--as timers {BERLIN} --step before=-1d").stderr
+    assert said.startswith("Line 2 and 1 more: the step before is not sent") and said.count("Line") == 1

@@ -31,8 +31,11 @@ def send(client: Client, kind: Kind, rows: Iterable[Row], advance: Callable[[int
             saves = [row for row in batch if not row.is_cancel]
             for row, sent in zip(saves, _save(client, kind, saves), strict=True):
                 counts[_outcome(kind, row, sent)] += 1
-                for warning in getattr(sent, "warnings", ()):
-                    lines_by_warning[warning].append(row.line)
+                for step in getattr(sent, "steps", ()):
+                    if step["state"] == "skipped":
+                        lines_by_warning[f"the step {step['name']} is not sent, as its time has passed."].append(
+                            row.line
+                        )
             advance(len(batch))
     finally:
         for warning, lines in lines_by_warning.items():
