@@ -61,7 +61,7 @@ def _client(url, fixed):
     """Milliseconds of CPU for each of 20 requests at once."""
     if fixed:
         aws.load_certificates_once()
-    clients = aws.Aws(Session(), Settings(*["x"] * 8, endpoint_url=url))
+    clients = aws.Aws(Session(), Settings(*["x"] * 9, endpoint_url=url))
 
     def each_ms(request):
         began = time.process_time()
