@@ -8,7 +8,6 @@ from collections import Counter, defaultdict
 from copy import copy
 from dataclasses import dataclass, field
 from datetime import datetime
-from pathlib import Path
 
 from duework.local import resources
 from duework.local.dynamo import writes_of
@@ -33,16 +32,9 @@ class Cpu:
     a_handshake: float
     a_webhook: float
 
-    @classmethod
-    def last_measured(cls):
-        results = json.loads(Path(__file__).with_name("results.json").read_text())
-        tls = results["tls"]["duework"]
-        on_open = tls["AWS call, open connection"]
-        handlers = {"api": "api, one reminder", "reconcile": "reconcile", "deliver": "deliver", "purge": "purge"}
-        a_call = {
-            name: results["cpu"][each]["cpu_ms_a_call"] + on_open - tls["canned"] for name, each in handlers.items()
-        }
-        return cls(a_call, tls["AWS call, new connection"] - on_open, tls["webhook"])
+
+# About twice what the `cpu` and `tls` benchmarks measure on a quiet machine, since Lambda's cores are shared.
+ASSUMED_CPU = Cpu({"api": 2.39, "reconcile": 2.45, "deliver": 2.44, "purge": 3.22}, 4.5, 5.29)
 
 
 @dataclass
@@ -54,7 +46,7 @@ class Container:
 
 class Hosted(World):
     def __init__(self, *, megabytes=None, cpu=None, counts_cpu=True, **options):
-        self.cpu, self.counts_cpu = cpu or Cpu.last_measured(), counts_cpu
+        self.cpu, self.counts_cpu = cpu or ASSUMED_CPU, counts_cpu
         self.megabytes = template.megabytes() | (megabytes or {})
         self.busy_seconds = Counter()  # of CPU, by the source of the invocation and by second
         self.free = defaultdict(list)  # containers, by function
