@@ -1,6 +1,6 @@
 """A world with what binds first on AWS: a function's share of a core, TLS handshakes, and a partition's limit.
 
-CPU times are those that the cpu and tls benchmarks last measured. Cold starts are left out.
+CPU times are those of ASSUMED_CPU. Cold starts are left out.
 """
 
 import json
