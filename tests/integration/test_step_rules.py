@@ -318,3 +318,12 @@ def test_waiting_fallback_goes_to_the_corrected_address_with_the_present_time(wo
     assert [(each.event["data"]["recipient"], each.event["data"]["timer"]["at"]) for each in other.requests] == [
         ("right", time(4200))
     ]
+
+
+def test_warning_that_a_put_has_dropped_as_too_late_is_not_owed_after_a_later_move(world, shop):
+    world.put("/v1/calendars/day", **DAYTIME)
+    fields = {"steps": WARNING, "window": {"calendar": "day"}}
+    put(world, NIGHT + 2 * HOUR, **fields)
+    world.advance(MORNING + HOUR, outage=True)
+    put(world, NIGHT + 2 * HOUR, payload={"n": 1}, **fields)
+    assert put(world, MORNING + HOUR + 30 * MINUTE, **fields)["steps"][0]["state"] == "skipped"

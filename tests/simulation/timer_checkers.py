@@ -37,7 +37,7 @@ class Event:
 
     @property
     def is_sent(self):
-        return self.row.get("s") == "sending" or bool(self.row and not self.is_open and not self.is_withdrawn)
+        return "ao" in self.row or bool(self.row and not self.is_open and not self.is_withdrawn)
 
     @property
     def is_withdrawn(self):
@@ -109,6 +109,10 @@ class Follower:
         if replace(timer, sequence=None, numbered=None) == replace(before, sequence=None, numbered=None):
             return
         for name in timer.steps if timer.is_set else ():
+            if verb == "edit" and all(
+                (before.at(now), before.due(each, now)) == (timer.at(now), timer.due(each, now)) for each in timer.steps
+            ):
+                continue  # an edit that moves nothing changes nothing
             was = replace(self.terms.get(name, timer), pauses=timer.pauses).on(self.calendar)
             if "pauses" not in timer.put or timer.start != was.start or not before.is_set:
                 was = self.terms.get(name, timer).on(self.calendar)
@@ -138,7 +142,7 @@ class Follower:
         is_carried = is_waiting and not is_moved and not event.tried_at
         goes_late = timer.steps[name].get("if_past") == "send" or is_under_way or is_carried or event.is_falling_back
         is_owed = bool(due >= min(at, now) or (goes_late and now < at))
-        if not is_owed and sends and sends[-1].row["s"] == "sending":  # `if_past` never drops an open reminder
+        if not is_owed and sends and "ao" in sends[-1].row:  # `if_past` never drops an open reminder
             sends[-1].due = due
             events.append(sends[-1])
         elif is_tried and not (is_moved and due > now):
@@ -193,7 +197,8 @@ class Follower:
         for step in reply["steps"] if timer.is_running else ():
             event = self.events[step["name"]][-1]
             self._keep_reminder_that_is_put_off(step)
-            is_either = event.tried_at or event.row.get("r") == "too_late"  # it may show how its reminder ended
+            is_over = event.due < at <= now  # a warning can no longer go, and the rules give that no one label
+            is_either = is_over or event.tried_at or event.row.get("r") == "too_late"  # it may show how it ended
             is_skipped = not event.is_owed and not event.is_sent
             assert (step["state"] == "skipped") == is_skipped or is_either, ("skipped", step["name"], event, asked)
             assert event.is_open or event.is_sent or not event.is_owed, ("a step was lost", step["name"], event, asked)

@@ -111,7 +111,8 @@ class TimerEdit:
         was_removed = old not in before.steps  # so it has missed the moves since
         is_asked_to_move = self.asks_for_other_time or was_removed or old.spec.offset != step.spec.offset
         has_moved = is_asked_to_move and (before.at, old.due_at) != (timer.at, step.due_at)
-        was_live = before.state != states.CANCELLED and not was_removed
+        was_dropped = old.is_withdrawn and before.state != states.PAUSED  # by a cancel, or as too late
+        was_live = before.state != states.CANCELLED and not (was_removed or was_dropped)
         change = StepChange(
             *self._as_if_resumed(timer, step),
             has_moved=has_moved,
