@@ -17,11 +17,17 @@ from duework_core.store.destinations import Destination
 from duework_core.store.lanes import Lanes
 
 
-def destination(lanes: Lanes, name: str, field: str = "destination") -> Destination:
+def destination_in_use(lanes: Lanes, name: str) -> Destination | None:
+    """Return the destination, or None if there is none or it was deleted. Raise if it is damaged."""
     if name in lanes.damaged:
         raise unreadable("destination")
     found = lanes.destinations.get(name)
-    if found is None or found.deleted:
+    return None if found is None or found.deleted else found
+
+
+def destination(lanes: Lanes, name: str, field: str = "destination") -> Destination:
+    found = destination_in_use(lanes, name)
+    if found is None:
         raise Invalid(f"{field}: there is no destination {name}. Check the name, or create the destination first.")
     return found
 

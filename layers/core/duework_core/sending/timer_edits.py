@@ -190,7 +190,7 @@ def _with_present_content(timer: Timer, whole: content.Content, kept: Reminder) 
     text = numbers.dumps(content.for_fallback(content.for_step(whole, kept.timer_step)))
     if (text, timer.at) == (table.content(kept), kept.timer_at):
         return kept
-    fallback = kept.with_too_late_at(kept.too_late_at)
+    fallback = kept.copy()
     fallback.set_content(text)
     fallback.timer_at = timer.at
     return fallback

@@ -2,10 +2,10 @@
 
 from aws_lambda_powertools.event_handler.api_gateway import Router
 
-from duework_core.api import pages
+from duework_core.api import checks, pages
 from duework_core.api.call import Cursor, Limit, PathName, current
 from duework_core.api.views import show
-from duework_core.domain.errors import NotFound, unreadable
+from duework_core.domain.errors import NotFound
 from duework_core.models import destinations as models
 from duework_core.models.common import Page
 from duework_core.store.destinations import Destination
@@ -34,10 +34,8 @@ def view(destination: Destination, lanes: Lanes) -> models.Destination:
 
 
 def require(lanes: Lanes, name: str) -> Destination:
-    if name in lanes.damaged:
-        raise unreadable("destination")
-    destination = lanes.destinations.get(name)
-    if destination is None or destination.deleted:
+    destination = checks.destination_in_use(lanes, name)
+    if destination is None:
         raise NotFound(f"destination {name}")
     return destination
 

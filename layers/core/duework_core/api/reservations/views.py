@@ -37,7 +37,6 @@ def list_reservations(
     call = current.get()
     stored = pools.read([pool]).get(pool) if pool else None
     stored_pool = stored if isinstance(stored, Pool) else None
-    lanes = read_lanes(call.runtime, [])
 
     def may_match(row: IndexRow) -> bool:
         return (row.kind, row.sk) == (Reservation.KIND, MAIN) and (state is None or row.state in (state, states.HELD))
@@ -52,11 +51,12 @@ def list_reservations(
 
     position: object
     if pool and (state == states.HELD or not subject):
-        since = call.now() if state == states.HELD and not lanes.is_restoring else EPOCH
+        since = call.now() if state == states.HELD and not read_lanes(call.runtime, []).is_restoring else EPOCH
         read_pool = partial(of_pool.read, call, pool, stored_pool, ending_from=since)
         found, position = pages.filtered(read_pool, matches, pages.start(cursor), limit)
     elif state == states.HELD and not subject:
-        read = partial(pages.read_in_order, Reservation, lanes.shards_of([Reservation.LANE]), "open")
+        shards = read_lanes(call.runtime, []).shards_of([Reservation.LANE])
+        read = partial(pages.read_in_order, Reservation, shards, "open")
         found, position = pages.filtered(read, matches, pages.start(cursor, pages.InOrder), limit)
     else:
         sources = indexes.of_subject(subject, Reservation.pk_of("")) if subject else indexes.whole_table()
